@@ -1,0 +1,156 @@
+/* Settings, fatal reports, and what happens at exit. */
+#include "runtime.h"
+
+#include <link.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+namespace simt
+{
+namespace
+{
+
+constexpr int bug_status = 70;
+const pid_t first_process = getpid();
+const void *blamed;
+struct sigaction previous_segv;
+
+uint64_t number_from(const char *variable, uint64_t otherwise)
+{
+	const char *text = getenv(variable);
+	char *end;
+
+	if (!text || !*text)
+		return otherwise;
+	uint64_t value = strtoull(text, &end, 10);
+	if (*end) {
+		dprintf(STDERR_FILENO, "simt: %s must be a number, not '%s'\n", variable, text);
+		_exit(bug_status);
+	}
+	return value;
+}
+
+Settings read_settings()
+{
+	const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+	Settings result;
+
+	result.seed = number_from("SIMT_SEED", 0);
+	result.fail_call = number_from("SIMT_FAIL_CALL", 0);
+	result.fail_sticky = number_from("SIMT_FAIL_STICKY", 0);
+	result.memory = number_from("SIMT_MEMORY", uint64_t(8) << 30);
+	result.reports_leaks = number_from("SIMT_LEAKS", 1);
+	result.has_device = !visible || (*visible && *visible != '-');
+	return result;
+}
+
+dl_phdr_info main_program()
+{
+	dl_phdr_info program;
+	auto take_first = [](dl_phdr_info *info, size_t, void *out) {
+		*static_cast<dl_phdr_info *>(out) = *info;
+		return 1;
+	};
+
+	dl_iterate_phdr(take_first, &program);
+	return program;
+}
+
+void print_kernel_position()
+{
+	uintptr_t code = blamed ? uintptr_t(blamed) - 1 : uintptr_t(running.code);
+	char path[4096] = "";
+
+	dprintf(STDERR_FILENO, "simt: in block %u, thread %u", blockIdx.x, threadIdx.x);
+	if (readlink("/proc/self/exe", path, sizeof path - 1) > 0)
+		dprintf(STDERR_FILENO, "; see addr2line -Cfipe %s %#zx", path, code - main_program().dlpi_addr);
+	dprintf(STDERR_FILENO, "\n");
+}
+
+void on_segv(int, siginfo_t *info, void *)
+{
+	if (on_device_thread())
+		die("the device touched %p: out of bounds, freed, or past its stack", info->si_addr);
+	sigaction(SIGSEGV, &previous_segv, nullptr); /* the fault repeats, and takes its usual course */
+}
+
+void write_call_count(const char *path)
+{
+	FILE *file = fopen(path, "w");
+
+	if (!file || fprintf(file, "%ju\n", uintmax_t(calls_made())) < 0 || fclose(file))
+		die("%s: %m", path);
+}
+
+/* A destructor runs after the program's own atexit handlers. */
+__attribute__((destructor)) void at_exit()
+{
+	if (getpid() != first_process)
+		return;
+	if (const char *path = getenv("SIMT_CALLS_FILE"))
+		write_call_count(path);
+	if (settings().reports_leaks)
+		report_leaks();
+}
+
+} // namespace
+
+const Settings &settings()
+{
+	static const Settings once = read_settings();
+
+	return once;
+}
+
+void blame(const void *code)
+{
+	blamed = code;
+}
+
+void die(const char *format, ...)
+{
+	char message[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof message, format, args);
+	va_end(args);
+	dprintf(STDERR_FILENO, "simt: %s (SIMT_SEED=%ju)\n", message, uintmax_t(settings().seed));
+	if (on_device_thread() && running.code)
+		print_kernel_position();
+	_exit(bug_status);
+}
+
+void catch_device_faults()
+{
+#ifdef __SANITIZE_ADDRESS__
+	constexpr bool sanitizer_reports_them = true;
+#else
+	constexpr bool sanitizer_reports_them = false;
+#endif
+	static char stack[64 << 10];
+	stack_t alternate = {stack, 0, sizeof stack};
+	struct sigaction action = {};
+
+	if (sanitizer_reports_them)
+		return;
+	action.sa_sigaction = on_segv;
+	action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+	sigaltstack(&alternate, nullptr);
+	sigaction(SIGSEGV, &action, &previous_segv);
+}
+
+Span thread_local_storage()
+{
+	dl_phdr_info program = main_program();
+
+	for (int i = 0; i < program.dlpi_phnum; i++)
+		if (program.dlpi_phdr[i].p_type == PT_TLS)
+			return {static_cast<char *>(program.dlpi_tls_data), program.dlpi_phdr[i].p_memsz};
+	return {};
+}
+
+} // namespace simt
