@@ -1,0 +1,58 @@
+# `make` leaves the four programs in build/bin. The README lists the other targets.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
+
+TOOLS := ghash-build ghash-query gtopk gpartition
+WARNINGS := -Wall -Wextra -Wshadow $(WERROR)
+
+has_header = $(shell printf '\043include <$(1)>\n' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && echo 1)
+ZSTD ?= $(call has_header,zstd.h)
+ISAL ?= $(call has_header,isa-l/igzip_lib.h)
+ZSTD := $(ZSTD)
+ISAL := $(ISAL)
+
+GF_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -DGF_VERSION='"$(VERSION)"' \
+	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL)
+GF_CFLAGS := -std=gnu11 -pthread $(WARNINGS)
+GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -pthread
+
+LIBRARY := $(BUILD)/libgfilters.a
+LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*/*.c))
+CMD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(TOOLS:%=cmd/%.c),$(wildcard cmd/*.c)))
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+
+.PHONY: all clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+# Sets CUDA_OBJECTS and CUDA_LIBS: the kernels, or a stand-in that says they were not built.
+include kernels/kernels.mk
+
+# Objects depend on this file, which changes when the flags do.
+FLAGS := $(CC) $(GF_CPPFLAGS) $(CPPFLAGS) $(GF_CFLAGS) $(CFLAGS) $(LDFLAGS) $(NVCC)
+ifneq ($(file <$(BUILD)/flags),$(FLAGS))
+$(shell mkdir -p $(BUILD))
+$(file >$(BUILD)/flags,$(FLAGS))
+endif
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(GF_CPPFLAGS) $(CPPFLAGS) $(GF_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $(CUDA_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CUDA_LIBS) $(GF_LIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,13 @@
+/* Takes the place of the CUDA back end in a build without nvcc. */
+#include "gpu.h"
+
+bool gf_cuda_built(void)
+{
+	return false;
+}
+
+struct gf_backend *gf_cuda_open(int device, struct gf_error *err)
+{
+	gf_fail(err, "cuda:%d: this build has no CUDA back end; build with nvcc, or use --device=cpu", device);
+	return NULL;
+}

@@ -1,0 +1,2 @@
+CUDA_OBJECTS := $(BUILD)/obj/kernels/absent.o
+CUDA_LIBS :=

@@ -1,0 +1,48 @@
+#include "base/blocks.h"
+
+#include <string.h>
+#ifdef GF_HAVE_ISAL
+#include <isa-l/crc.h>
+#else
+#include <zlib.h>
+#endif
+
+uint32_t gf_crc32(uint32_t crc, const void *bytes, size_t size)
+{
+#ifdef GF_HAVE_ISAL
+	return crc32_gzip_refl(crc, bytes, size);
+#else
+	return (uint32_t)crc32_z(crc, bytes, size);
+#endif
+}
+
+int gf_blocks_damaged(const struct gf_blocks *blocks, struct gf_error *err)
+{
+	return gf_fail(err, "%s: the table is damaged or cut short; build it again", blocks->name);
+}
+
+static int check_block(struct gf_blocks *blocks, uint64_t block, struct gf_error *err)
+{
+	uint64_t start = block * GF_BLOCK_SIZE, left = blocks->size - start;
+	uint64_t count = (blocks->size + GF_BLOCK_SIZE - 1) / GF_BLOCK_SIZE;
+	uint32_t stored;
+
+	memcpy(&stored, blocks->crcs + block * sizeof stored, sizeof stored);
+	if (gf_crc32(0, blocks->bytes + start, left < GF_BLOCK_SIZE ? left : GF_BLOCK_SIZE) != stored)
+		return gf_blocks_damaged(blocks, err);
+	if (!__atomic_exchange_n(&blocks->trusted[block], 1, __ATOMIC_RELAXED) &&
+	    __atomic_add_fetch(&blocks->trusted_count, 1, __ATOMIC_RELAXED) == count)
+		__atomic_store_n(&blocks->all_trusted, true, __ATOMIC_RELAXED);
+	return 0;
+}
+
+int gf_blocks_check(struct gf_blocks *blocks, uint64_t offset, uint64_t size, struct gf_error *err)
+{
+	uint64_t end = size < blocks->size - offset ? offset + size : blocks->size;
+
+	for (uint64_t block = offset / GF_BLOCK_SIZE; block * GF_BLOCK_SIZE < end; block++)
+		if (!__atomic_load_n(&blocks->trusted[block], __ATOMIC_RELAXED) &&
+		    check_block(blocks, block, err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,44 @@
+/* Growing byte buffers, and small allocations that report their own failure. */
+#ifndef GF_BASE_BUFFER_H
+#define GF_BASE_BUFFER_H
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "row/bytes.h"
+
+/* Starts as zeros. Once it has been reserved, GF_SLACK more bytes follow its capacity. */
+struct gf_buffer {
+	uint8_t *data;
+	size_t size, capacity;
+};
+
+GF_MUST_USE int gf_buffer_grow(struct gf_buffer *, size_t more, struct gf_error *err);
+
+/* Makes room for `more` bytes after `size`. */
+GF_MUST_USE static inline int gf_buffer_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
+{
+	return GF_LIKELY(buffer->capacity - buffer->size > more) ? 0 : gf_buffer_grow(buffer, more, err);
+}
+
+GF_MUST_USE int gf_buffer_append(struct gf_buffer *, const void *bytes, size_t size, struct gf_error *err);
+/* Appends text, and leaves a NUL after it that `size` does not count. */
+GF_MUST_USE GF_PRINTF(3) int gf_buffer_printf(
+    struct gf_buffer *, struct gf_error *err, const char *format, ...);
+/* Empties the buffer and returns room for an array, or NULL with err set. */
+GF_MUST_USE void *gf_buffer_array(struct gf_buffer *, size_t count, size_t item_size, struct gf_error *err);
+void gf_buffer_free(struct gf_buffer *);
+
+/* Zeroed memory for free(), or NULL with err set. */
+GF_MUST_USE void *gf_alloc(size_t count, size_t item_size, struct gf_error *err);
+
+/* A faster memcpy for short rows. It reads and writes up to GF_SLACK bytes too many. Returns out + size. */
+static inline uint8_t *gf_copy_loosely(uint8_t *out, const uint8_t *in, size_t size)
+{
+	memcpy(out, in, GF_SLACK);
+	if (GF_UNLIKELY(size > GF_SLACK))
+		memcpy(out + GF_SLACK, in + GF_SLACK, size - GF_SLACK);
+	return out + size;
+}
+
+#endif

@@ -1,0 +1,175 @@
+#include "base/bulk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+enum {
+	HUGE_PAGE = 2 << 20,
+	SMALLEST_MAPPING = 128 << 10,
+	HEADER_SIZE = 64,
+	FIRST_BLOCK = 16 << 10,
+	LARGEST_BLOCK = 32 << 20,
+	BLOCK_LINK_SIZE = 16,
+};
+
+enum origin { FROM_HEAP, FROM_PAGES, FROM_FILE };
+
+struct header {
+	size_t size;
+	enum origin origin;
+};
+
+static uint64_t limit = UINT64_MAX;
+static _Atomic uint64_t resident;
+
+void gf_bulk_set_limit(uint64_t bytes)
+{
+	limit = bytes;
+}
+
+/* The kernel gives huge pages only to aligned ranges, so map more than enough and trim. */
+static void *map_pages(size_t size)
+{
+	size_t page = (size_t)getpagesize(), rounded = (size + page - 1) / page * page;
+	char *mapped =
+	    mmap(NULL, rounded + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (mapped == MAP_FAILED)
+		return NULL;
+	size_t before = -(uintptr_t)mapped % HUGE_PAGE;
+
+	if (before)
+		munmap(mapped, before);
+	munmap(mapped + before + rounded, HUGE_PAGE - before);
+	madvise(mapped + before, rounded, MADV_HUGEPAGE);
+	return mapped + before;
+}
+
+/* Disk space is claimed first, so that a full disk is an error here and not a signal later. */
+static void *map_scratch(size_t size, struct gf_error *err)
+{
+	int fd = gf_open_scratch(err);
+
+	if (fd < 0)
+		return NULL;
+	do
+		errno = posix_fallocate(fd, 0, (off_t)size);
+	while (errno == EINTR);
+	void *mapped = errno ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (mapped == MAP_FAILED)
+		gf_fail_errno(err, "%s: cannot spill past --memory", gf_scratch_directory());
+	close(fd);
+	if (mapped == MAP_FAILED)
+		return NULL;
+	madvise(mapped, size, MADV_HUGEPAGE);
+	gf_count_spilled(size);
+	return mapped;
+}
+
+void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
+{
+	if (count > SIZE_MAX / 4 / item_size) {
+		gf_fail_memory(err);
+		return NULL;
+	}
+	size_t size = HEADER_SIZE + count * item_size + GF_SLACK;
+	enum origin origin = size < SMALLEST_MAPPING ? FROM_HEAP : FROM_PAGES;
+
+	if ((resident += size) > limit && origin == FROM_PAGES)
+		origin = FROM_FILE;
+	struct header *header = origin == FROM_HEAP ? calloc(1, size)
+	    : origin == FROM_PAGES                  ? map_pages(size)
+	                                            : map_scratch(size, err);
+
+	if (!header || origin == FROM_FILE)
+		resident -= size;
+	if (!header) {
+		gf_fail(err, "out of memory; a lower --memory spills to $TMPDIR");
+		return NULL;
+	}
+	*header = (struct header){size, origin};
+	return (char *)header + HEADER_SIZE;
+}
+
+void gf_bulk_free(void *memory)
+{
+	if (!memory)
+		return;
+	struct header *header = (struct header *)((char *)memory - HEADER_SIZE);
+
+	if (header->origin != FROM_FILE)
+		resident -= header->size;
+	if (header->origin == FROM_HEAP)
+		free(header);
+	else
+		munmap(header, header->size);
+}
+
+int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
+{
+	if (buffer->capacity - buffer->size > more)
+		return 0;
+	size_t capacity = (buffer->size + more) * 2 + 1;
+	uint8_t *data = gf_bulk_alloc(capacity, 1, err);
+
+	if (!data)
+		return -1;
+	if (buffer->size)
+		memcpy(data, buffer->data, buffer->size);
+	gf_bulk_free(buffer->data);
+	buffer->data = data;
+	buffer->capacity = capacity;
+	return 0;
+}
+
+int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
+{
+	size_t block_size = arena->total < FIRST_BLOCK ? FIRST_BLOCK : arena->total * 3;
+
+	if (block_size > LARGEST_BLOCK)
+		block_size = LARGEST_BLOCK;
+	if (block_size >= HUGE_PAGE / 2)
+		block_size = (block_size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - HEADER_SIZE - GF_SLACK;
+	if (block_size <= size + BLOCK_LINK_SIZE)
+		block_size = size + BLOCK_LINK_SIZE + 1;
+	void **block = gf_bulk_alloc(block_size, 1, err);
+
+	if (!block)
+		return -1;
+	*block = arena->blocks;
+	arena->blocks = block;
+	arena->next = (uint8_t *)block + BLOCK_LINK_SIZE;
+	arena->left = block_size - BLOCK_LINK_SIZE;
+	arena->total += block_size;
+	return 0;
+}
+
+void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from)
+{
+	while (from->blocks) {
+		void **block = from->blocks;
+
+		from->blocks = *block;
+		*block = into->blocks;
+		into->blocks = block;
+	}
+	into->total += from->total;
+	*from = (struct gf_arena){0};
+}
+
+void gf_arena_free(struct gf_arena *arena)
+{
+	while (arena->blocks) {
+		void **block = arena->blocks;
+
+		arena->blocks = *block;
+		gf_bulk_free(block);
+	}
+	*arena = (struct gf_arena){0};
+}

@@ -1,0 +1,59 @@
+/*
+ * Memory that grows with the input. It comes in huge pages up to the process's limit, and past that from
+ * mapped scratch files, which the kernel can write out and drop. Thread-safe, except that an arena or a buffer
+ * is for one thread at a time.
+ */
+#ifndef GF_BASE_BULK_H
+#define GF_BASE_BULK_H
+
+#include "base/buffer.h"
+
+/* Call before any allocation. Without it there is no limit. */
+void gf_bulk_set_limit(uint64_t bytes);
+
+/* Zeroed, aligned to 16 bytes and followed by GF_SLACK more. Returns NULL with err set. */
+GF_MUST_USE void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err);
+/* Takes NULL too. */
+void gf_bulk_free(void *memory);
+
+/* gf_buffer_reserve for a buffer in bulk memory, whose data goes to gf_bulk_free. */
+GF_MUST_USE int gf_bulk_reserve(struct gf_buffer *, size_t more, struct gf_error *err);
+
+/* Many small allocations that are freed together and never move. Starts as zeros. */
+struct gf_arena {
+	uint8_t *next;
+	size_t left;
+	size_t total; /* of all its blocks */
+	void *blocks;
+};
+
+GF_MUST_USE int gf_arena_extend(struct gf_arena *, size_t size, struct gf_error *err);
+
+/* Room for `size` bytes and GF_SLACK more, not taken until gf_arena_take. NULL with err set. */
+GF_MUST_USE static inline uint8_t *gf_arena_room(struct gf_arena *arena, size_t size, struct gf_error *err)
+{
+	return GF_LIKELY(arena->left > size) || !gf_arena_extend(arena, size, err) ? arena->next : NULL;
+}
+
+static inline void gf_arena_take(struct gf_arena *arena, const uint8_t *end)
+{
+	arena->left -= (size_t)(end - arena->next);
+	arena->next += end - arena->next;
+}
+
+/* Not zeroed. Aligned to 8 bytes if everything else in the arena comes from here too. */
+GF_MUST_USE static inline void *gf_arena_alloc(struct gf_arena *arena, size_t size, struct gf_error *err)
+{
+	size_t rounded = (size + 7) & ~(size_t)7;
+	uint8_t *memory = gf_arena_room(arena, rounded, err);
+
+	if (memory)
+		gf_arena_take(arena, memory + rounded);
+	return memory;
+}
+
+/* Moves all of `from` into `into`, to be freed with it. */
+void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from);
+void gf_arena_free(struct gf_arena *);
+
+#endif

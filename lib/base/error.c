@@ -1,0 +1,63 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { EXCERPT_BYTES = 40 };
+
+int gf_errno(void)
+{
+	return errno;
+}
+
+void gf_set_error(struct gf_error *err, enum gf_status status, int code, const char *format, ...)
+{
+	va_list arguments;
+
+	if (err->status != GF_OK)
+		return;
+	err->status = status;
+	va_start(arguments, format);
+	vsnprintf(err->message, sizeof err->message, format, arguments);
+	va_end(arguments);
+	if (code) {
+		size_t used = strlen(err->message);
+
+		snprintf(err->message + used, sizeof err->message - used, ": %s", strerror(code));
+	}
+}
+
+int gf_fail_as(struct gf_error *err, const struct gf_error *cause)
+{
+	if (err->status == GF_OK)
+		*err = *cause;
+	return -1;
+}
+
+static char *escape(char *out, unsigned char byte)
+{
+	if (byte == '\t' || byte == '\n' || byte == '\r')
+		return out + sprintf(out, "\\%c", byte == '\t' ? 't' : byte == '\n' ? 'n' : 'r');
+	if (byte < ' ' || byte == 127)
+		return out + sprintf(out, "\\x%02x", byte);
+	*out = (char)byte;
+	return out + 1;
+}
+
+struct gf_excerpt gf_excerpt(const void *bytes, size_t size)
+{
+	const unsigned char *in = bytes;
+	struct gf_excerpt excerpt = {"'"};
+	char *out = excerpt.text + 1;
+	size_t shown = size < EXCERPT_BYTES ? size : EXCERPT_BYTES;
+
+	/* Do not cut a UTF-8 character in two. */
+	while (shown < size && shown > EXCERPT_BYTES - 3 && (in[shown] & 0xc0) == 0x80)
+		shown--;
+	for (size_t i = 0; i < shown; i++)
+		out = escape(out, in[i]);
+	sprintf(out, "%s'", shown < size ? "..." : "");
+	return excerpt;
+}

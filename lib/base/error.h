@@ -1,0 +1,52 @@
+/* Failures travel up as -1 and a message. Only cmd/ prints. */
+#ifndef GF_BASE_ERROR_H
+#define GF_BASE_ERROR_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GF_MUST_USE __attribute__((warn_unused_result))
+#define GF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* These are the exit statuses. */
+enum gf_status { GF_OK, GF_FAILED, GF_BAD_USAGE, GF_NOT_FOUND };
+
+struct gf_error {
+	enum gf_status status;
+	char message[2048];
+};
+
+/* Keeps the first failure, since later ones are usually its echoes. `code` is an errno value, or 0. */
+GF_PRINTF(4) void gf_set_error(struct gf_error *err, enum gf_status status, int code, const char *format, ...);
+
+/* Macros, so that compilers and analysers see the -1. */
+#define gf_fail(err, ...) (gf_set_error(err, GF_FAILED, 0, __VA_ARGS__), gf_minus_one())
+#define gf_fail_usage(err, ...) (gf_set_error(err, GF_BAD_USAGE, 0, __VA_ARGS__), gf_minus_one())
+/* Adds errno's cause to the message. */
+#define gf_fail_errno(err, ...) (gf_set_error(err, GF_FAILED, gf_errno(), __VA_ARGS__), gf_minus_one())
+#define gf_fail_memory(err) gf_fail(err, "out of memory")
+
+static inline int gf_minus_one(void)
+{
+	return -1;
+}
+
+int gf_errno(void);
+
+/* Copies a failure that another thread met, and returns -1. */
+int gf_fail_as(struct gf_error *err, const struct gf_error *cause);
+
+/* Input as a message shows it: shortened, in single quotes, with control bytes escaped. */
+struct gf_excerpt {
+	char text[184];
+};
+
+struct gf_excerpt gf_excerpt(const void *bytes, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,71 @@
+/* Makes each row's hashed key, and its hash. */
+#include "cpu/worker.h"
+#include "row/key.h"
+
+/* Appends the key to the worker's key bytes. Returns a verdict, or -1 with err set. */
+static int encode(struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_span *fields,
+    struct gf_span *key, struct gf_error *err)
+{
+	struct gf_buffer *bytes = &worker->key_bytes;
+	size_t bound = 0;
+
+	for (uint32_t i = 0; i < worker->plan->key_count; i++)
+		bound += gf_key_bound(fields[i].size);
+	if (bytes->size + bound >= GF_KEY_ENCODED)
+		return gf_fail(err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
+	if (gf_buffer_reserve(bytes, bound, err))
+		return -1;
+	*key = (struct gf_span){(uint32_t)bytes->size | GF_KEY_ENCODED, 0};
+	enum gf_verdict verdict =
+	    gf_encode_key(worker->plan, data, fields, bytes->data + bytes->size, &key->size);
+
+	bytes->size += key->size;
+	return (int)verdict;
+}
+
+static int list_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	bool verbatim = plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty;
+	uint32_t columns = gf_column_count(plan), kept = 0, count = batch->count;
+	struct gf_span *keys = batch->keys;
+
+	if (verbatim && !plan->dialect.quotes) {
+		for (uint32_t i = 0; i < count; i++)
+			keys[i] = batch->fields[(size_t)i * columns];
+		return 0;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		const struct gf_span *fields = batch->fields + (size_t)i * columns;
+		int verdict = GF_GOOD;
+
+		keys[kept] = *fields;
+		if (!verbatim || !gf_key_in_field(plan, plan->columns, data, &keys[kept]))
+			verdict = encode(worker, data, fields, &keys[kept], err);
+		if (verdict < 0)
+			return -1;
+		if (verdict == GF_GOOD)
+			gf_cpu_move_row(batch, columns, kept++, i);
+		else
+			gf_cpu_reject(batch, batch->rows[i], verdict);
+	}
+	batch->count = kept;
+	return 0;
+}
+
+int gf_cpu_keys(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_task *task = worker->task;
+	struct gf_hasher hasher = task->kind == GF_TASK_PROBE ? task->index.hasher : task->hasher;
+
+	worker->key_bytes.size = 0;
+	if (list_keys(worker, chunk->data, batch, err))
+		return -1;
+	batch->key_bytes = worker->key_bytes.data;
+	for (uint32_t i = 0, count = batch->count; i < count; i++)
+		batch->values[i] =
+		    gf_hash(hasher, gf_key_bytes(chunk, batch, batch->keys[i]), batch->keys[i].size);
+	return 0;
+}

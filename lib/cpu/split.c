@@ -1,0 +1,156 @@
+/* Turns a chunk's marks into rows and fields. */
+#include "cpu/worker.h"
+
+static void split_records(const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_batch *batch)
+{
+	uint32_t columns = gf_column_count(plan), width = plan->width;
+
+	batch->count = batch->row_count;
+	for (uint32_t i = 0; i < batch->count; i++) {
+		batch->rows[i] = (struct gf_span){i * width, width};
+		for (uint32_t c = 0; c < columns; c++)
+			batch->fields[(size_t)i * columns + c] =
+			    gf_fixed_field(&plan->columns[c], chunk->data, batch->rows[i]);
+	}
+}
+
+/*
+ * Lists the rows if each has the plan's width and none can be blank, as in nearly every chunk. Then the marks
+ * are a grid, and no field has to be searched for.
+ */
+static bool list_grid_rows(const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_span *rows)
+{
+	const uint8_t *data = chunk->data, terminator = chunk->terminator, delimiter = plan->dialect.delimiter;
+	uint32_t width = plan->width, start = 0, count = marks->rows;
+	const uint32_t *last = marks->offsets + width - 1;
+
+	if (marks->stray_text || plan->dialect.format == GF_WORDS || width < plan->min_width ||
+	    marks->count != (uint64_t)count * width)
+		return false;
+	for (uint32_t i = 0; i < count; i++, last += width) {
+		struct gf_span row = gf_row_ending_at(data, start, *last);
+
+		if (GF_UNLIKELY(data[*last] != terminator))
+			return false;
+		if (GF_UNLIKELY(data[start] <= ' ' || data[start] == delimiter) &&
+		    gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+			return false;
+		rows[i] = row;
+		start = *last + 1;
+	}
+	return true;
+}
+
+static void list_grid_column(const struct gf_plan *plan, uint32_t place, const struct gf_chunk *chunk,
+    const uint32_t *offsets, struct gf_batch *batch)
+{
+	const struct gf_column *column = &plan->columns[place];
+	uint32_t columns = gf_column_count(plan), width = plan->width, index = column->index,
+	         count = batch->count;
+	const struct gf_span *rows = batch->rows;
+	struct gf_span *field = batch->fields + place;
+
+	if (index >= GF_FIRST_WORD) {
+		for (uint32_t i = 0; i < count; i++, field += columns)
+			*field = gf_fixed_field(column, chunk->data, rows[i]);
+	} else if (index > 0 && index + 1 < width) {
+		for (const uint32_t *end = offsets + index; count--; end += width, field += columns)
+			*field = gf_span_between(end[-1] + 1, *end);
+	} else {
+		for (uint32_t i = 0; i < count; i++, offsets += width, field += columns)
+			*field = gf_span_between(index ? offsets[index - 1] + 1 : rows[i].start,
+			    index + 1 < width ? offsets[index] : rows[i].start + rows[i].size);
+	}
+}
+
+static struct gf_span word_at(const uint8_t *data, uint32_t start, uint32_t row_end)
+{
+	uint32_t space = gf_find_byte(data, start, row_end, ' ');
+
+	return gf_span_between(start, gf_find_byte(data, start, space, '\t'));
+}
+
+/* gf_split_row for a row whose marks, without its terminator's, are already known. */
+static enum gf_verdict split_marked_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
+    const uint32_t *offsets, uint32_t count, struct gf_span *fields)
+{
+	bool words = plan->dialect.format == GF_WORDS;
+	uint32_t end = row.start + row.size;
+	/* The CR of a line end can look like a word. */
+	uint32_t width = words ? count - (count && offsets[count - 1] == end) : count + 1;
+
+	if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+		return GF_BLANK;
+	if (plan->ragged ? width < plan->min_width : width != plan->width)
+		return GF_BAD_WIDTH;
+	for (uint32_t c = 0; c < gf_column_count(plan); c++) {
+		uint32_t index = plan->columns[c].index;
+
+		if (index >= GF_FIRST_WORD)
+			fields[c] = gf_fixed_field(&plan->columns[c], data, row);
+		else if (words)
+			fields[c] = word_at(data, offsets[index], end);
+		else
+			fields[c] = gf_span_between(
+			    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
+	}
+	return GF_GOOD;
+}
+
+static void split_each_row(const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_batch *batch)
+{
+	const uint8_t *data = chunk->data;
+	const uint32_t *first = marks->offsets;
+
+	for (uint32_t i = 0, start = 0; i < marks->rows; i++) {
+		const uint32_t *last = first;
+
+		while (data[*last] != chunk->terminator)
+			last++;
+		struct gf_span row = gf_row_ending_at(data, start, *last);
+		struct gf_span *fields = batch->fields + (size_t)batch->count * gf_column_count(plan);
+		enum gf_verdict verdict = marks->stray_text
+		    ? gf_split_row(plan, data, row, fields)
+		    : split_marked_row(plan, data, row, first, (uint32_t)(last - first), fields);
+
+		if (verdict == GF_GOOD)
+			batch->rows[batch->count++] = row;
+		else
+			gf_cpu_reject(batch, row, verdict);
+		start = *last + 1;
+		first = last + 1;
+	}
+}
+
+int gf_cpu_split(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	struct gf_marks marks = {0};
+
+	if (plan->dialect.format == GF_BINARY) {
+		batch->row_count = batch->line_count = chunk->size / plan->width;
+		if (gf_cpu_reserve(worker, batch->row_count, batch, err))
+			return -1;
+		split_records(plan, chunk, batch);
+		return 0;
+	}
+	marks.offsets = gf_buffer_array(&worker->marks, (size_t)chunk->size + 64, sizeof *marks.offsets, err);
+	if (!marks.offsets)
+		return -1;
+	worker->cpu->scanners->scan(plan->dialect, chunk, &marks);
+	batch->row_count = marks.rows;
+	batch->line_count = marks.lines;
+	if (gf_cpu_reserve(worker, marks.rows, batch, err))
+		return -1;
+	if (!list_grid_rows(plan, chunk, &marks, batch->rows)) {
+		split_each_row(plan, chunk, &marks, batch);
+		return 0;
+	}
+	batch->count = marks.rows;
+	for (uint32_t place = 0; place < gf_column_count(plan); place++)
+		list_grid_column(plan, place, chunk, marks.offsets, batch);
+	return 0;
+}

@@ -1,0 +1,157 @@
+/* Bytes and words, in a form that gcc and nvcc both compile. Everything in row/ is valid C and C++. */
+#ifndef GF_ROW_BYTES_H
+#define GF_ROW_BYTES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "gfilters needs a little-endian processor"
+#endif
+
+/* GF_HD is for hot code that must be inlined, and GF_HD_COLD for code that should stay out of loops. */
+#ifdef __CUDACC__
+#define GF_HD static __host__ __device__ __forceinline__
+#define GF_HD_COLD static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define GF_HD static inline __attribute__((always_inline))
+#define GF_HD_COLD static __attribute__((noinline, unused))
+#endif
+
+#define GF_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define GF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Every buffer of rows or keys has this many readable bytes after its end, so loads need no tail case. */
+#define GF_SLACK 64
+
+/* A range of bytes within a chunk or a row. */
+struct gf_span {
+	uint32_t start, size;
+};
+
+GF_HD struct gf_span gf_span_between(uint32_t start, uint32_t end)
+{
+	struct gf_span span = {start, end - start};
+
+	return span;
+}
+
+GF_HD uint64_t gf_load64(const uint8_t *bytes)
+{
+#ifdef __CUDA_ARCH__
+	/* A GPU loads only aligned words. */
+	const uint64_t *word = (const uint64_t *)((uintptr_t)bytes & ~(uintptr_t)7);
+	unsigned shift = ((uintptr_t)bytes & 7) * 8;
+
+	return word[0] >> shift | word[1] << 1 << (63 - shift);
+#else
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof word);
+	return word;
+#endif
+}
+
+GF_HD void gf_store64(uint8_t *bytes, uint64_t word)
+{
+	memcpy(bytes, &word, sizeof word);
+}
+
+/* The first `size` bytes, at most 8, padded with zeros. */
+GF_HD uint64_t gf_load_prefix(const uint8_t *bytes, size_t size)
+{
+	uint64_t partial = ((uint64_t)1 << (size * 8 & 63)) - 1;
+
+	return gf_load64(bytes) & (partial | ((uint64_t)0 - (size >= 8)));
+}
+
+GF_HD uint64_t gf_swap64(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+	return (uint64_t)__byte_perm((uint32_t)word, 0, 0x0123) << 32 |
+	    __byte_perm((uint32_t)(word >> 32), 0, 0x0123);
+#else
+	return __builtin_bswap64(word);
+#endif
+}
+
+GF_HD uint64_t gf_multiply_high(uint64_t a, uint64_t b)
+{
+#ifdef __CUDA_ARCH__
+	return __umul64hi(a, b);
+#else
+	return (uint64_t)((unsigned __int128)a * b >> 64);
+#endif
+}
+
+/* `word` must not be zero. */
+GF_HD unsigned gf_lowest_bit(uint64_t word)
+{
+#ifdef __CUDA_ARCH__
+	return __ffsll((long long)word) - 1;
+#else
+	return (unsigned)__builtin_ctzll(word);
+#endif
+}
+
+GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
+{
+	for (; size > 16; a += 8, b += 8, size -= 8)
+		if (gf_load64(a) != gf_load64(b))
+			return false;
+	size_t rest = size > 8 ? size - 8 : 0;
+
+	return ((gf_load_prefix(a, size) ^ gf_load_prefix(b, size)) |
+	           (gf_load_prefix(a + 8, rest) ^ gf_load_prefix(b + 8, rest))) == 0;
+}
+
+GF_HD bool gf_is_blank(uint8_t byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+GF_HD bool gf_is_digit(uint8_t byte)
+{
+	return (uint8_t)(byte - '0') < 10;
+}
+
+GF_HD uint8_t gf_lower(uint8_t byte)
+{
+	return (uint8_t)(byte - 'A') < 26 ? (uint8_t)(byte + 32) : byte;
+}
+
+/* Whether the text is `word`, which is in lower case, ignoring ASCII case. */
+GF_HD bool gf_is_word(const uint8_t *at, const uint8_t *end, const char *word)
+{
+	for (; at < end && *word; at++, word++)
+		if (gf_lower(*at) != (uint8_t)*word)
+			return false;
+	return at == end && !*word;
+}
+
+/* Varints hold 7 bits in each byte, the lowest first; a set top bit says that more follow. */
+#define GF_VARINT_MAX 10
+
+GF_HD uint8_t *gf_put_varint(uint8_t *out, uint64_t value)
+{
+	for (; value >= 128; value >>= 7)
+		*out++ = (uint8_t)(value | 128);
+	*out = (uint8_t)value;
+	return out + 1;
+}
+
+GF_HD const uint8_t *gf_get_varint(const uint8_t *in, uint64_t *value)
+{
+	uint8_t byte = *in++;
+
+	*value = byte & 127;
+	for (unsigned shift = 7; byte >= 128 && shift < 64; shift += 7) {
+		byte = *in++;
+		*value |= (uint64_t)(byte & 127) << shift;
+	}
+	return in;
+}
+
+#endif

@@ -1,0 +1,165 @@
+/* Splits one row into fields. This is the definition that the vector scanners must agree with. */
+#ifndef GF_ROW_FIELDS_H
+#define GF_ROW_FIELDS_H
+
+#include "row/plan.h"
+
+/* A walk over the fields of the row that lies at data[at] to data[end], without its line end. */
+struct gf_fields {
+	const uint8_t *data;
+	uint32_t at, end;
+	bool done;
+	bool malformed; /* text followed a closing quote, or a quote stayed open */
+};
+
+GF_HD struct gf_fields gf_fields_of(const uint8_t *data, struct gf_span row)
+{
+	struct gf_fields fields = {data, row.start, row.start + row.size, false, false};
+
+	return fields;
+}
+
+/* The first place from `at` that holds `byte`, or `end`. */
+GF_HD uint32_t gf_find_byte(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)
+{
+	const uint64_t ones = 0x0101010101010101u;
+
+	for (; at < end; at += 8) {
+		uint64_t word = gf_load64(data + at) ^ ones * byte;
+		uint64_t zeros = (word - ones) & ~word & ones << 7;
+
+		if (zeros) {
+			at += gf_lowest_bit(zeros) / 8;
+			break;
+		}
+	}
+	return at < end ? at : end;
+}
+
+/* Moves from an opening quote to just after the closing one. */
+GF_HD void gf_pass_quotes(struct gf_fields *walk)
+{
+	do {
+		walk->at = gf_find_byte(walk->data, walk->at + 1, walk->end, '"');
+		if (walk->at == walk->end) {
+			walk->malformed = true;
+			return;
+		}
+		walk->at++;
+	} while (walk->at < walk->end && walk->data[walk->at] == '"');
+}
+
+GF_HD bool gf_next_word(struct gf_fields *walk, struct gf_span *field)
+{
+	while (walk->at < walk->end && gf_is_blank(walk->data[walk->at]))
+		walk->at++;
+	uint32_t start = walk->at;
+
+	while (walk->at < walk->end && !gf_is_blank(walk->data[walk->at]))
+		walk->at++;
+	*field = gf_span_between(start, walk->at);
+	return field->size > 0;
+}
+
+/* Gives the next field as it is stored, quotes included. Returns false when there is none. */
+GF_HD bool gf_next_field(struct gf_dialect dialect, struct gf_fields *walk, struct gf_span *field)
+{
+	uint32_t start = walk->at, end = walk->end;
+
+	if (dialect.format == GF_WORDS)
+		return gf_next_word(walk, field);
+	if (walk->done)
+		return false;
+	if (dialect.format == GF_DELIMITED) {
+		if (dialect.quotes && start < end && walk->data[start] == '"')
+			gf_pass_quotes(walk);
+		end = gf_find_byte(walk->data, walk->at, end, dialect.delimiter);
+		walk->malformed |= walk->at != start && walk->at != end;
+	}
+	*field = gf_span_between(start, end);
+	walk->done = end == walk->end;
+	walk->at = end + 1;
+	return true;
+}
+
+GF_HD bool gf_row_is_blank(struct gf_dialect dialect, unsigned rule, const uint8_t *data, struct gf_span row)
+{
+	if (rule == GF_SKIP_NONE)
+		return false;
+	for (uint32_t at = row.start; at < row.start + row.size; at++) {
+		uint8_t byte = data[at];
+
+		if (dialect.format == GF_WORDS) {
+			if (!gf_is_blank(byte))
+				return false;
+		} else if (byte == dialect.delimiter ? rule == GF_SKIP_EMPTY : byte != ' ') {
+			return false;
+		}
+	}
+	return true;
+}
+
+/* The field of a binary column, or of GF_WHOLE_ROW or GF_FIRST_WORD: none of them needs a split. */
+GF_HD struct gf_span gf_fixed_field(const struct gf_column *column, const uint8_t *data, struct gf_span row)
+{
+	struct gf_span field = {row.start + column->offset, column->size};
+	struct gf_fields walk = gf_fields_of(data, row);
+
+	if (column->index == GF_FIRST_WORD)
+		gf_next_word(&walk, &field);
+	return column->index == GF_WHOLE_ROW ? row : field;
+}
+
+/* Sets fields[i] for each of the plan's columns, if the row is good. */
+GF_HD enum gf_verdict gf_split_row(
+    const struct gf_plan *plan, const uint8_t *data, struct gf_span row, struct gf_span *fields)
+{
+	uint32_t wanted = gf_column_count(plan), found = 0, width = 0;
+
+	if (plan->dialect.format != GF_BINARY) {
+		struct gf_fields walk = gf_fields_of(data, row);
+		struct gf_span field;
+		bool needs_all = !plan->ragged || plan->dialect.quotes;
+
+		if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+			return GF_BLANK;
+		for (; (needs_all || width < plan->min_width) && gf_next_field(plan->dialect, &walk, &field);
+		     width++)
+			while (found < wanted && plan->columns[plan->by_index[found]].index == width)
+				fields[plan->by_index[found++]] = field;
+		if (walk.malformed)
+			return GF_BAD_QUOTE;
+		if (plan->ragged ? width < plan->min_width : width != plan->width)
+			return GF_BAD_WIDTH;
+	}
+	for (; found < wanted; found++)
+		fields[plan->by_index[found]] =
+		    gf_fixed_field(&plan->columns[plan->by_index[found]], data, row);
+	return GF_GOOD;
+}
+
+/* The row that runs from `start` to the terminator at `last`, without its line end. */
+GF_HD struct gf_span gf_row_ending_at(const uint8_t *data, uint32_t start, uint32_t last)
+{
+	return gf_span_between(start, last - (data[last] == '\n' && last > start && data[last - 1] == '\r'));
+}
+
+/* The size of the line end that starts at `end`, in a chunk whose rows end in `terminator`. */
+GF_HD uint32_t gf_line_end_size(const uint8_t *end, uint8_t terminator)
+{
+	return 1 + (*end != terminator);
+}
+
+/* Where a byte stands with respect to quotes. A terminator ends a row in every state but GF_IN_QUOTES. */
+enum gf_quote_state { GF_FIELD_START, GF_IN_FIELD, GF_IN_QUOTES, GF_AFTER_QUOTE };
+
+GF_HD unsigned gf_quote_step(unsigned state, bool is_quote, bool is_separator)
+{
+	if (state == GF_IN_QUOTES)
+		return is_quote ? GF_AFTER_QUOTE : GF_IN_QUOTES;
+	if (is_separator)
+		return GF_FIELD_START;
+	return is_quote && state != GF_IN_FIELD ? GF_IN_QUOTES : GF_IN_FIELD;
+}
+
+#endif

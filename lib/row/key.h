@@ -1,0 +1,167 @@
+/*
+ * Hashed keys. Equal keys have the same bytes, whatever their dialect, quoting, spelling or integer width.
+ * Tables and the native hash depend on this encoding, so it never changes; gfilters(7) defines it.
+ */
+#ifndef GF_ROW_KEY_H
+#define GF_ROW_KEY_H
+
+#include "row/fields.h"
+#include "row/parse.h"
+
+/* Every column but the last is preceded by its length. */
+#define GF_KEY_LENGTH_SIZE 4
+
+/* The most bytes that a field of this size adds to a key. */
+GF_HD size_t gf_key_bound(uint32_t field_size)
+{
+	return (size_t)field_size + GF_KEY_LENGTH_SIZE + GF_MAX_NULL_SIZE + 8;
+}
+
+GF_HD uint8_t *gf_put_integer_key(uint8_t *out, uint64_t bits, bool negative)
+{
+	gf_store64(out, bits);
+	out[8] = '-';
+	return out + 8 + negative;
+}
+
+GF_HD uint8_t *gf_put_decimal_key(uint8_t *out, const struct gf_value *value)
+{
+	uint64_t bits;
+	bool negative;
+
+	if (gf_decimal_to_integer(value, &bits, &negative))
+		return gf_put_integer_key(out, bits, negative);
+	gf_store64(out, (uint64_t)value->exponent);
+	out += 8;
+	*out++ = value->negative ? '-' : '+';
+	for (const uint8_t *at = value->at; at != value->end;)
+		*out++ = (uint8_t)('0' + gf_digit_next(&at, value->end));
+	return out;
+}
+
+/* A whole number is written as an integer, and any other as a double. */
+GF_HD uint8_t *gf_put_float_key(uint8_t *out, const struct gf_value *value)
+{
+	uint64_t bits = value->bits;
+
+	if (value->kind == GF_IS_F32) {
+		float narrow;
+
+		memcpy(&narrow, &bits, sizeof narrow);
+		double wide = narrow;
+
+		memcpy(&bits, &wide, sizeof bits);
+	}
+	int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
+	uint64_t mantissa = bits << 11 | GF_F64_SIGN;
+
+	if (bits == 0)
+		return gf_put_integer_key(out, 0, false);
+	if (exponent >= 0 && exponent < 64 && mantissa << exponent << 1 == 0) {
+		uint64_t magnitude = mantissa >> (63 - exponent);
+
+		if (!value->negative || magnitude <= GF_F64_SIGN)
+			return gf_put_integer_key(
+			    out, value->negative ? 0 - magnitude : magnitude, value->negative);
+	}
+	gf_store64(out, bits);
+	out[8] = 'f';
+	return out + 9;
+}
+
+/* A null of a text type takes the spelling of the first --null, which no other key can have. */
+GF_HD uint8_t *gf_put_null_key(uint8_t *out, const struct gf_plan *plan, const struct gf_column *column)
+{
+	const struct gf_null *null = &plan->notation.nulls[0];
+
+	if (gf_is_text_type(column->type) && !plan->null_is_empty)
+		for (uint32_t i = 0; i < null->size; i++)
+			*out++ = null->text[i];
+	return out;
+}
+
+GF_HD uint8_t *gf_put_key_value(
+    uint8_t *out, const struct gf_plan *plan, const struct gf_column *column, const struct gf_value *value)
+{
+	switch (value->kind) {
+	case GF_IS_NULL:
+		return gf_put_null_key(out, plan, column);
+	case GF_IS_TEXT:
+		for (const uint8_t *at = value->at; at < value->end;)
+			*out++ = gf_text_next(value, &at);
+		return out;
+	case GF_IS_DECIMAL:
+		return gf_put_decimal_key(out, value);
+	case GF_IS_INTEGER:
+		return gf_put_integer_key(out, value->bits, value->negative);
+	case GF_IS_TIME:
+		gf_store64(out, value->bits);
+		memcpy(out + 8, &value->nanoseconds, 4);
+		return out + 12;
+	default:
+		return gf_put_float_key(out, value);
+	}
+}
+
+/* Whether a column's key can be the bytes of its field, as they lie in the chunk. */
+GF_HD bool gf_column_is_verbatim(const struct gf_plan *plan, const struct gf_column *column)
+{
+	return column->type == GF_STR && !column->icase && !column->trim && plan->notation.null_count == 0;
+}
+
+/* Narrows the field of a verbatim column to its key. Returns false if it has doubled quotes to undo. */
+GF_HD bool gf_key_in_field(
+    const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data, struct gf_span *field)
+{
+	uint32_t last = field->start + field->size - 1;
+
+	if (!gf_field_is_quoted(plan, column, data, *field))
+		return true;
+	*field = gf_span_between(field->start + 1, last);
+	return gf_find_byte(data, field->start, last, '"') == last;
+}
+
+/* Writes one column's part of a key. Returns where it ends, or NULL if the field does not parse. */
+GF_HD uint8_t *gf_put_key_column(uint8_t *out, const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, struct gf_span field, bool *null)
+{
+	struct gf_span inner = field;
+	struct gf_value value;
+
+	*null = false;
+	if (gf_column_is_verbatim(plan, column) && gf_key_in_field(plan, column, data, &inner)) {
+		for (uint32_t at = 0; at < inner.size; at += 8)
+			gf_store64(out + at, gf_load64(data + inner.start + at));
+		return out + inner.size;
+	}
+	if (!gf_parse_field(plan, column, data, field, &value))
+		return NULL;
+	*null = value.kind == GF_IS_NULL;
+	return gf_put_key_value(out, plan, column, &value);
+}
+
+/* Writes a row's key. `out` has room for gf_key_bound of each of its fields. */
+GF_HD enum gf_verdict gf_encode_key(
+    const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, uint8_t *out, uint32_t *size)
+{
+	uint8_t *end = out;
+	bool empty = false;
+
+	for (uint32_t i = 0; i < plan->key_count; i++) {
+		bool last = i + 1 == plan->key_count, null;
+		uint8_t *start = end + (last ? 0 : GF_KEY_LENGTH_SIZE);
+
+		end = gf_put_key_column(start, plan, &plan->columns[i], data, fields[i], &null);
+		if (!end)
+			return GF_BAD_VALUE;
+		uint32_t length = (uint32_t)(end - start);
+
+		if (!last)
+			memcpy(start - GF_KEY_LENGTH_SIZE, &length, GF_KEY_LENGTH_SIZE);
+		empty |= null || length == 0;
+	}
+	*size = (uint32_t)(end - out);
+	return empty && plan->skip_empty ? GF_DROPPED : GF_GOOD;
+}
+
+#endif

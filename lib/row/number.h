@@ -1,0 +1,162 @@
+/* Decimal numbers, kept exact: no step here rounds or uses floating point. */
+#ifndef GF_ROW_NUMBER_H
+#define GF_ROW_NUMBER_H
+
+#include "row/value.h"
+
+/* Reads an exponent such as e-12 if one starts here. Returns where it ends. */
+GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, int64_t *exponent)
+{
+	const uint8_t *digit = at + 1;
+	int64_t amount = 0;
+
+	if (at == end || gf_lower(*at) != 'e' || digit == end)
+		return at;
+	bool negative = *digit == '-';
+
+	digit += negative || *digit == '+';
+	const uint8_t *first = digit;
+
+	for (; digit < end && gf_is_digit(*digit) && digit - first < 9; digit++)
+		amount = amount * 10 + (*digit - '0');
+	if (digit == first)
+		return at;
+	*exponent += negative ? -amount : amount;
+	return digit;
+}
+
+/* Reads digits and marks. Returns where they end, or NULL if there is no digit. */
+GF_HD const uint8_t *gf_parse_digits(
+    const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
+{
+	const uint8_t *start = at, *first = NULL, *last = NULL;
+	bool any = false, in_fraction = false;
+	int64_t exponent = 0;
+
+	for (; at < end; at++) {
+		if (gf_is_digit(*at)) {
+			any = true;
+			if (*at != '0') {
+				first = first ? first : at;
+				last = at + 1;
+			}
+			exponent += first ? !in_fraction : -(int)in_fraction;
+		} else if (*at == mark && !in_fraction) {
+			in_fraction = true;
+		} else if (!thousands || *at != thousands || in_fraction || at == start || at + 1 == end ||
+		    !gf_is_digit(at[1])) {
+			break;
+		}
+	}
+	value->at = first;
+	value->end = last;
+	value->exponent = exponent;
+	return any ? at : NULL;
+}
+
+/* Reads the number that starts the text. Returns where it ends, or NULL if there is none. */
+GF_HD const uint8_t *gf_parse_decimal(
+    const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
+{
+	value->kind = GF_IS_DECIMAL;
+	value->negative = at < end && *at == '-';
+	at += at < end && (*at == '-' || *at == '+');
+	if (at < end && gf_lower(*at) == 'i') {
+		value->digits[0] = '1';
+		value->at = value->digits;
+		value->end = value->digits + 1;
+		value->exponent = GF_INFINITE_EXPONENT;
+		return gf_is_word(at, end, "inf") || gf_is_word(at, end, "infinity") ? end : NULL;
+	}
+	at = gf_parse_digits(at, end, mark, thousands, value);
+	return at ? gf_parse_exponent(at, end, &value->exponent) : NULL;
+}
+
+GF_HD bool gf_decimal_is_zero(const struct gf_value *value)
+{
+	return value->at == value->end;
+}
+
+/* Takes the next digit, or 0 when they have run out. */
+GF_HD unsigned gf_digit_next(const uint8_t **at, const uint8_t *end)
+{
+	if (*at == end)
+		return 0;
+	*at += !gf_is_digit(**at);
+	return *(*at)++ - '0';
+}
+
+/* Multiplies a decimal by 1024 to the given power, at most 5. Fails if it has too many digits. */
+GF_HD bool gf_scale_decimal(struct gf_value *value, unsigned power)
+{
+	uint8_t *end = value->digits + GF_SIZE_ROOM, *out = end;
+	uint64_t carry = 0;
+
+	if (gf_decimal_is_zero(value))
+		return true;
+	for (const uint8_t *in = value->end; in > value->at; in--) {
+		if (!gf_is_digit(in[-1]))
+			continue;
+		if (end - out == GF_SIZE_DIGITS)
+			return false;
+		carry += (uint64_t)(in[-1] - '0') << 10 * power;
+		*--out = (uint8_t)('0' + carry % 10);
+		carry /= 10;
+	}
+	for (; carry; carry /= 10, value->exponent++)
+		*--out = (uint8_t)('0' + carry % 10);
+	while (end[-1] == '0')
+		end--;
+	value->at = out;
+	value->end = end;
+	return true;
+}
+
+/* Applies what follows the number in a size, such as K, MiB or B. */
+GF_HD bool gf_parse_size_suffix(const uint8_t *at, const uint8_t *end, struct gf_value *value)
+{
+	unsigned power = 0;
+
+	at += at < end && *at == ' ';
+	if (at == end || gf_is_word(at, end, "b"))
+		return true;
+	while (power < 5 && gf_lower(*at) != (uint8_t) "kmgtp"[power])
+		power++;
+	at++;
+	return power < 5 && (at == end || gf_is_word(at, end, "b") || gf_is_word(at, end, "ib")) &&
+	    gf_scale_decimal(value, power + 1);
+}
+
+/* Gives a decimal in two's complement, if it is a whole number from -2^63 to 2^64 - 1. */
+GF_HD bool gf_decimal_to_integer(const struct gf_value *value, uint64_t *bits, bool *negative)
+{
+	const uint8_t *at = value->at;
+	uint64_t magnitude = 0;
+
+	*bits = 0;
+	*negative = false;
+	if (gf_decimal_is_zero(value))
+		return true;
+	if (value->exponent > 20)
+		return false;
+	for (int place = 0; place < value->exponent; place++) {
+		unsigned digit = gf_digit_next(&at, value->end);
+
+		if (place == 19 && magnitude > (UINT64_MAX - digit) / 10)
+			return false;
+		magnitude = magnitude * 10 + digit;
+	}
+	*negative = value->negative;
+	*bits = value->negative ? 0 - magnitude : magnitude;
+	return at == value->end && (!value->negative || magnitude <= (uint64_t)1 << 63);
+}
+
+GF_HD bool gf_decimal_fits_signed(const struct gf_value *value, unsigned width)
+{
+	uint64_t bits;
+	bool negative;
+
+	return gf_decimal_to_integer(value, &bits, &negative) && (negative ? ~bits : bits) >> (width - 1) == 0;
+}
+
+#endif

@@ -1,0 +1,211 @@
+/* Turns a field of any type, text or binary, into a value. */
+#ifndef GF_ROW_PARSE_H
+#define GF_ROW_PARSE_H
+
+#include "row/number.h"
+#include "row/time.h"
+
+#ifndef __CUDA_ARCH__
+#include <stdio.h>
+#include <stdlib.h>
+#endif
+
+#define GF_F32_SIGN 0x80000000u
+#define GF_F32_INFINITY 0x7f800000u
+#define GF_F32_MIN 0x00800000u
+#define GF_F64_SIGN 0x8000000000000000u
+#define GF_F64_INFINITY 0x7ff0000000000000u
+#define GF_F64_MIN 0x0010000000000000u
+
+GF_HD bool gf_is_null_word(const uint8_t *at, const uint8_t *end)
+{
+	return at == end || gf_is_word(at, end, "-") || gf_is_word(at, end, "na") ||
+	    gf_is_word(at, end, "n/a") || gf_is_word(at, end, "nan") || gf_is_word(at, end, "null") ||
+	    gf_is_word(at, end, "none") || gf_is_word(at, end, "\\n");
+}
+
+/* Whether text is one of the --null values. */
+GF_HD bool gf_is_null_text(const struct gf_notation *notation, const struct gf_value *value)
+{
+	for (uint32_t i = 0; i < notation->null_count; i++) {
+		const struct gf_null *null = &notation->nulls[i];
+		const uint8_t *at = value->at;
+		uint32_t same = 0;
+
+		while (same < null->size && at < value->end &&
+		    gf_text_next(value, &at) == (value->icase ? gf_lower(null->text[same]) : null->text[same]))
+			same++;
+		if (same == null->size && at >= value->end)
+			return true;
+	}
+	return false;
+}
+
+GF_HD bool gf_is_sentinel(
+    const struct gf_notation *notation, const struct gf_column *column, const struct gf_value *value)
+{
+	uint64_t minimum = column->type == GF_SIGNED ? ~(uint64_t)0 << (column->size * 8 - 1)
+	    : column->size == 4                      ? GF_F32_MIN
+	                                             : GF_F64_MIN;
+
+	if (notation->null_minimum && column->type != GF_UNSIGNED && value->bits == minimum)
+		return true;
+	for (uint32_t i = 0; i < notation->null_count; i++) {
+		const struct gf_null *null = &notation->nulls[i];
+
+		if (value->kind == GF_IS_INTEGER
+		        ? null->is_integer && null->integer == value->bits && null->negative == value->negative
+		        : null->is_float && value->bits == (value->kind == GF_IS_F32 ? null->f32 : null->f64))
+			return true;
+	}
+	return false;
+}
+
+/* Makes a value of a float's bits. NaN is null, and -0 is 0. */
+GF_HD void gf_set_float(uint64_t bits, uint32_t size, struct gf_value *value)
+{
+	uint64_t magnitude = bits & ~(size == 4 ? (uint64_t)GF_F32_SIGN : GF_F64_SIGN);
+
+	value->kind = size == 4 ? GF_IS_F32 : GF_IS_F64;
+	if (magnitude > (size == 4 ? GF_F32_INFINITY : GF_F64_INFINITY))
+		value->kind = GF_IS_NULL;
+	value->bits = magnitude ? bits : 0;
+	value->negative = value->bits != magnitude;
+}
+
+/* The bits of a binary number, extended by its sign if it has one. */
+GF_HD uint64_t gf_load_number(const struct gf_column *column, const uint8_t *field)
+{
+	unsigned unused = 64 - column->size * 8;
+	uint64_t word = gf_load64(field);
+
+	word = column->big_endian ? gf_swap64(word) : word << unused;
+	return column->type == GF_SIGNED ? (uint64_t)((int64_t)word >> unused) : word >> unused;
+}
+
+GF_HD void gf_parse_binary_number(const struct gf_notation *notation, const struct gf_column *column,
+    const uint8_t *field, struct gf_value *value)
+{
+	uint64_t bits = gf_load_number(column, field);
+
+	if (column->type == GF_FLOAT) {
+		gf_set_float(bits, column->size, value);
+	} else {
+		value->kind = GF_IS_INTEGER;
+		value->bits = bits;
+		value->negative = column->type == GF_SIGNED && bits >> 63;
+	}
+	if (gf_is_sentinel(notation, column, value))
+		value->kind = GF_IS_NULL;
+}
+
+/* Rounds a decimal to a float of 4 or 8 bytes. Only the host can, so such plans never reach a kernel. */
+GF_HD void gf_round_to_float(struct gf_value *value, uint32_t size)
+{
+	uint64_t bits = 0;
+#ifndef __CUDA_ARCH__
+	/* A double is settled by 768 digits and by whether any follow. */
+	char text[832] = {value->negative ? '-' : '+', '0'};
+	int length = 2;
+
+	for (const uint8_t *at = value->at; at != value->end && length < 800;)
+		text[length++] = (char)('0' + gf_digit_next(&at, value->end));
+	if (length == 800)
+		text[799] = '1';
+	snprintf(text + length, 32, "e%lld", (long long)value->exponent - (length - 2));
+	float narrow = strtof(text, NULL);
+	double wide = strtod(text, NULL);
+
+	memcpy(&bits, size == 4 ? (void *)&narrow : (void *)&wide, size);
+#endif
+	gf_set_float(bits, size, value);
+}
+
+/* Gives a decimal the kind of a binary column. One that no integer equals stays as it is. */
+GF_HD void gf_convert_to_binary(
+    const struct gf_notation *notation, const struct gf_column *column, struct gf_value *value)
+{
+	bool negative;
+
+	if (column->type == GF_FLOAT) {
+		gf_round_to_float(value, column->size);
+	} else if (gf_decimal_to_integer(value, &value->bits, &negative)) {
+		value->kind = GF_IS_INTEGER;
+		value->negative = negative;
+	}
+	if (value->kind != GF_IS_DECIMAL && gf_is_sentinel(notation, column, value))
+		value->kind = GF_IS_NULL;
+}
+
+GF_HD bool gf_parse_number(const struct gf_notation *notation, const struct gf_column *column,
+    const uint8_t *at, const uint8_t *end, struct gf_value *value)
+{
+	at = gf_parse_decimal(at, end, notation->decimal_mark, notation->thousands, value);
+	if (at && column->type == GF_SIZE)
+		return gf_parse_size_suffix(at, end, value);
+	if (at != end)
+		return false;
+	if (column->type == GF_I32 || column->type == GF_I64)
+		return gf_decimal_fits_signed(value, column->type == GF_I32 ? 32 : 64);
+	if (column->type != GF_NUM)
+		gf_convert_to_binary(notation, column, value);
+	return true;
+}
+
+GF_HD bool gf_is_text_type(unsigned type)
+{
+	return type == GF_STR || type == GF_BYTES;
+}
+
+GF_HD bool gf_is_time_type(unsigned type)
+{
+	return type == GF_TIME || type == GF_DMY || type == GF_MDY;
+}
+
+/* Parses text that has lost its outer quotes. Returns false if it is not of the column's type. */
+GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_column *column, const uint8_t *at,
+    const uint8_t *end, struct gf_value *value)
+{
+	bool is_text = gf_is_text_type(column->type);
+
+	while (column->type == GF_BYTES && at < end && end[-1] == 0)
+		end--;
+	if (column->trim || !is_text)
+		gf_trim(&at, &end);
+	value->at = at;
+	value->end = end;
+	value->icase = column->icase;
+	value->kind = gf_is_null_text(notation, value) ? GF_IS_NULL : GF_IS_TEXT;
+	if (is_text || value->kind == GF_IS_NULL)
+		return true;
+	if (gf_is_time_type(column->type) ? gf_parse_time(at, end, column->type, notation->decimal_mark, value)
+	                                  : gf_parse_number(notation, column, at, end, value))
+		return true;
+	value->kind = GF_IS_NULL;
+	return gf_is_null_word(at, end);
+}
+
+GF_HD bool gf_field_is_quoted(
+    const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data, struct gf_span field)
+{
+	return plan->dialect.quotes && field.size >= 2 && data[field.start] == '"' &&
+	    column->index != GF_WHOLE_ROW;
+}
+
+/* Parses a field of a good row. Returns false if it is not of the column's type. */
+GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+    struct gf_span field, struct gf_value *value)
+{
+	const uint8_t *at = data + field.start;
+	bool quoted = gf_field_is_quoted(plan, column, data, field);
+
+	value->stage = 0;
+	value->doubled_quotes = quoted;
+	if (plan->dialect.format == GF_BINARY && !gf_is_text_type(column->type)) {
+		gf_parse_binary_number(&plan->notation, column, at, value);
+		return true;
+	}
+	return gf_parse_text(&plan->notation, column, at + quoted, at + field.size - quoted, value);
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* How to read a row: its dialect, and the columns in use. Flat, so that a copy can go to a GPU. */
+#ifndef GF_ROW_PLAN_H
+#define GF_ROW_PLAN_H
+
+#include "row/bytes.h"
+
+#define GF_MAX_KEY_COLUMNS 256
+#define GF_MAX_NULLS 32
+#define GF_MAX_NULL_SIZE 64
+
+enum gf_format {
+	GF_LINES,     /* rows are not split */
+	GF_DELIMITED, /* one byte separates fields */
+	GF_WORDS,     /* runs of spaces and tabs separate fields */
+	GF_BINARY,    /* fixed-width records */
+};
+
+struct gf_dialect {
+	uint8_t format;
+	uint8_t delimiter; /* also what goes before an added field: a tab in GF_LINES, a space in GF_WORDS */
+	bool quotes;
+	bool zero_terminated;
+};
+
+enum gf_blank_rule {
+	GF_SKIP_BLANK, /* lines of nothing but spaces and delimiters */
+	GF_SKIP_EMPTY, /* lines of nothing but spaces */
+	GF_SKIP_NONE,
+};
+
+enum gf_type {
+	GF_STR,
+	GF_NUM,
+	GF_SIZE,
+	GF_TIME,
+	GF_DMY,
+	GF_MDY,
+	GF_I32,
+	GF_I64,
+	/* The types of binary columns. Text is read as one of these when it queries a binary table. */
+	GF_SIGNED,
+	GF_UNSIGNED,
+	GF_FLOAT,
+	GF_BYTES,
+};
+
+/* Stand-ins for a column's index. */
+#define GF_WHOLE_ROW 0xffffffffu
+#define GF_FIRST_WORD 0xfffffffeu
+
+struct gf_column {
+	uint32_t index;        /* from 0 */
+	uint32_t offset, size; /* of a binary column */
+	uint8_t type;
+	bool big_endian;
+	bool icase, trim;
+	bool ascending; /* of an ordering column */
+};
+
+/* One --null value, as text and as each kind of binary number that it spells. */
+struct gf_null {
+	uint8_t text[GF_MAX_NULL_SIZE];
+	uint32_t size;
+	bool is_integer, negative, is_float;
+	uint32_t f32;
+	uint64_t integer, f64;
+};
+
+/* How the data spells numbers and nulls. */
+struct gf_notation {
+	uint8_t decimal_mark, thousands; /* thousands is 0 when there is none */
+	bool null_minimum;               /* --null=min */
+	uint32_t null_count;
+	struct gf_null nulls[GF_MAX_NULLS];
+};
+
+enum gf_null_order { GF_NULLS_LAST, GF_NULLS_FIRST, GF_NULLS_DROP };
+
+struct gf_plan {
+	struct gf_dialect dialect;
+	uint8_t blank_rule, null_order;
+	bool ragged;
+	bool null_is_empty;   /* a null str key equals the empty one */
+	bool skip_empty;      /* drop rows with an empty or null hashed column */
+	uint32_t width;       /* fields in a row, or bytes in a record */
+	uint32_t min_width;   /* fields that even a ragged row must have */
+	uint32_t key_count;   /* columns[0] onward make the hashed key */
+	uint32_t order_count; /* the columns after those make the ordering key */
+	struct gf_column columns[GF_MAX_KEY_COLUMNS];
+	uint16_t by_index[GF_MAX_KEY_COLUMNS]; /* places in `columns`, by ascending index */
+	struct gf_notation notation;
+};
+
+GF_HD uint32_t gf_column_count(const struct gf_plan *plan)
+{
+	return plan->key_count + plan->order_count;
+}
+
+/* What becomes of a row. */
+enum gf_verdict {
+	GF_GOOD,
+	GF_BLANK,
+	GF_DROPPED, /* by --skip-empty or --nulls=drop */
+	/* The rest are bad rows. */
+	GF_BAD_QUOTE,
+	GF_BAD_WIDTH,
+	GF_BAD_VALUE,
+	GF_BAD_NULL, /* a null key, under a hash function that has no part for it */
+};
+
+#endif

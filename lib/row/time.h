@@ -1,0 +1,138 @@
+/* Dates and times, as seconds and nanoseconds on one scale where times of day precede all dates. */
+#ifndef GF_ROW_TIME_H
+#define GF_ROW_TIME_H
+
+#include "row/value.h"
+
+#define GF_DAY 86400
+/* Both leave room for an offset of a day in either direction. */
+#define GF_TIMES_OF_DAY_START (2 * GF_DAY)
+#define GF_DATES_START (8 * GF_DAY)
+
+struct gf_scanner {
+	const uint8_t *at, *end;
+};
+
+GF_HD bool gf_accept(struct gf_scanner *text, uint8_t byte)
+{
+	bool found = text->at < text->end && *text->at == byte;
+
+	text->at += found;
+	return found;
+}
+
+/* Reads from `least` to `most` digits. Returns -1 if there are fewer. */
+GF_HD int gf_accept_digits(struct gf_scanner *text, int least, int most)
+{
+	int number = 0, count = 0;
+
+	for (; count < most && text->at < text->end && gf_is_digit(*text->at); count++)
+		number = number * 10 + (*text->at++ - '0');
+	return count < least ? -1 : number;
+}
+
+/* Days since January 1 of year 0, or -1 if there is no such date. */
+GF_HD int gf_day_number(int year, int month, int day)
+{
+	int leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+	int length = month == 2 ? 28 + leap : 30 + ((month + month / 8) & 1);
+
+	if (year < 0 || month < 1 || month > 12 || day < 1 || day > length)
+		return -1;
+	int before_month = (367 * month - 362) / 12 - (month > 2 ? 2 - leap : 0);
+
+	return year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400 + before_month + day - 1;
+}
+
+/* A year of four digits in front cannot be misread, so dmy and mdy take that too. */
+GF_HD int gf_accept_date(struct gf_scanner *text, unsigned type)
+{
+	const uint8_t *start = text->at;
+	int first = gf_accept_digits(text, 1, 4);
+	bool year_first = text->at - start == 4;
+
+	if (text->at == text->end || (!year_first && (type == GF_TIME || text->at - start > 2)))
+		return -1;
+	uint8_t mark = *text->at++;
+	int second = gf_accept_digits(text, 1, 2);
+
+	if ((mark != '-' && mark != '/' && (mark != '.' || year_first)) || !gf_accept(text, mark))
+		return -1;
+	if (year_first)
+		return gf_day_number(first, second, gf_accept_digits(text, 1, 2));
+	int year = gf_accept_digits(text, 4, 4);
+
+	return type == GF_DMY ? gf_day_number(year, second, first) : gf_day_number(year, first, second);
+}
+
+GF_HD bool gf_accept_fraction(struct gf_scanner *text, uint32_t *nanoseconds)
+{
+	const uint8_t *start = text->at;
+
+	for (uint32_t unit = 100000000; text->at < text->end && gf_is_digit(*text->at); unit /= 10)
+		*nanoseconds += unit * (uint32_t)(*text->at++ - '0');
+	return text->at > start;
+}
+
+/* Returns seconds since midnight, or -1. */
+GF_HD int gf_accept_clock(struct gf_scanner *text, uint8_t decimal_mark, uint32_t *nanoseconds)
+{
+	int hour = gf_accept_digits(text, 1, 2), second = 0;
+	int minute = gf_accept(text, ':') ? gf_accept_digits(text, 2, 2) : -1;
+
+	if (gf_accept(text, ':')) {
+		second = gf_accept_digits(text, 2, 2);
+		if ((gf_accept(text, '.') || gf_accept(text, decimal_mark)) &&
+		    !gf_accept_fraction(text, nanoseconds))
+			return -1;
+	}
+	if (hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60)
+		return -1;
+	return (hour * 60 + minute) * 60 + second;
+}
+
+/* Reads the rest of the text as a zone, and gives its offset in seconds. */
+GF_HD bool gf_accept_zone(struct gf_scanner *text, int *offset)
+{
+	*offset = 0;
+	if (text->at == text->end || gf_is_word(text->at, text->end, "z") ||
+	    gf_is_word(text->at, text->end, " utc"))
+		return true;
+	gf_accept(text, ' ');
+	bool west = gf_accept(text, '-');
+
+	if (!west && !gf_accept(text, '+'))
+		return false;
+	int hours = gf_accept_digits(text, 2, 2), minutes = 0;
+
+	if (gf_accept(text, ':') || text->at < text->end)
+		minutes = gf_accept_digits(text, 2, 2);
+	*offset = (hours * 60 + minutes) * (west ? -60 : 60);
+	return text->at == text->end && hours >= 0 && hours <= 23 && minutes >= 0 && minutes <= 59;
+}
+
+GF_HD bool gf_parse_time(
+    const uint8_t *at, const uint8_t *end, unsigned type, uint8_t decimal_mark, struct gf_value *value)
+{
+	struct gf_scanner text = {at, end};
+	bool has_date = end - at < 4 || (at[1] != ':' && at[2] != ':');
+	int day = has_date ? gf_accept_date(&text, type) : 0, clock = 0, offset;
+
+	value->kind = GF_IS_TIME;
+	value->nanoseconds = 0;
+	if (has_date && end - text.at > 1 && (*text.at == ' ' || gf_lower(*text.at) == 't') &&
+	    gf_is_digit(text.at[1])) {
+		text.at++;
+		clock = gf_accept_clock(&text, decimal_mark, &value->nanoseconds);
+	} else if (!has_date) {
+		clock = gf_accept_clock(&text, decimal_mark, &value->nanoseconds);
+	}
+	if (day < 0 || clock < 0 || !gf_accept_zone(&text, &offset))
+		return false;
+	int64_t start = has_date ? GF_DATES_START : GF_TIMES_OF_DAY_START;
+
+	value->bits = (uint64_t)(start + (int64_t)day * GF_DAY + clock - offset);
+	return true;
+}
+
+#endif
