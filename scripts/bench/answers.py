@@ -1,0 +1,90 @@
+"""Reduces a result to a value that is equal for any two right answers, whatever program gave them.
+
+The values rest on hash(), so they can be compared only within one process.
+"""
+
+import itertools
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+
+Answer = Callable[[Path], Hashable]
+
+BATCH_BYTES = 1 << 20
+USER_COLUMN = 1
+
+
+def _batches(path: Path) -> Iterator[list[bytes]]:
+    with path.open("rb", buffering=BATCH_BYTES) as file:
+        while lines := file.readlines(BATCH_BYTES):
+            yield lines
+
+
+def _rows(path: Path, limit: int | None = None) -> Iterator[list[bytes]]:
+    with path.open("rb") as file:
+        for line in itertools.islice(file, limit):
+            yield line.rstrip(b"\n").split(b"\t")
+
+
+def _part_files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix != ".mtd"]
+
+
+def row_set(path: Path) -> tuple[int, int]:
+    """The rows, in any order."""
+    count = total = 0
+    for lines in _batches(path):
+        count += len(lines)
+        total += sum(map(hash, lines))
+    return count, total
+
+
+def ranking(column: int, group: int | None = None) -> Answer:
+    """Each group's values in order, and its rows but for those that tie with the last.
+
+    Peers break ties as they like, and print 1.50 as 1.5. Columns count from 0.
+    """
+
+    def answer(path: Path) -> Hashable:
+        groups: defaultdict[bytes, list[tuple[float, int]]] = defaultdict(list)
+        for row in _rows(path):
+            name = b"" if group is None else row[group]
+            value = float(row.pop(column))
+            groups[name].append((value, hash((value, *row))))
+        return frozenset(
+            (
+                name,
+                hash(tuple(value for value, _ in rows)),
+                sum(row for value, row in rows if value != rows[-1][0]),
+            )
+            for name, rows in groups.items()
+        )
+
+    return answer
+
+
+def encoding(path: Path) -> Hashable:
+    """The number of rows, and the first 500,000 with their IDs renumbered: peers number users as they like."""
+    ids: dict[bytes, int] = {}
+    head = [(ids.setdefault(row.pop(USER_COLUMN), len(ids)), *row) for row in _rows(path, 500_000)]
+    return sum(map(len, _batches(path))), hash(tuple(head))
+
+
+def hash_parts(folder: Path) -> Hashable:
+    """The rows of all parts, and whether a user is near the top of two of them: peers hash as they like."""
+    files = _part_files(folder)
+    parts = [row_set(path) for path in files]
+    users = [{row[USER_COLUMN] for row in _rows(path, 20_000)} for path in files]
+    disjoint = len(set().union(*users)) == sum(map(len, users))
+    return len(parts), sum(count for count, _ in parts), sum(total for _, total in parts), disjoint
+
+
+def value_parts(folder: Path) -> Hashable:
+    """Each part's rows in any order, whatever the part is called."""
+    return tuple(sorted(map(row_set, _part_files(folder))))
+
+
+def exact_parts(folder: Path) -> Hashable:
+    """Each part's bytes, whatever the part is called."""
+    return tuple(sorted(zlib.crc32(path.read_bytes()) for path in _part_files(folder)))

@@ -1,0 +1,243 @@
+/* Writes one file of the benchmark's workload to standard output. The same arguments give the same bytes. */
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { ROWS_PER_USER = 5, HEAVY_USERS = 1000, CATEGORIES = 1000, WIDE_COLUMNS = 150, MATRIX_COLUMNS = 2000 };
+
+enum shape { PLAIN, WIDE, LONG_KEYS, ALL_QUOTED, CRLF, HOT_KEY, SORTED, ALL_EQUAL };
+
+struct file {
+	const char *name;
+	void (*put_row)(const struct file *file, uint64_t row, uint64_t rows);
+	char delimiter;
+	enum shape shape;
+	const char *header;
+};
+
+static const char *const NOTES[] = {"ok", "new", "paid", "gift", "late", "promo", "refund", "on hold"};
+static const char *const COUNTRIES[] = {"BR", "CA", "DE", "FR", "IN", "JP", "NG", "US"};
+static const char *const PLANS[] = {"free", "trial", "basic", "plus", "team", "annual", "family"};
+
+static uint64_t mix(uint64_t x)
+{
+	x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
+	x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
+	return x ^ (x >> 31);
+}
+
+/* SplitMix64, from a fixed seed. */
+static uint64_t next_random(void)
+{
+	static uint64_t state = 1;
+
+	state += 0x9e3779b97f4a7c15U;
+	return mix(state);
+}
+
+/* In (0, 1). */
+static double uniform(void)
+{
+	return ((double)(next_random() >> 12) + 0.5) / 0x1p52;
+}
+
+static double normal(void)
+{
+	double radius = sqrt(-2 * log(uniform()));
+
+	return radius * cos(2 * M_PI * uniform());
+}
+
+static void put_text(const char *text)
+{
+	while (*text)
+		putchar_unlocked(*text++);
+}
+
+static void put_number(uint64_t value, int min_digits)
+{
+	char digits[20];
+	int count = 0;
+
+	for (; value || count < min_digits; value /= 10)
+		digits[count++] = (char)('0' + value % 10);
+	while (count)
+		putchar_unlocked(digits[--count]);
+}
+
+static void put_decimal(uint64_t hundredths)
+{
+	put_number(hundredths / 100, 1);
+	putchar_unlocked('.');
+	put_number(hundredths % 100, 2);
+}
+
+/* 12 to 16 characters. The first seven spell a permutation of the 32-bit number, so users never share a name.
+ */
+static void put_user(uint64_t user)
+{
+	static const char ALPHABET[] = "abcdefghijkmnpqrstuvwxyz23456789";
+	uint32_t unique = (uint32_t)user * 0x9e3779b1U;
+	uint64_t rest = mix(user + 1);
+
+	for (int i = 0; i < 7; i++, unique >>= 5)
+		putchar_unlocked(ALPHABET[unique % 32]);
+	for (uint64_t left = 5 + rest % 5; left; left--, rest >>= 5)
+		putchar_unlocked(ALPHABET[rest % 32]);
+}
+
+static void next_field(const struct file *file)
+{
+	if (file->shape == ALL_QUOTED)
+		put_text("\",\"");
+	else
+		putchar_unlocked(file->delimiter);
+}
+
+/* 7% of the values hold a comma, which CSV must quote. */
+static void put_word(const struct file *file, const char *word)
+{
+	bool has_comma = next_random() % 100 < 7;
+	const char *quote = has_comma && file->delimiter == ',' && file->shape != ALL_QUOTED ? "\"" : "";
+
+	put_text(quote);
+	put_text(word);
+	put_text(has_comma ? ", x2" : "");
+	put_text(quote);
+}
+
+static uint64_t pick_user(enum shape shape, uint64_t rows)
+{
+	uint64_t users = rows / ROWS_PER_USER + 1;
+
+	if (shape == ALL_EQUAL || (shape == HOT_KEY && next_random() % 100 < 90))
+		return 0;
+	if (next_random() % 100 < 5)
+		return (uint64_t)(pow(uniform(), 2) * HEAVY_USERS) % users;
+	return next_random() % users;
+}
+
+static void put_key(enum shape shape, uint64_t row, uint64_t rows)
+{
+	if (shape == SORTED) {
+		put_number(row / ROWS_PER_USER, 14);
+		return;
+	}
+	for (int i = 0; shape == LONG_KEYS && i < 8; i++)
+		put_text("/accounts/active/profile/");
+	put_user(pick_user(shape, rows));
+}
+
+/* In hundredths. Sorted input ascends, so that every row beats the best so far. */
+static uint64_t pick_amount(enum shape shape, uint64_t row)
+{
+	if (shape == SORTED)
+		return row;
+	return shape == ALL_EQUAL ? 4250 : (uint64_t)(100 * exp(3.5 + 1.2 * normal()));
+}
+
+static void put_fact(const struct file *file, uint64_t row, uint64_t rows)
+{
+	put_text(file->shape == ALL_QUOTED ? "\"" : "");
+	put_number(row + 1, 1);
+	next_field(file);
+	put_key(file->shape, row, rows);
+	next_field(file);
+	putchar_unlocked('c');
+	put_number(next_random() % CATEGORIES, 3);
+	next_field(file);
+	put_decimal(pick_amount(file->shape, row));
+	next_field(file);
+	put_number(1700000000 + next_random() % 31536000, 1);
+	next_field(file);
+	put_word(file, NOTES[next_random() % COUNT(NOTES)]);
+	for (int i = 0; file->shape == WIDE && i < WIDE_COLUMNS; i++) {
+		next_field(file);
+		put_number(next_random() % 100000, 1);
+	}
+	put_text(file->shape == ALL_QUOTED ? "\"" : "");
+	put_text(file->shape == CRLF ? "\r\n" : "\n");
+}
+
+/* Every second user, so that half of the facts match. */
+static void put_dimension(const struct file *file, uint64_t row, uint64_t rows)
+{
+	(void)rows;
+	put_user(2 * row);
+	next_field(file);
+	put_text(COUNTRIES[next_random() % COUNT(COUNTRIES)]);
+	next_field(file);
+	put_number(20100000 + next_random() % 150000, 1);
+	next_field(file);
+	put_word(file, PLANS[next_random() % COUNT(PLANS)]);
+	putchar_unlocked('\n');
+}
+
+static void put_record(const struct file *file, uint64_t row, uint64_t rows)
+{
+	struct {
+		uint32_t id;
+		float score;
+	} record = {(uint32_t)row, (float)normal()};
+
+	(void)file;
+	(void)rows;
+	(void)fwrite_unlocked(&record, sizeof(record), 1, stdout); /* main checks the stream */
+}
+
+static void put_matrix_row(const struct file *file, uint64_t row, uint64_t rows)
+{
+	(void)row;
+	(void)rows;
+	for (int column = 1; column <= MATRIX_COLUMNS; column++) {
+		put_decimal(next_random() % 100000);
+		putchar_unlocked(column < MATRIX_COLUMNS ? file->delimiter : '\n');
+	}
+}
+
+static const struct file FILES[] = {
+    {"fact.tsv", put_fact, '\t', PLAIN, ""},
+    {"fact.csv", put_fact, ',', PLAIN, "id,user,cat,amount,ts,note\n"},
+    {"dim.tsv", put_dimension, '\t', PLAIN, ""},
+    {"dim.csv", put_dimension, ',', PLAIN, "user,country,account,plan\n"},
+    {"kv.bin", put_record, 0, PLAIN, ""},
+    {"matrix.csv", put_matrix_row, ',', PLAIN, ""},
+    {"plain.tsv", put_fact, '\t', PLAIN, ""},
+    {"plain.csv", put_fact, ',', PLAIN, ""},
+    {"wide.tsv", put_fact, '\t', WIDE, ""},
+    {"long-keys.tsv", put_fact, '\t', LONG_KEYS, ""},
+    {"all-quoted.csv", put_fact, ',', ALL_QUOTED, ""},
+    {"crlf.tsv", put_fact, '\t', CRLF, ""},
+    {"hot-key.tsv", put_fact, '\t', HOT_KEY, ""},
+    {"sorted.tsv", put_fact, '\t', SORTED, ""},
+    {"all-equal.tsv", put_fact, '\t', ALL_EQUAL, ""},
+};
+
+static int put_file(const struct file *file, uint64_t rows)
+{
+	put_text(file->header);
+	for (uint64_t row = 0; row < rows && !ferror_unlocked(stdout); row++)
+		file->put_row(file, row, rows);
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return 0;
+	perror("generate");
+	return 1;
+}
+
+int main(int argc, char **argv)
+{
+	for (size_t i = 0; argc == 3 && i < COUNT(FILES); i++) {
+		char *end;
+		uint64_t rows = strtoull(argv[2], &end, 10);
+
+		if (strcmp(argv[1], FILES[i].name) == 0 && *end == '\0')
+			return put_file(&FILES[i], rows);
+	}
+	(void)fputs("usage: generate FILE-NAME ROWS\n", stderr);
+	return 2;
+}

@@ -1,0 +1,272 @@
+"""The jobs: our command for each, the peers' commands, the target, and what makes two answers the same."""
+
+import shlex
+from dataclasses import dataclass
+
+import answers
+from engines import chdb, duckdb, polars
+from peers import CONDA
+from workload import SOURCES
+
+
+@dataclass(frozen=True)
+class Command:
+    timed: str
+    setup: str = ""  # makes a file that `timed` reads
+    show: str = ""  # prints the rows of a table that `timed` wrote
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    title: str
+    target: float  # the speed-up to reach over the fastest peer
+    ours: Command
+    peers: dict[str, Command]  # by their names in peers.PEERS, with " + " between two
+    answer: answers.Answer
+    floor: tuple[str, Command] | None
+    repeat: int = 1  # multiplies the runs, for a job of a millisecond
+
+
+def _count_lines(file: str) -> tuple[str, Command]:
+    return "wc -l", Command(f"wc -l {file}")
+
+
+def _copy(file: str) -> tuple[str, Command]:
+    return "copy", Command(f"cp {file} out")
+
+
+def _duckdb_ranking(query: str, extension: str = "tsv") -> Command:
+    return Command(duckdb(query, extension, id="INTEGER", amount="DOUBLE", ts="INTEGER"))
+
+
+def _top_peers(limit: int, extension: str = "tsv") -> dict[str, Command]:
+    order = f"ORDER BY amount DESC LIMIT {limit}"
+    frame = f"fact.sort('amount', descending=True).head({limit})"
+    return {
+        "DuckDB": _duckdb_ranking(f"FROM fact {order}", extension),
+        "Polars": Command(polars(frame, extension, amount="Float64")),
+        "chDB": Command(chdb(f"SELECT * FROM {{fact}} {order}", extension, amount="Float64")),
+    }
+
+
+def _join_peers(query: str, frame: str, extension: str = "tsv") -> dict[str, Command]:
+    """The newest DuckDB is not always the fastest at joins, so conda-forge's runs too."""
+    return {
+        "DuckDB": Command(duckdb(query, extension)),
+        "DuckDB-conda": Command(duckdb(query, extension, str(CONDA / "bin/duckdb"))),
+        "Polars": Command(polars(frame, extension, "'out', maintain_order=False")),
+    }
+
+
+def _shell(script: str) -> str:
+    return shlex.join(["sh", "-c", script])
+
+
+_JOIN = "SELECT fact.*, country, account, plan FROM fact JOIN dim USING (user)"
+_MOST_FREQUENT = "SELECT count(*) AS n, user FROM {fact} GROUP BY user ORDER BY n DESC LIMIT 20"
+_BUILD_MULTIVALUE = "ghash-build -m multivalue -k 2 -o {} fact.tsv"
+_CDB_MULTIVALUE = r"mawk -F '\t' '{{print $2, $0}}' fact.tsv | cdb -c -m {}"
+_MATRIX_BLOCKS = " ".join(f"{first}-{first + 249}" for first in range(1, 2000, 250))
+
+PROBE = Command("ghash-query -k 2 dim.ght fact.tsv", setup="ghash-build -k 1 -o dim.ght dim.tsv")
+
+JOBS = [
+    Job(
+        "top",
+        "top 100",
+        8,
+        Command("gtopk -n 100 -k 4 fact.tsv"),
+        _top_peers(100),
+        answers.ranking(3),
+        _count_lines("fact.tsv"),
+    ),
+    Job(
+        "top-1m",
+        "top 1M",
+        5,
+        Command("gtopk -n 1000000 -k 4 fact.tsv"),
+        _top_peers(1_000_000),
+        answers.ranking(3),
+        _count_lines("fact.tsv"),
+    ),
+    Job(
+        "top-group",
+        "top 3 for each category",
+        8,
+        Command("gtopk -n 3 -k 4 -g 3 fact.tsv"),
+        {
+            "DuckDB": _duckdb_ranking(
+                "FROM fact QUALIFY row_number() OVER (PARTITION BY cat ORDER BY amount DESC) <= 3 "
+                "ORDER BY amount DESC"
+            ),
+            "Polars": Command(
+                polars(
+                    "fact.filter(pl.col('amount') >= pl.col('amount').top_k(3).min().over('cat'))"
+                    ".sort('amount', descending=True).filter(pl.int_range(pl.len()).over('cat') < 3)",
+                    amount="Float64",
+                )
+            ),
+        },
+        answers.ranking(3, group=2),
+        _count_lines("fact.tsv"),
+    ),
+    Job(
+        "count",
+        "20 most frequent users",
+        4,
+        Command("gtopk --count -n 20 -k 2 fact.tsv"),
+        {
+            "DuckDB": Command(duckdb(_MOST_FREQUENT.format(fact="fact"))),
+            "Polars": Command(
+                polars(
+                    "fact.group_by('user').len().sort('len', descending=True).head(20).select('len', 'user')"
+                )
+            ),
+            "chDB": Command(chdb(_MOST_FREQUENT)),
+        },
+        answers.ranking(0),
+        _count_lines("fact.tsv"),
+    ),
+    Job(
+        "join",
+        "inner join, TSV",
+        7,
+        Command("ghash-build -k 1 dim.tsv | ghash-query -k 2 - fact.tsv"),
+        {
+            **_join_peers(_JOIN, "fact.join(dim, on='user')"),
+            "chDB": Command(chdb("SELECT fact.*, country, account, plan FROM {fact} JOIN {dim} USING (user)")),
+        },
+        answers.row_set,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "join-csv",
+        "inner join, CSV",
+        6,
+        Command("ghash-build -k user dim.csv | ghash-query -k user - fact.csv"),
+        _join_peers(_JOIN, "fact.join(dim, on='user')", "csv"),
+        answers.row_set,
+        _copy("fact.csv"),
+    ),
+    Job(
+        "semi-join",
+        "semi join",
+        7,
+        Command("ghash-build --keys-only -k 1 dim.tsv | ghash-query --join=semi -k 2 - fact.tsv"),
+        _join_peers("FROM fact SEMI JOIN dim USING (user)", "fact.join(dim, on='user', how='semi')"),
+        answers.row_set,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "dedupe",
+        "dedupe by user",
+        4,
+        Command("ghash-build -k 2 --duplicates=first fact.tsv | ghash-query --dump -"),
+        {
+            "Polars": Command(polars("fact.filter(pl.col('user').is_first_distinct())")),
+            "chDB": Command(chdb("SELECT * FROM {fact} LIMIT 1 BY user")),
+            "tsv-utils": Command("tsv-uniq -f 2 fact.tsv"),
+        },
+        answers.row_set,
+        _count_lines("fact.tsv"),
+    ),
+    Job(
+        "encode",
+        "encode users as IDs",
+        3,
+        Command("ghash-build -m compacting -k 2 fact.tsv | ghash-query --replace - fact.tsv"),
+        {"Polars": Command(polars("fact.with_columns(pl.col('user').cast(pl.Categorical).to_physical())"))},
+        answers.encoding,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "build",
+        "build, 1M rows",
+        1,
+        Command("ghash-build -k 1 -o out dim.tsv", show="ghash-query --dump out"),
+        {"tinycdb": Command("cdb -c -m out dim.tsv", show=r"cdb -d -m out | sed 's/ /\t/'")},
+        answers.row_set,
+        _copy("dim.tsv"),
+    ),
+    Job(
+        "build-multi",
+        "build, 10M rows, multivalue",
+        3,
+        Command(_BUILD_MULTIVALUE.format("out"), show="ghash-query --dump out"),
+        {"mawk + tinycdb": Command(_CDB_MULTIVALUE.format("out"), show="cdb -d -m out | cut -d ' ' -f 2-")},
+        answers.row_set,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "get",
+        "look one key up",
+        0.5,
+        Command("ghash-query --get FIRST_USER fact.ght", setup=_BUILD_MULTIVALUE.format("fact.ght")),
+        {"tinycdb": Command("cdb -q -m fact.cdb FIRST_USER", setup=_CDB_MULTIVALUE.format("fact.cdb"))},
+        answers.row_set,
+        ("true", Command("true")),
+        repeat=100,
+    ),
+    Job(
+        "hash-parts",
+        "16 hash parts",
+        5,
+        Command("gpartition --hash 16 -k 2 -o out fact.tsv"),
+        {
+            "tsv-utils": Command(_shell("mkdir out && exec tsv-split -n 16 -k 2 --dir out fact.tsv")),
+            "Polars": Command(
+                polars(
+                    "fact",
+                    sink="pl.PartitionBy('out', key={'part': pl.col('user').hash() % 16}, include_key=False, "
+                    "approximate_bytes_per_file=None), maintain_order=False",
+                )
+            ),
+        },
+        answers.hash_parts,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "value-parts",
+        "1000 parts by value",
+        5,
+        Command("gpartition --by-value -k 3 -o out fact.tsv"),
+        {"xsv": Command("xsv partition --no-headers --filename {}.tsv 3 out fact.tsv")},
+        answers.value_parts,
+        _copy("fact.tsv"),
+    ),
+    Job(
+        "top-gzip",
+        "top 100 from gzip",
+        2,
+        Command("gtopk -n 100 -k 4 fact.tsv.gz"),
+        _top_peers(100, "tsv.gz"),
+        answers.ranking(3),
+        ("igzip", Command("igzip -t fact.tsv.gz")),
+    ),
+    Job(
+        "top-binary",
+        "top 100, binary",
+        2.5,
+        Command("gtopk -b u32,f32 -n 100 -k 2 --to tsv kv.bin"),
+        {"NumPy": Command(shlex.join(["python", str(SOURCES / "numpy_top.py"), "kv.bin"]))},
+        answers.ranking(1),
+        _count_lines("kv.bin"),
+    ),
+    Job(
+        "matrix",
+        "matrix into 8 column blocks",
+        4,
+        Command("gpartition --matrix COLUMN_BLOCK_WISE_N,250 -o out matrix.csv"),
+        {
+            "tsv-utils": Command(
+                _shell(
+                    f"mkdir out && echo {_MATRIX_BLOCKS} | "
+                    "xargs -n 1 -P \"$(nproc)\" sh -c 'exec tsv-select -d , -f $0 matrix.csv > out/$0'"
+                )
+            )
+        },
+        answers.exact_parts,
+        _copy("matrix.csv"),
+    ),
+]

@@ -1,0 +1,75 @@
+"""The benchmark's input files, each generated when it is first needed."""
+
+import hashlib
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent
+ROOT = SOURCES.parents[1]
+HOME = ROOT / "build" / "bench"
+
+# At scale 1. The files from plain.tsv on are about 200 MB each.
+ROWS = {
+    "fact.tsv": 10_000_000,
+    "fact.tsv.gz": 10_000_000,
+    "fact.csv": 10_000_000,
+    "dim.tsv": 1_000_000,
+    "dim.csv": 1_000_000,
+    "kv.bin": 100_000_000,
+    "matrix.csv": 4_000,
+    "plain.tsv": 4_000_000,
+    "plain.csv": 4_000_000,
+    "wide.tsv": 215_000,
+    "long-keys.tsv": 800_000,
+    "all-quoted.csv": 3_200_000,
+    "crlf.tsv": 4_000_000,
+    "hot-key.tsv": 4_000_000,
+    "sorted.tsv": 4_000_000,
+    "all-equal.tsv": 4_000_000,
+}
+
+
+def generator() -> Path:
+    """Builds the generator. When its source has changed, the files it made earlier are dropped."""
+    source = SOURCES / "generate.c"
+    program = HOME / f"generate-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"
+    if not program.exists():
+        HOME.mkdir(parents=True, exist_ok=True)
+        for stale in [*HOME.glob("generate-*"), *HOME.glob("data/**/*")]:
+            if stale.is_file():
+                stale.unlink()
+        subprocess.run(["cc", "-std=gnu11", "-O2", "-o", program, source, "-lm"], check=True)
+    return program
+
+
+@dataclass(frozen=True)
+class Workload:
+    scale: float
+
+    def path(self, name: str) -> Path:
+        program = generator()
+        path = HOME / "data" / ("" if self.scale == 1 else f"scale-{self.scale:g}") / name
+        if not path.exists():
+            self._generate(program, path)
+        return path
+
+    def size(self, name: str) -> int:
+        return self.path(name).stat().st_size
+
+    def first_user(self) -> str:
+        with self.path("fact.tsv").open() as facts:
+            return facts.readline().split("\t")[1]
+
+    def _generate(self, program: Path, path: Path) -> None:
+        if path.suffix == ".gz":
+            command = ["gzip", "-6", "-n", "-c", str(self.path(path.stem))]
+        else:
+            command = [str(program), path.name, str(max(1, round(ROWS[path.name] * self.scale)))]
+        print(f"generating {path.relative_to(ROOT)}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(path.name + ".partial")
+        with partial.open("wb") as output:
+            subprocess.run(command, stdout=output, check=True)
+        partial.rename(path)
