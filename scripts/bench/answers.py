@@ -5,6 +5,7 @@ The values rest on hash(), so they can be compared only within one process.
 
 import itertools
 import zlib
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
@@ -40,7 +41,12 @@ def row_set(path: Path) -> tuple[int, int]:
     return count, total
 
 
-def ranking(column: int, group: int | None = None) -> Answer:
+def float32(text: bytes) -> float:
+    """Two different decimals can name one 32-bit float."""
+    return array("f", [float(text)])[0]
+
+
+def ranking(column: int, group: int | None = None, parse: Callable[[bytes], float] = float) -> Answer:
     """Each group's values in order, and its rows but for those that tie with the last.
 
     Peers break ties as they like, and print 1.50 as 1.5. Columns count from 0.
@@ -50,7 +56,7 @@ def ranking(column: int, group: int | None = None) -> Answer:
         groups: defaultdict[bytes, list[tuple[float, int]]] = defaultdict(list)
         for row in _rows(path):
             name = b"" if group is None else row[group]
-            value = float(row.pop(column))
+            value = parse(row.pop(column))
             groups[name].append((value, hash((value, *row))))
         return frozenset(
             (

@@ -67,6 +67,7 @@ _JOIN = "SELECT fact.*, country, account, plan FROM fact JOIN dim USING (user)"
 _MOST_FREQUENT = "SELECT count(*) AS n, user FROM {fact} GROUP BY user ORDER BY n DESC LIMIT 20"
 _BUILD_MULTIVALUE = "ghash-build -m multivalue -k 2 -o {} fact.tsv"
 _CDB_MULTIVALUE = r"mawk -F '\t' '{{print $2, $0}}' fact.tsv | cdb -c -m {}"
+_IN_FILE_ORDER = "SETTINGS parallelize_output_from_storages = 0"
 _MATRIX_BLOCKS = " ".join(f"{first}-{first + 249}" for first in range(1, 2000, 250))
 
 PROBE = Command("ghash-query -k 2 dim.ght fact.tsv", setup="ghash-build -k 1 -o dim.ght dim.tsv")
@@ -165,7 +166,7 @@ JOBS = [
         Command("ghash-build -k 2 --duplicates=first fact.tsv | ghash-query --dump -"),
         {
             "Polars": Command(polars("fact.filter(pl.col('user').is_first_distinct())")),
-            "chDB": Command(chdb("SELECT * FROM {fact} LIMIT 1 BY user")),
+            "chDB": Command(chdb("SELECT * FROM {fact} LIMIT 1 BY user " + _IN_FILE_ORDER)),
             "tsv-utils": Command("tsv-uniq -f 2 fact.tsv"),
         },
         answers.row_set,
@@ -250,7 +251,7 @@ JOBS = [
         2.5,
         Command("gtopk -b u32,f32 -n 100 -k 2 --to tsv kv.bin"),
         {"NumPy": Command(shlex.join(["python", str(SOURCES / "numpy_top.py"), "kv.bin"]))},
-        answers.ranking(1),
+        answers.ranking(1, parse=answers.float32),
         _count_lines("kv.bin"),
     ),
     Job(
