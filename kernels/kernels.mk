@@ -1,2 +1,86 @@
+# The CUDA back end. Sets CUDA_OBJECTS and CUDA_LIBS, and adds the targets that run it without a GPU.
+
+# Machine code for these, and PTX for the last, which the driver compiles for later cards at their first run.
+# CUDA_ARCH=90 is quicker to build, and CUDA_ARCH=release leaves no card to the driver.
+CUDA_ARCH ?= 75 80 90
+NVCCFLAGS ?= -O2
+
+cuda_sources := $(wildcard kernels/*.cu)
+cuda_headers := $(wildcard kernels/*.cuh kernels/*.h lib/*.h lib/base/*.h lib/row/*.h)
+cuda_includes := -Ilib -Ikernels
+parity_objects := $(BUILD)/obj/tests/unit/parity.o $(BUILD)/obj/cmd/compare.o
+
+ifeq ($(NVCC),)
 CUDA_OBJECTS := $(BUILD)/obj/kernels/absent.o
 CUDA_LIBS :=
+
+.PHONY: no-nvcc
+all: no-nvcc
+no-nvcc:
+	@echo 'No nvcc: these programs have the CPU back end only.'
+else
+cuda_home := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
+cuda_archs := $(patsubst release,75 80 86 89 90 100 120,$(CUDA_ARCH))
+cuda_compile := $(NVCC) $(cuda_includes) -std=c++17 --threads 0 \
+	$(foreach arch,$(cuda_archs),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(cuda_archs)),code=compute_$(lastword $(cuda_archs)) \
+	$(addprefix -Xcompiler=,-Wall -Wextra -fno-exceptions $(WERROR)) \
+	$(if $(WERROR),-Werror all-warnings -Xptxas -warn-spills) $(NVCCFLAGS)
+
+CUDA_OBJECTS := $(cuda_sources:%.cu=$(BUILD)/obj/%.o)
+# Only a few guards come from libstdc++, and loading all of it would double the time that a run takes to start.
+CUDA_LIBS := -L$(cuda_home)/lib64 -L$(cuda_home)/lib -lcudart_static -l:libstdc++.a -static-libgcc -ldl -lrt
+
+ifneq ($(file <$(BUILD)/cuda-flags),$(cuda_compile))
+$(shell mkdir -p $(BUILD))
+$(file >$(BUILD)/cuda-flags,$(cuda_compile))
+endif
+
+$(BUILD)/obj/%.o: %.cu $(BUILD)/cuda-flags
+	@mkdir -p $(@D)
+	$(cuda_compile) -MMD -MP -c -o $@ $<
+
+# What scripts/gpu-check and scripts/gpu-bench run besides the four programs.
+.PHONY: gpu-tools
+gpu-tools: $(PROGRAMS) $(BUILD)/gpu/parity $(BUILD)/gpu/rates
+
+$(BUILD)/gpu/parity: $(parity_objects)
+$(BUILD)/gpu/rates: $(BUILD)/obj/scripts/gpu/rates.o
+$(BUILD)/gpu/parity $(BUILD)/gpu/rates: $(CUDA_OBJECTS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(CUDA_LIBS) $(GF_LIBS)
+endif
+
+include tests/simt/simt.mk
+
+SIMT_CXXFLAGS_coverage := $(SIMT_CXXFLAGS_plain) -O0 --coverage -fprofile-update=atomic
+SIMT_LDFLAGS_coverage := $(SIMT_LDFLAGS_plain) --coverage
+SIMT_RUNTIME_coverage := $(SIMT_RUNTIME_plain)
+
+# The programs and the parity test, with g++'s build of the kernels in place of nvcc's.
+define simulated_programs
+simulated_$(1) := $(cuda_sources:%.cu=$(BUILD)/simt-$(1)/%.o) $(SIMT_RUNTIME_$(1)) $(LIBRARY)
+
+$(BUILD)/simt-$(1)/kernels/%.o: kernels/%.cu $(cuda_headers) $(simt_headers)
+	@mkdir -p $$(@D)
+	$$(CXX) $(SIMT_CXXFLAGS_$(1)) $(cuda_includes) $$(WERROR) -c -o $$@ $$<
+
+$(BUILD)/simt-$(1)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $$(simulated_$(1))
+	@mkdir -p $$(@D)
+	$$(CXX) $$(LDFLAGS) -o $$@ $$^ $(SIMT_LDFLAGS_$(1)) $$(GF_LIBS)
+
+$(BUILD)/simt-$(1)/parity: $(parity_objects) $$(simulated_$(1))
+	$$(CXX) $$(LDFLAGS) -o $$@ $$^ $(SIMT_LDFLAGS_$(1)) $$(GF_LIBS)
+
+.PHONY: simt-$(1)
+simt-$(1): $(TOOLS:%=$(BUILD)/simt-$(1)/bin/%) $(BUILD)/simt-$(1)/parity
+endef
+$(foreach flavour,$(SIMT_FLAVOURS) coverage,$(eval $(call simulated_programs,$(flavour))))
+
+.PHONY: simt kernel-coverage
+simt: $(SIMT_FLAVOURS:%=simt-%)
+
+kernel-coverage: simt-coverage
+	rm -f $(BUILD)/simt-coverage/kernels/*.gcda
+	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda.bats
+	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda | awk -v least=95 -f tests/simt/coverage.awk

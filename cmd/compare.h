@@ -1,0 +1,11 @@
+/* Checks one back end's work against another's. */
+#ifndef GF_CMD_COMPARE_H
+#define GF_CMD_COMPARE_H
+
+#include "backend.h"
+
+/* Names the first thing that the task gives and that differs between two batches of one chunk, or is NULL. */
+const char *batch_difference(
+    const struct gf_task *, const struct gf_chunk *, const struct gf_batch *a, const struct gf_batch *b);
+
+#endif

@@ -1,0 +1,87 @@
+#include "device.cuh"
+
+int gf_cuda_check(cudaError_t status, gf_error *err)
+{
+	if (status == cudaSuccess)
+		return 0;
+	return gf_fail(err, "CUDA: %s; use --device=auto or --device=cpu", cudaGetErrorString(status));
+}
+
+int gf_queue_open(gf_queue *queue, int device, gf_error *err)
+{
+	cudaStream_t stream;
+
+	*queue = {nullptr, err};
+	if (gf_cuda_check(cudaSetDevice(device), err) ||
+	    gf_cuda_check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), err))
+		return -1;
+	queue->stream = stream;
+	return 0;
+}
+
+void gf_queue_close(gf_queue *queue)
+{
+	if (!queue->stream)
+		return;
+	/* After a failure, copies may still be on their way. */
+	cudaStreamSynchronize(queue->stream);
+	cudaStreamDestroy(queue->stream);
+	queue->stream = nullptr;
+}
+
+int gf_wait(gf_queue queue)
+{
+	return gf_cuda_check(cudaStreamSynchronize(queue.stream), queue.err);
+}
+
+static int copy(gf_queue queue, void *to, const void *from, size_t size, cudaMemcpyKind direction)
+{
+	return size ? gf_cuda_check(cudaMemcpyAsync(to, from, size, direction, queue.stream), queue.err) : 0;
+}
+
+int gf_upload(gf_queue queue, void *to, const void *from, size_t size)
+{
+	return copy(queue, to, from, size, cudaMemcpyHostToDevice);
+}
+
+int gf_download(gf_queue queue, void *to, const void *from, size_t size)
+{
+	return copy(queue, to, from, size, cudaMemcpyDeviceToHost);
+}
+
+int gf_clear(gf_queue queue, void *on_card, size_t size)
+{
+	return gf_cuda_check(cudaMemsetAsync(on_card, 0, size, queue.stream), queue.err);
+}
+
+int gf_free_memory(gf_queue queue, size_t *size)
+{
+	size_t total;
+
+	return gf_cuda_check(cudaMemGetInfo(size, &total), queue.err);
+}
+
+cudaError_t gf_deallocate(gf_memory_kind kind, void *data)
+{
+	if (!data)
+		return cudaSuccess;
+	return kind == GF_PINNED ? cudaFreeHost(data) : cudaFree(data);
+}
+
+int gf_reallocate(gf_queue queue, gf_memory_kind kind, uint8_t **data, size_t *capacity, size_t size)
+{
+	/* Growing stalls every stream, so leave room for the next chunk to be a little larger. */
+	const size_t most_headroom = GF_SHRUNK(4 << 20, 0);
+	size_t wanted = size + (size / 8 < most_headroom ? size / 8 : most_headroom);
+	size_t padded = wanted + 2 * GF_SLACK;
+	void *old = *data, *fresh;
+
+	*data = nullptr;
+	if (gf_cuda_check(gf_deallocate(kind, old), queue.err) ||
+	    gf_cuda_check(
+	        kind == GF_PINNED ? cudaMallocHost(&fresh, padded) : cudaMalloc(&fresh, padded), queue.err))
+		return -1;
+	*data = (uint8_t *)fresh;
+	*capacity = wanted;
+	return kind == GF_ON_CARD_ZEROED ? gf_clear(queue, fresh, padded) : 0;
+}

@@ -1,0 +1,115 @@
+/* Closes the gaps that rejected rows have left in the draft, and brings the batch to the host. */
+#include "prefix.cuh"
+#include "worker.cuh"
+
+size_t gf_gpu_lay_out(
+    const gf_gpu_worker *worker, uint32_t count, uint32_t bad_count, gf_carver *memory, gf_results *arrays)
+{
+	const gf_plan *plan = worker->task->plan;
+	gf_task_kind kind = worker->job.task.kind;
+	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
+	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
+
+	arrays->bad_rows = memory->take<gf_span>(bad_count);
+	arrays->rows = memory->take<gf_span>(count);
+	arrays->keys = kind == GF_TASK_KEYS ? memory->take<gf_span>(count) : nullptr;
+	arrays->values = has_values ? memory->take<uint64_t>(count) : nullptr;
+	arrays->prefixes = has_prefixes ? memory->take<uint64_t>(count) : nullptr;
+	size_t without_fields = memory->used;
+
+	arrays->fields = memory->take<gf_span>((size_t)count * gf_column_count(plan));
+	return worker->task->wants_fields ? memory->used : without_fields;
+}
+
+template <class T> GF_DEVICE void move(T *to, uint32_t place, const T *from, uint32_t number)
+{
+	if (to)
+		to[place] = from[number];
+}
+
+GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
+{
+	const gf_votes *votes = job.votes + blockIdx.x * (GF_BLOCK / GF_WARP);
+	uint32_t number = (uint32_t)gf_thread_number(), lane = 1u << threadIdx.x % GF_WARP;
+	gf_votes own = votes[threadIdx.x / GF_WARP];
+
+	if (!((own.kept | own.bad) & lane))
+		return;
+	uint64_t before =
+	    job.tiles[blockIdx.x] + gf_two_counts(__popc(own.kept & (lane - 1)), __popc(own.bad & (lane - 1)));
+
+	for (unsigned warp = 0; warp < threadIdx.x / GF_WARP; warp++)
+		before += gf_two_counts(__popc(votes[warp].kept), __popc(votes[warp].bad));
+	if (own.bad & lane) {
+		move(out.bad_rows, gf_high_count(before), job.draft.rows, number);
+		return;
+	}
+	uint32_t place = gf_low_count(before),
+	         columns = job.task.wants_fields ? gf_column_count(job.task.plan) : 0;
+
+	move(out.rows, place, job.draft.rows, number);
+	move(out.keys, place, job.draft.keys, number);
+	move(out.values, place, job.draft.values, number);
+	move(out.prefixes, place, job.draft.prefixes, number);
+	for (uint32_t c = 0; c < columns; c++)
+		out.fields[(size_t)place * columns + c] = job.draft.fields[(size_t)number * columns + c];
+}
+
+static int close_gaps(gf_gpu_worker *worker, const gf_batch *batch)
+{
+	gf_job *job = &worker->job;
+	gf_results out;
+	auto carve = [&](gf_carver *memory) {
+		gf_gpu_lay_out(worker, batch->count, batch->bad_count, memory, &out);
+	};
+
+	if (gf_carve(worker->queue, &worker->gathered, carve) ||
+	    gf_scan_tiles<gf_sum>(worker->queue, job->tiles, job->row_count))
+		return -1;
+	return gf_launch(worker->queue, gather_rows, job->row_count, *job, out);
+}
+
+static gf_batch counts_of(const gf_gpu_worker *worker)
+{
+	const gf_tally *tally = worker->tally;
+	gf_batch batch = {};
+
+	batch.count = gf_low_count(tally->rows.kept_and_bad);
+	batch.bad_count = gf_high_count(tally->rows.kept_and_bad);
+	batch.blank_count = tally->rows.blank;
+	batch.row_count = worker->job.row_count;
+	batch.line_count = batch.row_count + tally->quoted_lines;
+	batch.on_gpu = true;
+	return batch;
+}
+
+int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
+{
+	gf_queue queue = worker->queue;
+	size_t size, key_size = worker->job.draft.keys ? worker->tally->rows.key_bytes : 0;
+	gf_results out;
+	auto carve = [&](gf_carver *memory) {
+		memory->used = size = gf_gpu_lay_out(worker, batch->count, batch->bad_count, memory, &out);
+		batch->key_bytes = memory->take<uint8_t>(key_size);
+	};
+
+	*batch = counts_of(worker);
+	if (gf_carve(queue, &worker->output, carve))
+		return -1;
+	batch->rows = out.rows;
+	batch->fields = worker->task->wants_fields ? out.fields : nullptr;
+	batch->keys = out.keys;
+	batch->values = out.values;
+	batch->prefixes = out.prefixes;
+	batch->bad_rows = out.bad_rows;
+	if (size == 0)
+		return 0;
+	bool has_gaps = batch->count < batch->row_count;
+
+	if ((has_gaps && close_gaps(worker, batch)) ||
+	    gf_download(
+	        queue, worker->output.data, has_gaps ? worker->gathered.data : worker->draft.data, size) ||
+	    gf_download(queue, batch->key_bytes, worker->key_bytes.data, key_size))
+		return -1;
+	return gf_wait(queue);
+}

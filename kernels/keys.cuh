@@ -1,0 +1,77 @@
+/* Makes a row's hashed key: in place if it can be, else in the thread's own memory, else in the key bytes. */
+#ifndef GF_KERNELS_KEYS_CUH
+#define GF_KERNELS_KEYS_CUH
+
+#include "prefix.cuh"
+#include "row/key.h"
+#include "worker.cuh"
+
+/* Hashing and comparing load whole words, up to this far past a key. */
+constexpr size_t GF_KEY_OVERREAD = 24;
+
+struct gf_key {
+	const uint8_t *bytes;
+	gf_span span; /* the start means nothing while the key is in its gf_key_room */
+};
+
+struct gf_key_room {
+	uint64_t words[GF_SHRUNK(64, 32)];
+};
+
+GF_DEVICE size_t gf_whole_words(size_t size)
+{
+	return (size + 7) & ~(size_t)7;
+}
+
+/* Claims that do not fit are still counted, so that the host can make room and judge the rows again. */
+GF_DEVICE size_t gf_claim_key_bytes(const gf_job &job, size_t size)
+{
+	return atomicAdd(&job.tally->rows.key_bytes, (unsigned long long)size);
+}
+
+GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_key_room *room, gf_key *key)
+{
+	const gf_plan *plan = job.task.plan;
+	uint8_t *out = (uint8_t *)room->words;
+	size_t bound = GF_KEY_OVERREAD;
+
+	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty) {
+		key->span = *fields;
+		if (gf_key_in_field(plan, plan->columns, job.data, &key->span)) {
+			key->bytes = job.data + key->span.start;
+			return GF_GOOD;
+		}
+	}
+	for (uint32_t i = 0; i < plan->key_count; i++)
+		bound += gf_key_bound(fields[i].size);
+	if (bound > sizeof *room) {
+		size_t start = gf_claim_key_bytes(job, gf_whole_words(bound));
+
+		if (start + bound > job.key_room)
+			return GF_DROPPED;
+		key->span.start = (uint32_t)start | GF_KEY_ENCODED;
+		out = job.key_bytes + start;
+	}
+	key->bytes = out;
+	return gf_encode_key(plan, job.data, fields, out, &key->span.size);
+}
+
+/* Moves a warp's keys from their rooms to the key bytes, with one claim. All lanes call it. */
+GF_DEVICE void gf_publish_keys(const gf_job &job, bool kept, const gf_key_room *room, gf_key *key)
+{
+	bool moves = kept && key->bytes == (const uint8_t *)room->words;
+
+	if (!__any_sync(GF_ALL_LANES, moves))
+		return;
+	size_t size = moves ? gf_whole_words(key->span.size) : 0, end = gf_scan_warp<gf_sum>(size);
+	size_t claim = threadIdx.x % GF_WARP == GF_WARP - 1 ? gf_claim_key_bytes(job, end) : 0;
+
+	end += __shfl_sync(GF_ALL_LANES, claim, GF_WARP - 1);
+	if (!moves || end > job.key_room)
+		return;
+	key->span.start = (uint32_t)(end - size) | GF_KEY_ENCODED;
+	for (size_t i = 0; i < size / 8; i++)
+		((uint64_t *)(job.key_bytes + end - size))[i] = room->words[i];
+}
+
+#endif

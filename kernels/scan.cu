@@ -1,0 +1,258 @@
+/* Finds a chunk's marks and rows. Each thread has a segment of 64 bytes, as a mask for each kind of byte. */
+#include "prefix.cuh"
+#include "worker.cuh"
+
+namespace
+{
+
+constexpr unsigned SEGMENT = 64, LOAD = sizeof(uint4), LOADS = SEGMENT / LOAD;
+
+struct text {
+	const uint8_t *data;
+	uint32_t size;
+	gf_dialect dialect;
+	uint8_t terminator;
+};
+
+struct masks {
+	uint64_t ends, separators, quotes;
+};
+
+struct alignas(16) marked {
+	uint64_t marks, ends;
+};
+
+struct segments {
+	marked *bits;
+	uint64_t *tile_counts;
+	uint8_t *quote_maps; /* from the start of the tile to that of the segment */
+	uint64_t *tile_maps;
+};
+
+/* What a stretch of text does to the quote state: two bits for each state that it may start in. */
+struct quote_map {
+	static constexpr uint64_t identity = 3 << 6 | 2 << 4 | 1 << 2;
+
+	GF_DEVICE unsigned apply(uint64_t map, unsigned state)
+	{
+		return (unsigned)map >> 2 * state & 3;
+	}
+
+	GF_DEVICE uint64_t join(uint64_t earlier, uint64_t later)
+	{
+		unsigned both = 0;
+
+#pragma unroll
+		for (unsigned state = 0; state < 4; state++)
+			both |= apply(later, apply(earlier, state)) << 2 * state;
+		return both;
+	}
+};
+
+struct quoting {
+	uint64_t inside, closing;
+	unsigned state; /* after the segment */
+};
+
+} // namespace
+
+GF_DEVICE unsigned match_word(unsigned word, unsigned pattern)
+{
+	return (__vcmpeq4(word, pattern) & 0x08040201u) * 0x01010101u >> 24;
+}
+
+GF_DEVICE uint16_t match(uint4 bytes, uint8_t byte)
+{
+	unsigned pattern = byte * 0x01010101u;
+
+	return (uint16_t)(match_word(bytes.x, pattern) | match_word(bytes.y, pattern) << 4 |
+	    match_word(bytes.z, pattern) << 8 | match_word(bytes.w, pattern) << 12);
+}
+
+GF_DEVICE uint64_t bytes_within(text chunk)
+{
+	size_t start = gf_thread_number() * SEGMENT;
+
+	if (start + SEGMENT <= chunk.size)
+		return ~(uint64_t)0;
+	return start < chunk.size ? ((uint64_t)1 << (chunk.size - start)) - 1 : 0;
+}
+
+/* Neighbouring threads load neighbouring bytes, and the masks then change hands in shared memory. */
+GF_DEVICE masks load_masks(text chunk)
+{
+	__shared__ union {
+		uint16_t of_load[GF_BLOCK * LOADS];
+		uint64_t of_segment[GF_BLOCK];
+	} ends, delimiters, quotes;
+	size_t first = (size_t)blockIdx.x * GF_BLOCK * LOADS;
+
+#pragma unroll
+	for (unsigned round = 0; round < LOADS; round++) {
+		unsigned i = round * GF_BLOCK + threadIdx.x;
+		uint4 bytes =
+		    (first + i) * LOAD < chunk.size ? ((const uint4 *)chunk.data)[first + i] : uint4{};
+
+		ends.of_load[i] = match(bytes, chunk.terminator);
+		if (chunk.dialect.format == GF_WORDS)
+			delimiters.of_load[i] = match(bytes, ' ') | match(bytes, '\t');
+		else
+			delimiters.of_load[i] =
+			    chunk.dialect.format == GF_DELIMITED ? match(bytes, chunk.dialect.delimiter) : 0;
+		quotes.of_load[i] = chunk.dialect.quotes ? match(bytes, '"') : 0;
+	}
+	__syncthreads();
+	uint64_t valid = bytes_within(chunk), own_ends = ends.of_segment[threadIdx.x];
+
+	return {own_ends & valid, (own_ends | delimiters.of_segment[threadIdx.x]) & valid,
+	    quotes.of_segment[threadIdx.x] & valid};
+}
+
+/* Visits only the quotes: of the bytes between two, the last one settles the state. */
+GF_DEVICE quoting follow_quotes(masks found, unsigned state)
+{
+	uint64_t inside = state == GF_IN_QUOTES ? ~(uint64_t)0 : 0, closing = 0;
+	unsigned passed = 0;
+
+	for (uint64_t quotes = found.quotes; quotes; quotes &= quotes - 1) {
+		unsigned at = gf_lowest_bit(quotes);
+
+		if (at > passed)
+			state = gf_quote_step(state, false, found.separators >> (at - 1) & 1);
+		state = gf_quote_step(state, true, false);
+		if (state != GF_IN_FIELD)
+			inside ^= ~(uint64_t)0 << at;
+		closing |= (uint64_t)(state == GF_AFTER_QUOTE) << at;
+		passed = at + 1;
+	}
+	if (passed < SEGMENT)
+		state = gf_quote_step(state, false, found.separators >> (SEGMENT - 1));
+	return {inside, closing, state};
+}
+
+GF_KERNEL map_quotes(text chunk, segments out)
+{
+	masks found = load_masks(chunk);
+	uint64_t map = 0;
+
+	for (unsigned state = 0; state < 4; state++)
+		map |= follow_quotes(found, state).state << 2 * state;
+	out.quote_maps[gf_thread_number()] = (uint8_t)gf_total_tile<quote_map>(map, out.tile_maps);
+}
+
+/* Whether any of these bytes, which follow closing quotes, is more than the start of a line end. */
+GF_DEVICE bool is_stray_text(text chunk, uint64_t suspects)
+{
+	for (; suspects; suspects &= suspects - 1) {
+		const uint8_t *byte = chunk.data + gf_thread_number() * SEGMENT + gf_lowest_bit(suspects);
+
+		if (byte[0] != '\r' || byte[1] != '\n' || chunk.terminator == 0)
+			return true;
+	}
+	return false;
+}
+
+GF_DEVICE marked outside_quotes(text chunk, masks found, segments maps, gf_tally *tally)
+{
+	unsigned state = quote_map::apply(
+	    maps.quote_maps[gf_thread_number()], quote_map::apply(maps.tile_maps[blockIdx.x], GF_FIELD_START));
+	quoting quoted = follow_quotes(found, state);
+	uint64_t after_closing = quoted.closing << 1 | (state == GF_AFTER_QUOTE);
+
+	if (is_stray_text(chunk, after_closing & ~(found.separators | found.quotes) & bytes_within(chunk)))
+		atomicOr(&tally->stray_text, 1u);
+	if (found.ends & quoted.inside)
+		atomicAdd(&tally->quoted_lines, (unsigned)__popcll(found.ends & quoted.inside));
+	return {found.separators & ~quoted.inside, found.ends & ~quoted.inside};
+}
+
+GF_DEVICE uint64_t word_starts(text chunk, masks found)
+{
+	size_t start = gf_thread_number() * SEGMENT;
+	uint8_t before = start && start < chunk.size ? chunk.data[start - 1] : ' ';
+	uint64_t after_separator = found.separators << 1 | (gf_is_blank(before) || before == chunk.terminator);
+
+	return after_separator & ~found.separators & bytes_within(chunk);
+}
+
+GF_DEVICE uint64_t counts_of(marked bits)
+{
+	return gf_two_counts(__popcll(bits.marks), __popcll(bits.ends));
+}
+
+GF_KERNEL find_marks(text chunk, segments out, gf_tally *tally)
+{
+	masks found = load_masks(chunk);
+	marked bits = {found.separators, found.ends};
+
+	if (chunk.dialect.quotes)
+		bits = outside_quotes(chunk, found, out, tally);
+	else if (chunk.dialect.format == GF_WORDS)
+		bits.marks = found.ends | word_starts(chunk, found);
+	out.bits[gf_thread_number()] = bits;
+	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
+}
+
+GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks)
+{
+	marked bits = in.bits[gf_thread_number()];
+	uint64_t before = in.tile_counts[blockIdx.x] + gf_scan_block<gf_sum>(counts_of(bits));
+	uint32_t mark = gf_low_count(before), row = gf_high_count(before);
+
+	for (; bits.marks; bits.marks &= bits.marks - 1, mark++) {
+		unsigned at = gf_lowest_bit(bits.marks);
+
+		marks[mark] = (uint32_t)gf_thread_number() * SEGMENT + at;
+		if (bits.ends >> at & 1)
+			last_marks[row++] = mark;
+	}
+}
+
+static int count_marks(gf_gpu_worker *worker, text chunk, size_t threads, segments *found)
+{
+	gf_queue queue = worker->queue;
+	size_t tiles = gf_tiles_for(threads);
+	auto carve = [&](gf_carver *memory) {
+		*found = {memory->take<marked>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
+		    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles)};
+	};
+
+	if (gf_carve(queue, &worker->segments, carve))
+		return -1;
+	if (chunk.dialect.quotes &&
+	    (gf_launch(queue, map_quotes, threads, chunk, *found) ||
+	        gf_scan_tiles<quote_map>(queue, found->tile_maps, threads)))
+		return -1;
+	if (gf_launch(queue, find_marks, threads, chunk, *found, worker->job.tally) ||
+	    gf_scan_tiles<gf_sum>(queue, found->tile_counts, threads, &worker->job.tally->marks_and_rows))
+		return -1;
+	return gf_gpu_read_tally(worker);
+}
+
+int gf_gpu_scan(gf_gpu_worker *worker, const gf_chunk *chunk)
+{
+	const gf_plan *plan = worker->task->plan;
+	gf_job *job = &worker->job;
+	text on_card = {job->data, chunk->size, plan->dialect, chunk->terminator};
+	size_t threads = ((size_t)chunk->size + SEGMENT - 1) / SEGMENT;
+	uint32_t *marks, *last_marks;
+	segments found;
+
+	if (gf_clear(worker->queue, job->tally, sizeof *job->tally))
+		return -1;
+	if (plan->dialect.format == GF_BINARY) {
+		job->row_count = chunk->size / plan->width;
+		return 0;
+	}
+	on_card.dialect.quotes &= plan->dialect.format == GF_DELIMITED;
+	if (count_marks(worker, on_card, threads, &found))
+		return -1;
+	job->row_count = gf_high_count(worker->tally->marks_and_rows);
+	job->stray_text = worker->tally->stray_text;
+	if (gf_carve(worker->queue, &worker->marks, [&](gf_carver *memory) {
+		    job->marks = marks = memory->take<uint32_t>(gf_low_count(worker->tally->marks_and_rows));
+		    job->last_marks = last_marks = memory->take<uint32_t>(job->row_count);
+	    }))
+		return -1;
+	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks);
+}

@@ -1,0 +1,31 @@
+/* A stable radix sort of pairs of words on the card, for placing keys and for sorting. */
+#ifndef GF_KERNELS_SORT_CUH
+#define GF_KERNELS_SORT_CUH
+
+#include "device.cuh"
+
+struct gf_sorter {
+	size_t count;
+	uint64_t *keys, *values;
+	/* One array after the other, so that they also hold the pairs as the host has them. */
+	uint64_t *spare_keys, *spare_values;
+	uint8_t *scratch;
+	size_t scratch_size;
+};
+
+/* What a sorter takes on the card for each pair, CUB's scratch included. */
+constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
+
+GF_MUST_USE int gf_sorter_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_sorter *);
+/* Sorts by these bits of the keys, the smallest first. The arrays may change places with the spare ones. */
+GF_MUST_USE int gf_sorter_run(gf_queue, gf_sorter *, int first_bit, int end_bit);
+
+/* Sorts the gf_ranked items that lie in the spare pairs, and leaves them there. */
+GF_MUST_USE int gf_sort_on_card(gf_queue, gf_sorter *);
+
+static inline ulonglong2 *gf_spare_pairs(const gf_sorter *sorter)
+{
+	return (ulonglong2 *)sorter->spare_keys;
+}
+
+#endif

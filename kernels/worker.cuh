@@ -1,0 +1,115 @@
+/*
+ * What the files of the CUDA back end share. A chunk is uploaded, scanned for marks, judged a row to a thread,
+ * and then what is kept is gathered and downloaded. Each worker does that on a stream of its own.
+ */
+#ifndef GF_KERNELS_WORKER_CUH
+#define GF_KERNELS_WORKER_CUH
+
+#include <pthread.h>
+
+#include "backend.h"
+#include "device.cuh"
+
+/* The card's copy of a task, which all its workers share. */
+struct gf_card_task {
+	const gf_task *original;
+	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
+	gf_memory<GF_ON_CARD> constants;
+	gf_memory<GF_ON_CARD_ZEROED> table;
+	unsigned users;
+	gf_card_task *next;
+};
+
+struct gf_gpu {
+	gf_backend backend;
+	int device;
+	size_t memory;    /* that was free at the start */
+	unsigned workers; /* atomic: those that are open */
+	size_t row_size;  /* atomic: about the average in the last full chunk, or 0 */
+	pthread_mutex_t sharing;
+	gf_card_task *tasks;
+};
+
+/* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
+struct gf_tally {
+	uint64_t marks_and_rows;
+	unsigned quoted_lines, stray_text;
+	struct judged {
+		unsigned long long kept_and_bad, key_bytes;
+		unsigned blank, damaged;
+	} rows;
+};
+
+/* A batch's arrays, in one stretch of memory so that one copy moves them. Those not needed are null. */
+struct gf_results {
+	gf_span *bad_rows, *rows, *keys;
+	uint64_t *values, *prefixes;
+	gf_span *fields; /* last, as they often stay on the card */
+};
+
+/* Which of a warp's rows are kept, and which are bad. */
+struct gf_votes {
+	uint32_t kept, bad;
+};
+
+/* All that the row kernels know of a chunk. Its pointers lead to the card. */
+struct gf_job {
+	gf_task task;
+	gf_cutoff cutoff;
+	const uint8_t *data;
+	uint32_t row_count;
+	const uint32_t *marks;      /* as on the CPU: separators outside quotes, or the starts of words */
+	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
+	bool stray_text;
+
+	gf_results draft; /* a place for every row, kept or not */
+	gf_votes *votes;
+	uint64_t *tiles;
+	uint8_t *key_bytes;
+	size_t key_room;
+	gf_tally *tally;
+};
+
+struct gf_gpu_worker {
+	gf_worker worker;
+	gf_gpu *gpu;
+	const gf_task *task;
+	gf_card_task *shared;
+	gf_queue queue;
+	gf_job job;
+	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
+
+	gf_memory<GF_PINNED> input, output, counts;
+	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes;
+	gf_memory<GF_ON_CARD> segments, marks, draft, gathered, cutoff, card_counts;
+};
+
+/* The worker's task on the card: made by its first worker, and freed with its last. */
+GF_MUST_USE int gf_gpu_join_task(gf_gpu_worker *);
+void gf_gpu_leave_task(gf_gpu_worker *);
+
+/* The steps for one chunk, in order. Each fills in more of the worker's job. */
+GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *);
+GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
+GF_MUST_USE int gf_gpu_judge(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
+/* Turns a batch's hashes into entries, for a table that is not on the card. */
+GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
+
+/* Lays out the arrays that the worker's task gives. Returns where the part for the host ends. */
+size_t gf_gpu_lay_out(const gf_gpu_worker *, uint32_t count, uint32_t bad_count, gf_carver *, gf_results *);
+
+/* Waits for the stream. */
+GF_MUST_USE static inline int gf_gpu_read_tally(gf_gpu_worker *worker)
+{
+	return gf_download(worker->queue, worker->tally, worker->job.tally, sizeof(gf_tally)) ||
+	        gf_wait(worker->queue)
+	    ? -1
+	    : 0;
+}
+
+int gf_gpu_place(gf_backend *, const gf_placement *keys, size_t count, uint64_t home_buckets, uint64_t *slots,
+    gf_error *err);
+int gf_gpu_sort(gf_backend *, gf_ranked *items, size_t count, gf_error *err);
+
+#endif

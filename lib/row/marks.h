@@ -1,0 +1,41 @@
+/* Splits a row whose separators a scanner has already found, without reading the bytes between them. */
+#ifndef GF_ROW_MARKS_H
+#define GF_ROW_MARKS_H
+
+#include "row/fields.h"
+
+GF_HD struct gf_span gf_word_at(const uint8_t *data, uint32_t start, uint32_t row_end)
+{
+	uint32_t space = gf_find_byte(data, start, row_end, ' ');
+
+	return gf_span_between(start, gf_find_byte(data, start, space, '\t'));
+}
+
+/* gf_split_row, given the offsets of a row's delimiters or words. No text may follow a closing quote. */
+GF_HD enum gf_verdict gf_split_marked_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
+    const uint32_t *offsets, uint32_t count, struct gf_span *fields)
+{
+	bool words = plan->dialect.format == GF_WORDS;
+	uint32_t end = row.start + row.size;
+	/* The CR of a line end can look like a word. */
+	uint32_t width = words ? count - (count && offsets[count - 1] == end) : count + 1;
+
+	if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+		return GF_BLANK;
+	if (plan->ragged ? width < plan->min_width : width != plan->width)
+		return GF_BAD_WIDTH;
+	for (uint32_t c = 0; c < gf_column_count(plan); c++) {
+		uint32_t index = plan->columns[c].index;
+
+		if (index >= GF_FIRST_WORD)
+			fields[c] = gf_fixed_field(&plan->columns[c], data, row);
+		else if (words)
+			fields[c] = gf_word_at(data, offsets[index], end);
+		else
+			fields[c] = gf_span_between(
+			    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
+	}
+	return GF_GOOD;
+}
+
+#endif

@@ -1,0 +1,468 @@
+/*
+ * Gives the CPU and the CUDA back end the same seeded random plans and chunks, and compares their batches,
+ * slots and sorts.
+ *
+ *	parity FIRST-SEED SEEDS MOST-ROWS
+ */
+#include <stdio.h>
+
+#include "../../cmd/compare.h"
+#include "../../kernels/gpu.h"
+#include "base/buffer.h"
+#include "cpu/cpu.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define ONE_OF(array) (array)[below(COUNT(array))]
+
+enum { MOST_FIELDS = 6, MOST_BOUNDS = 5, MOST_WORDS = 4096, CHUNKS = 3 };
+
+static struct gf_backend *cpu, *gpu;
+static struct gf_error err;
+static uint64_t seed, draws, most_rows;
+static struct {
+	uint64_t kept, bad, blank, dropped, found;
+} seen;
+
+static void require(bool holds, const char *what)
+{
+	if (holds)
+		return;
+	fprintf(stderr, "parity: seed %llu: %s\n", (unsigned long long)seed, err.status ? err.message : what);
+	_Exit(1);
+}
+
+static uint64_t random_word(void)
+{
+	return gf_fold(gf_fold(++draws ^ GF_HASH_A, GF_HASH_B) ^ seed, GF_HASH_D);
+}
+
+static uint32_t below(uint64_t limit)
+{
+	return (uint32_t)(random_word() % limit);
+}
+
+static bool one_in(uint32_t odds)
+{
+	return below(odds) == 0;
+}
+
+static void *allocate(size_t count, size_t item_size)
+{
+	void *memory = gf_alloc(count + GF_SLACK, item_size, &err);
+
+	require(memory, "");
+	return memory;
+}
+
+static void put(struct gf_buffer *out, const void *bytes, size_t size)
+{
+	require(!gf_buffer_append(out, bytes, size, &err), "");
+}
+
+static void put_byte(struct gf_buffer *out, uint8_t byte)
+{
+	put(out, &byte, 1);
+}
+
+/* The input that a seed describes. */
+struct shape {
+	struct gf_plan plan;
+	uint8_t terminator;
+	uint8_t types[MOST_FIELDS];
+	uint32_t fields;
+	uint32_t flaw_odds; /* against an oddity at each chance of one */
+};
+
+static void choose_column(const struct shape *shape, struct gf_column *column)
+{
+	uint32_t index = below(shape->fields);
+
+	*column = (struct gf_column){.index = index, .type = shape->types[index], .ascending = one_in(2)};
+	if (shape->plan.dialect.format == GF_BINARY) {
+		column->size = column->type == GF_FLOAT ? 4u << below(2) : 1u << below(4);
+		column->offset = below(shape->plan.width - column->size + 1);
+		column->big_endian = one_in(3);
+		return;
+	}
+	if (one_in(10))
+		*column = (struct gf_column){.index = GF_WHOLE_ROW};
+	else if (shape->plan.dialect.format == GF_LINES && one_in(2))
+		column->index = GF_FIRST_WORD;
+	column->icase = column->type == GF_STR && one_in(5);
+	column->trim = column->type == GF_STR && one_in(5);
+}
+
+static void choose_columns(struct shape *shape, uint32_t keys, uint32_t orders)
+{
+	struct gf_plan *plan = &shape->plan;
+
+	plan->key_count = keys;
+	plan->order_count = orders;
+	for (uint32_t i = 0, at; i < keys + orders; i++) {
+		choose_column(shape, &plan->columns[i]);
+		uint32_t index = plan->columns[i].index;
+
+		if (index < GF_FIRST_WORD && index >= plan->min_width)
+			plan->min_width = index + 1;
+		for (at = i; at > 0 && plan->columns[plan->by_index[at - 1]].index > index; at--)
+			plan->by_index[at] = plan->by_index[at - 1];
+		plan->by_index[at] = (uint16_t)i;
+	}
+}
+
+static void choose_shape(struct shape *shape)
+{
+	static const struct gf_dialect dialects[] = {{GF_DELIMITED, ',', true, false},
+	    {GF_DELIMITED, ';', true, false}, {GF_DELIMITED, '\t', false, false}, {GF_WORDS, ' ', false, false},
+	    {GF_LINES, '\t', false, false}, {GF_BINARY, 0, false, false}};
+	static const uint8_t text[] = {
+	    GF_STR, GF_STR, GF_STR, GF_NUM, GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_I64};
+	static const uint8_t binary[] = {GF_SIGNED, GF_UNSIGNED, GF_FLOAT, GF_BYTES};
+	static const uint8_t terminators[] = {'\n', '\n', '\n', '\r', 0};
+	static const uint32_t odds[] = {4, 40, 2000, UINT32_MAX};
+	struct gf_plan *plan = &shape->plan;
+
+	*shape = (struct shape){.terminator = ONE_OF(terminators), .flaw_odds = ONE_OF(odds)};
+	plan->dialect = ONE_OF(dialects);
+	plan->dialect.zero_terminated = shape->terminator == 0;
+	shape->fields = plan->dialect.format == GF_LINES ? 1 : 1 + below(MOST_FIELDS);
+	plan->width = plan->dialect.format == GF_BINARY ? 8 + below(12) : shape->fields;
+	plan->ragged = plan->dialect.format == GF_WORDS || one_in(4);
+	plan->blank_rule = (uint8_t)below(3);
+	plan->null_order = (uint8_t)below(3);
+	plan->null_is_empty = one_in(4);
+	plan->skip_empty = one_in(4);
+	plan->notation.decimal_mark = '.';
+	plan->notation.null_minimum = one_in(4);
+	plan->notation.null_count = one_in(4);
+	plan->notation.nulls[0] = (struct gf_null){.text = "0", .size = 1, .is_integer = true};
+	for (uint32_t i = 0; i < shape->fields; i++)
+		shape->types[i] = plan->dialect.format == GF_BINARY ? ONE_OF(binary) : ONE_OF(text);
+}
+
+static void put_noise(struct gf_buffer *out, const struct shape *shape, uint32_t size, bool in_quotes)
+{
+	const uint8_t awkward[] = {'"', '"', ' ', '\t', '\r', '\n', shape->plan.dialect.delimiter, 0xff};
+
+	while (size--) {
+		uint8_t byte = one_in(in_quotes ? 4 : shape->flaw_odds) ? ONE_OF(awkward) : "abAB"[below(4)];
+
+		put_byte(out, byte);
+		if (in_quotes && byte == '"')
+			put_byte(out, '"');
+	}
+}
+
+static void put_value(struct gf_buffer *out, unsigned type)
+{
+	static const char *const nulls[] = {"", "NA", "-", "0"};
+	unsigned a = 1 + below(12), b = 1 + below(28);
+	int failed;
+
+	if (one_in(20))
+		failed = gf_buffer_printf(out, &err, "%s", ONE_OF(nulls));
+	else if (type == GF_TIME)
+		failed = gf_buffer_printf(out, &err, "2024-%02u-%02uT10:00:00.00000%u", a, b, below(2000));
+	else if (type == GF_DMY)
+		failed = gf_buffer_printf(out, &err, "%u/%u/1999", b, a);
+	else if (type == GF_SIZE)
+		failed = gf_buffer_printf(out, &err, "%u.%u%c", a, b, "KMGB"[below(4)]);
+	else if (type == GF_I64 || one_in(3))
+		failed = gf_buffer_printf(out, &err, "%d", (int)(a * b) - 99);
+	else
+		failed = gf_buffer_printf(out, &err, one_in(3) ? "%u.00000000000000000%u" : "%u.%u", a, b);
+	require(!failed, "");
+}
+
+static void put_field(struct gf_buffer *out, const struct shape *shape, unsigned type)
+{
+	bool quoted = shape->plan.dialect.quotes && one_in(3);
+
+	if (quoted)
+		put_byte(out, '"');
+	if (type == GF_STR || one_in(shape->flaw_odds))
+		put_noise(out, shape, one_in(1000) ? below(9000) : one_in(20) ? below(300) : below(5), quoted);
+	else
+		put_value(out, type);
+	if (quoted)
+		put_byte(out, '"');
+	if (one_in(shape->flaw_odds))
+		put_noise(out, shape, 1, false);
+}
+
+static void put_row(struct gf_buffer *out, const struct shape *shape)
+{
+	uint32_t fields = one_in(shape->flaw_odds) ? below(MOST_FIELDS + 1) : shape->fields;
+	bool blank = one_in(shape->flaw_odds);
+
+	if (shape->plan.dialect.format == GF_BINARY) {
+		for (uint32_t i = 0; i < shape->plan.width; i++)
+			put_byte(
+			    out, one_in(shape->flaw_odds) ? 0 : (uint8_t)(one_in(2) ? below(256) : -below(2)));
+		return;
+	}
+	for (uint32_t i = 0; i < fields; i++) {
+		if (i > 0)
+			put_byte(out, shape->plan.dialect.delimiter);
+		if (!blank)
+			put_field(out, shape, shape->types[i]);
+	}
+	if (shape->terminator == '\n' && one_in(4))
+		put_byte(out, '\r');
+	put_byte(out, shape->terminator);
+}
+
+/* A chunk has whole rows, so a quote that noise has opened is closed. */
+static struct gf_chunk make_chunk(struct gf_buffer *out, const struct shape *shape)
+{
+	struct gf_dialect dialect = shape->plan.dialect;
+	unsigned state = GF_FIELD_START;
+
+	out->size = 0;
+	for (uint32_t rows = 1 + below(one_in(4) ? 3 : most_rows); rows--;)
+		put_row(out, shape);
+	for (size_t i = 0; dialect.quotes && i < out->size; i++)
+		state = gf_quote_step(state, out->data[i] == '"',
+		    out->data[i] == dialect.delimiter || out->data[i] == shape->terminator);
+	if (state == GF_IN_QUOTES)
+		put(out, (uint8_t[]){'"', shape->terminator}, 2);
+	return (struct gf_chunk){out->data, (uint32_t)out->size, shape->terminator};
+}
+
+/* A chunk as the CPU has judged it, from which cutoffs, bounds and tables are made. */
+struct sample {
+	struct gf_task task;
+	struct gf_worker *worker;
+	struct gf_buffer text;
+	struct gf_chunk chunk;
+	struct gf_batch batch;
+};
+
+static void take_sample(struct sample *sample, const struct shape *shape, enum gf_task_kind kind)
+{
+	sample->task =
+	    (struct gf_task){kind, &shape->plan, .wants_fields = true, .hasher = gf_hasher_for(seed)};
+	sample->chunk = make_chunk(&sample->text, shape);
+	sample->worker = cpu->open(cpu, &sample->task, &err);
+	require(sample->worker, "");
+	require(!sample->worker->process(
+	            sample->worker, &sample->chunk, &(struct gf_cutoff){0}, &sample->batch, &err),
+	    "");
+}
+
+/* Writes the ordering key of a random row of the sample. Returns its length, or 0 if there is none. */
+static uint32_t sample_words(const struct sample *sample, uint64_t *words)
+{
+	const struct gf_plan *plan = sample->task.plan;
+	size_t bound = 0;
+
+	if (sample->batch.count == 0)
+		return 0;
+	const struct gf_span *fields =
+	    sample->batch.fields + (size_t)below(sample->batch.count) * plan->order_count;
+
+	for (uint32_t i = 0; i < plan->order_count; i++)
+		bound += gf_order_bound(fields[i].size);
+	return bound > MOST_WORDS ? 0 : gf_order_words(plan, sample->chunk.data, fields, words);
+}
+
+/* Both back ends search the bounds in the same way, so they need not be in order. */
+static void choose_bounds(struct gf_task *task, const struct sample *sample)
+{
+	static uint64_t words[MOST_BOUNDS * MOST_WORDS];
+	static uint32_t starts[MOST_BOUNDS];
+
+	task->bounds = (struct gf_bounds){words, starts, 0};
+	task->parts = 1;
+	for (uint32_t tries = below(MOST_BOUNDS + 1); tries--;) {
+		uint32_t length = sample_words(sample, words + task->bounds.word_count);
+
+		starts[task->parts - 1] = task->bounds.word_count;
+		task->bounds.word_count += length;
+		task->parts += length > 0;
+	}
+}
+
+/* Places the keys on both back ends. Returns what `place` does, and leaves the slots. */
+static int compare_places(const struct gf_placement *keys, size_t count, uint64_t buckets, uint64_t *slots)
+{
+	uint64_t *others = allocate(gf_slot_count(buckets), sizeof *others);
+	int result = cpu->place(cpu, keys, count, buckets, slots, &err);
+
+	require(
+	    gpu->place(gpu, keys, count, buckets, others, &err) == result && result >= 0, "placing differs");
+	require(result || !memcmp(slots, others, gf_slot_count(buckets) * sizeof *slots), "slots differ");
+	free(others);
+	return result;
+}
+
+/* The first row of each key, with its hash, becomes an entry. */
+static size_t put_entries(struct gf_buffer *file, const struct sample *sample, struct gf_placement *keys)
+{
+	const struct gf_batch *batch = &sample->batch;
+	size_t count = 0, cells = 4 * (size_t)batch->count + 1;
+	bool *taken = allocate(cells, sizeof *taken);
+
+	for (uint32_t i = 0; i < batch->count; i++) {
+		uint8_t size[GF_VARINT_MAX];
+
+		if (taken[batch->values[i] % cells])
+			continue;
+		taken[batch->values[i] % cells] = true;
+		keys[count++] = (struct gf_placement){batch->values[i], file->size};
+		put(file, size, (size_t)(gf_put_varint(size, batch->keys[i].size) - size));
+		put(file, gf_key_bytes(&sample->chunk, batch, batch->keys[i]), batch->keys[i].size);
+		put_byte(file, 0);
+	}
+	free(taken);
+	return count;
+}
+
+static void make_table(struct gf_task *task, const struct sample *sample, struct gf_buffer *file)
+{
+	static const uint8_t header[GF_BUCKET_SIZE];
+	struct gf_placement *keys = allocate(sample->batch.count, sizeof *keys);
+
+	put(file, header, sizeof header);
+	size_t count = put_entries(file, sample, keys), entries_end = file->size;
+	uint64_t buckets = count / (4 + below(4)) + 1, size = gf_slot_count(buckets) * sizeof(uint64_t);
+	uint64_t *slots = allocate(size, 1);
+
+	require(compare_places(keys, count, buckets, slots) == 0, "the keys do not fit");
+	put(file, header, GF_BUCKET_SIZE - entries_end % GF_BUCKET_SIZE);
+	put(file, slots, size);
+	task->index = (struct gf_index){
+	    file->data, sizeof header, entries_end, file->size - size, buckets, sample->task.hasher};
+	*task->blocks =
+	    (struct gf_blocks){"table", file->data, file->size, .trusted = file->data, .all_trusted = true};
+	free(slots);
+	free(keys);
+}
+
+static void note(const struct gf_task *task, const struct gf_batch *batch)
+{
+	seen.kept += batch->count;
+	seen.bad += batch->bad_count;
+	seen.blank += batch->blank_count;
+	seen.dropped += batch->row_count - batch->count - batch->bad_count - batch->blank_count;
+	for (uint32_t i = 0; task->kind == GF_TASK_PROBE && i < batch->count; i++)
+		seen.found += batch->values[i] != 0;
+}
+
+static void compare_batches(
+    const struct gf_task *task, const struct shape *shape, const struct gf_cutoff *cutoff)
+{
+	struct gf_worker *expert = cpu->open(cpu, task, &err), *worker = gpu->open(gpu, task, &err);
+	struct gf_buffer text = {0};
+
+	require(expert && worker, "");
+	for (int i = 0; i < CHUNKS; i++) {
+		struct gf_chunk chunk = make_chunk(&text, shape);
+		struct gf_batch expected, batch;
+		uint32_t offset = below(32);
+		uint8_t *pinned = worker->buffer(worker, chunk.size + offset, &err);
+
+		require(pinned && worker->chunk_size(worker) > 0, "");
+		if (!one_in(4))
+			chunk.data = memcpy(pinned + offset, chunk.data, chunk.size);
+		require(!expert->process(expert, &chunk, cutoff, &expected, &err), "");
+		require(
+		    !worker->process(worker, &chunk, cutoff, &batch, &err) && batch.on_gpu, "not on the GPU");
+		const char *difference = batch_difference(task, &chunk, &expected, &batch);
+
+		require(!difference, difference);
+		note(task, &batch);
+	}
+	expert->close(expert);
+	worker->close(worker);
+	gf_buffer_free(&text);
+}
+
+static void compare_task(void)
+{
+	static struct shape shape;
+	static uint64_t words[MOST_WORDS];
+	struct gf_blocks blocks;
+	struct gf_task task = {below(5), &shape.plan, one_in(2), gf_hasher_for(seed), .blocks = &blocks};
+	struct gf_cutoff cutoff = {words, 0, one_in(2)};
+	struct gf_buffer file = {0};
+	struct sample sample = {0};
+
+	task.rule = task.kind == GF_TASK_ROUTE ? below(5) : GF_ROUTE_NATIVE;
+	task.parts = 1 + below(1000);
+	bool ordered = task.kind == GF_TASK_SELECT || task.rule == GF_ROUTE_RANGE;
+	uint32_t columns = task.rule > GF_ROUTE_SPARK || one_in(2) ? 1 : 2 + below(3);
+
+	choose_shape(&shape);
+	if (task.rule == GF_ROUTE_RANGE)
+		shape.plan.null_order = GF_NULLS_FIRST;
+	choose_columns(&shape, ordered ? 0 : columns,
+	    ordered                         ? columns
+	        : task.kind == GF_TASK_KEYS ? below(3)
+	                                    : 0);
+	take_sample(&sample, &shape, ordered ? GF_TASK_SELECT : GF_TASK_KEYS);
+	if (task.kind == GF_TASK_SELECT && !one_in(5))
+		cutoff.length = sample_words(&sample, words);
+	else if (task.rule == GF_ROUTE_RANGE)
+		choose_bounds(&task, &sample);
+	else if (task.kind == GF_TASK_PROBE)
+		make_table(&task, &sample, &file);
+	compare_batches(&task, &shape, &cutoff);
+	sample.worker->close(sample.worker);
+	gf_buffer_free(&sample.text);
+	gf_buffer_free(&file);
+}
+
+/* Loads go up to and past full, and some keys crowd into one bucket. */
+static void compare_crowded_places(void)
+{
+	size_t count = below(most_rows * 16), crowd = one_in(2) ? 0 : below(700);
+	uint64_t buckets = count * 10 / (40 + below(45)) + 1, crowded = one_in(3) ? UINT64_MAX : random_word();
+	struct gf_placement *keys = allocate(count, sizeof *keys);
+	uint64_t *slots = allocate(gf_slot_count(buckets), sizeof *slots);
+
+	for (size_t i = 0; i < count; i++)
+		keys[i] =
+		    (struct gf_placement){below(count) < crowd ? crowded ^ below(1024) : random_word(), 64 + i};
+	compare_places(keys, count, buckets, slots);
+	free(slots);
+	free(keys);
+}
+
+static void compare_sorts(void)
+{
+	size_t count = below(one_in(4) ? 3 : most_rows * 4);
+	struct gf_ranked *items = allocate(2 * count, sizeof *items), *others = items + count;
+	uint64_t mask = one_in(2) ? UINT64_MAX : (uint64_t)0x11 << below(60);
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = others[i] = (struct gf_ranked){random_word() & mask, &items[i]};
+	require(!cpu->sort(cpu, items, count, &err) && !gpu->sort(gpu, others, count, &err), "");
+	require(!memcmp(items, others, count * sizeof *items), "sorts differ");
+	free(items);
+}
+
+int main(int argc, char **argv)
+{
+	require(argc == 4, "usage: parity FIRST-SEED SEEDS MOST-ROWS");
+	uint64_t first = strtoull(argv[1], NULL, 10), seeds = strtoull(argv[2], NULL, 10);
+
+	most_rows = strtoull(argv[3], NULL, 10);
+	cpu = gf_cpu_open(1, NULL, &err);
+	gpu = gf_cuda_open(0, &err);
+	require(cpu && gpu && most_rows, "MOST-ROWS is 0");
+	for (seed = first; seed < first + seeds; seed++) {
+		draws = 0;
+		compare_task();
+		if (seed % 8 == 0) {
+			compare_crowded_places();
+			compare_sorts();
+		}
+	}
+	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu\n", (unsigned long long)seen.kept,
+	    (unsigned long long)seen.bad, (unsigned long long)seen.blank, (unsigned long long)seen.dropped,
+	    (unsigned long long)seen.found);
+	cpu->close(cpu);
+	gpu->close(gpu);
+	return 0;
+}
