@@ -87,7 +87,7 @@ int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *e
 	return part->path ? 0 : gf_fail_memory(err);
 }
 
-static int set_aside(struct gf_part *part, struct gf_spill *spill, struct gf_error *err)
+int gf_part_set_aside(struct gf_part *part, struct gf_spill *spill, struct gf_error *err)
 {
 	struct piece piece = {part, part->pending, part->bytes_set_aside};
 
@@ -106,7 +106,8 @@ int gf_part_make_room(
 	/* A part's buffer starts small, since most parts of very many stay small. */
 	if (part->pending.size == 0 || part->pending.capacity * 2 <= full)
 		return gf_buffer_reserve(&part->pending, size, err);
-	return set_aside(part, spill, err) || gf_buffer_reserve(&part->pending, size > full ? size : full, err)
+	return gf_part_set_aside(part, spill, err) ||
+	        gf_buffer_reserve(&part->pending, size > full ? size : full, err)
 	    ? -1
 	    : 0;
 }
@@ -188,7 +189,7 @@ static int finish_part(
 
 	/* Even an empty part needs a member to be valid gzip. */
 	if ((part->pending.size || (fanout->gzip && part->compressed_size == 0)) &&
-	    (set_aside(part, spill, err) || gf_spill_write(fanout, spill, err) ||
+	    (gf_part_set_aside(part, spill, err) || gf_spill_write(fanout, spill, err) ||
 	        gf_spill_commit(fanout, spill, err)))
 		return -1;
 	return gf_close(&part->fd, "", &cause) ? fail_on(fanout, part->path, &cause, err) : 0;

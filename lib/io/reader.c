@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "io/boundary.h"
 #include "io/decode.h"
+#include "io/npy.h"
 
 /* Room in front of a block for the partial row that precedes it. A longer one is joined by copying the block.
  */
@@ -46,6 +47,45 @@ static int open_stream(struct gf_reader *reader, struct gf_error *err)
 	                     : gf_decompress(&reader->stream, err);
 }
 
+static int adopt_array_schema(struct gf_reader *reader, const struct gf_schema *found, struct gf_error *err)
+{
+	const struct gf_input *input = &reader->input;
+	const char *name = reader->stream->name;
+
+	if (input->format == GF_DELIMITED || input->format == GF_WORDS || input->encoding || input->skip ||
+	    input->zero_terminated)
+		return gf_fail_usage(err, "%s: this is a NumPy array; leave out the options for text", name);
+	if (reader->schema.width == 0)
+		return gf_schema_copy(&reader->schema, found, err);
+	if (gf_is_binary(&reader->schema) && gf_same_columns(&reader->schema, found))
+		return 0;
+	return gf_fail(err, "%s:1: this NumPy array's columns are not those of %s", name,
+	    input->layout ? "the layout; leave out -b, since the file has its own"
+	                  : "the earlier input; all inputs need the same dtype and columns");
+}
+
+/* Passes the header of a .npy file. Under -b it must be named as one too, since records can start with
+ * anything. */
+static int open_array(struct gf_reader *reader, struct gf_error *err)
+{
+	const struct gf_input *input = &reader->input;
+	const char *name = reader->stream->name;
+	int found = input->layout && !gf_name_has_suffix(name, ".npy") ? 0 : gf_is_npy(reader->stream, err);
+	struct gf_schema schema = {0};
+
+	if (found == 0 && !input->layout && gf_is_binary(&reader->schema))
+		return gf_fail(err, "%s:1: this is no NumPy array, but the earlier input is binary", name);
+	if (found <= 0)
+		return found;
+	bool failed = gf_npy_open_records(&reader->stream, &schema, &reader->array_rows, err) ||
+	    adopt_array_schema(reader, &schema, err);
+
+	reader->in_array = true;
+	reader->array_bytes = 0;
+	gf_schema_free(&schema);
+	return failed ? -1 : 0;
+}
+
 static int read_top(struct gf_reader *reader, struct gf_error *err)
 {
 	const struct gf_input *input = &reader->input;
@@ -57,6 +97,9 @@ static int read_top(struct gf_reader *reader, struct gf_error *err)
 	reader->at_top = true;
 	reader->claimed = false;
 	reader->head = (struct gf_head){.line = 1};
+	reader->in_array = false;
+	if (present && open_array(reader, err))
+		return -1;
 	if (gf_is_binary(&reader->schema))
 		return 0;
 	if ((input->encoding && gf_transcode(&reader->stream, input->encoding, err)) ||
@@ -152,6 +195,19 @@ static void end_input(struct gf_reader *reader, struct gf_piece *piece)
 	reader->stream = NULL;
 }
 
+/* Holds a .npy file to its header. A block of no bytes is the end. */
+static int count_array_bytes(struct gf_reader *reader, const struct gf_piece *piece, struct gf_error *err)
+{
+	if (!reader->in_array)
+		return 0;
+	uint64_t record = reader->schema.record_size, bytes = reader->array_bytes += piece->extent.size;
+
+	if (piece->extent.size ? (bytes - 1) / record >= reader->array_rows
+	                       : bytes / record < reader->array_rows)
+		return gf_npy_fail_size(piece->name, bytes / record, reader->array_rows, err);
+	return 0;
+}
+
 int gf_reader_take(
     struct gf_reader *reader, struct gf_piece *piece, uint8_t *memory, size_t block_size, struct gf_error *err)
 {
@@ -172,13 +228,13 @@ int gf_reader_take(
 	if (reader->progress)
 		atomic_store_explicit(&reader->progress->parallel, piece->unread, memory_order_relaxed);
 	if (piece->unread)
-		return 1;
+		return count_array_bytes(reader, piece, err) ? -1 : 1;
 	ssize_t size = gf_stream_read(reader->stream, piece->block, block_size, reader->input.eager, err);
 
 	piece->extent.size = size > 0 ? (uint64_t)size : 0;
 	if (size == 0)
 		end_input(reader, piece);
-	return size < 0 ? -1 : 1;
+	return size < 0 || count_array_bytes(reader, piece, err) ? -1 : 1;
 }
 
 static int fail_long_row(

@@ -26,6 +26,8 @@ struct gf_reader {
 	struct gf_stream *stream;
 	struct gf_head head;
 	bool at_top, claimed;
+	bool in_array;                    /* the input is a .npy file */
+	uint64_t array_rows, array_bytes; /* as its header declares; taken so far */
 
 	/* In the first lane: the partial row so far. */
 	struct gf_buffer carry;
