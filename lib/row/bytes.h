@@ -42,8 +42,8 @@ GF_HD uint64_t gf_load64(const uint8_t *bytes)
 {
 #ifdef __CUDA_ARCH__
 	/* A GPU loads only aligned words. */
-	const uint64_t *word = (const uint64_t *)((uintptr_t)bytes & ~(uintptr_t)7);
-	unsigned shift = ((uintptr_t)bytes & 7) * 8;
+	unsigned skew = (uintptr_t)bytes & 7, shift = skew * 8;
+	const uint64_t *word = (const uint64_t *)(bytes - skew);
 
 	return word[0] >> shift | word[1] << 1 << (63 - shift);
 #else
