@@ -77,7 +77,7 @@ static gf_batch counts_of(const gf_gpu_worker *worker)
 	batch.count = gf_low_count(tally->rows.kept_and_bad);
 	batch.bad_count = gf_high_count(tally->rows.kept_and_bad);
 	batch.blank_count = tally->rows.blank;
-	batch.row_count = worker->job.row_count;
+	batch.row_count = worker->job.row_count + worker->job.sieved;
 	batch.line_count = batch.row_count + tally->quoted_lines;
 	batch.on_gpu = true;
 	return batch;
@@ -104,7 +104,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	batch->bad_rows = out.bad_rows;
 	if (size == 0)
 		return 0;
-	bool has_gaps = batch->count < batch->row_count;
+	bool has_gaps = batch->count < worker->job.row_count;
 
 	if ((has_gaps && close_gaps(worker, batch)) ||
 	    gf_download(

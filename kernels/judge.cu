@@ -56,8 +56,6 @@ template <work what> GF_DEVICE gf_verdict route(const gf_job &job, const gf_span
 template <work what>
 GF_DEVICE gf_verdict judge_row(const gf_job &job, uint32_t number, gf_key_room *room, outcome *out)
 {
-	if (what == SELECT && gf_record_falls_short(job, number))
-		return GF_DROPPED;
 	gf_span *fields = job.draft.fields + (size_t)number * gf_column_count(job.task.plan);
 	gf_verdict verdict = gf_find_row(job, number, &out->row, fields);
 

@@ -24,7 +24,7 @@ cuda_archs := $(patsubst release,75 80 86 89 90 100 120,$(CUDA_ARCH))
 cuda_compile := $(NVCC) $(cuda_includes) -std=c++17 --threads 0 \
 	$(foreach arch,$(cuda_archs),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(cuda_archs)),code=compute_$(lastword $(cuda_archs)) \
-	$(addprefix -Xcompiler=,-Wall -Wextra -fno-exceptions $(WERROR)) \
+	$(addprefix -Xcompiler=,-Wall -Wextra -Wno-missing-field-initializers -fno-exceptions $(WERROR)) \
 	$(if $(WERROR),-Werror all-warnings -Xptxas -warn-spills) $(NVCCFLAGS)
 
 CUDA_OBJECTS := $(cuda_sources:%.cu=$(BUILD)/obj/%.o)

@@ -1,6 +1,7 @@
-/* Finds a chunk's marks and rows. Each thread has a segment of 64 bytes, as a mask for each kind of byte. */
+/* Finds a chunk's marks and rows. Each thread has a segment of 64 bytes, as a mask for each kind of byte; or 64
+ * records. */
 #include "prefix.cuh"
-#include "worker.cuh"
+#include "select.cuh"
 
 namespace
 {
@@ -193,6 +194,14 @@ GF_KERNEL find_marks(text chunk, segments out, gf_tally *tally)
 	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
 }
 
+GF_KERNEL mark_contenders(const __grid_constant__ gf_sieve sieve, segments out)
+{
+	marked bits = {gf_sieve_records(sieve), 0};
+
+	out.bits[gf_thread_number()] = bits;
+	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
+}
+
 GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks)
 {
 	marked bits = in.bits[gf_thread_number()];
@@ -208,51 +217,83 @@ GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks)
 	}
 }
 
-static int count_marks(gf_gpu_worker *worker, text chunk, size_t threads, segments *found)
+static int make_segments(gf_gpu_worker *worker, size_t threads, segments *found)
 {
-	gf_queue queue = worker->queue;
 	size_t tiles = gf_tiles_for(threads);
-	auto carve = [&](gf_carver *memory) {
+
+	return gf_carve(worker->queue, &worker->segments, [&](gf_carver *memory) {
 		*found = {memory->take<marked>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
 		    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles)};
+	});
+}
+
+/* Waits to learn how many marks the segments hold, and then lists them for the job. */
+static int collect_marks(gf_gpu_worker *worker, size_t threads, segments found)
+{
+	gf_job *job = &worker->job;
+	uint32_t *marks, *last_marks;
+	auto carve = [&](gf_carver *memory) {
+		job->marks = marks = memory->take<uint32_t>(gf_low_count(worker->tally->marks_and_rows));
+		job->last_marks = last_marks =
+		    memory->take<uint32_t>(gf_high_count(worker->tally->marks_and_rows));
 	};
 
-	if (gf_carve(queue, &worker->segments, carve))
+	if (gf_scan_tiles<gf_sum>(worker->queue, found.tile_counts, threads, &job->tally->marks_and_rows) ||
+	    gf_gpu_read_tally(worker) || gf_carve(worker->queue, &worker->marks, carve))
+		return -1;
+	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks);
+}
+
+static int scan_text(gf_gpu_worker *worker, text chunk)
+{
+	size_t threads = ((size_t)chunk.size + SEGMENT - 1) / SEGMENT;
+	gf_queue queue = worker->queue;
+	segments found;
+
+	chunk.dialect.quotes &= chunk.dialect.format == GF_DELIMITED;
+	if (make_segments(worker, threads, &found))
 		return -1;
 	if (chunk.dialect.quotes &&
-	    (gf_launch(queue, map_quotes, threads, chunk, *found) ||
-	        gf_scan_tiles<quote_map>(queue, found->tile_maps, threads)))
+	    (gf_launch(queue, map_quotes, threads, chunk, found) ||
+	        gf_scan_tiles<quote_map>(queue, found.tile_maps, threads)))
 		return -1;
-	if (gf_launch(queue, find_marks, threads, chunk, *found, worker->job.tally) ||
-	    gf_scan_tiles<gf_sum>(queue, found->tile_counts, threads, &worker->job.tally->marks_and_rows))
+	if (gf_launch(queue, find_marks, threads, chunk, found, worker->job.tally) ||
+	    collect_marks(worker, threads, found))
 		return -1;
-	return gf_gpu_read_tally(worker);
+	worker->job.row_count = gf_high_count(worker->tally->marks_and_rows);
+	worker->job.stray_text = worker->tally->stray_text;
+	return 0;
+}
+
+static int scan_records(gf_gpu_worker *worker, const gf_plan *plan, uint32_t count)
+{
+	gf_job *job = &worker->job;
+	size_t threads = ((size_t)count + SEGMENT - 1) / SEGMENT;
+
+	job->marks = nullptr;
+	job->row_count = count;
+	if (gf_can_sieve(plan, &job->cutoff)) {
+		gf_sieve sieve = {
+		    job->data, count, plan->width, plan->columns[plan->key_count], job->cutoff.words};
+		segments found;
+
+		if (make_segments(worker, threads, &found) ||
+		    gf_launch(worker->queue, mark_contenders, threads, sieve, found) ||
+		    collect_marks(worker, threads, found))
+			return -1;
+		job->row_count = gf_low_count(worker->tally->marks_and_rows);
+	}
+	job->sieved = count - job->row_count;
+	return 0;
 }
 
 int gf_gpu_scan(gf_gpu_worker *worker, const gf_chunk *chunk)
 {
 	const gf_plan *plan = worker->task->plan;
-	gf_job *job = &worker->job;
-	text on_card = {job->data, chunk->size, plan->dialect, chunk->terminator};
-	size_t threads = ((size_t)chunk->size + SEGMENT - 1) / SEGMENT;
-	uint32_t *marks, *last_marks;
-	segments found;
 
-	if (gf_clear(worker->queue, job->tally, sizeof *job->tally))
+	if (gf_clear(worker->queue, worker->job.tally, sizeof(gf_tally)))
 		return -1;
-	if (plan->dialect.format == GF_BINARY) {
-		job->row_count = chunk->size / plan->width;
-		return 0;
-	}
-	on_card.dialect.quotes &= plan->dialect.format == GF_DELIMITED;
-	if (count_marks(worker, on_card, threads, &found))
-		return -1;
-	job->row_count = gf_high_count(worker->tally->marks_and_rows);
-	job->stray_text = worker->tally->stray_text;
-	if (gf_carve(worker->queue, &worker->marks, [&](gf_carver *memory) {
-		    job->marks = marks = memory->take<uint32_t>(gf_low_count(worker->tally->marks_and_rows));
-		    job->last_marks = last_marks = memory->take<uint32_t>(job->row_count);
-	    }))
-		return -1;
-	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks);
+	if (plan->dialect.format == GF_BINARY)
+		return scan_records(worker, plan, chunk->size / plan->width);
+	return scan_text(worker, {worker->job.data, chunk->size, plan->dialect, chunk->terminator});
 }

@@ -4,23 +4,62 @@
 
 #include "worker.cuh"
 
-/* Whether a binary record's first column alone rules it out. Most do, and this test needs only registers. */
-GF_DEVICE bool gf_record_falls_short(const gf_job &job, uint32_t number)
+/* A quick test of binary records by their first ordering column, a number. It lets nulls through. */
+struct gf_sieve {
+	const uint8_t *data;
+	uint32_t count, width;
+	gf_column column;
+	const uint64_t *cutoff;
+};
+
+/* With nulls first, a sentinel that looks low could be the best of all. */
+static inline bool gf_can_sieve(const gf_plan *plan, const gf_cutoff *cutoff)
 {
-	const gf_plan *plan = job.task.plan;
-	const gf_column *column = &plan->columns[plan->key_count];
+	return cutoff->length && plan->null_order != GF_NULLS_FIRST &&
+	    !gf_is_text_type(plan->columns[plan->key_count].type);
+}
+
+GF_DEVICE bool gf_may_reach(const gf_column *column, uint64_t bits, uint64_t cutoff)
+{
 	gf_value value;
 
-	if (job.marks || job.cutoff.length == 0 || gf_is_text_type(column->type))
-		return false;
 	value.stage = 0;
-	gf_parse_binary_number(
-	    &plan->notation, column, job.data + (size_t)number * plan->width + column->offset, &value);
-	if (value.kind == GF_IS_NULL)
-		return false;
-	uint64_t word = value.kind == GF_IS_INTEGER ? gf_next_integer_word(&value) : gf_next_float_word(&value);
+	if (column->type == GF_FLOAT) {
+		gf_set_float(bits, column->size, &value);
+		return value.kind == GF_IS_NULL || gf_directed(column, gf_next_float_word(&value)) >= cutoff;
+	}
+	value.bits = bits;
+	value.negative = column->type == GF_SIGNED && bits >> 63;
+	return gf_directed(column, gf_next_integer_word(&value)) >= cutoff;
+}
 
-	return gf_directed(column, word) < job.cutoff.words[0];
+/* One bit for each of this thread's 64 records that may reach the cutoff. A warp reads neighbours together. */
+GF_DEVICE uint64_t gf_sieve_records(const gf_sieve &sieve)
+{
+	constexpr unsigned ROUNDS = 64, IN_FLIGHT = 8;
+	uint32_t lane = threadIdx.x % GF_WARP, first = (uint32_t)(gf_thread_number() - lane) * ROUNDS;
+	const uint8_t *fields = sieve.data + sieve.column.offset;
+	uint64_t cutoff = *sieve.cutoff, own = 0;
+
+	for (unsigned round = 0; round < ROUNDS && first + round * GF_WARP < sieve.count; round += IN_FLIGHT) {
+		uint32_t number = first + round * GF_WARP + lane;
+		uint64_t bits[IN_FLIGHT];
+
+#pragma unroll
+		for (unsigned i = 0; i < IN_FLIGHT; i++)
+			bits[i] = gf_load_number(
+			    &sieve.column, fields + min(number + i * GF_WARP, sieve.count - 1) * sieve.width);
+#pragma unroll
+		for (unsigned i = 0; i < IN_FLIGHT; i++) {
+			uint64_t passed = __ballot_sync(GF_ALL_LANES,
+			    gf_may_reach(&sieve.column, bits[i], cutoff) &
+			        (number + i * GF_WARP < sieve.count));
+
+			if (lane == (round + i) / 2)
+				own |= passed << i % 2 * GF_WARP;
+		}
+	}
+	return own;
 }
 
 /* `fields` starts with the ordering fields. */

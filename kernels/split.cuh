@@ -9,8 +9,8 @@ GF_DEVICE gf_verdict gf_find_row(const gf_job &job, uint32_t number, gf_span *ro
 {
 	const gf_plan *plan = job.task.plan;
 
-	if (!job.marks) {
-		*row = {number * plan->width, plan->width};
+	if (plan->dialect.format == GF_BINARY) {
+		*row = {(job.marks ? job.marks[number] : number) * plan->width, plan->width};
 		for (uint32_t c = 0; c < gf_column_count(plan); c++)
 			fields[c] = gf_fixed_field(&plan->columns[c], job.data, *row);
 		return GF_GOOD;

@@ -57,8 +57,13 @@ struct gf_job {
 	gf_task task;
 	gf_cutoff cutoff;
 	const uint8_t *data;
-	uint32_t row_count;
-	const uint32_t *marks;      /* as on the CPU: separators outside quotes, or the starts of words */
+	uint32_t row_count; /* to be judged */
+	uint32_t sieved;    /* records that are already known to miss the cutoff */
+	/*
+	 * In text, as on the CPU: separators outside quotes, or the starts of words. In binary: the numbers of
+	 * the records to be judged, or null for all.
+	 */
+	const uint32_t *marks;
 	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
 	bool stray_text;
 
