@@ -77,10 +77,13 @@ simt-$(1): $(TOOLS:%=$(BUILD)/simt-$(1)/bin/%) $(BUILD)/simt-$(1)/parity
 endef
 $(foreach flavour,$(SIMT_FLAVOURS) coverage,$(eval $(call simulated_programs,$(flavour))))
 
-.PHONY: simt kernel-coverage
-simt: $(SIMT_FLAVOURS:%=simt-%)
+$(BUILD)/steering: $(addprefix $(BUILD)/obj/,tests/simt/steering.o cmd/auto.o cmd/compare.o cmd/pilot.o) $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
 
-kernel-coverage: simt-coverage
+.PHONY: simt kernel-coverage
+simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/steering
+
+kernel-coverage: simt-coverage $(BUILD)/steering
 	rm -f $(BUILD)/simt-coverage/kernels/*.gcda
 	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda.bats
 	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda | awk -v least=95 -f tests/simt/coverage.awk
