@@ -86,7 +86,7 @@ static int open_array(struct gf_reader *reader, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
-static int read_top(struct gf_reader *reader, struct gf_error *err)
+static int read_top(struct gf_reader *reader, bool decoded, struct gf_error *err)
 {
 	const struct gf_input *input = &reader->input;
 	int present = gf_stream_peek(reader->stream, 1, err);
@@ -102,7 +102,7 @@ static int read_top(struct gf_reader *reader, struct gf_error *err)
 		return -1;
 	if (gf_is_binary(&reader->schema))
 		return 0;
-	if ((input->encoding && gf_transcode(&reader->stream, input->encoding, err)) ||
+	if ((input->encoding && !decoded && gf_transcode(&reader->stream, input->encoding, err)) ||
 	    gf_read_head(reader->stream, input, &reader->schema, &reader->head, err))
 		return -1;
 	reader->head_bytes += reader->head.bytes;
@@ -113,7 +113,9 @@ static int read_top(struct gf_reader *reader, struct gf_error *err)
 static int find_first_row(struct gf_reader *reader, struct gf_error *err)
 {
 	for (;;) {
-		if ((!reader->stream && open_stream(reader, err)) || read_top(reader, err))
+		bool given = reader->stream;
+
+		if ((!given && open_stream(reader, err)) || read_top(reader, given, err))
 			return -1;
 		snprintf(reader->where, sizeof reader->where, "%.1000s:%" PRIu64, reader->stream->name,
 		    reader->head.first_row_line ? reader->head.first_row_line : 1);
@@ -214,7 +216,7 @@ int gf_reader_take(
 	piece->row_at_fault = false;
 	if (!reader->stream && reader->next_path == reader->input.path_count)
 		return 0;
-	if (!reader->stream && (open_stream(reader, err) || read_top(reader, err)))
+	if (!reader->stream && (open_stream(reader, err) || read_top(reader, false, err)))
 		return -1;
 	piece->chunk = (struct gf_chunk){memory, 0, reader->head.terminator};
 	piece->name = reader->stream->name;

@@ -53,7 +53,7 @@ struct gf_piece {
  */
 GF_MUST_USE int gf_reader_open(
     struct gf_reader *, const struct gf_input *, struct gf_progress *, struct gf_error *err);
-/* The same, for a first input that the caller has opened, decompressed and only looked at. Owns the stream. */
+/* The same, for a first input that the caller has opened, decoded and only looked at. Owns the stream. */
 GF_MUST_USE int gf_reader_open_on(struct gf_reader *, const struct gf_input *, struct gf_stream *first,
     struct gf_progress *, struct gf_error *err);
 /* Accepts any state. */
