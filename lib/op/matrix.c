@@ -9,12 +9,12 @@
 
 enum { DEFAULT_MAX_PARTS = 100000 };
 
-enum kind { DENSE, CELLS, MARKET, NUMPY, RAW, MERGED };
+enum kind { DENSE, CELLS, MARKET, NUMPY, RAW };
 
 #define ONLY(kind) (1u << (kind))
 
 static const char *const kind_names[] = {
-    "dense text", "--cells", "a Matrix Market file", "a NumPy array", "raw binary values", "--merge"};
+    "dense text", "--cells", "a Matrix Market file", "a NumPy array", "raw binary values"};
 
 static int check_options(
     const struct gf_job *job, const struct gf_matrix_job *options, enum kind kind, struct gf_error *err)
@@ -46,7 +46,7 @@ static int check_options(
 	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
 		if (rules[i].given && !(rules[i].applies_to & ONLY(kind)))
 			return gf_fail_usage(err, "%s does not apply to %s", rules[i].name,
-			    rules[i].applies_to || kind == MERGED ? kind_names[kind] : "--matrix");
+			    rules[i].applies_to ? kind_names[kind] : "--matrix");
 	if (kind == RAW && !options->shape)
 		return gf_fail_usage(err, "raw binary values need --shape=ROWSxCOLUMNS");
 	return 0;
@@ -112,16 +112,11 @@ static int open_parts(
 static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct gf_error *err)
 {
 	switch (kind) {
-	case CELLS:
-		return gf_split_cells(split, shaped, err);
-	case MARKET:
-		return gf_split_market(split, err);
-	case NUMPY:
-		return gf_split_numpy(split, err);
-	case RAW:
-		return gf_split_raw(split, err);
-	default:
-		return gf_split_dense(split, err);
+	case CELLS: return gf_split_cells(split, shaped, err);
+	case MARKET: return gf_split_market(split, err);
+	case NUMPY: return gf_split_numpy(split, err);
+	case RAW: return gf_split_raw(split, err);
+	default: return gf_split_dense(split, err);
 	}
 }
 
@@ -171,8 +166,7 @@ int gf_merge_matrix(struct gf_job *job, const char *directory, struct gf_error *
 {
 	struct gf_merge merge = {.memory = job->memory, .max_record = job->input.max_record};
 	struct gf_output *output = &merge.output;
-	bool failed = check_options(job, &(struct gf_matrix_job){0}, MERGED, err) ||
-	    gf_merge_open(&merge, directory, err) ||
+	bool failed = gf_merge_open(&merge, directory, err) ||
 	    gf_output_open(
 	        output, job->output, GF_OUTPUT_GZIP_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0), err) ||
 	    merge_by_extension(&merge, err) || gf_output_put(output, &merge.out, err) ||
