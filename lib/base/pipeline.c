@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 
-enum { MAX_THREADS = 1024, MAX_LANES = 256, SPINS = 300, YIELDS = 300 };
+enum { MAX_THREADS = 1024, MAX_LANES = 3 * GF_MAX_LANES, SPINS = 300, YIELDS = 300 };
 
 /* Lets numbered holders through one at a time. Each has a cache line to itself. */
 struct turn {
@@ -73,11 +73,17 @@ void gf_lane_leave(struct gf_ticket *ticket)
 	pass_turn(&ticket->crew->lanes[ticket->lane++]);
 }
 
+int gf_await_commit(struct gf_ticket *ticket)
+{
+	await_turn(&ticket->crew->committing, (uint32_t)ticket->number);
+	return ticket->crew->first_failure < ticket->number ? -1 : 0;
+}
+
 unsigned gf_lanes_for(unsigned threads)
 {
 	unsigned lanes = 1;
 
-	while (threads > 1 && lanes < 4 * threads && lanes < MAX_LANES / 2)
+	while (threads > 1 && lanes < 4 * threads && lanes < GF_MAX_LANES)
 		lanes *= 2;
 	return lanes;
 }

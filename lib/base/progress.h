@@ -9,7 +9,8 @@
 struct gf_progress {
 	_Atomic uint64_t done;  /* bytes as stored, before any decompression */
 	_Atomic uint64_t total; /* of all inputs; 0 if one of them is not a file */
-	_Atomic bool parallel;  /* all threads read the current input at once: it is no pipe, and is not decoded */
+	_Atomic bool
+	    parallel; /* all threads read the current input at once: it is no pipe, and is not decoded */
 };
 
 #endif

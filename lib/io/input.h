@@ -10,6 +10,14 @@
 
 enum gf_quoting { GF_QUOTING_BY_DELIMITER, GF_QUOTING_ON, GF_QUOTING_OFF };
 
+/* The options that say how the data spells numbers and nulls. */
+struct gf_spelling {
+	bool decimal_comma;
+	uint8_t thousands;
+	const char *nulls[GF_MAX_NULLS]; /* each at most GF_MAX_NULL_SIZE bytes */
+	uint32_t null_count;
+};
+
 struct gf_input {
 	const char *const *paths; /* at least one; "-" is standard input */
 	size_t path_count;

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, REMOVAL_TRIES = 100 };
+enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, REMOVAL_TRIES = 100, LOCK_NUMBER = -1 };
 
 /* Guards the list and the names on it. A signal handler takes it and never gives it back. */
 static atomic_flag guard = ATOMIC_FLAG_INIT;
@@ -103,12 +103,22 @@ static bool remove_if_stale(const char *path)
 static int set_name(char path[PATH_MAX], const char *target, int number)
 {
 	const char *slash = strrchr(target, '/'), *stem = slash ? slash + 1 : target;
+	char suffix[16] = "lock";
+
+	if (number != LOCK_NUMBER)
+		snprintf(suffix, sizeof suffix, "%d", number);
+	int size = snprintf(
+	    path, PATH_MAX, "%.*s.%.*s.gf-%s", (int)(stem - target), target, LONGEST_STEM, stem, suffix);
 
 	errno = ENAMETOOLONG;
-	return snprintf(path, PATH_MAX, "%.*s.%.*s.gf-%d", (int)(stem - target), target, LONGEST_STEM, stem,
-	           number) < PATH_MAX
-	    ? 0
-	    : -1;
+	return size < PATH_MAX ? 0 : -1;
+}
+
+static void remember(struct gf_temporary *temporary)
+{
+	temporary->exists = true;
+	temporary->next = all;
+	all = temporary;
 }
 
 /* Returns a locked descriptor, or -1 with errno set: to EEXIST if another run has the name. */
@@ -143,14 +153,37 @@ int gf_temporary_create(
 		if (temporary->exists || errno != EEXIST)
 			break;
 	}
-	if (temporary->exists) {
-		temporary->next = all;
-		all = temporary;
-	} else {
+	if (temporary->exists)
+		remember(temporary);
+	else
 		gf_fail_errno(err, "%s: cannot create", name);
-	}
 	drop_guard(&signals);
 	return temporary->exists ? 0 : -1;
+}
+
+int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char *name, struct gf_error *err)
+{
+	while (!lock->exists) {
+		sigset_t signals = take_guard();
+		int fd = set_name(lock->path, target, LOCK_NUMBER)
+		    ? -1
+		    : open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+
+		lock->fd = fd;
+		if (fd < 0)
+			gf_fail_errno(err, "%s: cannot lock", name);
+		else if (claim(fd, lock->path, true))
+			remember(lock);
+		drop_guard(&signals);
+		if (fd < 0)
+			return -1;
+		if (!lock->exists) {
+			/* The holder removes the file before it lets go, so this only waits. */
+			flock(fd, LOCK_EX);
+			close(fd);
+		}
+	}
+	return 0;
 }
 
 static void forget(struct gf_temporary *temporary)

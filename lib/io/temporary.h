@@ -24,6 +24,10 @@ struct gf_temporary {
 GF_MUST_USE int gf_temporary_create(
     struct gf_temporary *, const char *target, bool directory, const char *name, struct gf_error *err);
 
+/* Waits until no other run holds the lock file beside `target`. Discarding it lets the next one in. */
+GF_MUST_USE int gf_temporary_lock(
+    struct gf_temporary *, const char *target, const char *name, struct gf_error *err);
+
 enum gf_publishing {
 	GF_REPLACE,  /* as rename(2) does */
 	GF_EXCHANGE, /* swap with a directory that has content, which is then removed */

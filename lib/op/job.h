@@ -12,14 +12,6 @@ struct gf_stats {
 	uint64_t chunks, gpu_rows;
 };
 
-/* The options that say how the data spells numbers and nulls. */
-struct gf_spelling {
-	bool decimal_comma;
-	uint8_t thousands;
-	const char *nulls[GF_MAX_NULLS]; /* each at most GF_MAX_NULL_SIZE bytes */
-	uint32_t null_count;
-};
-
 struct gf_job {
 	struct gf_input input;
 	struct gf_spelling spelling;

@@ -1,0 +1,155 @@
+#include "cli.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "../kernels/gpu.h"
+#include "auto.h"
+#include "base/bulk.h"
+#include "base/system.h"
+#include "cpu/cpu.h"
+#include "machine.h"
+#include "message.h"
+#include "options.h"
+#include "progress.h"
+#include "signals.h"
+#include "values.h"
+
+enum { DEFAULT_MAX_RECORD = 64 << 20, MOST_THREADS = 1024 };
+
+static struct settings settings;
+static double started;
+
+/* An empty variable counts as unset. */
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+/* Chunk buffers are freed and made again all the time, and should not go back to the kernel in between. */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 32 << 20);
+#endif
+}
+
+static void apply_defaults(struct gf_job *job)
+{
+	const char *threads = variable("GFILTERS_THREADS"), *chunk = variable("GFILTERS_CHUNK");
+	uint64_t chunk_size = chunk ? parse_size("GFILTERS_CHUNK", chunk) : 0;
+
+	if (!job->threads)
+		job->threads = threads ? (unsigned)parse_number("GFILTERS_THREADS", threads, 1, MOST_THREADS)
+		                       : usable_cpus();
+	if (!job->memory)
+		job->memory = usable_memory() / 2;
+	if (!settings.device)
+		settings.device = variable("GFILTERS_DEVICE") ? variable("GFILTERS_DEVICE") : "auto";
+	if (strncmp(settings.device, "cuda:", 5) == 0)
+		parse_number("--device=cuda", settings.device + 5, 0, INT_MAX);
+	else
+		parse_choice("--device", settings.device, "auto|cpu|cuda");
+	job->chunk_size = chunk_size < GF_LARGEST_CHUNK ? chunk_size : GF_LARGEST_CHUNK;
+	if (job->input.max_record > GF_LARGEST_RECORD)
+		job->input.max_record = GF_LARGEST_RECORD;
+}
+
+struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
+{
+	static struct gf_job job = {.input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say};
+
+	started = gf_seconds();
+	tool_name = tool->name;
+	hold_standard_descriptors();
+	catch_signals();
+	keep_freed_memory();
+	read_options(tool, argc, argv, &job, &settings);
+	apply_defaults(&job);
+	return &job;
+}
+
+const char *cli_take_operand(struct gf_job *job)
+{
+	if (job->input.path_count == 0)
+		return NULL;
+	job->input.path_count--;
+	return *job->input.paths++;
+}
+
+bool cli_reads_stdin(const struct gf_job *job)
+{
+	for (size_t i = 0; i < job->input.path_count; i++)
+		if (strcmp(job->input.paths[i], "-") == 0)
+			return true;
+	return job->input.path_count == 0;
+}
+
+static int open_backend(struct gf_job *job, struct gf_error *err)
+{
+	const char *device = settings.device, *simd = variable("GFILTERS_SIMD");
+
+	if (!(job->host = gf_cpu_open(job->threads, simd, err)))
+		return -1;
+	if (strncmp(device, "cuda", 4) == 0) {
+		job->backend = gf_cuda_open(device[4] ? (int)strtol(device + 5, NULL, 10) : 0, err);
+		return job->backend ? 0 : -1;
+	}
+	job->backend = gf_cpu_open(job->threads, simd, err);
+	if (job->backend && strcmp(device, "auto") == 0)
+		job->backend = auto_open(job->backend, job->threads, &job->progress, err);
+	return job->backend ? 0 : -1;
+}
+
+int cli_start(struct gf_job *job, struct gf_error *err)
+{
+	static const char *const standard_input[] = {"-"};
+	bool output_is_watched = (!job->output || strcmp(job->output, "-") == 0) && isatty(STDOUT_FILENO);
+
+	if (job->input.path_count == 0) {
+		job->input.paths = standard_input;
+		job->input.path_count = 1;
+	}
+	gf_bulk_set_limit(job->memory);
+	if (open_backend(job, err))
+		return -1;
+	if (settings.progress == PROGRESS_ALWAYS ||
+	    (settings.progress == PROGRESS_IF_WATCHED && isatty(STDERR_FILENO) && !output_is_watched))
+		progress_start(&job->progress, settings.progress == PROGRESS_ALWAYS);
+	return 0;
+}
+
+static void print_stats(const struct gf_job *job)
+{
+	const struct gf_stats *stats = &job->stats;
+
+	fprintf(stderr,
+	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
+	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 "\n",
+	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
+	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
+	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows);
+}
+
+int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
+{
+	enum gf_status status = !failed ? GF_OK : err->status ? err->status : GF_FAILED;
+
+	progress_stop();
+	if (job->backend)
+		job->backend->close(job->backend);
+	if (status == GF_FAILED || status == GF_BAD_USAGE)
+		say(err->message);
+	else if (settings.stats)
+		print_stats(job);
+	if (job->host)
+		job->host->close(job->host);
+	return (int)status;
+}

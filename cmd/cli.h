@@ -1,0 +1,34 @@
+/* What the four commands share: their common options, and all that surrounds a job. */
+#ifndef GF_CMD_CLI_H
+#define GF_CMD_CLI_H
+
+#include <getopt.h>
+
+#include "op/job.h"
+
+/* A tool numbers its options that have no letter from here. */
+#define CLI_FIRST_OWN_OPTION 512
+
+struct cli_tool {
+	const char *name;
+	const char *help; /* the common options follow it */
+	const char *letters;
+	const struct option *options; /* ends in zeros */
+	bool takes_to;
+	void (*take_option)(int code, const char *value);
+};
+
+/* Sets up signals and reads the options. Ends the program for --help, --version and bad usage. */
+struct gf_job *cli_parse(const struct cli_tool *, int argc, char **argv);
+/* Takes the first operand off the front of the job's inputs, or returns NULL if there is none. */
+const char *cli_take_operand(struct gf_job *);
+bool cli_reads_stdin(const struct gf_job *);
+/* The long name of an option that was given and says how to read input, or NULL. */
+const char *cli_input_option(void);
+
+/* Opens the back end and starts the progress bar. Returns -1 with err set. */
+GF_MUST_USE int cli_start(struct gf_job *, struct gf_error *err);
+/* Prints the failure or the statistics, and returns the exit status. */
+int cli_finish(struct gf_job *, bool failed, const struct gf_error *err);
+
+#endif

@@ -1,0 +1,98 @@
+#include <strings.h>
+
+#include "cli.h"
+#include "message.h"
+#include "op/build.h"
+#include "values.h"
+
+static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
+                           "Save rows as a hash table, for ghash-query.\n"
+                           "\n"
+                           "  ghash-build -k iata -o airports.ght airports.csv\n"
+                           "  ghash-build -m compacting -k user --extend=ids.ght --create -o ids.ght day.csv\n"
+                           "  ghash-build blocked.txt | ghash-query -v -w -k 1 - access.log\n"
+                           "\n"
+                           "  -k, --key=COLS          the key columns (the whole row)\n"
+                           "  -m, --mode=MODE         basic: one row for each key (the default);\n"
+                           "                          compacting: an ID and a count; multivalue: every row\n"
+                           "  -f, --fields=COLS       the value columns (all but the key)\n"
+                           "      --keys-only         store no values\n"
+                           "      --duplicates=error|first|last  when a key comes again with other values\n"
+                           "      --skip-empty        leave out rows with an empty or null key column\n"
+                           "      --space=X           slots for each key, from 1.05 to 8 (2)\n"
+                           "      --extend=TABLE      start from this table; with --create it may be missing\n"
+                           "      --allow-empty       let input of no bytes replace an existing table\n"
+                           "  -o, --output=TABLE      write here, whole or not at all (standard output)\n";
+
+enum { KEYS_ONLY = CLI_FIRST_OWN_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY };
+
+static const struct option options[] = {
+    {"mode", required_argument, NULL, 'm'},
+    {"fields", required_argument, NULL, 'f'},
+    {"keys-only", no_argument, NULL, KEYS_ONLY},
+    {"duplicates", required_argument, NULL, DUPLICATES},
+    {"skip-empty", no_argument, NULL, SKIP_EMPTY},
+    {"space", required_argument, NULL, SPACE},
+    {"extend", required_argument, NULL, EXTEND},
+    {"create", no_argument, NULL, CREATE},
+    {"allow-empty", no_argument, NULL, ALLOW_EMPTY},
+    {0},
+};
+
+static struct gf_build_job build;
+
+static enum gf_mode parse_mode(const char *value)
+{
+	static const char *const in_cudpp[] = {
+	    "CUDPP_BASIC_HASH_TABLE", "CUDPP_COMPACTING_HASH_TABLE", "CUDPP_MULTIVALUE_HASH_TABLE"};
+
+	for (enum gf_mode mode = GF_BASIC; mode <= GF_MULTIVALUE; mode++)
+		if (strcasecmp(value, gf_mode_name(mode)) == 0 || strcasecmp(value, in_cudpp[mode]) == 0)
+			return mode;
+	usage_error("--mode: %s is not basic, compacting or multivalue", gf_excerpt(value, strlen(value)).text);
+}
+
+static uint32_t parse_space(const char *value)
+{
+	char *end;
+	double space = strtod(value, &end);
+
+	if (*end || !(space >= GF_LEAST_SPACE / 1000.0 && space <= GF_MOST_SPACE / 1000.0))
+		usage_error(
+		    "--space: %s is not a number from 1.05 to 8", gf_excerpt(value, strlen(value)).text);
+	return (uint32_t)(space * 1000 + 0.5);
+}
+
+static void take_option(int code, const char *value)
+{
+	switch (code) {
+	case 'm':
+		build.mode = parse_mode(value);
+		build.mode_given = true;
+		break;
+	case DUPLICATES:
+		build.duplicates = parse_choice("--duplicates", value, "error|first|last");
+		build.duplicates_given = true;
+		break;
+	case 'f': add_columns("--fields", &build.fields, value); break;
+	case KEYS_ONLY: build.keys_only = true; break;
+	case SKIP_EMPTY: build.skip_empty = true; break;
+	case SPACE: build.space = parse_space(value); break;
+	case EXTEND: build.extend = value; break;
+	case CREATE: build.create = true; break;
+	default: build.allow_empty = true;
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, take_option};
+	struct gf_job *job = cli_parse(&tool, argc, argv);
+	struct gf_error err = {0};
+
+	refuse_if(build.keys_only && build.fields, "--keys-only", "and --fields exclude each other");
+	refuse_if(build.create && !build.extend, "--create", "applies only with --extend");
+	refuse_if(build.extend && strcmp(build.extend, "-") == 0 && cli_reads_stdin(job), "--extend",
+	    "and the input cannot both be standard input");
+	return cli_finish(job, cli_start(job, &err) || gf_build(job, &build, &err), &err);
+}

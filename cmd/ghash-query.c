@@ -1,0 +1,128 @@
+#include "cli.h"
+#include "message.h"
+#include "op/query.h"
+#include "values.h"
+
+static const char help[] =
+    "usage: ghash-query [--join=KIND] [-k COLS] TABLE [FILE...]\n"
+    "Look each row up in a table that ghash-build made. TABLE may be - or a pipe.\n"
+    "\n"
+    "  ghash-query -k origin airports.ght flights.csv.gz\n"
+    "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
+    "  ghash-query -e SFO airports.ght\n"
+    "\n"
+    "  -k, --key=COLS          the input's key columns (those of the build)\n"
+    "      --join=inner|left|full|semi|anti  inner is the default\n"
+    "  -l, -s, -v              left: keep misses too; semi: only hits; anti: only misses\n"
+    "  -f, --fields=COLS       add only these of the table's value columns\n"
+    "      --fill=TEXT         the value of a column that has none\n"
+    "      --prefix=TEXT       put this before each added name\n"
+    "  -c, --count             add how many of the table's rows have the key\n"
+    "      --replace           put a compacting table's ID in place of the key\n"
+    "      --decode            look IDs up, and give their keys\n"
+    "  -e, --get=KEY           print this key's rows; status 3 if it has none\n"
+    "      --dump, --info, --verify  print the table, describe it, or check every byte\n"
+    "  -o, --output=PATH       write here, whole or not at all; .gz compresses\n";
+
+enum { JOIN = CLI_FIRST_OWN_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
+
+static const struct option options[] = {
+    {"join", required_argument, NULL, JOIN},
+    {"fields", required_argument, NULL, 'f'},
+    {"fill", required_argument, NULL, FILL},
+    {"prefix", required_argument, NULL, PREFIX},
+    {"count", no_argument, NULL, 'c'},
+    {"replace", no_argument, NULL, REPLACE},
+    {"decode", no_argument, NULL, DECODE},
+    {"get", required_argument, NULL, 'e'},
+    {"dump", no_argument, NULL, DUMP},
+    {"info", no_argument, NULL, INFO},
+    {"verify", no_argument, NULL, VERIFY},
+    {0},
+};
+
+static struct gf_query_job query;
+static const char *chosen; /* the join or the action */
+
+static void set_join(enum gf_join join)
+{
+	static const char *const names[] = {
+	    "--join=inner", "--join=left", "--join=full", "--join=semi", "--join=anti", "--count"};
+
+	choose_one(&chosen, names[join]);
+	query.join = join;
+}
+
+static void set_action(enum gf_query_action action, const char *option)
+{
+	choose_one(&chosen, option);
+	query.action = action;
+}
+
+static void take_option(int code, const char *value)
+{
+	switch (code) {
+	case JOIN: set_join(parse_choice("--join", value, "inner|left|full|semi|anti")); break;
+	case 'l': set_join(GF_LEFT); break;
+	case 's': set_join(GF_SEMI); break;
+	case 'v': set_join(GF_ANTI); break;
+	case 'c': set_join(GF_COUNT); break;
+	case 'f': add_columns("--fields", &query.fields, value); break;
+	case FILL: query.fill = value; break;
+	case PREFIX: query.prefix = value; break;
+	case REPLACE: query.replace = true; break;
+	case DECODE: query.decode = true; break;
+	case DUMP: set_action(GF_QUERY_DUMP, "--dump"); break;
+	case INFO: set_action(GF_QUERY_INFO, "--info"); break;
+	case VERIFY: set_action(GF_QUERY_VERIFY, "--verify"); break;
+	default:
+		set_action(GF_QUERY_GET, "--get");
+		query.get_keys = grow_for_good(query.get_keys, (query.get_count + 1) * sizeof *query.get_keys);
+		query.get_keys[query.get_count++] = value;
+	}
+}
+
+static void check_action(const struct gf_job *job)
+{
+	bool prints_rows = query.action == GF_QUERY_GET || query.action == GF_QUERY_DUMP;
+
+	if (cli_input_option())
+		usage_error("--%s does not apply, since %s reads no input", cli_input_option(), chosen);
+	refuse_if(job->input.path_count, chosen, "takes a table and no other file");
+	refuse_if(query.fill || query.prefix || query.replace || query.decode, chosen,
+	    "does not go with --fill, --prefix, --replace or --decode");
+	refuse_if(
+	    !prints_rows && (query.fields || job->to_delimiter), chosen, "does not go with --fields or --to");
+	refuse_if(query.action == GF_QUERY_VERIFY && job->output, chosen, "has no output");
+}
+
+static void check_join(const struct gf_job *job)
+{
+	bool adds_values = query.join <= GF_FULL, filters = query.join == GF_SEMI || query.join == GF_ANTI;
+
+	refuse_if(strcmp(query.table, "-") == 0 && cli_reads_stdin(job), "the table",
+	    "and the input cannot both be standard input; name a FILE");
+	refuse_if(query.fields && (!adds_values || query.replace || query.decode), "--fields",
+	    "applies only where the table's value columns are added");
+	refuse_if(query.fill && query.join != GF_LEFT && query.join != GF_FULL, "--fill",
+	    "applies only to left and full joins");
+	refuse_if(
+	    query.prefix && (filters || query.replace), "--prefix", "applies only where columns are added");
+	refuse_if(query.replace && query.join > GF_LEFT, "--replace", "applies only to inner and left joins");
+	refuse_if(query.decode && query.join == GF_FULL, "--decode", "does not go with a full join");
+}
+
+int main(int argc, char **argv)
+{
+	static const struct cli_tool tool = {"ghash-query", help, "lsvf:ce:", options, true, take_option};
+	struct gf_job *job = cli_parse(&tool, argc, argv);
+	struct gf_error err = {0};
+
+	if (!(query.table = cli_take_operand(job)))
+		usage_error("no table is given; use ghash-query TABLE [FILE...], and see --help");
+	if (query.action == GF_QUERY_JOIN)
+		check_join(job);
+	else
+		check_action(job);
+	return cli_finish(job, cli_start(job, &err) || gf_query(job, &query, &err), &err);
+}

@@ -1,0 +1,245 @@
+#include "cli.h"
+#include "io/fanout.h"
+#include "message.h"
+#include "op/matrix.h"
+#include "op/partition.h"
+#include "values.h"
+
+static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
+                           "Put every row in one part, in input order, or split a matrix.\n"
+                           "\n"
+                           "  gpartition --hash 16 -k user -o shards events.csv.gz\n"
+                           "  gpartition --hash 10 -k id --select=0-7 -o train.csv all.csv\n"
+                           "  gpartition --matrix BLOCK_WISE_M_N,500,200 -o blocks web.mtx\n"
+                           "\n"
+                           "Modes:\n"
+                           "      --hash=N            by the key's hash; --seed=N gives another split, and\n"
+                           "                          --hash-function=native|spark|kafka|iceberg another hash\n"
+                           "      --by-value          a part for each key; --hive names them COLUMN=VALUE/\n"
+                           "      --range=B1,B2,...   between these bounds; --quantiles=N finds them\n"
+                           "      --rows=N, --size=SIZE, --round-robin=N  by position\n"
+                           "      --matrix=FORMAT     NONE, ROW_WISE, COLUMN_WISE, ROW_BLOCK_WISE[_N,N],\n"
+                           "                          COLUMN_BLOCK_WISE[_N,N] or BLOCK_WISE_M_N,M,N; with\n"
+                           "                          --block-size=B, --cells, --shape=RxC and --lenient\n"
+                           "      --merge DIR         print a split matrix put together again\n"
+                           "\n"
+                           "  -k, --key=COLS          the key columns (the whole row; column 1 for ranges)\n"
+                           "  -o, --output=DIR        appears whole or not at all\n"
+                           "      --force             replace the earlier parts\n"
+                           "      --gzip              compress each part\n"
+                           "      --max-parts=N       refuse more (100000)\n"
+                           "      --select=LIST       no DIR: print the rows of these parts, such as 0,3-5\n"
+                           "      --tag               no DIR: print each row with its part\n"
+                           "      --filter=COMMAND    no DIR: feed each part, named in $GPART, to sh -c,\n"
+                           "                          --jobs=N at a time\n";
+
+/* The modes come first, in the order of gf_split. */
+enum {
+	HASH = CLI_FIRST_OWN_OPTION,
+	BY_VALUE,
+	RANGE,
+	QUANTILES,
+	ROWS,
+	SIZE,
+	ROUND_ROBIN,
+	MATRIX,
+	MERGE,
+	HASH_FUNCTION,
+	SEED,
+	HIVE,
+	SELECT,
+	TAG,
+	FILTER,
+	JOBS,
+	FORCE,
+	GZIP,
+	MAX_PARTS,
+	BLOCK_SIZE,
+	CELLS,
+	SHAPE,
+	LENIENT,
+};
+
+enum { DEFAULT_MAX_PARTS = 100000 };
+
+static const struct option options[] = {
+    {"hash", required_argument, NULL, HASH},
+    {"by-value", no_argument, NULL, BY_VALUE},
+    {"range", required_argument, NULL, RANGE},
+    {"quantiles", required_argument, NULL, QUANTILES},
+    {"rows", required_argument, NULL, ROWS},
+    {"size", required_argument, NULL, SIZE},
+    {"round-robin", required_argument, NULL, ROUND_ROBIN},
+    {"matrix", required_argument, NULL, MATRIX},
+    {"merge", no_argument, NULL, MERGE},
+    {"hash-function", required_argument, NULL, HASH_FUNCTION},
+    {"seed", required_argument, NULL, SEED},
+    {"hive", no_argument, NULL, HIVE},
+    {"select", required_argument, NULL, SELECT},
+    {"tag", no_argument, NULL, TAG},
+    {"filter", required_argument, NULL, FILTER},
+    {"jobs", required_argument, NULL, JOBS},
+    {"force", no_argument, NULL, FORCE},
+    {"gzip", no_argument, NULL, GZIP},
+    {"max-parts", required_argument, NULL, MAX_PARTS},
+    {"block-size", required_argument, NULL, BLOCK_SIZE},
+    {"cells", no_argument, NULL, CELLS},
+    {"shape", required_argument, NULL, SHAPE},
+    {"lenient", no_argument, NULL, LENIENT},
+    {0},
+};
+
+static struct gf_partition_job rows = {.jobs = 1};
+static struct gf_matrix_job matrix;
+static int mode;
+static const char *mode_name, *destination_name;
+static uint32_t given; /* a bit for each option */
+
+static bool has(int code)
+{
+	return given >> (code - HASH) & 1;
+}
+
+static void take_mode(int code, const char *value)
+{
+	static const char *const names[] = {"--hash", "--by-value", "--range", "--quantiles", "--rows",
+	    "--size", "--round-robin", "--matrix", "--merge"};
+
+	choose_one(&mode_name, names[code - HASH]);
+	mode = code;
+	rows.split = code - HASH;
+	rows.bounds = matrix.format = value;
+	if (code == HASH || code == QUANTILES || code == ROUND_ROBIN)
+		rows.amount = parse_number(mode_name, value, 1, INT32_MAX);
+	else if (code == ROWS || code == SIZE)
+		rows.amount =
+		    code == ROWS ? parse_number(mode_name, value, 1, NO_MOST) : parse_size(mode_name, value);
+}
+
+static uint64_t take_part_number(const char **at, const char *list)
+{
+	char *end;
+	uint64_t number = strtoull(*at, &end, 10);
+
+	if (!gf_is_digit((uint8_t) * *at) || (*end && *end != ',' && *end != '-'))
+		usage_error(
+		    "--select: %s is not a list of parts, such as 0,3-5", gf_excerpt(list, strlen(list)).text);
+	*at = end;
+	return number;
+}
+
+static void add_selection(const char *list)
+{
+	const char *at = list;
+
+	do {
+		struct gf_part_range *all =
+		    grow_for_good((void *)rows.selected, (rows.selected_count + 1) * sizeof *all);
+		struct gf_part_range *range = &all[rows.selected_count++];
+
+		rows.selected = all;
+		range->first = range->last = take_part_number(&at, list);
+		if (*at == '-' && ++at)
+			range->last = take_part_number(&at, list);
+		refuse_if(*at == '-' || range->first > range->last, "--select",
+		    "takes ranges that go upward, such as 3-5");
+	} while (*at++);
+}
+
+static void set_destination(enum gf_destination destination, const char *option)
+{
+	choose_one(&destination_name, option);
+	rows.destination = destination;
+}
+
+static void take_option(int code, const char *value)
+{
+	given |= 1u << (code - HASH);
+	switch (code) {
+	case HASH_FUNCTION:
+		rows.hash_function = parse_choice("--hash-function", value, "native|spark|kafka|iceberg");
+		break;
+	case SEED: rows.seed = parse_number("--seed", value, 0, UINT64_MAX); break;
+	case SELECT:
+		set_destination(GF_TO_SELECTION, "--select");
+		add_selection(value);
+		break;
+	case TAG: set_destination(GF_TO_TAGS, "--tag"); break;
+	case FILTER:
+		set_destination(GF_TO_FILTER, "--filter");
+		rows.filter = value;
+		break;
+	case JOBS: rows.jobs = parse_number("--jobs", value, 1, NO_MOST); break;
+	case MAX_PARTS: rows.max_parts = parse_number("--max-parts", value, 1, NO_MOST); break;
+	case BLOCK_SIZE: matrix.block_size = parse_number("--block-size", value, 1, NO_MOST); break;
+	case SHAPE: matrix.shape = value; break;
+	default:
+		if (code <= MERGE)
+			take_mode(code, value);
+	}
+}
+
+static void check_mode(const struct gf_job *job)
+{
+	if (!mode)
+		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
+	refuse_if(mode != HASH && (has(HASH_FUNCTION) || has(SEED)), "--hash-function and --seed",
+	    "apply only to --hash");
+	refuse_if(
+	    has(SEED) && rows.hash_function != GF_ROUTE_NATIVE, "--seed", "applies only to the native hash");
+	refuse_if(
+	    has(HIVE) && (mode != BY_VALUE || !job->keys), "--hive", "applies only to --by-value with --key");
+	refuse_if(has(SELECT) && mode == BY_VALUE, "--select",
+	    "takes numbered parts, and those of --by-value have names");
+	refuse_if(
+	    job->keys && mode >= ROWS, "--key", "applies only to --hash, --by-value, --range and --quantiles");
+	refuse_if(mode != MATRIX && (has(BLOCK_SIZE) || has(CELLS) || has(SHAPE) || has(LENIENT)),
+	    "--block-size, --cells, --shape and --lenient", "apply only to --matrix");
+	refuse_if(mode >= MATRIX && (destination_name || job->to_delimiter || job->skip_bad_rows), mode_name,
+	    "does not go with --select, --tag, --filter, --to or skipping bad rows");
+	refuse_if(mode == MERGE &&
+	        (given != 1u << (MERGE - HASH) || cli_input_option() || job->input.path_count != 1),
+	    "--merge", "takes one directory, and no options but -o");
+}
+
+static void check_destination(const struct gf_job *job)
+{
+	bool prints = has(SELECT) || has(TAG);
+
+	refuse_if(!destination_name && mode != MERGE && (!job->output || strcmp(job->output, "-") == 0),
+	    mode_name, "needs a directory for its parts: add -o DIR");
+	refuse_if(has(FILTER) && job->output, "--filter", "takes the place of -o");
+	refuse_if(has(JOBS) && !has(FILTER), "--jobs", "applies only to --filter");
+	refuse_if(has(FORCE) && destination_name, "--force", "applies only to a directory of parts");
+	refuse_if(prints && (has(GZIP) || has(HIVE)), destination_name,
+	    "makes no parts, so --gzip and --hive do not apply");
+}
+
+static int run(struct gf_job *job, struct gf_error *err)
+{
+	bool prints = has(SELECT) || has(TAG);
+
+	rows.hive = has(HIVE);
+	rows.force = matrix.force = has(FORCE);
+	rows.gzip = matrix.gzip = has(GZIP);
+	matrix.cells = has(CELLS);
+	matrix.lenient = has(LENIENT);
+	if (!has(MAX_PARTS))
+		rows.max_parts = prints ? NO_MOST : DEFAULT_MAX_PARTS;
+	matrix.max_parts = rows.max_parts =
+	    prints || rows.max_parts < GF_MAX_PARTS ? rows.max_parts : GF_MAX_PARTS;
+	if (mode == MERGE)
+		return gf_merge_matrix(job, job->input.paths[0], err);
+	return mode == MATRIX ? gf_split_matrix(job, &matrix, err) : gf_partition(job, &rows, err);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct cli_tool tool = {"gpartition", help, "", options, true, take_option};
+	struct gf_job *job = cli_parse(&tool, argc, argv);
+	struct gf_error err = {0};
+
+	check_mode(job);
+	check_destination(job);
+	return cli_finish(job, cli_start(job, &err) || run(job, &err), &err);
+}

@@ -1,0 +1,10 @@
+/* What this process may use of the machine, within its affinity and its control group. */
+#ifndef GF_CMD_MACHINE_H
+#define GF_CMD_MACHINE_H
+
+#include <stdint.h>
+
+unsigned usable_cpus(void);
+uint64_t usable_memory(void);
+
+#endif

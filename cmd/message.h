@@ -1,0 +1,14 @@
+/* Lines on standard error, each written whole and after the tool's name. */
+#ifndef GF_CMD_MESSAGE_H
+#define GF_CMD_MESSAGE_H
+
+#include "base/error.h"
+
+extern const char *tool_name;
+
+/* Thread-safe. */
+void say(const char *message);
+/* Ends the program with status 2. */
+_Noreturn GF_PRINTF(1) void usage_error(const char *format, ...);
+
+#endif

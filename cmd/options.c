@@ -1,0 +1,299 @@
+#include "options.h"
+
+#include <stdio.h>
+
+#include "../kernels/gpu.h"
+#include "io/decode.h"
+#include "message.h"
+#include "values.h"
+
+enum {
+	CSV = 256,
+	TSV,
+	QUOTES,
+	NO_QUOTES,
+	SKIP,
+	ENCODING,
+	RAGGED,
+	KEEP_BLANK,
+	BAD_ROWS,
+	REJECTS,
+	NULL_TEXT,
+	DECIMAL_COMMA,
+	THOUSANDS,
+	MAX_RECORD,
+	LAST_INPUT_OPTION = MAX_RECORD,
+	TO,
+	NO_SYNC,
+	DEVICE,
+	THREADS,
+	MEMORY,
+	PROGRESS,
+	NO_PROGRESS,
+	STATS,
+};
+
+enum { MOST_OPTIONS = 80, MOST_THREADS = 1024 };
+
+#define INPUT_LETTERS "k:Ht:wzb:"
+
+static const struct option common[] = {
+    {"key", required_argument, NULL, 'k'},
+    {"header", no_argument, NULL, 'H'},
+    {"csv", no_argument, NULL, CSV},
+    {"tsv", no_argument, NULL, TSV},
+    {"delimiter", required_argument, NULL, 't'},
+    {"quotes", no_argument, NULL, QUOTES},
+    {"no-quotes", no_argument, NULL, NO_QUOTES},
+    {"whitespace", no_argument, NULL, 'w'},
+    {"zero-terminated", no_argument, NULL, 'z'},
+    {"binary", required_argument, NULL, 'b'},
+    {"skip", required_argument, NULL, SKIP},
+    {"encoding", required_argument, NULL, ENCODING},
+    {"ragged", no_argument, NULL, RAGGED},
+    {"keep-blank", no_argument, NULL, KEEP_BLANK},
+    {"bad-rows", required_argument, NULL, BAD_ROWS},
+    {"rejects", required_argument, NULL, REJECTS},
+    {"null", required_argument, NULL, NULL_TEXT},
+    {"decimal-comma", no_argument, NULL, DECIMAL_COMMA},
+    {"thousands", required_argument, NULL, THOUSANDS},
+    {"max-record", required_argument, NULL, MAX_RECORD},
+    {"to", required_argument, NULL, TO},
+    {"output", required_argument, NULL, 'o'},
+    {"no-sync", no_argument, NULL, NO_SYNC},
+    {"device", required_argument, NULL, DEVICE},
+    {"threads", required_argument, NULL, THREADS},
+    {"memory", required_argument, NULL, MEMORY},
+    {"progress", no_argument, NULL, PROGRESS},
+    {"no-progress", no_argument, NULL, NO_PROGRESS},
+    {"stats", no_argument, NULL, STATS},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+};
+
+static const char input_help[] =
+    "\nInput (no FILE, or -, is standard input; gzip and zstd are recognised):\n"
+    "  -H, --header            the first row names the columns; a name implies it\n"
+    "      --csv, --tsv        the dialect, if no header or file name tells it\n"
+    "  -t, --delimiter=C       another delimiter\n"
+    "      --quotes, --no-quotes  CSV quoting; it is on except with tabs\n"
+    "  -w, --whitespace        split fields at runs of blanks, as awk does\n"
+    "  -z, --zero-terminated   rows end in NUL\n"
+    "  -b, --binary=LAYOUT     fixed-width records, such as id:u32,x4,score:f64\n"
+    "      --skip=N            drop N lines at the top of each input\n"
+    "      --encoding=NAME     convert the input to UTF-8\n"
+    "      --ragged            rows may differ in their number of fields\n"
+    "      --keep-blank        a line of bare delimiters is a row\n"
+    "      --bad-rows=error|skip, --rejects=FILE  stop, skip, or skip and save them\n"
+    "      --null=TEXT         one more spelling of null\n"
+    "      --decimal-comma, --thousands=C  how the data writes numbers\n"
+    "      --max-record=SIZE   refuse a longer row (64M)\n"
+    "\nRunning:\n";
+
+static const char to_help[] = "      --to=tsv|csv        print rows in this dialect\n";
+
+static const char running_help[] =
+    "      --no-sync           do not sync the output before it is put in place\n"
+    "      --device=auto|cpu|cuda[:N], --threads=N\n"
+    "      --memory=SIZE       spill to $TMPDIR past this (half of memory)\n"
+    "      --progress, --no-progress, --stats  report on standard error\n"
+    "  -h, --help, -V, --version\n"
+    "\nCOLS is a list such as 2,4-6,name:icase. A key column may have a type: str, icase,\n"
+    "trim, num, size, time, dmy, mdy, i32 or i64. See %s(1) and gfilters(7).\n";
+
+static const char *input_option;
+
+/* Which of the options that exclude each other have been given. */
+static struct {
+	const char *dialect, *quoting, *text_only;
+	bool stop_at_bad_rows;
+} given;
+
+const char *cli_input_option(void)
+{
+	return input_option;
+}
+
+static _Noreturn void finish_printing(void)
+{
+	if (fclose(stdout) == 0)
+		exit(GF_OK);
+	fprintf(stderr, "%s: (stdout): cannot write: %m\n", tool_name);
+	exit(GF_FAILED);
+}
+
+static _Noreturn void print_help(const struct cli_tool *tool)
+{
+	printf("%s%s%s", tool->help, input_help, tool->takes_to ? to_help : "");
+	printf(running_help, tool->name);
+	finish_printing();
+}
+
+static _Noreturn void print_version(void)
+{
+	printf("%s (gfilters) " GF_VERSION "\nback ends: cpu%s\ncodecs: %s\n", tool_name,
+	    gf_cuda_built() ? ", cuda" : "", gf_codec_names());
+	finish_printing();
+}
+
+static void set_delimiter(struct gf_input *input, const char *option, uint8_t delimiter)
+{
+	refuse_if(delimiter == '\n' || delimiter == '\r', option, "cannot be a line end");
+	if (input->format != GF_DELIMITED || input->delimiter != delimiter)
+		choose_one(&given.dialect, option);
+	input->format = GF_DELIMITED;
+	input->delimiter = delimiter;
+}
+
+static void add_null(struct gf_spelling *spelling, const char *value)
+{
+	if (spelling->null_count == GF_MAX_NULLS || strlen(value) > GF_MAX_NULL_SIZE)
+		usage_error(
+		    "--null takes at most %d values of at most %d bytes", GF_MAX_NULLS, GF_MAX_NULL_SIZE);
+	spelling->nulls[spelling->null_count++] = value;
+}
+
+/* Returns whether the option is one that binary records do not take. */
+static bool take_text_option(struct gf_job *job, int code, const char *value)
+{
+	struct gf_input *input = &job->input;
+
+	switch (code) {
+	case 'H': input->header = true; break;
+	case CSV: set_delimiter(input, "--csv", ','); break;
+	case TSV: set_delimiter(input, "--tsv", '\t'); break;
+	case 't': set_delimiter(input, "--delimiter", parse_byte("--delimiter", value)); break;
+	case 'w':
+		choose_one(&given.dialect, "--whitespace");
+		input->format = GF_WORDS;
+		input->ragged = true;
+		break;
+	case QUOTES:
+	case NO_QUOTES:
+		choose_one(&given.quoting, code == QUOTES ? "--quotes" : "--no-quotes");
+		input->quoting = code == QUOTES ? GF_QUOTING_ON : GF_QUOTING_OFF;
+		break;
+	case 'z': input->zero_terminated = true; break;
+	case SKIP: input->skip = parse_number("--skip", value, 0, NO_MOST); break;
+	case ENCODING: input->encoding = value; break;
+	case RAGGED: input->ragged = true; break;
+	case KEEP_BLANK: input->keep_blank = true; break;
+	case DECIMAL_COMMA: job->spelling.decimal_comma = true; break;
+	case THOUSANDS: job->spelling.thousands = parse_byte("--thousands", value); break;
+	default: return false;
+	}
+	return true;
+}
+
+static void take_other_option(struct gf_job *job, struct settings *settings, int code, const char *value)
+{
+	switch (code) {
+	case 'k': add_columns("--key", &job->keys, value); break;
+	case 'b': job->input.layout = value; break;
+	case BAD_ROWS:
+		job->skip_bad_rows = parse_choice("--bad-rows", value, "error|skip");
+		given.stop_at_bad_rows = !job->skip_bad_rows;
+		break;
+	case REJECTS: job->rejects = value; break;
+	case NULL_TEXT: add_null(&job->spelling, value); break;
+	case MAX_RECORD: job->input.max_record = parse_size("--max-record", value); break;
+	case TO: job->to_delimiter = parse_choice("--to", value, "tsv|csv") ? ',' : '\t'; break;
+	case 'o': job->output = value; break;
+	case NO_SYNC: job->sync = false; break;
+	case DEVICE: settings->device = value; break;
+	case THREADS: job->threads = (unsigned)parse_number("--threads", value, 1, MOST_THREADS); break;
+	case MEMORY: job->memory = parse_size("--memory", value); break;
+	case PROGRESS: settings->progress = PROGRESS_ALWAYS; break;
+	case NO_PROGRESS: settings->progress = PROGRESS_NEVER; break;
+	default: settings->stats = true;
+	}
+}
+
+static const char *long_name(int code)
+{
+	const struct option *option = common;
+
+	while (option->val != code)
+		option++;
+	return option->name;
+}
+
+static void check_by_library(const struct gf_input *input)
+{
+	struct gf_schema schema = {0};
+	struct gf_error err = {0};
+	bool failed = (input->layout && gf_schema_set_layout(&schema, input->layout, &err)) ||
+	    (input->encoding && gf_check_encoding(input->encoding, &err));
+
+	gf_schema_free(&schema);
+	if (failed) {
+		say(err.message);
+		exit((int)err.status);
+	}
+}
+
+static void check_together(const struct cli_tool *tool, struct gf_job *job)
+{
+	const struct gf_input *input = &job->input;
+	uint8_t thousands = job->spelling.thousands;
+
+	if (input->layout && given.text_only)
+		usage_error("--%s does not apply to --binary records", given.text_only);
+	refuse_if(job->to_delimiter && !tool->takes_to, "--to",
+	    "does not apply, since a table keeps its input's dialect");
+	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
+	    "does not go with --whitespace");
+	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",
+	    "can be a quote only with --no-quotes");
+	refuse_if(job->rejects && given.stop_at_bad_rows, "--rejects", "does not go with --bad-rows=error");
+	refuse_if(job->rejects && strcmp(job->rejects, job->output ? job->output : "-") == 0, "--rejects",
+	    "cannot be the output too");
+	refuse_if(thousands == (job->spelling.decimal_comma ? ',' : '.'), "--thousands",
+	    "cannot be the decimal mark; see --decimal-comma");
+	refuse_if(
+	    thousands && strchr("0123456789+-eE", thousands), "--thousands", "cannot be part of a number");
+	job->skip_bad_rows |= job->rejects != NULL;
+	check_by_library(input);
+}
+
+static void take_option(const struct cli_tool *tool, struct gf_job *job, struct settings *settings, int code)
+{
+	if (code == '?') {
+		fprintf(stderr, "Try '%s --help'.\n", tool_name);
+		exit(GF_BAD_USAGE);
+	}
+	if (code == 'h')
+		print_help(tool);
+	if (code == 'V')
+		print_version();
+	if (code >= CLI_FIRST_OWN_OPTION || (code < CSV && strchr(tool->letters, code))) {
+		tool->take_option(code, optarg);
+		return;
+	}
+	if (code < CSV ? strchr(INPUT_LETTERS, code) != NULL : code <= LAST_INPUT_OPTION)
+		input_option = long_name(code);
+	if (take_text_option(job, code, optarg))
+		given.text_only = long_name(code);
+	else
+		take_other_option(job, settings, code, optarg);
+}
+
+void read_options(
+    const struct cli_tool *tool, int argc, char **argv, struct gf_job *job, struct settings *settings)
+{
+	struct option options[MOST_OPTIONS] = {0};
+	size_t count = sizeof common / sizeof *common;
+	char letters[64];
+
+	memcpy(options, common, sizeof common);
+	for (const struct option *own = tool->options; own->name; own++)
+		options[count++] = *own;
+	snprintf(letters, sizeof letters, INPUT_LETTERS "o:hV%s", tool->letters);
+	/* getopt's own messages start with this. */
+	argv[0] = (char *)tool->name;
+	for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;)
+		take_option(tool, job, settings, code);
+	job->input.paths = (const char *const *)argv + optind;
+	job->input.path_count = (size_t)(argc - optind);
+	check_together(tool, job);
+}

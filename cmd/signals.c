@@ -1,0 +1,72 @@
+#include "signals.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/temporary.h"
+#include "message.h"
+#include "progress.h"
+
+static void clean_up_and_die(int number)
+{
+	sigset_t only;
+
+	progress_erase();
+	gf_temporaries_abandon();
+	signal(number, SIG_DFL);
+	sigemptyset(&only);
+	sigaddset(&only, number);
+	raise(number);
+	pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+	/* The first process of a container cannot signal itself. */
+	_exit(128 + number);
+}
+
+/* Only tables and spilled memory are mapped. Tables are replaced by a rename, so someone else has cut this one.
+ */
+static void report_lost_mapping(int number)
+{
+	static const char message[] =
+	    ": the table was truncated while in use, or a disk failed; replace tables with -o or mv\n";
+
+	(void)number;
+	gf_temporaries_abandon();
+	(void)!write(STDERR_FILENO, tool_name, strlen(tool_name));
+	(void)!write(STDERR_FILENO, message, sizeof message - 1);
+	_exit(GF_FAILED);
+}
+
+static void handle(int number, void (*handler)(int))
+{
+	struct sigaction action = {.sa_handler = handler};
+
+	sigfillset(&action.sa_mask);
+	sigaction(number, &action, NULL);
+}
+
+void catch_signals(void)
+{
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU};
+	struct sigaction old;
+	sigset_t pipe_signal;
+
+	/* One that is ignored, as under nohup, stays so. */
+	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			handle(fatal[i], clean_up_and_die);
+	handle(SIGPIPE, clean_up_and_die);
+	handle(SIGBUS, report_lost_mapping);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&pipe_signal);
+	sigaddset(&pipe_signal, SIGPIPE);
+	pthread_sigmask(SIG_UNBLOCK, &pipe_signal, NULL);
+}
+
+void hold_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)
+			_exit(GF_FAILED);
+}

@@ -1,0 +1,110 @@
+#include "values.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "io/columns.h"
+#include "message.h"
+
+static struct gf_excerpt quoted(const char *value)
+{
+	return gf_excerpt(value, strlen(value));
+}
+
+uint64_t parse_number(const char *option, const char *value, uint64_t least, uint64_t most)
+{
+	char *end;
+
+	errno = 0;
+	uint64_t number = strtoull(value, &end, 10);
+
+	if (most == NO_MOST && number > most)
+		number = most, errno = 0;
+	if (gf_is_digit((uint8_t)*value) && !*end && !errno && number >= least && number <= most)
+		return number;
+	if (most == NO_MOST)
+		usage_error(
+		    "%s: %s is not a whole number from %" PRIu64 " up", option, quoted(value).text, least);
+	usage_error("%s: %s is not a whole number from %" PRIu64 " to %" PRIu64, option, quoted(value).text,
+	    least, most);
+}
+
+uint64_t parse_size(const char *option, const char *value)
+{
+	static const char units[] = "kmgt";
+	char *end;
+
+	errno = 0;
+	uint64_t number = strtoull(value, &end, 10);
+	const char *unit = *end ? strchr(units, gf_lower((uint8_t)*end)) : NULL;
+	unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+
+	if (!gf_is_digit((uint8_t)*value) || errno || end[unit != NULL] || number == 0 ||
+	    number > UINT64_MAX >> 1 >> shift)
+		usage_error("%s: %s is not a size; give bytes from 1 up, or a whole number with K, M, G or T",
+		    option, quoted(value).text);
+	return number << shift;
+}
+
+uint8_t parse_byte(const char *option, const char *value)
+{
+	if (strcmp(value, "\\t") == 0)
+		return '\t';
+	if (strlen(value) != 1)
+		usage_error("%s: %s is not one byte or \\t", option, quoted(value).text);
+	return (uint8_t)*value;
+}
+
+int parse_choice(const char *option, const char *value, const char *choices)
+{
+	const char *choice = choices;
+
+	for (int place = 0; *choice; place++) {
+		size_t size = strcspn(choice, "|");
+
+		if (strlen(value) == size && strncmp(value, choice, size) == 0)
+			return place;
+		choice += size + (choice[size] == '|');
+	}
+	usage_error("%s: %s is not one of %s", option, quoted(value).text, choices);
+}
+
+void *grow_for_good(void *memory, uint64_t size)
+{
+	if ((memory = realloc(memory, size)))
+		return memory;
+	say("out of memory");
+	exit(GF_FAILED);
+}
+
+void add_columns(const char *option, const char **list, const char *value)
+{
+	struct gf_columns alone = {0};
+	struct gf_error err = {0};
+	int failed = gf_columns_parse(&alone, value, GF_TAKES_TYPES | GF_TAKES_DIRECTIONS, option, &err);
+
+	gf_columns_free(&alone);
+	if (failed) {
+		say(err.message);
+		exit((int)err.status);
+	}
+	size_t size = *list ? strlen(*list) : 0;
+	char *joined = grow_for_good((char *)*list, size + strlen(value) + 2);
+
+	sprintf(joined + size, "%s%s", size ? "," : "", value);
+	*list = joined;
+}
+
+void refuse_if(bool condition, const char *option, const char *reason)
+{
+	if (condition)
+		usage_error("%s %s", option, reason);
+}
+
+void choose_one(const char **chosen, const char *option)
+{
+	if (*chosen && strcmp(*chosen, option) != 0)
+		usage_error("%s and %s exclude each other", *chosen, option);
+	*chosen = option;
+}

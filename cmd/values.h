@@ -1,0 +1,29 @@
+/* The values of options. A wrong one ends the program with a message that names `option`. */
+#ifndef GF_CMD_VALUES_H
+#define GF_CMD_VALUES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* With `most` at UINT64_MAX - 1, which no count reaches, a larger number counts as that. */
+#define NO_MOST (UINT64_MAX - 1)
+
+uint64_t parse_number(const char *option, const char *value, uint64_t least, uint64_t most);
+/* Bytes, at least 1, with an optional K, M, G or T. */
+uint64_t parse_size(const char *option, const char *value);
+/* One byte, or \t. */
+uint8_t parse_byte(const char *option, const char *value);
+/* The place of the value among `choices`, which are separated by |. */
+int parse_choice(const char *option, const char *value, const char *choices);
+/* Adds COLS to a list of them, which is NULL at first and is never freed. */
+void add_columns(const char *option, const char **list, const char *value);
+
+/* Refuses `option` if the condition holds. */
+void refuse_if(bool condition, const char *option, const char *reason);
+/* Remembers one of several options that exclude each other, and refuses a second. */
+void choose_one(const char **chosen, const char *option);
+
+/* Memory that lasts as long as the program. Ends it if there is none. */
+void *grow_for_good(void *memory, uint64_t size);
+
+#endif

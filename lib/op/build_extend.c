@@ -1,0 +1,140 @@
+/* --extend: an old table counts as the first input of a new one. */
+#include "op/builder.h"
+
+enum { STAGED_AT_ONCE = 4096 };
+
+static bool differs(const char *given, const char *stored)
+{
+	return given && (!stored || strcmp(given, stored) != 0);
+}
+
+static bool nulls_differ(const struct gf_spelling *given, const struct gf_spelling *stored)
+{
+	for (uint32_t i = 0; i < given->null_count; i++)
+		if (given->null_count != stored->null_count || differs(given->nulls[i], stored->nulls[i]))
+			return true;
+	return false;
+}
+
+static bool layout_differs(const char *layout, const struct gf_schema *stored)
+{
+	struct gf_schema given = {0};
+	struct gf_error invalid = {0};
+	bool different = gf_schema_set_layout(&given, layout, &invalid) || !gf_same_columns(&given, stored);
+
+	gf_schema_free(&given);
+	return different;
+}
+
+static const char *conflicting_dialect(const struct gf_input *input, const struct gf_table_spec *old)
+{
+	struct gf_dialect dialect = old->schema.dialect;
+
+	if (input->layout && layout_differs(input->layout, &old->schema))
+		return "--binary";
+	if ((input->format == GF_DELIMITED || input->format == GF_WORDS) &&
+	    (input->format != dialect.format ||
+	        (input->format == GF_DELIMITED && input->delimiter != dialect.delimiter)))
+		return "the delimiter";
+	if (input->quoting && (input->quoting == GF_QUOTING_ON) != dialect.quotes)
+		return "the quoting";
+	if (input->zero_terminated && !dialect.zero_terminated)
+		return "--zero-terminated";
+	return input->header && !old->header ? "--header" : NULL;
+}
+
+static const char *conflicting_option(
+    const struct gf_job *job, const struct gf_build_job *options, const struct gf_table_spec *old)
+{
+	if (options->mode_given && options->mode != old->mode)
+		return "--mode";
+	if (differs(job->keys, old->keys))
+		return "--key";
+	if (differs(options->fields, old->fields))
+		return "--fields";
+	if (options->keys_only && !old->keys_only)
+		return "--keys-only";
+	if (nulls_differ(&job->spelling, &old->spelling))
+		return "--null";
+	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
+}
+
+int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *options,
+    const struct gf_table *table, struct gf_error *err)
+{
+	struct gf_job *job = builder->run.job;
+	struct gf_table_spec *spec = &builder->spec, given = *spec;
+	const char *conflict = conflicting_option(job, options, &table->spec);
+
+	if (conflict)
+		return gf_fail_usage(err,
+		    "%s: %s differs from what the table was built with; leave it out, since the table's applies",
+		    table->blocks.name, conflict);
+	*spec = table->spec;
+	spec->schema = (struct gf_schema){0};
+	spec->duplicates = options->duplicates_given ? given.duplicates : spec->duplicates;
+	spec->space = options->space ? given.space : spec->space;
+	spec->skip_empty |= given.skip_empty;
+	if (given.spelling.decimal_comma || given.spelling.thousands) {
+		spec->spelling.decimal_comma = given.spelling.decimal_comma;
+		spec->spelling.thousands = given.spelling.thousands;
+	}
+	job->spelling = spec->spelling;
+	job->input.header = spec->header |= given.header;
+	job->input.ragged = spec->ragged |= given.ragged;
+	job->input.keep_blank = spec->keep_blank |= given.keep_blank;
+	job->input.zero_terminated |= table->spec.schema.dialect.zero_terminated;
+	job->input.continues = table->spec.schema.width ? &table->spec.schema : NULL;
+	return 0;
+}
+
+/* Stages the entry's rows where they lie, in the old table. */
+static int inherit_rows(struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry,
+    uint8_t *record, struct gf_error *err)
+{
+	struct gf_stored_row row;
+
+	while (entry->rows_left) {
+		uint64_t count = entry->rows_left < STAGED_AT_ONCE ? entry->rows_left : STAGED_AT_ONCE;
+		struct gf_membership *members =
+		    gf_arena_alloc(&builder->memberships, count * sizeof *members, err);
+		struct gf_staged_batch batch = {table->index.file + entry->next, members, count};
+
+		if (!members || gf_buffer_append(&builder->batches, &batch, sizeof batch, err))
+			return -1;
+		for (uint64_t i = 0; i < count; i++) {
+			members[i] = (struct gf_membership){record, (*gf_record_payload(record, uint64_t))++};
+			if (gf_read_row(table, entry, &row, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int inherit_entry(
+    struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
+{
+	bool multivalue = table->spec.mode == GF_MULTIVALUE;
+	uint64_t start = entry->next;
+	struct gf_stored_row row;
+
+	if (!multivalue && gf_read_row(table, entry, &row, err))
+		return -1;
+	uint8_t *record = gf_keymap_add(
+	    &builder->map, entry->key, (struct gf_text){table->index.file + start, entry->next - start}, err);
+
+	builder->rows += entry->count;
+	if (record && table->spec.mode == GF_COMPACTING)
+		*gf_record_payload(record, uint64_t) = entry->count;
+	return !record ? -1 : multivalue ? inherit_rows(builder, table, entry, record, err) : 0;
+}
+
+int gf_inherit_entries(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+{
+	struct gf_entry entry = {.next = table->index.entries_start};
+
+	while (entry.next < table->index.entries_end)
+		if (gf_read_entry(table, entry.next, &entry, err) || inherit_entry(builder, table, &entry, err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,94 @@
+/*
+ * The distinct keys of a pass, in order of first appearance: for builds, groups, counts and parts by value.
+ *
+ * It has one shard for each lane, so all threads add to it at once and each key still sees its rows in input
+ * order. Its hash is seeded at random, so no input can crowd it, and no result depends on that hash.
+ *
+ * A key's record is the key's size as a varint, the key, and then whatever the command adds. A payload of fixed
+ * size lies just before it. Records never move.
+ */
+#ifndef GF_OP_KEYMAP_H
+#define GF_OP_KEYMAP_H
+
+#include "base/bulk.h"
+#include "op/lanes.h"
+#include "op/pass.h"
+
+/* Starts as zeros. */
+struct gf_keymap {
+	struct gf_hasher hasher;
+	unsigned lanes;
+	size_t payload_size; /* a multiple of 8 */
+	struct gf_shard *shards;
+	struct gf_buffer order; /* in bulk memory: every record */
+	struct gf_arena arena;
+};
+
+/* One thread's side of a keymap. Starts as zeros. */
+struct gf_keymap_hand {
+	uint8_t **records; /* for each row of the batch */
+	uint8_t *is_new;   /* for each row: it is the first with its key */
+	struct gf_arena arena;
+	struct gf_deal deal;
+	struct gf_buffer record_memory, flag_memory, new_records;
+};
+
+struct gf_keymap_hooks {
+	void *context;
+	/* Both or neither: the most that a new key's row adds to its record, and writing it. NULL with err set.
+	 */
+	size_t (*extra_bound)(void *context, struct gf_step *, uint32_t row);
+	uint8_t *(*put_extra)(
+	    void *context, struct gf_step *, uint32_t row, uint8_t *out, struct gf_error *err);
+	/* If not NULL, sees a few rows of one lane in order, once they have records. */
+	int (*visit)(void *context, struct gf_step *, unsigned lane, const uint32_t *rows, uint32_t count,
+	    struct gf_error *err);
+};
+
+GF_MUST_USE int gf_keymap_open(struct gf_keymap *, unsigned lanes, size_t payload_size, struct gf_error *err);
+/* Frees what finds keys, and keeps the records and their order. */
+void gf_keymap_seal(struct gf_keymap *);
+/* Accepts any state. */
+void gf_keymap_free(struct gf_keymap *);
+
+/* Finds or makes the record of every row of a GF_TASK_KEYS batch. Passes through the map's lanes. */
+GF_MUST_USE int gf_keymap_add_batch(struct gf_keymap *, struct gf_keymap_hand *, struct gf_step *,
+    const struct gf_keymap_hooks *, struct gf_error *err);
+/* Call in the commit that follows. */
+GF_MUST_USE int gf_keymap_commit(struct gf_keymap *, struct gf_keymap_hand *, struct gf_error *err);
+/* Leaves the thread's records with the map. One thread at a time. */
+void gf_keymap_hand_close(struct gf_keymap *, struct gf_keymap_hand *);
+
+/* Finds or makes one record, outside a pass. `extra` is copied into a new one. Returns NULL with err set. */
+GF_MUST_USE uint8_t *gf_keymap_add(
+    struct gf_keymap *, struct gf_text key, struct gf_text extra, struct gf_error *err);
+
+static inline size_t gf_keymap_count(const struct gf_keymap *map)
+{
+	return map->order.size / sizeof(uint8_t *);
+}
+
+static inline uint8_t **gf_keymap_records(const struct gf_keymap *map)
+{
+	return (uint8_t **)map->order.data;
+}
+
+static inline struct gf_text gf_record_key(const uint8_t *record)
+{
+	uint64_t size;
+	const uint8_t *key = gf_get_varint(record, &size);
+
+	return (struct gf_text){key, size};
+}
+
+static inline const uint8_t *gf_record_extra(const uint8_t *record)
+{
+	struct gf_text key = gf_record_key(record);
+
+	return key.bytes + key.size;
+}
+
+/* The payload of a map that was opened with sizeof(type). It starts as zeros. */
+#define gf_record_payload(record, type) ((type *)(record)-1)
+
+#endif

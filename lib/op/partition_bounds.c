@@ -1,0 +1,183 @@
+/* The bounds of --range, from the command line, and of --quantiles, from a first pass over the keys. */
+#include <sys/stat.h>
+
+#include "base/system.h"
+#include "op/partitioner.h"
+#include "op/plan.h"
+#include "op/ranking.h"
+
+static int add_bound(struct gf_partitioner *job, struct gf_ranked key, struct gf_error *err)
+{
+	const struct gf_kept *kept = key.item;
+	uint32_t start = (uint32_t)(job->bound_words.size / sizeof key.word),
+	         count = kept ? kept->word_count : 0;
+
+	if (gf_buffer_append(&job->bound_starts, &start, sizeof start, err))
+		return -1;
+	return gf_buffer_append(
+	    &job->bound_words, count ? kept->words : &key.word, (count ? count : 1) * sizeof key.word, err);
+}
+
+/* Takes one bound off the front of the list, undoing its backslashes. */
+static int take_bound(const char **list, struct gf_buffer *text, struct gf_error *err)
+{
+	text->size = 0;
+	for (; **list && **list != ','; ++*list) {
+		*list += (*list)[0] == '\\' && (*list)[1];
+		if (gf_buffer_append(text, *list, 1, err))
+			return -1;
+	}
+	return gf_buffer_reserve(text, 0, err);
+}
+
+static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, const struct gf_buffer *text,
+    struct gf_buffer *packed, struct gf_error *err)
+{
+	struct gf_span field = {0, (uint32_t)text->size};
+	const uint32_t *starts = (const uint32_t *)job->bound_starts.data;
+	size_t count = job->bound_starts.size / sizeof *starts;
+	unsigned type = plan->columns[0].type;
+	struct gf_value value;
+
+	if (!gf_parse_field(plan, plan->columns, text->data, field, &value) || value.kind == GF_IS_NULL ||
+	    (value.kind == GF_IS_DECIMAL && (type == GF_SIGNED || type == GF_UNSIGNED)))
+		return gf_fail_usage(err,
+		    "--range: %s is not a value of the key's type; give -k a type such as :str or :time if it is no number",
+		    gf_excerpt(text->data, text->size).text);
+	if (count &&
+	    gf_order_compare(
+	        plan, text->data, &field, (const uint64_t *)job->bound_words.data + starts[count - 1]) <= 0)
+		return gf_fail_usage(err, "--range: %s is not above the bound before it; bounds must ascend",
+		    gf_excerpt(text->data, text->size).text);
+	uint64_t prefix = gf_order_next(plan, plan->columns, &value);
+
+	packed->size = 0;
+	if (gf_pack_row(packed, plan, text->data, (struct gf_span){0, 0}, &field, prefix, 0, err))
+		return -1;
+	return add_bound(job, (struct gf_ranked){prefix, packed->data}, err);
+}
+
+int gf_parse_bounds(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_column column = job->run.plan.columns[0];
+	struct gf_buffer text = {0}, packed = {0};
+	const char *list = job->options->bounds;
+	struct gf_plan plan;
+
+	gf_plan_start_for_option(&plan);
+	column.index = GF_WHOLE_ROW;
+	/* A bound may lie between whole numbers. */
+	column.type = column.type == GF_I32 || column.type == GF_I64 ? GF_NUM : column.type;
+	bool failed = gf_plan_add(&plan, column, GF_ORDERING, err);
+
+	do
+		failed =
+		    failed || take_bound(&list, &text, err) || parse_bound(job, &plan, &text, &packed, err);
+	while (!failed && *list++);
+	job->fixed_parts = job->bound_starts.size / sizeof(uint32_t) + 1;
+	gf_buffer_free(&text);
+	gf_buffer_free(&packed);
+	return failed ? -1 : 0;
+}
+
+static int spool(const char *path, int copy, struct gf_error *err)
+{
+	struct gf_stream *stream = gf_stream_open(&(struct gf_file_source){.path = path}, err);
+	ssize_t size = stream ? 1 : -1;
+
+	while (size > 0 && (size = gf_stream_fill(stream, true, err)) > 0) {
+		gf_count_spilled((uint64_t)size);
+		if (gf_write_all(copy, gf_stream_ahead(stream), (size_t)size, gf_scratch_directory(), err))
+			size = -1;
+		gf_stream_consume(stream, gf_stream_ahead_size(stream));
+	}
+	gf_stream_close(stream);
+	return (int)size;
+}
+
+int gf_spool_inputs(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_input *input = &job->run.job->input;
+	int *copies = gf_buffer_array(&job->copies, input->path_count, sizeof *copies, err);
+
+	input->copies = copies;
+	for (size_t i = 0; copies && i < input->path_count; i++) {
+		const char *path = input->paths[i];
+		struct stat status;
+
+		copies[i] = -1;
+		job->copies.size += sizeof *copies;
+		if (strcmp(path, "-") != 0 && (stat(path, &status) || S_ISREG(status.st_mode)))
+			continue;
+		if ((copies[i] = gf_open_scratch(err)) < 0 || spool(path, copies[i], err))
+			return -1;
+	}
+	return copies ? 0 : -1;
+}
+
+struct all_keys {
+	struct gf_store store;
+	struct gf_ranking ranking;
+};
+
+static int pack_keys(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_buffer *packed = step->own;
+
+	(void)context;
+	packed->size = 0;
+	for (uint32_t row = 0; row < step->batch.count; row++)
+		if (gf_pack_row(packed, step->pass->task.plan, step->chunk->data, (struct gf_span){0, 0},
+		        gf_step_fields(step, row), step->batch.prefixes[row], 0, err))
+			return -1;
+	return 0;
+}
+
+static int keep_keys(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct all_keys *keys = context;
+	const uint8_t *kept = ((struct gf_buffer *)step->own)->data;
+
+	for (uint32_t row = 0; row < step->batch.count;
+	     row++, kept += gf_kept_size((const struct gf_kept *)kept))
+		if (gf_offer(
+		        &keys->store, &keys->ranking, (struct gf_ranked){step->batch.prefixes[row], kept}, err))
+			return -1;
+	return 0;
+}
+
+static void free_packed(void *context, void *packed)
+{
+	(void)context;
+	gf_buffer_free(packed);
+}
+
+int gf_find_quantiles(struct gf_partitioner *job, struct gf_error *err)
+{
+	const struct gf_job *common = job->run.job;
+	struct all_keys keys = {.store = {.limit = UINT64_MAX, .one_column = true}};
+	struct gf_sorter sorter = {common->backend, common->host, common->threads, true};
+	struct gf_pass pass = {.run = &job->run,
+	    .task = {.kind = GF_TASK_SELECT, .wants_fields = true},
+	    .context = &keys,
+	    .own_size = sizeof(struct gf_buffer),
+	    .rehearsal = true,
+	    .work = pack_keys,
+	    .commit = keep_keys,
+	    .close = free_packed};
+
+	job->run.plan.null_order = GF_NULLS_DROP;
+	bool failed =
+	    gf_pass_run(&pass, err) || gf_sort_rows(&sorter, keys.ranking.items, keys.ranking.count, err);
+	size_t count = keys.ranking.count;
+
+	/* The keys are sorted from the largest down. With none, every row is null, and any bound will do. */
+	for (uint64_t i = 1; !failed && i < job->fixed_parts; i++)
+		failed = add_bound(job,
+		    count ? keys.ranking
+		                .items[count - 1 - (size_t)((unsigned __int128)i * count / job->fixed_parts)]
+		          : (struct gf_ranked){0},
+		    err);
+	gf_store_free(&keys.store);
+	return failed ? -1 : 0;
+}

@@ -1,0 +1,90 @@
+/* One pass over the input: read a chunk, let the back end do its task, then the command's work, then commit. */
+#ifndef GF_OP_PASS_H
+#define GF_OP_PASS_H
+
+#include "op/run.h"
+
+/* One thread's chunk, and its memory from chunk to chunk. */
+struct gf_step {
+	const struct gf_chunk *chunk;
+	struct gf_batch batch; /* the command may change its arrays */
+	struct gf_ticket *ticket;
+	struct gf_line line; /* what is in `line.out` after the work goes to the run's output */
+	uint64_t rows_out;
+	void *own; /* the command's; starts as zeros */
+
+	struct gf_pass *pass;
+	struct gf_piece piece;
+	struct gf_worker *worker;
+	uint8_t *memory;
+	size_t block_size;
+	struct gf_buffer rejected;
+	enum { GF_NO_ROW_AT_FAULT, GF_BAD_ROW, GF_ROW_FAILED } fault;
+	struct gf_span faulty_row;
+};
+
+/* Only `run`, `task` and `work` are required. */
+struct gf_pass {
+	struct gf_run *run;
+	struct gf_task task; /* its plan is the run's */
+	void *context;
+	size_t own_size;
+	unsigned lanes;
+	bool rehearsal; /* another pass will read the same rows, and count them */
+
+	/* The cutoff for the next chunk. Returns NULL with err set. */
+	const struct gf_cutoff *(*cutoff)(void *context, struct gf_step *, struct gf_error *err);
+	/* Sees only the rows before the first bad one, unless those are skipped. */
+	int (*work)(void *context, struct gf_step *, struct gf_error *err);
+	int (*commit)(void *context, struct gf_step *, struct gf_error *err);
+	void (*close)(void *context, void *own);
+
+	struct gf_backend *backend;
+	uint64_t line, first_line;
+};
+
+GF_MUST_USE int gf_pass_run(struct gf_pass *, struct gf_error *err);
+
+/* Puts this row's FILE:LINE before the failure that has been set. Returns -1. */
+int gf_blame_row(struct gf_step *, uint32_t row);
+
+/* Writes the step's output now, so that a chunk with very many matches does not fill memory. */
+GF_MUST_USE int gf_step_flush(struct gf_step *, struct gf_error *err);
+
+static inline const uint8_t *gf_step_row(const struct gf_step *step, uint32_t row)
+{
+	return step->chunk->data + step->batch.rows[row].start;
+}
+
+static inline enum gf_line_end gf_step_line_end(const struct gf_step *step, uint32_t row)
+{
+	if (step->pass->task.plan->dialect.format == GF_BINARY)
+		return GF_LF;
+	return gf_line_end_at(gf_step_row(step, row) + step->batch.rows[row].size, step->chunk->terminator);
+}
+
+/* The size of a row with its line end. */
+static inline uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row, bool binary)
+{
+	return row.size +
+	    (binary ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
+}
+
+static inline struct gf_text gf_step_key(const struct gf_step *step, uint32_t row)
+{
+	struct gf_span key = step->batch.keys[row];
+
+	return (struct gf_text){gf_key_bytes(step->chunk, &step->batch, key), key.size};
+}
+
+static inline const struct gf_span *gf_step_fields(const struct gf_step *step, uint32_t row)
+{
+	return step->batch.fields + (size_t)row * gf_column_count(step->pass->task.plan);
+}
+
+/* Adds a row to the step's output, in the run's dialect, without ending it. */
+GF_MUST_USE int gf_step_print_row(struct gf_step *, uint32_t row, struct gf_error *err);
+/* Prints, unchanged but for --to, the rows whose value is 0, or else those whose value is not. */
+GF_MUST_USE int gf_step_print_filtered(struct gf_step *, bool keep_zeros, struct gf_error *err);
+
+#endif

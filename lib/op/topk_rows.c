@@ -1,0 +1,160 @@
+/* The pass of gtopk: rows that reach their ranking's cutoff are offered to it. */
+#include "op/ranker.h"
+
+struct contender {
+	struct gf_keymap_hand hand;
+	struct gf_buffer packed, words, cutoff_words;
+	struct gf_cutoff cutoff;
+};
+
+static int pack(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	const struct gf_plan *plan = step->pass->task.plan;
+	const struct gf_batch *batch = &step->batch;
+
+	return gf_pack_row(&((struct contender *)step->own)->packed, plan, step->chunk->data, batch->rows[row],
+	    gf_step_fields(step, row) + plan->key_count, batch->prefixes[row], gf_step_line_end(step, row),
+	    err);
+}
+
+static const struct gf_cutoff *copy_cutoff(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	struct contender *own = step->own;
+
+	own->cutoff_words.size = 0;
+	pthread_mutex_lock(&ranker->cutoff_lock);
+	int failed = gf_buffer_append(&own->cutoff_words, ranker->cutoff.data, ranker->cutoff.size, err);
+
+	pthread_mutex_unlock(&ranker->cutoff_lock);
+	own->cutoff = (struct gf_cutoff){(const uint64_t *)own->cutoff_words.data,
+	    (uint32_t)(own->cutoff_words.size / sizeof(uint64_t)), ranker->stores[0].ties != GF_TIES_FIRST};
+	return failed ? NULL : &own->cutoff;
+}
+
+static int publish_cutoff(struct gf_ranker *ranker, struct gf_error *err)
+{
+	const struct gf_ranked *cutoff = &ranker->single.cutoff;
+	const struct gf_kept *kept = cutoff->item;
+
+	if (!kept)
+		return 0;
+	pthread_mutex_lock(&ranker->cutoff_lock);
+	ranker->cutoff.size = 0;
+	int failed = gf_buffer_append(&ranker->cutoff, kept->word_count ? kept->words : &cutoff->word,
+	    (kept->word_count ? kept->word_count : 1) * sizeof(uint64_t), err);
+
+	pthread_mutex_unlock(&ranker->cutoff_lock);
+	return failed;
+}
+
+/* Rising input passes every cutoff. So a batch is first held to its own best rows, which takes no turn. */
+static int find_floor(
+    const struct gf_ranker *ranker, struct gf_step *step, uint64_t *floor, struct gf_error *err)
+{
+	const struct gf_batch *batch = &step->batch;
+	uint64_t limit = ranker->stores[0].limit;
+
+	*floor = 0;
+	if (batch->count / 2 <= limit)
+		return 0;
+	uint64_t *words =
+	    gf_buffer_array(&((struct contender *)step->own)->words, batch->count, sizeof *words, err);
+
+	if (!words)
+		return -1;
+	memcpy(words, batch->prefixes, batch->count * sizeof *words);
+	*floor = gf_nth_largest(words, batch->count, limit - 1);
+	return 0;
+}
+
+static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	struct gf_buffer *packed = &((struct contender *)step->own)->packed;
+	uint64_t *prefixes = step->batch.prefixes, floor;
+	uint32_t count = 0;
+
+	packed->size = 0;
+	if (find_floor(ranker, step, &floor, err))
+		return -1;
+	for (uint32_t row = 0; row < step->batch.count; row++) {
+		if (prefixes[row] < floor)
+			continue;
+		if (pack(step, row, err))
+			return -1;
+		prefixes[count++] = prefixes[row];
+	}
+	if (gf_lane_enter(step->ticket))
+		return -1;
+	for (size_t i = 0, at = 0; i < count; at += gf_kept_size((struct gf_kept *)(packed->data + at)), i++)
+		if (gf_offer(ranker->stores, &ranker->single,
+		        (struct gf_ranked){prefixes[i], packed->data + at}, err))
+			return -1;
+	if (count && publish_cutoff(ranker, err))
+		return -1;
+	gf_lane_leave(step->ticket);
+	return 0;
+}
+
+static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, const uint32_t *rows,
+    uint32_t count, struct gf_error *err)
+{
+	struct gf_store *store = &((struct gf_ranker *)context)->stores[lane];
+	struct contender *own = step->own;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct gf_ranking *ranking = gf_record_payload(own->hand.records[rows[i]], struct gf_ranking);
+		uint64_t prefix = step->batch.prefixes[rows[i]];
+
+		if (GF_LIKELY(!gf_may_rank(store, ranking, prefix)))
+			continue;
+		own->packed.size = 0;
+		if (pack(step, rows[i], err) ||
+		    gf_offer(store, ranking, (struct gf_ranked){prefix, own->packed.data}, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int rank_grouped_batch(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_keymap_hooks hooks = {.context = context, .visit = offer_to_groups};
+
+	return gf_keymap_add_batch(
+	    &((struct gf_ranker *)context)->groups, &((struct contender *)step->own)->hand, step, &hooks, err);
+}
+
+static int commit_groups(void *context, struct gf_step *step, struct gf_error *err)
+{
+	return gf_keymap_commit(
+	    &((struct gf_ranker *)context)->groups, &((struct contender *)step->own)->hand, err);
+}
+
+static void close_contender(void *context, void *state)
+{
+	struct contender *own = state;
+
+	gf_keymap_hand_close(&((struct gf_ranker *)context)->groups, &own->hand);
+	gf_buffer_free(&own->packed);
+	gf_buffer_free(&own->words);
+	gf_buffer_free(&own->cutoff_words);
+}
+
+int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
+{
+	bool grouped = ranker->group_width > 0;
+	struct gf_pass pass = {.run = &ranker->run,
+	    .task = {.kind = grouped ? GF_TASK_KEYS : GF_TASK_SELECT,
+	        .wants_fields = true,
+	        .hasher = ranker->groups.hasher},
+	    .context = ranker,
+	    .own_size = sizeof(struct contender),
+	    .lanes = grouped ? ranker->groups.lanes : 1,
+	    .cutoff = grouped ? NULL : copy_cutoff,
+	    .work = grouped ? rank_grouped_batch : rank_batch,
+	    .commit = grouped ? commit_groups : NULL,
+	    .close = close_contender};
+
+	return gf_pass_run(&pass, err);
+}

@@ -1,0 +1,119 @@
+/* The layout of a table file. ghash(5) describes it. */
+#ifndef GF_TABLE_FORMAT_H
+#define GF_TABLE_FORMAT_H
+
+#include "base/blocks.h"
+#include "row/slot.h"
+#include "table/spec.h"
+
+#define GF_TABLE_MAGIC "\x89GHT\r\n\x1a\n"
+#define GF_TABLE_VERSION 1
+/* Not the seed of any partition, or the keys of one part would crowd into a few buckets. */
+#define GF_TABLE_FIRST_SEED 0x6768617368763031u
+
+struct gf_table_header {
+	char magic[8];
+	uint32_t version, spec_size;
+};
+
+/* The counts come last, so that a table can be written to a pipe as it is made. */
+struct gf_table_footer {
+	uint64_t entries_end, keys, rows, home_buckets, seed;
+	uint32_t reserved, crc;
+};
+
+/* Where the sections after the entries start. */
+struct gf_sections {
+	uint64_t ids, slots, crcs, footer;
+};
+
+static inline uint64_t gf_round_to_bucket(uint64_t offset)
+{
+	return (offset + GF_BUCKET_SIZE - 1) / GF_BUCKET_SIZE * GF_BUCKET_SIZE;
+}
+
+static inline struct gf_sections gf_sections_of(const struct gf_table_footer *footer, enum gf_mode mode)
+{
+	struct gf_sections at = {.ids = gf_round_to_bucket(footer->entries_end)};
+
+	at.slots = gf_round_to_bucket(at.ids + (mode == GF_COMPACTING ? footer->keys * sizeof(uint64_t) : 0));
+	at.crcs = at.slots + gf_slot_count(footer->home_buckets) * sizeof(uint64_t);
+	at.footer = at.crcs + (at.crcs + GF_BLOCK_SIZE - 1) / GF_BLOCK_SIZE * sizeof(uint32_t);
+	return at;
+}
+
+/* A stored row, in three pieces. If the key's columns are adjacent, they are the middle one. */
+struct gf_stored_row {
+	struct gf_text head, key, tail;
+	enum gf_line_end line_end;
+};
+
+/* A row's first varint is its size times 8, plus this if the entry's key stands in for the middle, plus its
+ * line end. */
+#define GF_ROW_SHARES_KEY 4
+#define GF_ROW_SIZE_SHIFT 3
+#define GF_ROW_HEADER_MAX ((size_t)3 * GF_VARINT_MAX)
+
+/* Writes up to GF_ROW_HEADER_MAX + size bytes, and junk in GF_SLACK more. Returns where the row ends. */
+static inline uint8_t *gf_put_row(
+    uint8_t *out, struct gf_text row, struct gf_span middle, struct gf_text key, enum gf_line_end line_end)
+{
+	size_t tail = (size_t)middle.start + middle.size;
+
+	if (middle.size == key.size &&
+	    (key.bytes == row.bytes + middle.start ||
+	        gf_same_bytes(key.bytes, row.bytes + middle.start, key.size))) {
+		out = gf_put_varint(
+		    out, (row.size - key.size) << GF_ROW_SIZE_SHIFT | GF_ROW_SHARES_KEY | line_end);
+		out = gf_copy_loosely(gf_put_varint(out, middle.start), row.bytes, middle.start);
+		return gf_copy_loosely(out, row.bytes + tail, row.size - tail);
+	}
+	out = gf_put_varint(gf_put_varint(out, row.size << GF_ROW_SIZE_SHIFT | line_end), middle.start);
+	return gf_copy_loosely(gf_put_varint(out, middle.size), row.bytes, row.size);
+}
+
+/* Reads a row of the entry with this key. Returns its size as stored, or 0 if that is nonsense or over `limit`.
+ */
+static inline size_t gf_get_row(
+    const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
+{
+	uint64_t word, head, middle = 0;
+	const uint8_t *bytes = gf_get_varint(gf_get_varint(stored, &word), &head);
+	uint64_t size = word >> GF_ROW_SIZE_SHIFT;
+
+	if (!(word & GF_ROW_SHARES_KEY))
+		bytes = gf_get_varint(bytes, &middle);
+	uint64_t total = (uint64_t)(bytes - stored) + size;
+
+	if (GF_UNLIKELY(total > limit || head > size || middle > size - head))
+		return 0;
+	row->head = (struct gf_text){bytes, head};
+	row->key = word & GF_ROW_SHARES_KEY ? key : (struct gf_text){bytes + head, middle};
+	row->tail = (struct gf_text){bytes + head + middle, size - head - middle};
+	row->line_end = word % GF_ROW_SHARES_KEY;
+	return total;
+}
+
+/* The size of a row that gf_put_row wrote. */
+static inline size_t gf_row_size(const uint8_t *stored)
+{
+	struct gf_stored_row row;
+
+	return gf_get_row(stored, UINT64_MAX, (struct gf_text){0}, &row);
+}
+
+/* Appends the row as it was read. */
+GF_MUST_USE static inline int gf_append_row(
+    struct gf_buffer *out, const struct gf_stored_row *row, struct gf_error *err)
+{
+	if (gf_buffer_reserve(out, row->head.size + row->key.size + row->tail.size, err))
+		return -1;
+	uint8_t *end = gf_copy_loosely(out->data + out->size, row->head.bytes, row->head.size);
+
+	end = gf_copy_loosely(
+	    gf_copy_loosely(end, row->key.bytes, row->key.size), row->tail.bytes, row->tail.size);
+	out->size = (size_t)(end - out->data);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,138 @@
+#include "table/shape.h"
+
+int gf_shape_parse(struct gf_table_shape *shape, const struct gf_table_spec *spec, struct gf_error *err)
+{
+	if (gf_columns_parse(&shape->key_refs, spec->keys, GF_TAKES_TYPES, "--key", err) ||
+	    gf_columns_parse(&shape->field_refs, spec->fields, 0, "--fields", err))
+		return -1;
+	if (gf_columns_width(&shape->key_refs) > GF_MAX_KEY_COLUMNS)
+		return gf_fail_usage(err, "--key: a key has at most %d columns", GF_MAX_KEY_COLUMNS);
+	return 0;
+}
+
+bool gf_has_column(const struct gf_buffer *columns, uint32_t index)
+{
+	for (uint32_t i = 0; i < gf_count_columns(columns); i++)
+		if (gf_column_at(columns, i)->index == index)
+			return true;
+	return false;
+}
+
+static int ascending(const void *a, const void *b)
+{
+	return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+uint32_t gf_stored_place(const struct gf_table_shape *shape, uint32_t index)
+{
+	if (shape->whole_rows)
+		return index;
+	const uint32_t *kept = (const uint32_t *)shape->kept.data;
+
+	return (
+	    uint32_t)((const uint32_t *)bsearch(&index, kept, shape->stored.width, sizeof index, ascending) -
+	    kept);
+}
+
+static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
+{
+	uint32_t keys = gf_count_columns(&shape->keys), total = keys + gf_count_columns(&shape->values),
+	         count = 0;
+	uint32_t *kept = gf_buffer_array(&shape->kept, total, sizeof *kept, err);
+
+	if (!kept)
+		return -1;
+	for (uint32_t i = 0; i < total; i++)
+		kept[i] =
+		    (i < keys ? gf_column_at(&shape->keys, i) : gf_column_at(&shape->values, i - keys))->index;
+	qsort(kept, total, sizeof *kept, ascending);
+	for (uint32_t i = 0; i < total; i++)
+		if (kept[i] != GF_WHOLE_ROW && (count == 0 || kept[i] != kept[count - 1]))
+			kept[count++] = kept[i];
+	shape->kept.size = count * sizeof *kept;
+	shape->min_width = count ? kept[count - 1] + 1 : 0;
+	return 0;
+}
+
+static int describe_stored(struct gf_table_shape *shape, const struct gf_schema *input, struct gf_error *err)
+{
+	struct gf_schema *stored = &shape->stored;
+	const uint32_t *kept = (const uint32_t *)shape->kept.data;
+
+	if (shape->whole_rows)
+		return gf_schema_copy(stored, input, err);
+	stored->dialect = input->dialect;
+	stored->width = (uint32_t)(shape->kept.size / sizeof *kept);
+	for (uint32_t i = 0; gf_is_binary(input) && i < stored->width; i++) {
+		struct gf_column column = *gf_layout_column(input, kept[i]);
+
+		column.offset = stored->record_size;
+		stored->record_size += column.size;
+		if (gf_buffer_append(&stored->layout, &column, sizeof column, err))
+			return -1;
+	}
+	return 0;
+}
+
+static bool keys_are_adjacent(const struct gf_table_shape *shape)
+{
+	uint32_t first = UINT32_MAX, last = 0, distinct = 0;
+
+	for (uint32_t i = 0; !shape->whole_key && i < gf_count_columns(&shape->keys); i++) {
+		struct gf_buffer earlier = {shape->keys.data, i * sizeof(struct gf_column), 0};
+		uint32_t index = gf_column_at(&shape->keys, i)->index, place = gf_stored_place(shape, index);
+
+		distinct += !gf_has_column(&earlier, index);
+		first = place < first ? place : first;
+		last = place > last ? place : last;
+	}
+	return shape->whole_key || last - first + 1 == distinct;
+}
+
+static bool values_lie_around_key(const struct gf_table_shape *shape)
+{
+	const struct gf_schema *stored = &shape->stored;
+	uint32_t unpadded = 0;
+
+	for (uint32_t i = 0; i < gf_count_columns(&shape->values); i++) {
+		uint32_t index = gf_column_at(&shape->values, i)->index;
+
+		if (shape->whole_key || gf_has_column(&shape->keys, index) ||
+		    (i && index <= gf_column_at(&shape->values, i - 1)->index))
+			return false;
+	}
+	for (uint32_t i = 0; gf_is_binary(stored) && i < stored->width; i++)
+		unpadded += gf_layout_column(stored, i)->size;
+	return shape->adjacent_keys && stored->dialect.format != GF_WORDS && unpadded == stored->record_size;
+}
+
+int gf_shape_find(
+    struct gf_table_shape *shape, const struct gf_table_spec *spec, const char *where, struct gf_error *err)
+{
+	struct gf_lookup lookup = {
+	    .schema = &spec->schema, .where = where, .ragged = spec->ragged && !gf_is_binary(&spec->schema)};
+	struct gf_column whole_row = {.index = GF_WHOLE_ROW};
+	bool projects = spec->fields || spec->keys_only || spec->mode == GF_COMPACTING;
+
+	shape->whole_key = !spec->keys;
+	shape->whole_rows = shape->whole_key || !projects;
+	shape->other_values = !shape->whole_key && !projects;
+	if ((shape->whole_key && gf_buffer_append(&shape->keys, &whole_row, sizeof whole_row, err)) ||
+	    gf_columns_find(&shape->key_refs, &lookup, &shape->keys, err) ||
+	    gf_columns_find(&shape->field_refs, &lookup, &shape->values, err) || list_kept(shape, err) ||
+	    describe_stored(shape, &spec->schema, err))
+		return -1;
+	shape->adjacent_keys = keys_are_adjacent(shape);
+	shape->values_around_key = values_lie_around_key(shape);
+	return 0;
+}
+
+void gf_shape_free(struct gf_table_shape *shape)
+{
+	gf_columns_free(&shape->key_refs);
+	gf_columns_free(&shape->field_refs);
+	gf_buffer_free(&shape->keys);
+	gf_buffer_free(&shape->values);
+	gf_buffer_free(&shape->kept);
+	gf_schema_free(&shape->stored);
+}

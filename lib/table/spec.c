@@ -1,0 +1,146 @@
+#include "table/spec.h"
+
+/* The fixed part, as ghash(5) gives it. Strings follow. */
+struct fixed {
+	uint8_t mode, duplicates;
+	uint8_t format, delimiter, line_end, thousands;
+	uint16_t flags;
+	uint32_t space, width, null_count;
+};
+
+enum flag {
+	KEYS_ONLY = 1,
+	SKIP_EMPTY = 2,
+	HEADER = 4,
+	RAGGED = 8,
+	KEEP_BLANK = 16,
+	DECIMAL_COMMA = 32,
+	QUOTES = 64,
+	ZERO_TERMINATED = 128,
+};
+
+const char *gf_mode_name(enum gf_mode mode)
+{
+	return mode == GF_BASIC ? "basic" : mode == GF_COMPACTING ? "compacting" : "multivalue";
+}
+
+/* A NUL follows each string, so that it can be used where it lies. */
+static int put_bytes(struct gf_buffer *out, const void *bytes, size_t size, struct gf_error *err)
+{
+	uint32_t stored_size = (uint32_t)size;
+
+	return gf_buffer_append(out, &stored_size, sizeof stored_size, err) ||
+	    gf_buffer_append(out, bytes, size, err) || gf_buffer_append(out, "", 1, err);
+}
+
+static int put_string(struct gf_buffer *out, const char *text, struct gf_error *err)
+{
+	return put_bytes(out, text, text ? strlen(text) : 0, err);
+}
+
+static int put_columns(struct gf_buffer *out, const struct gf_schema *schema, struct gf_error *err)
+{
+	struct gf_buffer layout = {0};
+
+	if (!gf_is_binary(schema))
+		return put_bytes(out, schema->header.data, schema->header.size, err);
+	bool failed =
+	    gf_schema_describe_layout(schema, &layout, err) || put_bytes(out, layout.data, layout.size, err);
+
+	gf_buffer_free(&layout);
+	return failed;
+}
+
+int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, struct gf_error *err)
+{
+	const struct gf_schema *schema = &spec->schema;
+	struct fixed fixed = {(uint8_t)spec->mode, (uint8_t)spec->duplicates, schema->dialect.format,
+	    schema->dialect.delimiter, (uint8_t)schema->line_end, spec->spelling.thousands,
+	    (uint16_t)(spec->keys_only * KEYS_ONLY | spec->skip_empty * SKIP_EMPTY | spec->header * HEADER |
+	        spec->ragged * RAGGED | spec->keep_blank * KEEP_BLANK |
+	        spec->spelling.decimal_comma * DECIMAL_COMMA | schema->dialect.quotes * QUOTES |
+	        schema->dialect.zero_terminated * ZERO_TERMINATED),
+	    spec->space, schema->width, spec->spelling.null_count};
+	bool failed = gf_buffer_append(out, &fixed, sizeof fixed, err) || put_string(out, spec->keys, err) ||
+	    put_string(out, spec->fields, err) || put_columns(out, schema, err);
+
+	for (uint32_t i = 0; !failed && i < fixed.null_count; i++)
+		failed = put_string(out, spec->spelling.nulls[i], err);
+	return failed ? -1 : 0;
+}
+
+/* Takes a string off the front of `rest`. Returns NULL if there is none. */
+static const char *take_string(struct gf_text *rest, uint32_t *size)
+{
+	const uint8_t *text = rest->bytes + sizeof *size;
+
+	memcpy(size, rest->bytes, sizeof *size);
+	if (rest->size <= sizeof *size + (size_t)*size || text[*size])
+		return NULL;
+	*rest = (struct gf_text){text + *size + 1, rest->size - sizeof *size - *size - 1};
+	return (const char *)text;
+}
+
+static bool is_sound(const struct fixed *fixed)
+{
+	return fixed->mode <= GF_MULTIVALUE && fixed->duplicates <= GF_DUPLICATES_LAST &&
+	    fixed->format <= GF_BINARY && fixed->line_end <= GF_NUL && fixed->flags < 2 * ZERO_TERMINATED &&
+	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE &&
+	    fixed->width <= GF_LARGEST_RECORD + 1 && fixed->null_count <= GF_MAX_NULLS;
+}
+
+static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, const char *columns,
+    uint32_t size, struct gf_error *err)
+{
+	if (fixed->format == GF_BINARY)
+		return gf_schema_set_layout(schema, columns, err);
+	schema->dialect = (struct gf_dialect){
+	    fixed->format, fixed->delimiter, fixed->flags & QUOTES, fixed->flags & ZERO_TERMINATED};
+	schema->line_end = fixed->line_end;
+	schema->width = fixed->width;
+	return fixed->width && (fixed->flags & HEADER)
+	    ? gf_schema_set_header(schema, (const uint8_t *)columns, size, err)
+	    : 0;
+}
+
+static const char *decode_strings(struct gf_table_spec *spec, struct gf_text rest, uint32_t *columns_size)
+{
+	uint32_t size;
+
+	if (!(spec->keys = take_string(&rest, &size)) || !(spec->fields = take_string(&rest, &size)))
+		return NULL;
+	spec->keys = *spec->keys ? spec->keys : NULL;
+	spec->fields = *spec->fields ? spec->fields : NULL;
+	const char *columns = take_string(&rest, columns_size);
+
+	for (uint32_t i = 0; i < spec->spelling.null_count; i++)
+		if (!(spec->spelling.nulls[i] = take_string(&rest, &size)) || size > GF_MAX_NULL_SIZE)
+			return NULL;
+	return columns;
+}
+
+int gf_spec_decode(struct gf_table_spec *spec, const uint8_t *bytes, size_t size, struct gf_error *err)
+{
+	struct fixed fixed;
+	const char *columns = NULL;
+	uint32_t columns_size;
+
+	memcpy(&fixed, bytes, sizeof fixed);
+	*spec = (struct gf_table_spec){.mode = fixed.mode,
+	    .duplicates = fixed.duplicates,
+	    .space = fixed.space,
+	    .keys_only = fixed.flags & KEYS_ONLY,
+	    .skip_empty = fixed.flags & SKIP_EMPTY,
+	    .header = fixed.flags & HEADER,
+	    .ragged = fixed.flags & RAGGED,
+	    .keep_blank = fixed.flags & KEEP_BLANK,
+	    .spelling = {.decimal_comma = fixed.flags & DECIMAL_COMMA,
+	        .thousands = fixed.thousands,
+	        .null_count = fixed.null_count}};
+	if (size >= sizeof fixed && is_sound(&fixed))
+		columns = decode_strings(
+		    spec, (struct gf_text){bytes + sizeof fixed, size - sizeof fixed}, &columns_size);
+	if (!columns)
+		return gf_fail(err, "its description is not valid");
+	return decode_schema(&spec->schema, &fixed, columns, columns_size, err);
+}

@@ -1,0 +1,177 @@
+#include "table/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bulk.h"
+#include "base/pipeline.h"
+#include "io/stream.h"
+
+enum { PIPE_STEP = 1 << 20, VERIFY_STEP = 4 << 20 };
+
+static int fail_foreign(const char *name, struct gf_error *err)
+{
+	return gf_fail(err,
+	    "%s: this is not a table; make one with ghash-build -o, or join in one go: "
+	    "ghash-build -k KEY FILE | ghash-query - INPUT",
+	    name);
+}
+
+static int read_whole(struct gf_table *table, struct gf_stream *stream, struct gf_error *err)
+{
+	struct gf_buffer *copy = &table->copy;
+
+	for (ssize_t count = 1; count > 0; copy->size += (size_t)count) {
+		if (gf_bulk_reserve(copy, PIPE_STEP, err))
+			return -1;
+		if ((count = gf_stream_read(
+		         stream, copy->data + copy->size, copy->capacity - copy->size, false, err)) < 0)
+			return -1;
+	}
+	table->index.file = copy->data;
+	table->file_size = copy->size;
+	return 0;
+}
+
+static int load_stream(struct gf_table *table, const char *path, struct gf_error *err)
+{
+	struct gf_stream *stream = gf_stream_open(&(struct gf_file_source){.path = path}, err);
+	int ours = stream ? gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err) : -1;
+
+	if (ours == 0 && gf_stream_ahead_size(stream) == 0)
+		ours = gf_fail(err,
+		    "%s: the table has no bytes; the ghash-build that should write it may have failed",
+		    stream->name);
+	bool failed = ours < 0 || (ours ? read_whole(table, stream, err) : fail_foreign(stream->name, err));
+
+	gf_stream_close(stream);
+	return failed ? -1 : 0;
+}
+
+static int load(struct gf_table *table, const char *path, struct gf_error *err)
+{
+	struct stat status;
+
+	if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
+		return load_stream(table, path, err);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	void *mapping = fd < 0 || fstat(fd, &status)
+	    ? MAP_FAILED
+	    : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (mapping == MAP_FAILED)
+		gf_fail_errno(err, "%s: cannot open", path);
+	if (fd >= 0)
+		close(fd);
+	if (mapping == MAP_FAILED)
+		return -1;
+	table->index.file = table->mapping = mapping;
+	table->file_size = (uint64_t)status.st_size;
+	return 0;
+}
+
+/* The mode is read before its block is checked, but a wrong one fails that check or this one. */
+static bool read_footer(struct gf_table *table, const struct gf_table_header *header)
+{
+	struct gf_table_footer *footer = &table->counts;
+	uint64_t size = table->file_size - sizeof *footer,
+	         entries_start = sizeof *header + (uint64_t)header->spec_size;
+
+	memcpy(footer, table->index.file + size, sizeof *footer);
+	if (footer->crc != gf_crc32(0, footer, offsetof(struct gf_table_footer, crc)) ||
+	    footer->entries_end > size || footer->entries_end < entries_start || footer->keys > size ||
+	    footer->home_buckets == 0 || footer->home_buckets > size / GF_BUCKET_SIZE)
+		return false;
+	struct gf_sections at = gf_sections_of(footer, table->index.file[sizeof *header]);
+
+	if (at.footer != size)
+		return false;
+	table->index = (struct gf_index){table->index.file, entries_start, footer->entries_end, at.slots,
+	    footer->home_buckets, gf_hasher_for(footer->seed)};
+	table->ids_start = at.ids;
+	table->blocks.bytes = table->index.file;
+	table->blocks.size = at.crcs;
+	table->blocks.crcs = table->index.file + at.crcs;
+	return true;
+}
+
+static int read_spec(struct gf_table *table, const struct gf_table_header *header, struct gf_error *err)
+{
+	struct gf_error cause = {0};
+
+	if (gf_spec_decode(&table->spec, table->index.file + sizeof *header, header->spec_size, &cause) ||
+	    gf_shape_parse(&table->shape, &table->spec, &cause) ||
+	    gf_shape_find(&table->shape, &table->spec, "its columns", &cause))
+		return gf_fail(err, "%s: cannot use the table: %s", table->blocks.name, cause.message);
+	return 0;
+}
+
+int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err)
+{
+	const char *name = strcmp(path, "-") == 0 ? "(stdin)" : path;
+	struct gf_table_header header;
+
+	table->blocks.name = name;
+	if (load(table, path, err))
+		return -1;
+	if (memcmp(table->index.file, GF_TABLE_MAGIC, table->file_size < 8 ? table->file_size : 8) != 0)
+		return fail_foreign(name, err);
+	if (table->file_size < sizeof header + sizeof table->counts)
+		return gf_blocks_damaged(&table->blocks, err);
+	memcpy(&header, table->index.file, sizeof header);
+	if (header.version != GF_TABLE_VERSION)
+		return gf_fail(err,
+		    "%s: the table has format %u, and this release reads format %d; upgrade gfilters", name,
+		    header.version, GF_TABLE_VERSION);
+	if (!read_footer(table, &header))
+		return gf_blocks_damaged(&table->blocks, err);
+	table->blocks.trusted = gf_alloc(table->blocks.size / GF_BLOCK_SIZE + 2, 1, err);
+	if (!table->blocks.trusted || gf_blocks_check(&table->blocks, 0, table->index.entries_start, err))
+		return -1;
+	return read_spec(table, &header, err);
+}
+
+void gf_table_close(struct gf_table *table)
+{
+	if (table->mapping)
+		munmap(table->mapping, table->file_size);
+	gf_bulk_free(table->copy.data);
+	free(table->blocks.trusted);
+	gf_shape_free(&table->shape);
+	gf_schema_free(&table->spec.schema);
+	*table = (struct gf_table){0};
+}
+
+static int verify_step(void *blocks, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	(void)state;
+	return gf_blocks_check(blocks, ticket->number * VERIFY_STEP, VERIFY_STEP, err);
+}
+
+int gf_table_verify(struct gf_table *table, unsigned threads, struct gf_error *err)
+{
+	struct gf_pipeline steps = {.context = &table->blocks,
+	    .threads = threads,
+	    .count = (table->blocks.size + VERIFY_STEP - 1) / VERIFY_STEP,
+	    .work = verify_step};
+
+	return gf_pipeline_run(&steps, err);
+}
+
+int gf_entry_of_id(struct gf_table *table, uint64_t id, uint64_t *offset, struct gf_error *err)
+{
+	uint64_t place = table->ids_start + id * sizeof *offset;
+
+	*offset = 0;
+	if (id >= table->counts.keys)
+		return 0;
+	if (gf_blocks_trust(&table->blocks, place, sizeof *offset, err))
+		return -1;
+	*offset = gf_load64(table->index.file + place);
+	if (*offset < table->index.entries_start || *offset >= table->index.entries_end)
+		return gf_blocks_damaged(&table->blocks, err);
+	return 0;
+}

@@ -1,0 +1,79 @@
+/* An open table. Nothing in the file is trusted: every block is checked before use, and every offset is
+ * bounded. */
+#ifndef GF_TABLE_TABLE_H
+#define GF_TABLE_TABLE_H
+
+#include "table/format.h"
+#include "table/shape.h"
+
+/* Starts as zeros. Once it is open, any number of threads may read it. */
+struct gf_table {
+	struct gf_table_spec spec;
+	struct gf_table_shape shape;
+	struct gf_table_footer counts;
+	struct gf_index index;
+	struct gf_blocks blocks;
+	uint64_t ids_start;
+	uint64_t file_size;
+	void *mapping;
+	struct gf_buffer copy; /* of a table that came through a pipe */
+};
+
+/* Takes constant time for a file. "-" is standard input. */
+GF_MUST_USE int gf_table_open(struct gf_table *, const char *path, struct gf_error *err);
+/* Accepts any state. */
+void gf_table_close(struct gf_table *);
+GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
+
+/* One key, and a walk over its rows. */
+struct gf_entry {
+	struct gf_text key;
+	uint64_t count; /* of input rows with this key; 1 in a basic table */
+	uint64_t id;    /* in a compacting table */
+	uint64_t rows_left;
+	uint64_t next; /* the offset of the next row, or after the last one of the next entry */
+};
+
+/* `offset` lies among the entries. */
+GF_MUST_USE static inline int gf_read_entry(
+    struct gf_table *table, uint64_t offset, struct gf_entry *entry, struct gf_error *err)
+{
+	uint64_t size, end = table->index.entries_end;
+	const uint8_t *start = table->index.file + offset, *at = gf_get_varint(start, &size);
+
+	if (GF_UNLIKELY(size > end - offset || size > UINT32_MAX / 2))
+		return gf_blocks_damaged(&table->blocks, err), -1;
+	*entry = (struct gf_entry){.key = {at, size}, .count = 1, .rows_left = 1};
+	at += size;
+	if (table->spec.mode != GF_BASIC)
+		at = gf_get_varint(at, &entry->count);
+	if (table->spec.mode == GF_COMPACTING)
+		at = gf_get_varint(at, &entry->id);
+	if (table->spec.mode == GF_MULTIVALUE)
+		entry->rows_left = entry->count;
+	entry->next = offset + (uint64_t)(at - start);
+	if (GF_UNLIKELY(entry->next >= end || entry->count == 0))
+		return gf_blocks_damaged(&table->blocks, err), -1;
+	return gf_blocks_trust(&table->blocks, offset, entry->next - offset, err);
+}
+
+/* The entry has a row left. */
+GF_MUST_USE static inline int gf_read_row(
+    struct gf_table *table, struct gf_entry *entry, struct gf_stored_row *row, struct gf_error *err)
+{
+	uint64_t offset = entry->next, record = table->shape.stored.record_size;
+	size_t size =
+	    gf_get_row(table->index.file + offset, table->index.entries_end - offset, entry->key, row);
+
+	if (GF_UNLIKELY(size == 0 || size > UINT32_MAX / 2 ||
+	        (record && row->head.size + row->key.size + row->tail.size != record)))
+		return gf_blocks_damaged(&table->blocks, err), -1;
+	entry->next += size;
+	entry->rows_left--;
+	return gf_blocks_trust(&table->blocks, offset, size, err);
+}
+
+/* Gives the offset of the entry with this ID in a compacting table, or 0 if there is none. */
+GF_MUST_USE int gf_entry_of_id(struct gf_table *, uint64_t id, uint64_t *offset, struct gf_error *err);
+
+#endif
