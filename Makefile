@@ -24,7 +24,7 @@ LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*/*.c))
 CMD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(TOOLS:%=cmd/%.c),$(wildcard cmd/*.c)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 
-.PHONY: all clean
+.PHONY: all bench clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,7 +52,15 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $(CUDA_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CUDA_LIBS) $(GF_LIBS)
 
+bench: all
+	scripts/bench/run --bin $(BUILD)/bin $(JOB)
+
+# The benchmark's data and the other systems take long to make again.
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(filter-out $(BUILD)/bench $(BUILD)/interop,$(wildcard $(BUILD)/*))
+
+include tests/tests.mk
+-include tests/faults/faults.mk
+-include tests/fuzz/fuzz.mk
 
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

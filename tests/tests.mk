@@ -1,0 +1,104 @@
+# The tests and the linters. Each check is a target, so that make runs them side by side with the builds they need.
+#
+#   make test          test-plain, test-simt, test-asan, test-cuda, test-faults and fuzz-quick
+#   make test-plain    the bats files, on the programs as built
+#   make test-simt     the programs' bats files, on the simulated GPU
+#   make test-asan     the same under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-cuda     the kernels against the CPU, and the simulator against planted bugs
+#   make test-tsan     the programs' bats files under ThreadSanitizer
+#   make test-aarch64  the same, cross-compiled and run by qemu-user
+#   make test-interop  against Spark, SystemDS and the other systems, which it installs
+#   make lint          every linter; lint-format, lint-tidy and so on run one
+#
+# ONLY='a b' keeps to tests/a.bats and tests/b.bats. Each check's output is kept in $(BUILD)/results.
+
+JOBS ?= $(shell nproc)
+TOOLS_PATH := $(abspath build/tools/bin)
+
+# These bats files test something other than what the programs print, so one build is enough for them.
+card_files := cuda simt
+once_files := install manual progress recipes
+bats_files := $(or $(ONLY),$(patsubst tests/%.bats,%,$(wildcard tests/*.bats)))
+behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
+
+checks_test-plain := $(addprefix plain/,$(filter-out $(card_files),$(bats_files)))
+checks_test-cuda := $(addprefix plain/,$(filter $(card_files),$(bats_files)))
+$(foreach flavour,simt asan tsan aarch64,$(eval checks_test-$(flavour) := $(behaviour_files:%=$(flavour)/%)))
+checks_test := $(foreach stage,plain cuda asan simt,$(checks_test-$(stage))) \
+	$(if $(ONLY),,target/test-faults target/fuzz-quick)
+
+sources = $(shell find cmd lib kernels scripts tests -type f \( $(1) \) | sort)
+c_sources := $(call sources,-name '*.c')
+linters := format tidy shell ruff mypy man includes
+$(foreach linter,$(linters),$(eval checks_lint-$(linter) := lint/$(linter)))
+checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
+checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
+checks_ci := $(checks_test) $(checks_lint)
+
+suites := ci test lint $(addprefix test-,plain simt asan cuda tsan aarch64) $(linters:%=lint-%)
+.PHONY: $(suites) test-interop asan tsan aarch64
+
+$(suites):
+	@rm -rf $(BUILD)/results
+	@$(MAKE) -s -k $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) $(checks_$@:%=check/%); \
+		tests/run --total $(BUILD)/results $(checks_$@)
+
+test-interop: all
+	BUILD=$(BUILD) tests/interop/run
+	BUILD=$(BUILD) tests/interop/spark-recipe
+
+variant = $(MAKE) BUILD=$(BUILD)/$@ NVCC= $(TOOLS:%=$(BUILD)/$@/bin/%)
+
+asan:
+	+$(variant) CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+
+tsan:
+	+$(variant) CFLAGS='-O1 -g1 -fsanitize=thread'
+
+aarch64:
+	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL=
+	mkdir -p $(BUILD)/$@/qemu
+	for tool in $(TOOLS); do \
+		printf '#!/bin/sh\nexec qemu-aarch64 %s "$$@"\n' $(abspath $(BUILD))/$@/bin/$$tool >$(BUILD)/$@/qemu/$$tool; \
+	done
+	chmod +x $(BUILD)/$@/qemu/*
+
+# A sanitizer's own exit status is 1 by default, which a test of bad input would take for the right one.
+export ASAN_OPTIONS ?= exitcode=99
+export UBSAN_OPTIONS ?= exitcode=99:print_stacktrace=1
+export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
+
+check = @tests/run $(BUILD)/results $(@:check/%=%)
+bats = $(check) env -u MAKEFLAGS -u MAKELEVEL GF_BUILD=$(abspath $(BUILD)) GF_FLAVOUR=$(notdir $(@D)) \
+	GF_BIN=$(abspath $(BUILD)/$(1)) $(2) bats --tap --print-output-on-failure tests/$*.bats
+
+check/plain/cuda: simt
+check/plain/simt: simt-selftest
+check/plain/%: $(PROGRAMS)
+	$(call bats,bin)
+check/simt/%: simt-plain
+	$(call bats,simt-plain/bin,GFILTERS_DEVICE=cuda)
+check/asan/%: asan
+	$(call bats,asan/bin)
+check/tsan/%: tsan
+	$(call bats,tsan/bin)
+check/aarch64/%: aarch64
+	$(call bats,aarch64/qemu)
+check/target/%: $(PROGRAMS) asan
+	+$(check) $(MAKE) $*
+
+check/tidy/%:
+	$(check) clang-tidy --quiet $* -- $(GF_CPPFLAGS) $(GF_CFLAGS)
+check/lint/format:
+	$(check) clang-format --dry-run --Werror $(call sources,-name '*.[ch]' -o -name '*.cu*' -o -name '*.cpp')
+check/lint/shell:
+	$(check) shellcheck -x -P SCRIPTDIR $(call sources,-name '*.bats' -o -name '*.bash' -o -name '*.sh') \
+		$(shell grep -rlE --exclude='*.*sh' '^#!.*\b(ba)?sh$$' .ci scripts tests --exclude='*.bats')
+check/lint/ruff:
+	$(check) env PATH="$$PATH:$(TOOLS_PATH)" ruff check scripts tests
+check/lint/mypy:
+	$(check) env PATH="$$PATH:$(TOOLS_PATH)" mypy
+check/lint/man:
+	$(check) mandoc -Tlint -Wwarning $(wildcard man/*.[1-9])
+check/lint/includes:
+	$(check) awk -f tests/includes.awk $(wildcard cmd/* kernels/*.[ch] kernels/*.cu* lib/*.h lib/*/*)
