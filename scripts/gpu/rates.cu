@@ -1,0 +1,279 @@
+/*
+ * Prints the machine's ceilings, and the kernels' rates on data that is already on the card, as rows of a
+ *table. A kernel's time is the median by CUDA events, and includes its launches and the waits between them.
+ *
+ *	rates FACT.tsv FACT.csv		with no arguments, it only starts CUDA
+ */
+#include <algorithm>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "gpu.h"
+#include "place.cuh"
+#include "row/key.h"
+#include "worker.cuh"
+
+extern "C" {
+#include "base/bulk.h"
+#include "base/pipeline.h"
+#include "base/system.h"
+}
+
+constexpr size_t MIB = 1 << 20, TABLE_KEYS = 100000000, FLOATS = 1 << 28;
+
+static gf_error err;
+static gf_backend *gpu;
+static gf_queue queue;
+
+static void must(bool failed)
+{
+	if (!failed)
+		return;
+	fprintf(stderr, "rates: %s\n", err.status ? err.message : "a result is wrong");
+	exit(1);
+}
+
+template <class T> static T *allocate(size_t count)
+{
+	T *memory = (T *)gf_bulk_alloc(count, sizeof(T), &err);
+
+	must(!memory);
+	return memory;
+}
+
+static uint64_t scramble(uint64_t number)
+{
+	return gf_fold(gf_fold(number ^ GF_HASH_A, GF_HASH_B), GF_HASH_D);
+}
+
+static void print_rate(const char *what, size_t count, double seconds, const char *unit)
+{
+	printf("| %s | %.1f %s | %.3f ms |\n", what, (double)count / seconds / 1e9, unit, seconds * 1e3);
+}
+
+/* The median of several runs, after one to warm up. `prepare` is not timed. */
+template <class Prepare, class Work> static double time_on(gf_queue on, Prepare prepare, Work work)
+{
+	float times[7];
+	cudaEvent_t start, end;
+
+	must(gf_cuda_check(cudaEventCreate(&start), &err) || gf_cuda_check(cudaEventCreate(&end), &err));
+	must(prepare() || work());
+	for (float &milliseconds : times)
+		must(prepare() || gf_cuda_check(cudaEventRecord(start, on.stream), &err) || work() ||
+		    gf_cuda_check(cudaEventRecord(end, on.stream), &err) || gf_wait(on) ||
+		    gf_cuda_check(cudaEventElapsedTime(&milliseconds, start, end), &err));
+	cudaEventDestroy(start);
+	cudaEventDestroy(end);
+	std::sort(times, times + 7);
+	return times[3] / 1e3;
+}
+
+template <class Work> static double time_on(gf_queue on, Work work)
+{
+	return time_on(
+	    on, [] { return 0; }, work);
+}
+
+struct reading {
+	int fd;
+	size_t file_size, block_size;
+	uint8_t *ring;
+};
+
+static void read_file(void *context, size_t thread)
+{
+	const reading *job = (const reading *)context;
+	size_t blocks = job->file_size / job->block_size;
+
+	for (size_t i = 0; i < blocks; i++)
+		must(gf_read_at(job->fd, job->ring + thread * job->block_size, job->block_size,
+		    (i + thread * 7) % blocks * job->block_size, "input", &err));
+}
+
+static void measure_ceilings(const char *path)
+{
+	const size_t size = 128 * MIB;
+	gf_memory<GF_PINNED> pinned = {};
+	gf_memory<GF_ON_CARD> card = {};
+	double start = gf_seconds();
+
+	must(gf_reserve(queue, &pinned, size));
+	print_rate("pinning 128 MiB", size, gf_seconds() - start, "GB/s");
+	must(gf_reserve(queue, &card, size));
+	print_rate("host to card", size,
+	    time_on(queue, [&] { return gf_upload(queue, card.data, pinned.data, size); }), "GB/s");
+	print_rate("card to host", size,
+	    time_on(queue, [&] { return gf_download(queue, pinned.data, card.data, size); }), "GB/s");
+	for (unsigned threads : {2u, (unsigned)sysconf(_SC_NPROCESSORS_ONLN)}) {
+		int fd = open(path, O_RDONLY);
+		reading job = {
+		    fd, (size_t)lseek(fd, 0, SEEK_END), std::min(size / threads, 8 * MIB), pinned.data};
+		char what[64];
+
+		start = gf_seconds();
+		gf_parallel_for(threads, threads, read_file, &job);
+		snprintf(what, sizeof what, "`pread` into pinned memory, %u threads", threads);
+		print_rate(what, job.file_size * threads, gf_seconds() - start, "GB/s");
+		close(fd);
+	}
+	gf_release(&pinned);
+	gf_release(&card);
+}
+
+/* Times the kernels of a task on one chunk. Returns the seconds, and how many rows they keep. */
+static double time_task(const gf_task *task, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_batch *batch)
+{
+	gf_gpu_worker *worker = (gf_gpu_worker *)gpu->open(gpu, task, &err);
+
+	must(!worker || gf_gpu_upload(worker, chunk, cutoff));
+	double seconds = time_on(worker->queue, [&] {
+		return gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker) ||
+		    (task->kind == GF_TASK_SELECT && gf_gpu_gather(worker, batch));
+	});
+
+	batch->count = (uint32_t)worker->tally->rows.kept_and_bad;
+	must(batch->count == 0);
+	worker->worker.close(&worker->worker);
+	return seconds;
+}
+
+static void measure_text(const char *name, const char *path, gf_dialect dialect)
+{
+	uint8_t *text = allocate<uint8_t>(256 * MIB);
+	gf_plan plan = {dialect};
+	gf_task task = {GF_TASK_KEYS, &plan};
+	int fd = open(path, O_RDONLY);
+	gf_batch batch;
+
+	plan.width = 6;
+	plan.key_count = plan.columns[0].index = 1;
+	must(gf_read_at(fd, text, 256 * MIB, 0, path, &err));
+	for (size_t size : {8 * MIB, 256 * MIB}) {
+		gf_chunk chunk = {text, (uint32_t)((uint8_t *)memrchr(text, '\n', size) + 1 - text), '\n'};
+		char what[64];
+
+		snprintf(what, sizeof what, "split and key kernels, %s, %zu MiB", name, size / MIB);
+		print_rate(what, chunk.size, time_task(&task, &chunk, nullptr, &batch), "GB/s");
+	}
+	close(fd);
+	gf_bulk_free(text);
+}
+
+static gf_plan records_of(gf_type type)
+{
+	gf_plan plan = {{GF_BINARY}};
+
+	plan.width = plan.columns[0].size = 4;
+	plan.columns[0].type = type;
+	return plan;
+}
+
+/* The floats are spread evenly from 0 to 1, so the cutoff that about K of them reach is known. */
+static void measure_select()
+{
+	float *floats = allocate<float>(FLOATS);
+	gf_plan plan = records_of(GF_FLOAT);
+	gf_task task = {GF_TASK_SELECT, &plan};
+	gf_chunk chunk = {(const uint8_t *)floats, FLOATS * sizeof *floats};
+	gf_batch batch;
+
+	plan.order_count = 1;
+	for (size_t i = 0; i < FLOATS; i++)
+		floats[i] = (float)(scramble(i) >> 40) / (1 << 24);
+	for (int k : {100, 1000000}) {
+		float lowest[GF_SLACK] = {1 - (float)k / FLOATS};
+		gf_span field = {0, sizeof *lowest};
+		uint64_t words[2];
+		gf_cutoff cutoff = {words, gf_order_words(&plan, (const uint8_t *)lowest, &field, words), true};
+		double seconds = time_task(&task, &chunk, &cutoff, &batch);
+		char what[80];
+
+		snprintf(what, sizeof what, "select kernels, 2^28 floats, given a cutoff that %u reach",
+		    batch.count);
+		print_rate(what, FLOATS, seconds, "G/s");
+	}
+	gf_bulk_free(floats);
+}
+
+static void measure_placing(const gf_placement *keys, uint64_t home_buckets)
+{
+	gf_region region = {home_buckets, 0, home_buckets};
+	auto upload = [&] {
+		return gf_upload(queue, gf_spare_pairs(&region.sorter), keys, TABLE_KEYS * sizeof *keys);
+	};
+
+	must(gf_region_open(queue, &region, TABLE_KEYS));
+	print_rate("place kernels, 100M keys", TABLE_KEYS,
+	    time_on(queue, upload, [&] { return gf_region_place(queue, &region); }), "G/s");
+	print_rate("sort kernels, 100M words with their items", TABLE_KEYS,
+	    time_on(queue, upload, [&] { return gf_sort_on_card(queue, &region.sorter); }), "G/s");
+	gf_release(&region.for_sorter);
+	gf_release(&region.for_slots);
+}
+
+static void measure_probes(const gf_task *task)
+{
+	uint32_t *queries = allocate<uint32_t>(TABLE_KEYS);
+	gf_chunk chunk = {(const uint8_t *)queries, TABLE_KEYS * sizeof *queries};
+	gf_batch batch;
+
+	for (bool hits : {true, false}) {
+		for (size_t i = 0; i < TABLE_KEYS; i++)
+			queries[i] = (uint32_t)gf_scale(scramble(i), TABLE_KEYS) * 2 + !hits;
+		print_rate(hits ? "probe kernel, 100M 32-bit keys, all found"
+		                : "probe kernel, 100M 32-bit keys, none found",
+		    TABLE_KEYS, time_task(task, &chunk, nullptr, &batch), "G/s");
+	}
+	gf_bulk_free(queries);
+}
+
+/* The table holds the even numbers, with no values, at a load of 0.7. */
+static void measure_table()
+{
+	const size_t entry_size = 10, slots_start = GF_BUCKET_SIZE + TABLE_KEYS * entry_size;
+	const uint64_t home_buckets = TABLE_KEYS * 10 / 7 / GF_BUCKET_SLOTS;
+	const size_t size = slots_start + gf_slot_count(home_buckets) * sizeof(uint64_t);
+	uint8_t *file = allocate<uint8_t>(size);
+	gf_placement *keys = allocate<gf_placement>(TABLE_KEYS);
+	gf_plan plan = records_of(GF_UNSIGNED);
+	gf_blocks blocks = {"table", file, size, nullptr, file, true};
+	gf_task task = {GF_TASK_PROBE, &plan};
+
+	plan.key_count = 1;
+	task.index = {file, GF_BUCKET_SIZE, slots_start, slots_start, home_buckets, gf_hasher_for(0)};
+	task.blocks = &blocks;
+	for (size_t i = 0; i < TABLE_KEYS; i++) {
+		size_t offset = GF_BUCKET_SIZE + i * entry_size;
+		uint8_t *key = gf_put_varint(file + offset, 8);
+
+		gf_store64(key, 2 * i);
+		keys[i] = {gf_hash(task.index.hasher, key, 8), offset};
+	}
+	measure_placing(keys, home_buckets);
+	double start = gf_seconds();
+
+	must(gpu->place(gpu, keys, TABLE_KEYS, home_buckets, (uint64_t *)(file + slots_start), &err));
+	print_rate("placing 100M keys, with the copies both ways", TABLE_KEYS, gf_seconds() - start, "G/s");
+	measure_probes(&task);
+	gf_bulk_free(keys);
+	gf_bulk_free(file);
+}
+
+int main(int argc, char **argv)
+{
+	double start = gf_seconds();
+
+	must(!(gpu = gf_cuda_open(0, &err)));
+	if (argc != 3)
+		return 0;
+	printf("| starting CUDA | | %.0f ms |\n", (gf_seconds() - start) * 1e3);
+	must(gf_queue_open(&queue, 0, &err));
+	measure_ceilings(argv[1]);
+	measure_text("TSV", argv[1], {GF_DELIMITED, '\t', false});
+	measure_text("CSV", argv[2], {GF_DELIMITED, ',', true});
+	measure_select();
+	measure_table();
+	return 0;
+}

@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# The kernels and --device=auto, on the simulated card. Needs `make simt`.
+# shellcheck disable=SC2030,SC2031 # what a test exports is meant for it alone
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	build=$(realpath "${GF_BUILD:-$BATS_TEST_DIRNAME/../build}")
+	read -ra flavours <<<"${GF_SIMT_FLAVOURS:-plain asan race}"
+	PATH=$build/simt-${flavours[0]}/bin:$PATH
+	unset CUDA_VISIBLE_DEVICES "${!SIMT_@}" "${!GFILTERS_@}"
+	cd "$BATS_TEST_TMPDIR" || return
+	seq 6000 | awk '{ printf "%d,\"u \"\"%d\"\"\",%d.5\n", $1, $1 * 7 % 500, $1 * 7919 % 1000 }' >rows.csv
+	head -n 300 rows.csv >few.csv
+}
+
+# rows_on_gpu COMMAND...: runs it into `out`, and prints how many rows the GPU had.
+rows_on_gpu() {
+	"$@" --stats -o out 2>&1 | sed -n 's/.* gpu_rows=\([0-9]*\).*/\1/p'
+}
+
+# survives_each_failure COMMAND...: fails each CUDA call in turn, alone and with all later ones.
+survives_each_failure() {
+	local calls call sticky status refusals=0
+	export GFILTERS_THREADS=1 GFILTERS_CHUNK=3K GFILTERS_GPU_AFTER=1
+	"$@" --device=cpu -o expected
+	SIMT_CALLS_FILE=count "$@" --device=cuda -o out
+	calls=$(<count)
+	for ((call = 1; call <= calls; call++)); do
+		for sticky in 0 1; do
+			echo "call $call of $calls, sticky $sticky"
+			rm -f out
+			status=0
+			SIMT_FAIL_CALL=$call SIMT_FAIL_STICKY=$sticky "$@" --device=cuda --no-sync -o out 2>message || status=$?
+			# Only a failure to release something, once its results are in, does no harm.
+			if ((status == 0)); then
+				cmp out expected
+			else
+				[[ $status == 1 && ! -e out && $(<message) == "$1: CUDA: "*'; use --device=auto or --device=cpu' ]]
+				refusals=$((refusals + 1))
+			fi
+			SIMT_FAIL_CALL=$call SIMT_FAIL_STICKY=$sticky "$@" --device=auto --no-sync -o out 2>message
+			cmp out expected
+			[[ ! -s message ]]
+		done
+	done
+	((refusals > calls))
+}
+
+@test "random plans give the CPU's batches, slots and sorts, whatever the schedule" {
+	for flavour in "${flavours[@]}"; do
+		for seed in 0 1 2; do
+			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9] ]]
+		done
+	done
+}
+
+@test "chunks of more tiles than a block has threads give the CPU's batches" {
+	"$build/simt-${flavours[0]}/parity" 1000 24 20000
+}
+
+@test "every command gives the CPU's bytes, with its rows on the GPU" {
+	seed=0
+	for flavour in "${flavours[@]}"; do
+		SIMT_SEED=$((++seed)) "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-$flavour" -r 2000 -g 0 -j 2
+	done
+}
+
+@test "gpu-check fails when there is no GPU" {
+	CUDA_VISIBLE_DEVICES='' run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-${flavours[0]}"
+	[[ $output == *'no CUDA-capable device is detected'*'no usable GPU' ]]
+}
+
+@test "a build survives the failure of any CUDA call" {
+	survives_each_failure ghash-build -m multivalue -k 2 few.csv
+}
+
+@test "a join survives the failure of any CUDA call" {
+	ghash-build --device=cpu -k 2 -o table few.csv
+	survives_each_failure ghash-query table few.csv
+}
+
+@test "a ranking survives the failure of any CUDA call" {
+	survives_each_failure gtopk -n 100 -k 3 few.csv
+}
+
+@test "a partition survives the failure of any CUDA call" {
+	survives_each_failure gpartition --range=100,500 -k 3 --tag few.csv
+}
+
+@test "a table larger than the card is built and joined" {
+	seq 100000 >keys
+	seq 99000 3 102000 >queries
+	ghash-build --device=cpu -o expected keys
+	export SIMT_MEMORY=600000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1
+	[[ $(rows_on_gpu ghash-build keys) == 100000 ]]
+	cmp out expected
+	(($(wc -c <expected) > SIMT_MEMORY))
+	[[ $(rows_on_gpu ghash-query expected queries) == 1001 ]]
+	seq 99000 3 100000 | cmp - out
+}
+
+@test "places and probes in turns on a small card give the CPU's results" {
+	SIMT_MEMORY=500000 "$build/simt-${flavours[0]}/parity" 0 1 1
+	for seed in 8 16 24 32 40 48 56 64; do
+		SIMT_MEMORY=3000000 "$build/simt-${flavours[0]}/parity" $seed 1 4000
+	done
+}
+
+@test "a sort larger than the card is refused, and auto does it on the CPU" {
+	seq 50000 >numbers
+	export SIMT_MEMORY=1200000 GFILTERS_THREADS=1
+	run -1 gtopk --device=cuda -n all -o out numbers
+	[[ $output == 'gtopk: CUDA: sorting 50000 rows takes more memory than the card has free; '* && ! -e out ]]
+	(($(GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=16K rows_on_gpu gtopk -n all numbers) > 0))
+	tac numbers | cmp - out
+}
+
+@test "a damaged table never reaches the card" {
+	ghash-build --device=cpu -k 1 -o table rows.csv
+	printf XXXX | dd of=table bs=1 seek=50000 conv=notrunc status=none
+	run -1 ghash-query --device=cuda -o out table rows.csv
+	[[ $output == *'table is damaged'* && ! -e out ]]
+}
+
+@test "auto starts on the CPU, and hands over to the GPU" {
+	sort -s -t, -k3,3gr rows.csv | head -n 500 >expected
+	for threads in 1 3; do
+		rows=$(GFILTERS_GPU_AFTER=2 GFILTERS_CHUNK=2K rows_on_gpu gtopk --threads=$threads -n 500 -k 3 rows.csv)
+		((rows > 0 && rows < 6000))
+		cmp out expected
+	done
+}
+
+@test "auto carries on when the card is absent or full" {
+	sort -s -t, -k3,3gr rows.csv | head -n 10 >expected
+	for card in CUDA_VISIBLE_DEVICES= SIMT_MEMORY=1000; do
+		[[ $(rows_on_gpu env "$card" GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K gtopk -k 3 rows.csv) == 0 ]]
+		cmp out expected
+	done
+}
+
+@test "auto does not touch the driver for a small job" {
+	[[ $(SIMT_CALLS_FILE=count rows_on_gpu gtopk -k 3 rows.csv) == 0 ]]
+	[[ ! -e count || $(<count) == 0 ]]
+}
+
+@test "auto starts the GPU only for much work that it could speed up" {
+	[[ $("$build/steering" 100 1 10 file) == kept ]]
+	[[ $("$build/steering" 0.5 1 10 file) == 'never started' ]]
+	[[ $("$build/steering" 30 1 10 pipe) == 'never started' ]]
+	[[ $("$build/steering" 100 80 10 file) == 'never started' ]]
+}
+
+@test "auto drops a GPU that proves slower than the CPU, or disagrees with it" {
+	[[ $("$build/steering" 100 1 0.5 file) == dropped ]]
+	[[ $("$build/steering" 100 1 10 liar) == dropped ]]
+}
+
+@test "a device that is not there is an error in the driver's words" {
+	run -1 gtopk --device=cuda:7 -k 3 rows.csv
+	[[ $output == 'gtopk: CUDA: invalid device ordinal; '* ]]
+}
