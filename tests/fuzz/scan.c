@@ -1,0 +1,118 @@
+/* Every vector scanner, and the backward search for a row's end, against the scalar definition. */
+#include "cpu/scan.h"
+#include "harness.h"
+#include "io/boundary.h"
+
+static unsigned step(unsigned state, struct gf_dialect dialect, const struct gf_chunk *chunk, size_t at)
+{
+	uint8_t byte = chunk->data[at];
+
+	return gf_quote_step(
+	    state, dialect.quotes && byte == '"', byte == dialect.delimiter || byte == chunk->terminator);
+}
+
+/* The size of the whole rows among the first `size` bytes, and the state after all of those bytes. */
+static uint32_t whole_rows(
+    struct gf_dialect dialect, const struct gf_chunk *chunk, size_t size, unsigned *state)
+{
+	uint32_t end = 0;
+
+	*state = GF_FIELD_START;
+	for (uint32_t at = 0; at < size; at++) {
+		*state = step(*state, dialect, chunk, at);
+		if (*state != GF_IN_QUOTES && chunk->data[at] == chunk->terminator)
+			end = at + 1;
+	}
+	return end;
+}
+
+static uint32_t next_terminator(
+    struct gf_dialect dialect, const struct gf_chunk *chunk, uint32_t at, unsigned state)
+{
+	for (; at < chunk->size && (state == GF_IN_QUOTES || chunk->data[at] != chunk->terminator); at++)
+		state = step(state, dialect, chunk, at);
+	return at;
+}
+
+static void check_boundaries(struct gf_dialect dialect, const struct gf_chunk *chunk, uint32_t block_size)
+{
+	unsigned state = GF_FIELD_START, expected_state;
+
+	for (uint32_t start = 0, size; start < chunk->size; start += size) {
+		size = chunk->size - start < block_size ? chunk->size - start : block_size;
+		uint8_t *bytes = padded_copy((struct gf_text){chunk->data + start, size}, 0, 0);
+		const uint8_t *quote = dialect.quotes ? memrchr(bytes, '"', size) : NULL;
+		struct gf_block block = {
+		    bytes, size, quote ? (size_t)(quote + 1 - bytes) : 0, dialect.delimiter, chunk->terminator};
+		uint32_t first = next_terminator(dialect, chunk, start, state) - start;
+		uint32_t last = whole_rows(dialect, chunk, start + size, &expected_state);
+
+		EXPECT(gf_first_terminator(&block, state) == (first < size ? first : size));
+		EXPECT(gf_last_row_end(&block, &state) == (last > start ? last - start : 0));
+		EXPECT(state == expected_state);
+		free(bytes);
+	}
+}
+
+/* Returns whether the row is malformed, and moves `*mark` past the row's marks. */
+static bool check_row(struct gf_dialect dialect, const struct gf_chunk *chunk, uint32_t start, uint32_t last,
+    const uint32_t **mark)
+{
+	struct gf_span row = gf_row_ending_at(chunk->data, start, last), field;
+	struct gf_fields walk = gf_fields_of(chunk->data, row);
+	uint32_t end = row.start + row.size;
+
+	while (gf_next_field(dialect, &walk, &field))
+		if (dialect.format == GF_WORDS)
+			EXPECT(*(*mark)++ == field.start);
+		else if (!walk.done)
+			EXPECT(*(*mark)++ == field.start + field.size);
+	/* The CR of a line end can look like a word. */
+	*mark += dialect.format == GF_WORDS && end < last && **mark == end;
+	EXPECT(*(*mark)++ == last);
+	return walk.malformed;
+}
+
+static void check_scanner(struct gf_dialect dialect, const struct gf_chunk *chunk, const char *level)
+{
+	struct gf_marks marks = {.offsets = calloc(chunk->size + 64, sizeof(uint32_t))};
+	const uint32_t *mark = marks.offsets;
+	uint32_t rows = 0, lines = 0;
+	bool malformed = false;
+
+	EXPECT(marks.offsets);
+	gf_choose_scanners(level)->scan(dialect, chunk, &marks);
+	for (uint32_t start = 0, last; start < chunk->size; start = last + 1, rows++) {
+		last = next_terminator(dialect, chunk, start, GF_FIELD_START);
+		malformed |= check_row(dialect, chunk, start, last, &mark);
+	}
+	for (uint32_t at = 0; at < chunk->size; at++)
+		lines += chunk->data[at] == chunk->terminator;
+	EXPECT(marks.count == mark - marks.offsets && marks.rows == rows && marks.lines == lines);
+	EXPECT(marks.stray_text == malformed);
+	free(marks.offsets);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct gf_dialect dialects[] = {{GF_DELIMITED, ',', true, false},
+	    {GF_DELIMITED, '\t', false, false}, {GF_WORDS, ' ', false, false}, {GF_LINES, '\t', false, false}};
+	static const uint8_t terminators[] = {'\n', '\r', 0};
+	static const char *const levels[] = {"scalar", "sse2", "avx2", "avx512"};
+	struct gf_text input = {data, size};
+	struct gf_dialect dialect = CHOOSE(&input, dialects);
+	uint8_t terminator = CHOOSE(&input, terminators), choice = take_byte(&input);
+	struct gf_chunk chunk = {input.bytes, (uint32_t)input.size, terminator};
+	unsigned state;
+
+	dialect.zero_terminated = terminator == 0;
+	check_boundaries(dialect, &chunk, 1 + choice + chunk.size / 16);
+	chunk.size = whole_rows(dialect, &chunk, chunk.size, &state);
+	uint8_t *rows = padded_copy((struct gf_text){input.bytes, chunk.size}, GF_SLACK, choice);
+
+	chunk.data = rows;
+	for (size_t i = 0; i < COUNT(levels); i++)
+		check_scanner(dialect, &chunk, levels[i]);
+	free(rows);
+	return 0;
+}

@@ -1,0 +1,118 @@
+/* Two numbers or times. Their order must agree with the C library's, with their hashed keys and with itself. */
+#include <time.h>
+
+#include "harness.h"
+#include "row/key.h"
+#include "row/order.h"
+
+struct field {
+	uint8_t *text, *key;
+	struct gf_span span;
+	uint64_t *words;
+	uint32_t key_size;
+	bool good, known;
+	long double reference; /* if it is known */
+};
+
+static struct gf_plan ordering = {.order_count = 1}, hashing = {.key_count = 1};
+
+static void refer_to_strtold(struct field *field)
+{
+	char *end;
+
+	field->reference = strtold((char *)field->text, &end);
+	field->known = end == (char *)field->text + field->span.size;
+}
+
+static void refer_to_timegm(struct field *field, const struct gf_value *value)
+{
+	static const char *const formats[] = {
+	    "%Y-%m-%d", "%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%dT%H:%M:%S%z"};
+	const char *text = (char *)field->text;
+	time_t start = timegm(&(struct tm){.tm_year = -1900, .tm_mday = 1});
+
+	for (size_t i = 0; i < COUNT(formats) && strspn(text, "0123456789") == 4; i++) {
+		struct tm parts = {0};
+
+		if (strptime(text, formats[i], &parts) != text + field->span.size)
+			continue;
+		long offset = parts.tm_gmtoff;
+
+		field->known = true;
+		field->reference = (long double)(timegm(&parts) - offset - start);
+		EXPECT((long double)value->bits - GF_DATES_START == field->reference);
+	}
+}
+
+static void find_reference(struct field *field)
+{
+	const struct gf_column *column = ordering.columns;
+	struct gf_value value;
+
+	gf_parse_field(&ordering, column, field->text, field->span, &value);
+	field->text[field->span.size] = 0;
+	if (value.kind == GF_IS_TIME)
+		refer_to_timegm(field, &value);
+	else if (value.kind == GF_IS_DECIMAL && ordering.notation.decimal_mark == '.')
+		refer_to_strtold(field);
+}
+
+static struct field parse(struct gf_text text)
+{
+	uint32_t size = (uint32_t)text.size;
+	struct field field = {.text = padded_copy(text, GF_SLACK, '7'),
+	    .key = malloc(gf_key_bound(size) + GF_SLACK),
+	    .span = {0, size},
+	    .words = calloc(gf_order_bound(size), sizeof(uint64_t))};
+	uint64_t prefix = 0;
+
+	EXPECT(field.key && field.words);
+	field.good = gf_order_prefix(&ordering, field.text, &field.span, &prefix) == GF_GOOD;
+	EXPECT(field.good ==
+	    (gf_encode_key(&hashing, field.text, &field.span, field.key, &field.key_size) == GF_GOOD));
+	if (field.good) {
+		gf_order_words(&ordering, field.text, &field.span, field.words);
+		EXPECT(prefix == field.words[0]);
+		find_reference(&field);
+	}
+	return field;
+}
+
+static void compare(const struct field *a, const struct field *b)
+{
+	int order = gf_order_compare(&ordering, a->text, &a->span, b->words);
+
+	EXPECT(order == -gf_order_compare(&ordering, b->text, &b->span, a->words));
+	EXPECT((order == 0) == (a->key_size == b->key_size && memcmp(a->key, b->key, a->key_size) == 0));
+	/* Rounding can make two numbers equal, but never swaps them. */
+	if (a->known && b->known && a->reference != b->reference)
+		EXPECT(order == ((a->reference > b->reference) != ordering.columns->ascending ? 1 : -1));
+}
+
+static void release(struct field *field)
+{
+	free(field->text);
+	free(field->key);
+	free(field->words);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const uint8_t types[] = {GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_MDY, GF_I32, GF_I64, GF_STR};
+	static const uint8_t marks[][2] = {{'.', 0}, {'.', ','}, {',', '.'}, {',', ' '}};
+	struct gf_text input = {data, size};
+	uint8_t type = CHOOSE(&input, types);
+	const uint8_t *mark = CHOOSE(&input, marks);
+
+	*ordering.columns = *hashing.columns =
+	    (struct gf_column){.type = type, .ascending = take_byte(&input) & 1};
+	ordering.notation.decimal_mark = hashing.notation.decimal_mark = mark[0];
+	ordering.notation.thousands = hashing.notation.thousands = mark[1];
+	struct field a = parse(take_until(&input, '|')), b = parse(input);
+
+	if (a.good && b.good)
+		compare(&a, &b);
+	release(&a);
+	release(&b);
+	return 0;
+}
