@@ -142,7 +142,8 @@ gf_backend *gf_cuda_open(int device, gf_error *err)
 {
 	size_t memory;
 
-	if (gf_cuda_check(cudaSetDevice(device), err) || gf_free_memory({nullptr, err}, &memory))
+	if (gf_cuda_check(cudaSetDevice(device), err, "no usable GPU: ") ||
+	    gf_free_memory({nullptr, err}, &memory))
 		return nullptr;
 	gf_gpu *gpu = (gf_gpu *)malloc(sizeof *gpu);
 

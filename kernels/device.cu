@@ -1,10 +1,11 @@
 #include "device.cuh"
 
-int gf_cuda_check(cudaError_t status, gf_error *err)
+int gf_cuda_check(cudaError_t status, gf_error *err, const char *preface)
 {
 	if (status == cudaSuccess)
 		return 0;
-	return gf_fail(err, "CUDA: %s; use --device=auto or --device=cpu", cudaGetErrorString(status));
+	return gf_fail(
+	    err, "CUDA: %s%s; use --device=auto or --device=cpu", preface, cudaGetErrorString(status));
 }
 
 int gf_queue_open(gf_queue *queue, int device, gf_error *err)

@@ -38,7 +38,7 @@ template <gf_memory_kind kind> struct gf_memory {
 	size_t capacity;
 };
 
-GF_MUST_USE int gf_cuda_check(cudaError_t, gf_error *err);
+GF_MUST_USE int gf_cuda_check(cudaError_t, gf_error *err, const char *preface = "");
 
 /* Makes the device current for this thread, and starts a stream on it. */
 GF_MUST_USE int gf_queue_open(gf_queue *, int device, gf_error *err);

@@ -118,14 +118,10 @@ static __global__ void __launch_bounds__(GF_BLOCK, 4) judge_rows(const __grid_co
 static auto kernel_for(const gf_task *task) -> void (*)(gf_job)
 {
 	switch (task->kind) {
-	case GF_TASK_ROWS:
-		return judge_rows<FIND>;
-	case GF_TASK_KEYS:
-		return judge_rows<MAKE_KEY>;
-	case GF_TASK_PROBE:
-		return judge_rows<PROBE>;
-	case GF_TASK_SELECT:
-		return judge_rows<SELECT>;
+	case GF_TASK_ROWS: return judge_rows<FIND>;
+	case GF_TASK_KEYS: return judge_rows<MAKE_KEY>;
+	case GF_TASK_PROBE: return judge_rows<PROBE>;
+	case GF_TASK_SELECT: return judge_rows<SELECT>;
 	default:
 		return task->rule == GF_ROUTE_NATIVE ? judge_rows<ROUTE_BY_HASH>
 		    : task->rule == GF_ROUTE_RANGE   ? judge_rows<ROUTE_BY_RANGE>

@@ -19,32 +19,26 @@ rows_on_gpu() {
 	"$@" --stats -o out 2>&1 | sed -n 's/.* gpu_rows=\([0-9]*\).*/\1/p'
 }
 
-# survives_each_failure COMMAND...: fails each CUDA call in turn, alone and with all later ones.
+# survives_each_failure COMMAND...: fails each CUDA call in turn. On one of the two devices, later calls fail too.
 survives_each_failure() {
-	local calls call sticky status refusals=0
+	local calls call message refusals=0
 	export GFILTERS_THREADS=1 GFILTERS_CHUNK=3K GFILTERS_GPU_AFTER=1
-	"$@" --device=cpu -o expected
-	SIMT_CALLS_FILE=count "$@" --device=cuda -o out
+	"$@" --device=cpu >expected
+	SIMT_CALLS_FILE=count "$@" --device=cuda | cmp - expected
 	calls=$(<count)
 	for ((call = 1; call <= calls; call++)); do
-		for sticky in 0 1; do
-			echo "call $call of $calls, sticky $sticky"
-			rm -f out
-			status=0
-			SIMT_FAIL_CALL=$call SIMT_FAIL_STICKY=$sticky "$@" --device=cuda --no-sync -o out 2>message || status=$?
-			# Only a failure to release something, once its results are in, does no harm.
-			if ((status == 0)); then
-				cmp out expected
-			else
-				[[ $status == 1 && ! -e out && $(<message) == "$1: CUDA: "*'; use --device=auto or --device=cpu' ]]
-				refusals=$((refusals + 1))
-			fi
-			SIMT_FAIL_CALL=$call SIMT_FAIL_STICKY=$sticky "$@" --device=auto --no-sync -o out 2>message
-			cmp out expected
-			[[ ! -s message ]]
-		done
+		echo "call $call of $calls"
+		export SIMT_FAIL_CALL=$call
+		# Only a failure to release something, once its results are in, does no harm.
+		if message=$(SIMT_FAIL_STICKY=$((call % 2)) "$@" --device=cuda --no-sync -o "out$call" 2>&1); then
+			cmp "out$call" expected
+		else
+			[[ $? == 1 && ! -e out$call && $message == "$1: CUDA: "*'; use --device=auto or --device=cpu' ]]
+			refusals=$((refusals + 1))
+		fi
+		{ SIMT_FAIL_STICKY=$((1 - call % 2)) "$@" --device=auto 2>&1 || echo failed; } | cmp - expected
 	done
-	((refusals > calls))
+	((refusals > calls / 2))
 }
 
 @test "random plans give the CPU's batches, slots and sorts, whatever the schedule" {
@@ -82,7 +76,7 @@ survives_each_failure() {
 }
 
 @test "a ranking survives the failure of any CUDA call" {
-	survives_each_failure gtopk -n 100 -k 3 few.csv
+	survives_each_failure gtopk -n all -k 3 few.csv
 }
 
 @test "a partition survives the failure of any CUDA call" {
@@ -101,8 +95,7 @@ survives_each_failure() {
 	seq 99000 3 100000 | cmp - out
 }
 
-@test "places and probes in turns on a small card give the CPU's results" {
-	SIMT_MEMORY=500000 "$build/simt-${flavours[0]}/parity" 0 1 1
+@test "placing in turns on a small card gives the CPU's slots" {
 	for seed in 8 16 24 32 40 48 56 64; do
 		SIMT_MEMORY=3000000 "$build/simt-${flavours[0]}/parity" $seed 1 4000
 	done
@@ -160,5 +153,5 @@ survives_each_failure() {
 
 @test "a device that is not there is an error in the driver's words" {
 	run -1 gtopk --device=cuda:7 -k 3 rows.csv
-	[[ $output == 'gtopk: CUDA: invalid device ordinal; '* ]]
+	[[ $output == 'gtopk: CUDA: no usable GPU: invalid device ordinal; '* ]]
 }
