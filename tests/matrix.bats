@@ -1,8 +1,6 @@
 # gpartition --matrix and --merge on small, known matrices, and on bad ones.
 load helper
 
-bats_require_minimum_version 1.5.0
-
 # Writes m.mtx: the rest of a banner, then lines.
 market() {
 	printf '%s\n' "%%MatrixMarket matrix $1" "${@:2}" >m.mtx
@@ -222,6 +220,13 @@ grid() {
 	refused 1 'm.bin:1: *more than a file can hold' --matrix=NONE -b f64 --shape=4000000000x4000000000 m.bin
 	gpartition --matrix=COLUMN_WISE -b u8 --shape=3x2 -o parts m.bin
 	[[ $(<parts/2.bin) == vxz ]]
+}
+
+@test "a row may be longer than a chunk" {
+	seq -w 1000000 1299999 >m.bin
+	gpartition --matrix=COLUMN_BLOCK_WISE_N,500000 -b u8 --shape=2x1200000 -o parts m.bin
+	cmp parts/3.bin <(head -c 1200000 m.bin | tail -c 200000 && tail -c 200000 m.bin)
+	gpartition --merge parts | cmp - m.bin
 }
 
 @test "many parts are split and merged under a low limit on open files" {

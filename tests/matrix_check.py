@@ -150,7 +150,10 @@ class Cells(Matrix):
         return self.wrap(len(rows), len(columns), local)
 
     def metadata(self, rows, columns):
-        return {"format": "text", "nnz": sum(float(value[0]) != 0 for _, _, value in self.within(rows, columns))}
+        return {
+            "format": "text",
+            "nnz": sum(float(value[0]) != 0 for _, _, value in self.within(rows, columns)),
+        }
 
     def merged(self, tiles):
         entries = [(i + 1, j + 1, *value) for tile in tiles for i, j, value in self.within(*tile)]

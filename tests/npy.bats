@@ -1,8 +1,6 @@
 # .npy files as binary records, and what is particular to them as matrices.
 load helper
 
-bats_require_minimum_version 1.5.0
-
 # Writes a file from the arguments of npy(), in Python.
 array() {
 	PYTHONPATH=$BATS_TEST_DIRNAME python3 -Bc "from matrix_check import npy; from struct import pack; import sys

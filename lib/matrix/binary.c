@@ -5,7 +5,7 @@ enum {
 	/* Blocks that are narrower than this many bytes are gathered by a transpose, and not sent line by line.
 	 */
 	NARROW = 256,
-	TILE_LINES = 32,
+	TILE_LINES = 64,
 };
 
 struct binary {
@@ -53,41 +53,42 @@ struct slab {
 	size_t lines, line_size;
 };
 
+static inline __attribute__((always_inline)) void copy_each(
+    uint8_t *out, size_t out_stride, const uint8_t *in, size_t in_stride, size_t count, size_t width)
+{
+	for (size_t i = 0; i < count; i++)
+		memcpy(out + i * out_stride, in + i * in_stride, width);
+}
+
+/* Gives the compiler a constant for each usual width, so that a copy is one move. */
+static void copy_strided(
+    uint8_t *out, size_t out_stride, const uint8_t *in, size_t in_stride, size_t count, size_t width)
+{
+	if (width == 1)
+		copy_each(out, out_stride, in, in_stride, count, 1);
+	else if (width == 2)
+		copy_each(out, out_stride, in, in_stride, count, 2);
+	else if (width == 4)
+		copy_each(out, out_stride, in, in_stride, count, 4);
+	else if (width == 8)
+		copy_each(out, out_stride, in, in_stride, count, 8);
+	else
+		copy_each(out, out_stride, in, in_stride, count, width);
+}
+
 /* A tile's lines stay in the cache while each block takes its share of them. */
-static inline __attribute__((always_inline)) void gather_blocks(
-    struct slab slab, size_t start, size_t end, size_t width)
+static void transpose(struct slab slab, size_t block_size)
 {
 	for (size_t first = 0; first < slab.lines; first += TILE_LINES) {
 		size_t count = slab.lines - first < TILE_LINES ? slab.lines - first : TILE_LINES;
 
-		for (size_t at = start; at < end; at += width) {
-			const uint8_t *in = slab.in + first * slab.line_size + at;
-			uint8_t *out = slab.out + at * slab.lines + first * width;
+		for (size_t at = 0; at < slab.line_size; at += block_size) {
+			size_t width = slab.line_size - at < block_size ? slab.line_size - at : block_size;
 
-			for (size_t line = 0; line < count; line++)
-				memcpy(out + line * width, in + line * slab.line_size, width);
+			copy_strided(slab.out + at * slab.lines + first * width, width,
+			    slab.in + first * slab.line_size + at, slab.line_size, count, width);
 		}
 	}
-}
-
-static void transpose(struct slab slab, size_t width)
-{
-	size_t rest = slab.line_size % width, whole = slab.line_size - rest;
-
-	if (width == 1)
-		gather_blocks(slab, 0, whole, 1);
-	else if (width == 2)
-		gather_blocks(slab, 0, whole, 2);
-	else if (width == 4)
-		gather_blocks(slab, 0, whole, 4);
-	else if (width == 8)
-		gather_blocks(slab, 0, whole, 8);
-	else if (width == 16)
-		gather_blocks(slab, 0, whole, 16);
-	else
-		gather_blocks(slab, 0, whole, width);
-	if (rest)
-		gather_blocks(slab, whole, slab.line_size, rest);
 }
 
 /* The lines from this place on that are worth a transpose: whole ones, within one band. */
@@ -182,21 +183,56 @@ int gf_split_binary(struct gf_split *split, const struct gf_binary_matrix *matri
 	return split->items < binary.values ? fail_short(&binary, split->line, split->items, err) : 0;
 }
 
+/* Appends whole lines, to which each part gives its block. */
+static int interleave(
+    struct gf_merge *merge, struct gf_cursor *cursors, size_t lines, size_t value_size, struct gf_error *err)
+{
+	struct gf_axis along = gf_along(&merge->grid);
+	size_t line_size = along.extent * value_size;
+
+	if (gf_buffer_reserve(&merge->out, lines * line_size, err))
+		return -1;
+	for (size_t block = 0, at = 0; at < line_size; block++) {
+		size_t width = gf_band_size(along, block) * value_size;
+		const uint8_t *in = gf_cursor_take(merge, &cursors[block], lines * width, err);
+
+		if (!in)
+			return -1;
+		copy_strided(merge->out.data + merge->out.size + at, line_size, in, width, lines, width);
+		at += width;
+	}
+	merge->out.size += lines * line_size;
+	return gf_merge_flush(merge, err);
+}
+
+static int copy_line(struct gf_merge *merge, struct gf_cursor *cursors, uint32_t count, uint64_t value_size,
+    struct gf_error *err)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (gf_cursor_copy(
+		        merge, &cursors[i], gf_band_size(gf_along(&merge->grid), i) * value_size, err))
+			return -1;
+	return 0;
+}
+
 int gf_join_binary(struct gf_merge *merge, struct gf_cursor *cursors, uint32_t count, uint64_t value_size,
     struct gf_error *err)
 {
-	struct gf_axis along = gf_along(&merge->grid);
 	struct gf_tile tile = gf_tile_of(&merge->grid, cursors->part);
-	uint64_t lines = merge->grid.by_columns ? tile.columns : tile.rows, bytes;
+	uint64_t lines = merge->grid.by_columns ? tile.columns : tile.rows, line_size, bytes;
 
-	if (__builtin_mul_overflow(along.extent, value_size, &bytes) ||
-	    __builtin_mul_overflow(bytes, lines, &bytes))
+	if (__builtin_mul_overflow(gf_along(&merge->grid).extent, value_size, &line_size) ||
+	    __builtin_mul_overflow(line_size, lines, &bytes))
 		return gf_fail_part(cursors, err, GF_PART_IS_SHORT);
 	if (count == 1)
 		return gf_cursor_copy(merge, cursors, bytes, err);
-	for (; lines; lines--)
-		for (uint32_t i = 0; i < count; i++)
-			if (gf_cursor_copy(merge, &cursors[i], gf_band_size(along, i) * value_size, err))
-				return -1;
+	while (lines) {
+		uint64_t fitting = CHUNK_SIZE / line_size < lines ? CHUNK_SIZE / line_size : lines;
+
+		if (fitting ? interleave(merge, cursors, fitting, value_size, err)
+		            : copy_line(merge, cursors, count, value_size, err))
+			return -1;
+		lines -= fitting ? fitting : 1;
+	}
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 enum {
 	WRITE_SIZE = 256 << 10,
+	COPY_SIZE = 64 << 10,
 	STREAM_MEMORY = 512 << 10, /* at most, with a decoder */
 	OTHER_DESCRIPTORS = 32,
 };
@@ -285,27 +286,37 @@ int gf_cursor_row(const struct gf_merge *merge, struct gf_cursor *cursor, struct
 	return more == 0 && end ? gf_fail_part(cursor, err, "the part ends within this row") : more;
 }
 
+const uint8_t *gf_cursor_take(
+    const struct gf_merge *merge, struct gf_cursor *cursor, size_t size, struct gf_error *err)
+{
+	int present = peek(cursor, size, err);
+	const uint8_t *bytes = ahead_of(merge, cursor).bytes;
+
+	if (present == 0)
+		gf_fail_part(cursor, err, GF_PART_IS_SHORT);
+	if (present <= 0)
+		return NULL;
+	consume(cursor, size);
+	return bytes;
+}
+
 int gf_cursor_copy(struct gf_merge *merge, struct gf_cursor *cursor, uint64_t size, struct gf_error *err)
 {
-	while (size) {
-		int more = peek(cursor, 1, err);
-		struct gf_text text = ahead_of(merge, cursor);
-
-		if (more <= 0)
-			return more < 0 ? -1 : gf_fail_part(cursor, err, GF_PART_IS_SHORT);
-		text.size = text.size < size ? text.size : size;
-		text.size = text.size < WRITE_SIZE ? text.size : WRITE_SIZE;
-		if (gf_merge_put(merge, text, err))
+	for (struct gf_text text; size; size -= text.size) {
+		text.size = size < COPY_SIZE ? size : COPY_SIZE;
+		if (!(text.bytes = gf_cursor_take(merge, cursor, text.size, err)) ||
+		    gf_merge_put(merge, text, err))
 			return -1;
-		consume(cursor, text.size);
-		size -= text.size;
 	}
 	return 0;
 }
 
+int gf_merge_flush(struct gf_merge *merge, struct gf_error *err)
+{
+	return merge->out.size < WRITE_SIZE ? 0 : gf_output_put(&merge->output, &merge->out, err);
+}
+
 int gf_merge_put(struct gf_merge *merge, struct gf_text text, struct gf_error *err)
 {
-	if (gf_buffer_append(&merge->out, text.bytes, text.size, err))
-		return -1;
-	return merge->out.size < WRITE_SIZE ? 0 : gf_output_put(&merge->output, &merge->out, err);
+	return gf_buffer_append(&merge->out, text.bytes, text.size, err) ? -1 : gf_merge_flush(merge, err);
 }

@@ -60,10 +60,15 @@ GF_MUST_USE struct gf_stream *gf_merge_open_part(const struct gf_merge *, uint32
  * -1. */
 GF_MUST_USE int gf_cursor_row(const struct gf_merge *, struct gf_cursor *, struct gf_dialect,
     uint8_t terminator, struct gf_text *row, struct gf_error *err);
-/* Copies bytes to the output. */
+/* Gives the next bytes, valid for as long. Returns NULL with err set. */
+GF_MUST_USE const uint8_t *gf_cursor_take(
+    const struct gf_merge *, struct gf_cursor *, size_t size, struct gf_error *err);
+/* Copies any number of bytes to the output. */
 GF_MUST_USE int gf_cursor_copy(struct gf_merge *, struct gf_cursor *, uint64_t size, struct gf_error *err);
 
-/* Appends to the output, which is written when enough has gathered. */
+/* Writes `out` if enough has gathered there. */
+GF_MUST_USE int gf_merge_flush(struct gf_merge *, struct gf_error *err);
+/* Appends to `out`, and flushes. */
 GF_MUST_USE int gf_merge_put(struct gf_merge *, struct gf_text, struct gf_error *err);
 
 #define gf_fail_part(cursor, err, format, ...)                                                                 \

@@ -175,7 +175,7 @@ static int print_cell(struct gf_merge *merge, struct cell cell, unsigned value_w
 	if (gf_buffer_reserve(out, cell.value.size + GF_SLACK, err))
 		return -1;
 	out->size = (size_t)(put_cell(out->data + out->size, cell, value_words, GF_GENERAL) - out->data);
-	return gf_merge_put(merge, (struct gf_text){0}, err);
+	return gf_merge_flush(merge, err);
 }
 
 int gf_join_sparse(struct gf_merge *merge, struct gf_cursor *cursor, unsigned value_words, struct gf_error *err)

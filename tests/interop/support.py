@@ -39,7 +39,10 @@ def tiles(parts):
     """Each part's path, and the rows and columns that it covers."""
     for line in manifest(parts):
         row, column = int(line["row0"]) - 1, int(line["col0"]) - 1
-        yield parts / line["path"], (slice(row, row + int(line["nrows"])), slice(column, column + int(line["ncols"])))
+        yield (
+            parts / line["path"],
+            (slice(row, row + int(line["nrows"])), slice(column, column + int(line["ncols"]))),
+        )
 
 
 @functools.cache

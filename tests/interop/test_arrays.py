@@ -22,7 +22,10 @@ def market_matrix(rng, field, symmetry):
     values = {"integer": values.astype(int), "complex": values + 1j / values}.get(field, values)
     values = values * (rng.random(values.shape) < 0.4)
     if symmetry != "general":
-        values = values + {"symmetric": values.T, "skew-symmetric": -values.T, "hermitian": values.conj().T}[symmetry]
+        values = (
+            values
+            + {"symmetric": values.T, "skew-symmetric": -values.T, "hermitian": values.conj().T}[symmetry]
+        )
     return (values != 0).astype(float) if field == "pattern" else values
 
 

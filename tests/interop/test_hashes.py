@@ -33,7 +33,9 @@ class Hashes(Case):
         return self.save_csv(["id", *self.keys], zip(range(COUNT), *self.keys.values(), strict=True))
 
     def ours(self, function, key, *options):
-        parts = self.partition(self.save(), f"--hash={PARTS}", f"--hash-function={function}", "-k", key, *options)
+        parts = self.partition(
+            self.save(), f"--hash={PARTS}", f"--hash-function={function}", "-k", key, *options
+        )
         found = {}
         for part, line in enumerate(manifest(parts)):
             with (parts / line["path"]).open(newline="", encoding="utf-8") as file:
@@ -50,7 +52,9 @@ class Hashes(Case):
         self.keys["narrow"][::7] = [None] * len(self.keys["narrow"][::7])
         for names in ["text"], ["narrow"], ["wide"], ["wide", "text", "narrow"]:
             theirs = self.spark_rows().selectExpr("id", f"pmod(hash({', '.join(names)}), {PARTS})").collect()
-            self.assert_same(self.ours("spark", ",".join(map(COLUMNS.get, names)), "--null="), dict(theirs), names)
+            self.assert_same(
+                self.ours("spark", ",".join(map(COLUMNS.get, names)), "--null="), dict(theirs), names
+            )
 
     def test_spark_repartition(self):
         theirs = self.spark_rows().repartition(PARTS, "wide").selectExpr("id", "spark_partition_id()").collect()

@@ -6,7 +6,23 @@ import duckdb
 from support import Case, spark_csv
 
 KEYS = [
-    *["plain", "Plain", "", " ", "a b", "a+b", "007", ".", "..", "-rf", "_hidden", "I/O", "I%2FO", "100%", "k=v"],
+    *[
+        "plain",
+        "Plain",
+        "",
+        " ",
+        "a b",
+        "a+b",
+        "007",
+        ".",
+        "..",
+        "-rf",
+        "_hidden",
+        "I/O",
+        "I%2FO",
+        "100%",
+        "k=v",
+    ],
     *["NULL", "null", "__HIVE_DEFAULT_PARTITION__", "é", "天地", "🙂", "tab\there", "two\nlines", "del\x7f"],
     *["\"#'*:?\\{}[]^", "a,b;c", "<|>&$~`!@()"],
 ]
@@ -23,7 +39,9 @@ class Hive(Case):
     def check(self, read):
         for options in [], ["--gzip"]:
             rows = read(self.partition(self.source, "--by-value", "--hive", "-k", "key,inner_key", *options))
-            wrong = [(self.expected[row[0]], row[1:]) for row in rows if self.expected[row[0]] != tuple(row[1:])]
+            wrong = [
+                (self.expected[row[0]], row[1:]) for row in rows if self.expected[row[0]] != tuple(row[1:])
+            ]
             self.assertEqual(wrong, [])
             self.assertCountEqual([row[0] for row in rows], self.expected)
 
@@ -34,4 +52,6 @@ class Hive(Case):
             self.check(lambda parts: database.execute(query, [f"{parts}/*/*/*"]).fetchall())
 
     def test_spark(self):
-        self.check(lambda parts: spark_csv().csv(str(parts)).select("id", "key", "inner_key", "value").collect())
+        self.check(
+            lambda parts: spark_csv().csv(str(parts)).select("id", "key", "inner_key", "value").collect()
+        )

@@ -53,7 +53,9 @@ class SystemDS(Case):
         for parts, values in splits:
             listed = [(path, summary(values[place])) for path, place in tiles(parts)]
             chosen += listed[:: -(1 + len(listed) // 8)]
-        lines = self.run_script("".join(SUMMARY.format(X=f"X{i}", path=path) for i, (path, _) in enumerate(chosen)))
+        lines = self.run_script(
+            "".join(SUMMARY.format(X=f"X{i}", path=path) for i, (path, _) in enumerate(chosen))
+        )
         found = [list(map(float, line.split()[1:])) for line in lines if line.startswith("part ")]
         for (path, expected), numbers in zip(chosen, found, strict=True):
             self.assertEqual(numbers, expected, path)
@@ -73,7 +75,9 @@ class SystemDS(Case):
         self.check_all_formats("m.ijv", save_cells, "--cells")
 
     def test_matrix_market(self):
-        self.check_all_formats("m.mtx", lambda path, values: scipy.io.mmwrite(path, scipy.sparse.coo_array(values)))
+        self.check_all_formats(
+            "m.mtx", lambda path, values: scipy.io.mmwrite(path, scipy.sparse.coo_array(values))
+        )
 
     def test_dialects_and_empty_parts(self):
         values, path, splits = random_matrix((9, 7), 0.3), self.folder / "m", []
@@ -102,6 +106,9 @@ class SystemDS(Case):
             + "".join(f'write({name}, "{name}.{kind}", format="{kind}")\n' for name, kind in files)
         )
         self.check(
-            (self.partition(self.folder / f"{name}.{kind}", "--matrix=BLOCK_WISE_M_N,2,3", *kinds[kind]), matrices[name])
+            (
+                self.partition(self.folder / f"{name}.{kind}", "--matrix=BLOCK_WISE_M_N,2,3", *kinds[kind]),
+                matrices[name],
+            )
             for name, kind in files
         )
