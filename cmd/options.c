@@ -5,6 +5,7 @@
 #include "../kernels/gpu.h"
 #include "io/decode.h"
 #include "message.h"
+#include "op/plan.h"
 #include "values.h"
 
 enum {
@@ -139,8 +140,10 @@ static _Noreturn void print_version(void)
 static void set_delimiter(struct gf_input *input, const char *option, uint8_t delimiter)
 {
 	refuse_if(delimiter == '\n' || delimiter == '\r', option, "cannot be a line end");
-	if (input->format != GF_DELIMITED || input->delimiter != delimiter)
+	if (input->format != GF_DELIMITED || input->delimiter != delimiter) {
 		choose_one(&given.dialect, option);
+		refuse_if(input->format == GF_DELIMITED, option, "is given twice, with different bytes");
+	}
 	input->format = GF_DELIMITED;
 	input->delimiter = delimiter;
 }
@@ -218,18 +221,32 @@ static const char *long_name(int code)
 	return option->name;
 }
 
-static void check_by_library(const struct gf_input *input)
+static void check_by_library(const struct gf_input *input, const struct gf_spelling *spelling)
 {
 	struct gf_schema schema = {0};
 	struct gf_error err = {0};
 	bool failed = (input->layout && gf_schema_set_layout(&schema, input->layout, &err)) ||
 	    (input->encoding && gf_check_encoding(input->encoding, &err));
 
+	for (uint32_t i = 0; input->layout && !failed && i < spelling->null_count; i++)
+		if (!gf_null_fits_layout(spelling->nulls[i], &schema))
+			failed =
+			    gf_fail_usage(&err, "--null: %s is no value of these records; give a number or min",
+			        gf_excerpt(spelling->nulls[i], strlen(spelling->nulls[i])).text);
 	gf_schema_free(&schema);
 	if (failed) {
 		say(err.message);
 		exit((int)err.status);
 	}
+}
+
+/* The rejects would replace either. */
+static void check_rejects(const struct gf_job *job)
+{
+	refuse_if(
+	    same_path(job->rejects, job->output ? job->output : "-"), "--rejects", "cannot be the output too");
+	for (size_t i = 0; strcmp(job->rejects, "-") != 0 && i < job->input.path_count; i++)
+		refuse_if(same_path(job->rejects, job->input.paths[i]), "--rejects", "cannot be an input too");
 }
 
 static void check_together(const struct cli_tool *tool, struct gf_job *job)
@@ -246,14 +263,14 @@ static void check_together(const struct cli_tool *tool, struct gf_job *job)
 	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",
 	    "can be a quote only with --no-quotes");
 	refuse_if(job->rejects && given.stop_at_bad_rows, "--rejects", "does not go with --bad-rows=error");
-	refuse_if(job->rejects && strcmp(job->rejects, job->output ? job->output : "-") == 0, "--rejects",
-	    "cannot be the output too");
+	if (job->rejects)
+		check_rejects(job);
 	refuse_if(thousands == (job->spelling.decimal_comma ? ',' : '.'), "--thousands",
 	    "cannot be the decimal mark; see --decimal-comma");
 	refuse_if(
 	    thousands && strchr("0123456789+-eE", thousands), "--thousands", "cannot be part of a number");
 	job->skip_bad_rows |= job->rejects != NULL;
-	check_by_library(input);
+	check_by_library(input, &job->spelling);
 }
 
 static void take_option(const struct cli_tool *tool, struct gf_job *job, struct settings *settings, int code)

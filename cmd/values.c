@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "io/columns.h"
 #include "message.h"
@@ -94,6 +96,34 @@ void add_columns(const char *option, const char **list, const char *value)
 
 	sprintf(joined + size, "%s%s", size ? "," : "", value);
 	*list = joined;
+}
+
+static bool same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Returns the path's last part, or NULL if the folder that holds it cannot be found. */
+static const char *find_folder(const char *path, struct stat *status)
+{
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+	char folder[PATH_MAX];
+
+	snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
+	return stat(folder, status) ? NULL : name;
+}
+
+bool same_path(const char *a, const char *b)
+{
+	struct stat a_status, b_status;
+
+	if (strcmp(a, "-") == 0 || strcmp(b, "-") == 0)
+		return strcmp(a, b) == 0;
+	if (stat(a, &a_status) == 0 && stat(b, &b_status) == 0)
+		return S_ISREG(a_status.st_mode) && same_inode(&a_status, &b_status);
+	a = find_folder(a, &a_status);
+	b = find_folder(b, &b_status);
+	return a && b && strcmp(a, b) == 0 && same_inode(&a_status, &b_status);
 }
 
 void refuse_if(bool condition, const char *option, const char *reason)

@@ -17,6 +17,8 @@ uint8_t parse_byte(const char *option, const char *value);
 int parse_choice(const char *option, const char *value, const char *choices);
 /* Adds COLS to a list of them, which is NULL at first and is never freed. */
 void add_columns(const char *option, const char **list, const char *value);
+/* Whether two paths name one regular file, which need not exist yet, or are both -. */
+bool same_path(const char *a, const char *b);
 
 /* Refuses `option` if the condition holds. */
 void refuse_if(bool condition, const char *option, const char *reason);

@@ -156,7 +156,7 @@ uint32_t gf_find_name(const struct gf_schema *schema, struct gf_text name, uint3
 	for (uint32_t i = 0; i < schema->width; i++) {
 		struct gf_text other = gf_column_name(schema, i, &room);
 
-		if (other.size == name.size && memcmp(other.bytes, name.bytes, name.size) == 0) {
+		if (gf_same_text(other, name)) {
 			*index = i;
 			exact++;
 		} else if (!exact && gf_names_alike(other, name)) {
@@ -221,6 +221,19 @@ static int fail_missing(const struct gf_lookup *lookup, struct gf_text name, str
 	    hint_for(schema, name));
 }
 
+static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct gf_error *err)
+{
+	char name[16];
+	struct gf_text digits = {(uint8_t *)name, (size_t)sprintf(name, "%u", number)};
+	uint32_t index;
+
+	if (gf_find_name(lookup->schema, digits, &index))
+		return gf_fail(err, "%s: there is no column %s, since rows have %u; write '\\%s' for the name",
+		    lookup->where, name, lookup->schema->width, name);
+	return gf_fail(err, "%s: there is no column %s, since rows have %u; check the column and the %s",
+	    lookup->where, name, lookup->schema->width, gf_is_binary(lookup->schema) ? "layout" : "delimiter");
+}
+
 static int find_range(const struct gf_columns *list, const struct gf_column_ref *ref,
     const struct gf_lookup *lookup, uint32_t *first, struct gf_error *err)
 {
@@ -239,11 +252,7 @@ static int find_range(const struct gf_columns *list, const struct gf_column_ref 
 			    lookup->where, matches, gf_excerpt(name.bytes, name.size).text);
 		return matches ? 0 : fail_missing(lookup, name, err);
 	}
-	if (ref->last > width && !lookup->ragged)
-		return gf_fail(err,
-		    "%s: there is no column %u, since rows have %u; check the column and the delimiter",
-		    lookup->where, ref->last, width);
-	return 0;
+	return ref->last > width && !lookup->ragged ? fail_past_end(lookup, ref->last, err) : 0;
 }
 
 int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *lookup, struct gf_buffer *found,

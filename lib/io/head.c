@@ -74,10 +74,11 @@ static int find_line_end(const struct heading *from)
 		head->line_end = GF_NUL;
 		return 0;
 	}
+	/* One byte more, so that a CRLF across the window's edge is not taken for a CR. */
 	int found = look_for(from, '\n', &at, LINE_END_WINDOW + 1);
+	size_t searched = found > 0 && at ? at - 1 : at < LINE_END_WINDOW ? at : LINE_END_WINDOW;
 
-	if (found == 0 &&
-	    memchr(gf_stream_ahead(from->stream), '\r', at < LINE_END_WINDOW ? at : LINE_END_WINDOW)) {
+	if ((found == 0 || at == LINE_END_WINDOW) && memchr(gf_stream_ahead(from->stream), '\r', searched)) {
 		head->terminator = '\r';
 		head->line_end = GF_CR;
 		return 0;
@@ -131,6 +132,9 @@ static int peek_row(const struct heading *from, struct gf_text delimiters, bool 
 		state = gf_quote_step(
 		    state, quotes && byte == '"', memchr(delimiters.bytes, byte, delimiters.size));
 		row->outside_quotes[byte] |= state != GF_IN_QUOTES;
+		/* A tab settles an undecided header, and what follows it is no longer CSV. */
+		if (delimiters.size > 1 && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
+			quotes = false;
 	}
 	if (more < 0)
 		return -1;
@@ -303,6 +307,19 @@ static int choose_delimiter(const struct heading *from, const struct peeked *row
 	return fail_here(from, "the header has more than one of , ; and |; name the delimiter with -t");
 }
 
+/* Whether text follows a CR outside quotes. A name may end in one, as paste leaves it in CRLF files. */
+static bool hides_lines(struct gf_dialect dialect, const uint8_t *row, uint32_t size)
+{
+	unsigned state = GF_FIELD_START;
+
+	for (uint32_t at = 0; at + 1 < size; at++) {
+		if (row[at] == '\r' && state != GF_IN_QUOTES && row[at + 1] != dialect.delimiter)
+			return true;
+		state = gf_quote_step(state, dialect.quotes && row[at] == '"', row[at] == dialect.delimiter);
+	}
+	return false;
+}
+
 static int take_header(const struct heading *from, const struct peeked *row, struct gf_schema *schema)
 {
 	const uint8_t *bytes = gf_stream_ahead(from->stream);
@@ -311,6 +328,10 @@ static int take_header(const struct heading *from, const struct peeked *row, str
 
 	while (gf_next_field(schema->dialect, &walk, &field))
 		continue;
+	/* Else all of the rows would pass for one header. */
+	if (from->head->terminator == '\n' && hides_lines(schema->dialect, bytes, row->size))
+		return fail_here(from,
+		    "lines seem to end in CR, but the input has an LF too; convert it with tr '\\r' '\\n'");
 	if (walk.malformed)
 		return fail_here(from, GF_STRAY_TEXT);
 	schema->line_end = row->line_end;

@@ -26,12 +26,10 @@ static bool is_taken(const struct gf_header *header, const struct gf_buffer *nam
 {
 	struct gf_name_room room;
 
-	for (uint32_t i = 0; i < header->so_far.width; i++) {
-		struct gf_text other = gf_column_name(&header->so_far, i, &room);
-
-		if (other.size == name->size && memcmp(other.bytes, name->data, other.size) == 0)
+	for (uint32_t i = 0; i < header->so_far.width; i++)
+		if (gf_same_text(
+		        gf_column_name(&header->so_far, i, &room), (struct gf_text){name->data, name->size}))
 			return true;
-	}
 	return false;
 }
 

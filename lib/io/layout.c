@@ -1,10 +1,11 @@
 /* The LAYOUT of binary records, to a schema and back. */
 #include "io/schema.h"
 
+static const char letters[] = "iufbx";
+
 /* Reads a TYPE that runs to the next comma. Padding has the type GF_STR. Returns where it ends, or NULL. */
 static const char *parse_type(const char *text, struct gf_column *column)
 {
-	static const char letters[] = "iufbx";
 	static const uint8_t types[] = {GF_SIGNED, GF_UNSIGNED, GF_FLOAT, GF_BYTES, GF_STR};
 	const char *letter = *text ? strchr(letters, *text) : NULL;
 	char *end;
@@ -89,8 +90,8 @@ static int describe_column(
 		if (gf_buffer_printf(out, err, "%s%c", strchr(",:\\", byte) ? "\\" : "", byte))
 			return -1;
 	}
-	return gf_buffer_printf(out, err, "%s%c%u%s", name.size ? ":" : "", "iufb"[column->type - GF_SIGNED],
-	    column -> type == GF_BYTES ? column -> size : column -> size * 8, column -> big_endian ? "be" : "");
+	return gf_buffer_printf(out, err, "%s%c%u%s", name.size ? ":" : "", letters[column->type - GF_SIGNED],
+	    column->type == GF_BYTES ? column->size : column->size * 8, column->big_endian ? "be" : "");
 }
 
 int gf_schema_describe_layout(const struct gf_schema *schema, struct gf_buffer *out, struct gf_error *err)

@@ -27,14 +27,28 @@ bool gf_names_alike(struct gf_text a, struct gf_text b)
 	return a.bytes == a_end && b.bytes == b_end;
 }
 
-bool gf_same_columns(const struct gf_schema *a, const struct gf_schema *b)
+/* Whether column i is the same in both. Another spelling will do, unless it is that of another column. */
+static bool same_name(const struct gf_schema *a, const struct gf_schema *b, uint32_t i)
 {
 	struct gf_name_room a_room, b_room;
+	struct gf_text name = gf_column_name(b, i, &b_room);
 
+	if (gf_same_text(gf_column_name(a, i, &a_room), name))
+		return true;
+	if (!gf_names_alike(gf_column_name(a, i, &a_room), name))
+		return false;
+	for (uint32_t other = 0; other < a->width; other++)
+		if (gf_same_text(gf_column_name(a, other, &a_room), name))
+			return false;
+	return true;
+}
+
+bool gf_same_columns(const struct gf_schema *a, const struct gf_schema *b)
+{
 	if (a->width != b->width || a->record_size != b->record_size)
 		return false;
 	for (uint32_t i = 0; i < a->width; i++) {
-		if (!gf_names_alike(gf_column_name(a, i, &a_room), gf_column_name(b, i, &b_room)))
+		if (!same_name(a, b, i))
 			return false;
 		if (!gf_is_binary(a))
 			continue;

@@ -37,6 +37,11 @@ struct gf_text {
 	size_t size;
 };
 
+static inline bool gf_same_text(struct gf_text a, struct gf_text b)
+{
+	return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
 /* Room for the name of a column that has none of its own: c1, c2 and so on. */
 struct gf_name_room {
 	char text[16];

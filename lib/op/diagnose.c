@@ -10,6 +10,7 @@ struct suspect {
 	const uint8_t *at, *end;
 	struct gf_column column;
 	uint8_t mark, thousands;
+	bool in_plain_line;
 };
 
 struct advice {
@@ -79,28 +80,44 @@ static const char *expected(unsigned type)
 	return type > GF_NUM && type <= GF_I64 ? names[type] : "a number";
 }
 
+static const char *advise_on_place(
+    const struct suspect *field, const struct gf_schema *schema, uint32_t index, bool starts_input)
+{
+	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
+	struct gf_name_room room;
+
+	if (starts_input && !schema->has_names)
+		return "add -H if this row is a header";
+	if (schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
+		return "give the files one by one if this is the header of a second one";
+	if (text.size > 1 && *text.bytes == '"')
+		return "add --quotes if fields are quoted";
+	return "name the value with --null, use --bad-rows=skip";
+}
+
+static const char *advise_on_dialect(const struct suspect *field)
+{
+	size_t size = field->in_plain_line ? (size_t)(field->end - field->at) : 0;
+
+	return memchr(field->at, ';', size) ? "add -t ';' if that separates the fields; else "
+	    : memchr(field->at, ',', size)  ? "add --csv if commas separate the fields; else "
+	                                    : "";
+}
+
 static void diagnose_value(
     const struct suspect *field, const struct gf_schema *schema, bool starts_input, struct gf_error *err)
 {
 	uint32_t index = field->column.index < GF_FIRST_WORD ? field->column.index : 0;
-	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
-	struct gf_name_room room;
+	const char *type = advise_on_type(field), *advice = type;
 	struct advice marks;
-	const char *advice = advise_on_type(field);
 
-	if (!advice && !gf_is_time_type(field->column.type) && advise_on_marks(field, &marks))
-		advice = marks.text;
-	else if (!advice && starts_input && !schema->has_names)
-		advice = "add -H if this row is a header, or give the key the type :str to compare text";
-	else if (!advice && schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
-		advice = "the header is repeated here, so give the files one by one, not joined";
-	else if (!advice && text.size > 1 && *text.bytes == '"')
-		advice = "add --quotes if fields are quoted";
-	gf_fail(err, "%s in column %u is not %s; %s", gf_excerpt(text.bytes, text.size).text, index + 1,
-	    expected(field->column.type),
-	    advice
-	        ? advice
-	        : "give the key the type :str to compare text, name the value with --null, or use --bad-rows=skip");
+	if (!type)
+		advice = advise_on_marks(field, &marks) ? marks.text
+		                                        : advise_on_place(field, schema, index, starts_input);
+	gf_fail(err, "%s in column %u is not %s; %s%s%s",
+	    gf_excerpt(field->at, (size_t)(field->end - field->at)).text, index + 1,
+	    expected(field->column.type), advise_on_dialect(field), advice,
+	    type ? "" : ", or give the key the type :str to compare text");
 }
 
 static void diagnose_width(const struct gf_plan *plan, const uint8_t *row, uint32_t size, struct gf_error *err)
@@ -137,7 +154,7 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 		const uint8_t *at = data + fields[i].start;
 		bool quoted = gf_field_is_quoted(plan, column, data, fields[i]);
 		struct suspect field = {at + quoted, at + fields[i].size - quoted, *column,
-		    plan->notation.decimal_mark, plan->notation.thousands};
+		    plan->notation.decimal_mark, plan->notation.thousands, plan->dialect.format == GF_LINES};
 
 		if (!gf_parse_field(plan, column, data, fields[i], &value))
 			diagnose_value(&field, schema, starts_input, err);

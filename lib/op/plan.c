@@ -52,22 +52,36 @@ static void read_as_numbers(struct gf_null *null, const char *text)
 	null->f64 = value.bits;
 }
 
+static void read_null(struct gf_null *null, const char *text)
+{
+	null->size = (uint32_t)strlen(text);
+	memcpy(null->text, text, null->size);
+	read_as_numbers(null, text);
+}
+
+bool gf_null_fits_layout(const char *text, const struct gf_schema *schema)
+{
+	struct gf_null null = {0};
+
+	for (uint32_t i = 0; i < schema->width; i++)
+		if (gf_layout_column(schema, i)->type == GF_BYTES)
+			return true;
+	read_null(&null, text);
+	return null.is_integer || null.is_float || strcmp(text, "min") == 0 ||
+	    gf_is_word(null.text, null.text + null.size, "nan");
+}
+
 void gf_plan_add_nulls(struct gf_plan *plan, const struct gf_spelling *spelling, bool binary_columns)
 {
 	struct gf_notation *notation = &plan->notation;
 
 	for (uint32_t i = 0; i < spelling->null_count; i++) {
 		const char *text = spelling->nulls[i];
-		struct gf_null *null = &notation->nulls[notation->null_count];
 
-		if (binary_columns && strcmp(text, "min") == 0) {
+		if (binary_columns && strcmp(text, "min") == 0)
 			notation->null_minimum = true;
-			continue;
-		}
-		null->size = (uint32_t)strlen(text);
-		memcpy(null->text, text, null->size);
-		read_as_numbers(null, text);
-		notation->null_count++;
+		else
+			read_null(&notation->nulls[notation->null_count++], text);
 	}
 }
 

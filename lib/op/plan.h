@@ -9,6 +9,8 @@ void gf_plan_start(struct gf_plan *, const struct gf_reader *, const struct gf_s
 void gf_plan_start_for_option(struct gf_plan *);
 /* Adds --null values. With `binary_columns`, `min` stands for each type's least value. There must be room. */
 void gf_plan_add_nulls(struct gf_plan *, const struct gf_spelling *, bool binary_columns);
+/* Whether a --null value can mean anything in these binary records. */
+bool gf_null_fits_layout(const char *text, const struct gf_schema *);
 
 enum gf_role { GF_HASHED, GF_ORDERING };
 

@@ -25,6 +25,14 @@ GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, in
 	return digit;
 }
 
+/* A dot or a comma after the decimal mark is far more likely the other notation than a grouped fraction. */
+GF_HD bool gf_groups_digits(
+    const uint8_t *at, const uint8_t *start, const uint8_t *end, uint8_t thousands, bool in_fraction)
+{
+	return thousands && *at == thousands && at > start && at + 1 < end && gf_is_digit(at[-1]) &&
+	    gf_is_digit(at[1]) && !(in_fraction && (thousands == '.' || thousands == ','));
+}
+
 /* Reads digits and marks. Returns where they end, or NULL if there is no digit. */
 GF_HD const uint8_t *gf_parse_digits(
     const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
@@ -43,8 +51,7 @@ GF_HD const uint8_t *gf_parse_digits(
 			exponent += first ? !in_fraction : -(int)in_fraction;
 		} else if (*at == mark && !in_fraction) {
 			in_fraction = true;
-		} else if (!thousands || *at != thousands || in_fraction || at == start || at + 1 == end ||
-		    !gf_is_digit(at[1])) {
+		} else if (!gf_groups_digits(at, start, end, thousands, in_fraction)) {
 			break;
 		}
 	}

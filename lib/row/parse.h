@@ -174,7 +174,7 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 		gf_trim(&at, &end);
 	value->at = at;
 	value->end = end;
-	value->icase = column->icase;
+	value->icase = column->icase || !is_text;
 	value->kind = gf_is_null_text(notation, value) ? GF_IS_NULL : GF_IS_TEXT;
 	if (is_text || value->kind == GF_IS_NULL)
 		return true;
