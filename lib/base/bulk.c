@@ -81,7 +81,7 @@ void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 	size_t size = HEADER_SIZE + count * item_size + GF_SLACK;
 	enum origin origin = size < SMALLEST_MAPPING ? FROM_HEAP : FROM_PAGES;
 
-	if ((resident += size) > limit && origin == FROM_PAGES)
+	if (atomic_fetch_add(&resident, size) + size > limit && origin == FROM_PAGES)
 		origin = FROM_FILE;
 	struct header *header = origin == FROM_HEAP ? calloc(1, size)
 	    : origin == FROM_PAGES                  ? map_pages(size)
@@ -111,18 +111,38 @@ void gf_bulk_free(void *memory)
 		munmap(header, header->size);
 }
 
+/* Moves the pages of an allocation to the front of a larger one, without copying. Returns NULL if it cannot. */
+static void *remap(void *memory, size_t capacity)
+{
+	struct header *header = (struct header *)((char *)memory - HEADER_SIZE);
+	size_t size = HEADER_SIZE + capacity + GF_SLACK, added = size - header->size;
+	void *place = header->origin == FROM_PAGES && resident + added <= limit ? map_pages(size) : NULL;
+
+	if (!place)
+		return NULL;
+	if (mremap(header, header->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) {
+		munmap(place, size);
+		return NULL;
+	}
+	resident += added;
+	((struct header *)place)->size = size;
+	return (char *)place + HEADER_SIZE;
+}
+
 int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 {
 	if (buffer->capacity - buffer->size > more)
 		return 0;
 	size_t capacity = (buffer->size + more) * 2 + 1;
-	uint8_t *data = gf_bulk_alloc(capacity, 1, err);
+	uint8_t *data = buffer->data ? remap(buffer->data, capacity) : NULL;
 
-	if (!data)
-		return -1;
-	if (buffer->size)
-		memcpy(data, buffer->data, buffer->size);
-	gf_bulk_free(buffer->data);
+	if (!data) {
+		if (!(data = gf_bulk_alloc(capacity, 1, err)))
+			return -1;
+		if (buffer->data)
+			memcpy(data, buffer->data, buffer->size);
+		gf_bulk_free(buffer->data);
+	}
 	buffer->data = data;
 	buffer->capacity = capacity;
 	return 0;

@@ -83,7 +83,7 @@ unsigned gf_lanes_for(unsigned threads)
 {
 	unsigned lanes = 1;
 
-	while (threads > 1 && lanes < 4 * threads && lanes < GF_MAX_LANES)
+	while (threads > 1 && lanes < 2 * threads && lanes < GF_MAX_LANES)
 		lanes *= 2;
 	return lanes;
 }

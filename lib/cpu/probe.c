@@ -1,11 +1,11 @@
-/* Looks keys up in groups: first all their buckets, then all their entries, so that cache misses overlap. */
+/* Looks keys up in stages, each a lead behind the last: fetch the bucket, read it and fetch the entry, compare.
+ */
+#include "base/prefetch.h"
 #include "cpu/worker.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
-
-enum { GROUP = 128, BUCKETS_AHEAD = 24 };
 
 static inline uint64_t home_offset(const struct gf_index *index, uint64_t hash)
 {
@@ -38,7 +38,7 @@ static inline uint64_t first_candidate(const uint8_t *bucket, uint32_t tag)
 }
 
 /* Returns 1 if the entry has this key, 0 if not, or -1 if the table is damaged. */
-static inline int entry_matches(
+GF_HD int entry_matches(
     const struct gf_task *task, uint64_t offset, const uint8_t *key, uint32_t size, struct gf_error *err)
 {
 	if (offset >= task->index.entries_end)
@@ -49,10 +49,10 @@ static inline int entry_matches(
 }
 
 /* The whole search, for the few keys that the first candidate in the home bucket does not settle. */
-static int search(const struct gf_task *task, uint64_t hash, const uint8_t *key, uint32_t size, uint64_t *entry,
-    struct gf_error *err)
+static int search(
+    const struct gf_task *task, const uint8_t *key, uint32_t size, uint64_t *entry, struct gf_error *err)
 {
-	uint64_t offset = home_offset(&task->index, hash);
+	uint64_t hash = gf_hash(task->index.hasher, key, size), offset = home_offset(&task->index, hash);
 
 	for (uint32_t distance = 0;; distance++, offset += GF_BUCKET_SIZE) {
 		const uint8_t *bucket = task->index.file + offset;
@@ -76,73 +76,62 @@ static int search(const struct gf_task *task, uint64_t hash, const uint8_t *key,
 	}
 }
 
-/* Rows whose search is not over. */
-struct pending {
-	uint32_t count;
-	uint32_t rows[GROUP + 1];
-	uint64_t hashes[GROUP + 1];
+/* The rows of one strip whose search is not over. */
+struct strip {
+	uint32_t candidate_count, unsettled_count;
+	uint32_t candidates[GF_LEAD + 1], unsettled[GF_LEAD + 1];
 };
 
-static inline void add_if(struct pending *pending, bool condition, uint32_t row, uint64_t hash)
-{
-	pending->rows[pending->count] = row;
-	pending->hashes[pending->count] = hash;
-	pending->count += condition;
-}
-
-static int read_buckets(const struct gf_task *task, struct gf_batch *batch, uint32_t start,
-    struct pending *restrict candidates, struct pending *restrict unsettled, struct gf_error *err)
+/* Turns each row's hash into its likely entry. Hits and misses mix, so nothing here branches on them. */
+GF_HD int read_buckets(const struct gf_task *task, const struct gf_batch *batch, uint32_t start,
+    struct strip *strip, struct gf_error *err)
 {
 	const struct gf_index index = task->index;
-	uint32_t count = batch->count, end = count - start < GROUP ? count : start + GROUP;
+	uint32_t count = batch->count, candidates = 0, unsettled = 0;
 	uint64_t *values = batch->values;
+	bool trusted = gf_blocks_all_trusted(task->blocks);
 
-	for (uint32_t i = start; i < end; i++) {
-		uint64_t hash = values[i], offset = home_offset(&index, hash);
-		const uint8_t *bucket = index.file + offset;
+	for (uint32_t row = start; row < count && row < start + GF_LEAD; row++) {
+		uint64_t offset = home_offset(&index, values[row]);
 
-		if (i + BUCKETS_AHEAD < count)
-			__builtin_prefetch(index.file + home_offset(&index, values[i + BUCKETS_AHEAD]));
-		if (gf_blocks_trust(task->blocks, offset, GF_BUCKET_SIZE, err))
+		if (row + GF_LEAD < count)
+			__builtin_prefetch(index.file + home_offset(&index, values[row + GF_LEAD]));
+		if (!trusted && gf_blocks_trust(task->blocks, offset, GF_BUCKET_SIZE, err))
 			return -1;
-		uint64_t entry = first_candidate(bucket, gf_tag_for(hash, 0));
-		bool goes_on = !entry & (slot_at(bucket, GF_BUCKET_SLOTS - 1) != 0);
-		uint64_t next = entry | ((offset + GF_BUCKET_SIZE) & -(uint64_t)goes_on);
+		uint64_t entry = first_candidate(index.file + offset, gf_tag_for(values[row], 0));
+		bool goes_on = !entry & (slot_at(index.file + offset, GF_BUCKET_SLOTS - 1) != 0);
 
-		values[i] = entry;
-		__builtin_prefetch(index.file + next);
-		__builtin_prefetch(index.file + next + (entry ? 40 : 0));
-		add_if(candidates, entry != 0, i, hash);
-		add_if(unsettled, goes_on, i, hash);
+		__builtin_prefetch(index.file + (entry | ((offset + GF_BUCKET_SIZE) & -(uint64_t)goes_on)));
+		__builtin_prefetch(index.file + entry + GF_ENTRY_REACH);
+		values[row] = entry;
+		strip->candidates[candidates] = strip->unsettled[unsettled] = row;
+		candidates += entry != 0;
+		unsettled += goes_on;
 	}
+	strip->candidate_count = candidates;
+	strip->unsettled_count = unsettled;
 	return 0;
 }
 
-static int probe_group(const struct gf_task *task, const struct gf_chunk *chunk, struct gf_batch *batch,
-    uint32_t start, struct gf_error *err)
+GF_HD int settle(const struct gf_task *task, const struct gf_chunk *chunk, const struct gf_batch *batch,
+    struct strip *strip, struct gf_error *err)
 {
-	struct pending candidates, unsettled;
-
-	candidates.count = unsettled.count = 0;
-	if (read_buckets(task, batch, start, &candidates, &unsettled, err))
-		return -1;
-	for (uint32_t i = 0; i < candidates.count; i++) {
-		uint32_t row = candidates.rows[i];
+	for (uint32_t i = 0; i < strip->candidate_count; i++) {
+		uint32_t row = strip->candidates[i];
 		struct gf_span key = batch->keys[row];
 		int matches =
 		    entry_matches(task, batch->values[row], gf_key_bytes(chunk, batch, key), key.size, err);
 
-		if (matches < 0)
+		if (GF_UNLIKELY(matches < 0))
 			return -1;
 		if (GF_UNLIKELY(!matches))
-			add_if(&unsettled, true, row, candidates.hashes[i]);
+			strip->unsettled[strip->unsettled_count++] = row;
 	}
-	for (uint32_t i = 0; i < unsettled.count; i++) {
-		uint32_t row = unsettled.rows[i];
-		struct gf_span key = batch->keys[row];
+	for (uint32_t i = 0; i < strip->unsettled_count; i++) {
+		struct gf_span key = batch->keys[strip->unsettled[i]];
 
-		if (search(task, unsettled.hashes[i], gf_key_bytes(chunk, batch, key), key.size,
-		        &batch->values[row], err))
+		if (search(task, gf_key_bytes(chunk, batch, key), key.size, &batch->values[strip->unsettled[i]],
+		        err))
 			return -1;
 	}
 	return 0;
@@ -151,8 +140,11 @@ static int probe_group(const struct gf_task *task, const struct gf_chunk *chunk,
 int gf_cpu_probe(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
-	for (uint32_t start = 0; start < batch->count; start += GROUP)
-		if (probe_group(worker->task, chunk, batch, start, err))
+	struct strip strips[2] = {0};
+
+	for (uint32_t start = 0, turn = 0; start < batch->count + GF_LEAD; start += GF_LEAD, turn ^= 1)
+		if (read_buckets(worker->task, batch, start, &strips[turn], err) ||
+		    settle(worker->task, chunk, batch, &strips[turn ^ 1], err))
 			return -1;
 	return 0;
 }

@@ -139,7 +139,11 @@ static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk 
 }
 
 static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar}, {"sse2", scan_sse2}, {"avx2", scan_avx2}, {"avx512", scan_avx512}};
+    {"scalar", scan_scalar, gf_read_numbers},
+    {"sse2", scan_sse2, gf_read_numbers},
+    {"avx2", scan_avx2, gf_read_numbers_avx2},
+    {"avx512", scan_avx512, gf_read_numbers_avx2},
+};
 
 static int best_level(void)
 {
@@ -168,7 +172,8 @@ static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, s
 	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, list_scalar}, dialect, chunk, marks);
 }
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar}, {"neon", scan_neon}};
+static const struct gf_scanner_set sets[] = {
+    {"scalar", scan_scalar, gf_read_numbers}, {"neon", scan_neon, gf_read_numbers}};
 
 static int best_level(void)
 {
@@ -177,7 +182,7 @@ static int best_level(void)
 
 #else
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_read_numbers}};
 
 static int best_level(void)
 {

@@ -3,6 +3,7 @@
 #define GF_CPU_SCAN_H
 
 #include "backend.h"
+#include "cpu/numbers.h"
 
 /*
  * The offsets of every terminator and delimiter outside quotes. In GF_LINES there are no delimiters, and in
@@ -18,6 +19,7 @@ struct gf_marks {
 struct gf_scanner_set {
 	const char *name;
 	void (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_marks *);
+	gf_number_reader *read_numbers;
 };
 
 /* The best set at or below the named level, or the best of all for NULL. Returns NULL for an unknown name. */

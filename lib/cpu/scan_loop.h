@@ -59,7 +59,10 @@ GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, ui
 
 	for (uint32_t at = 0; at < size; at += 64) {
 		const uint8_t *block = data + at;
-		uint64_t valid = size - at < 64 ? ((uint64_t)1 << (size - at)) - 1 : ~(uint64_t)0;
+		uint64_t valid = ~(uint64_t)0;
+
+		if (GF_UNLIKELY(size - at < 64))
+			valid >>= 64 - (size - at);
 		uint64_t ends = use.match(block, terminator) & valid, separators = ends, marked;
 
 		if (format != GF_LINES)

@@ -13,43 +13,62 @@ static inline bool reaches(const struct gf_plan *plan, const struct gf_cutoff *c
 	return order > 0 || (order == 0 && cutoff->admits_ties);
 }
 
-/* The first row from `i` that needs a closer look than that its key is a plain number below `floor`. */
-static uint32_t pass_low_numbers(
-    const struct gf_plan *plan, const uint8_t *data, const struct gf_batch *batch, uint32_t i, uint64_t floor)
+/* Sets each prefix to the first ordering column's word if that is a plain number, and otherwise to 0. */
+static void read_plain_numbers(const struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch)
 {
-	const struct gf_span *fields = batch->fields;
-	uint64_t flip = -(uint64_t)plan->columns[0].ascending, word;
-	uint8_t mark = plan->notation.decimal_mark;
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_column *first = &plan->columns[plan->key_count];
+	struct gf_number_column column = {data, batch->fields + plan->key_count, gf_column_count(plan),
+	    batch->count, plan->notation.decimal_mark, plan->dialect.quotes, first->ascending};
 
-	for (uint32_t count = batch->count; i < count; i++)
-		if (!gf_plain_decimal_word(data + fields[i].start, fields[i].size, mark, &word) ||
-		    (word ^ flip) - flip >= floor)
-			break;
+	if (first->type == GF_NUM && plan->notation.null_count == 0)
+		worker->cpu->scanners->read_numbers(&column, batch->prefixes);
+	else
+		memset(batch->prefixes, 0, batch->count * sizeof *batch->prefixes);
+}
+
+/* The first row from `i` whose prefix is unknown or at least `floor`. */
+static inline uint32_t pass_known_below(const uint64_t *prefixes, uint32_t i, uint32_t count, uint64_t floor)
+{
+	while (i < count && prefixes[i] - 1 < floor - 1)
+		i++;
 	return i;
+}
+
+/* gf_order_prefix, for a prefix that may be known already. */
+static inline enum gf_verdict complete_prefix(
+    const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, uint64_t *prefix)
+{
+	return *prefix && plan->order_count == 1 ? GF_GOOD : gf_order_prefix(plan, data, fields, prefix);
 }
 
 void gf_cpu_select(struct gf_cpu_worker *worker, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff,
     struct gf_batch *batch)
 {
 	const struct gf_plan *plan = worker->plan;
-	uint32_t columns = gf_column_count(plan), kept = 0;
-	bool by_one_number = cutoff && cutoff->length && columns == 1 && plan->columns[0].type == GF_NUM &&
-	    plan->notation.null_count == 0;
+	uint32_t columns = gf_column_count(plan), kept = 0, count = batch->count;
+	uint64_t *prefixes = batch->prefixes;
+	/* A row with more ordering columns has those checked, however low its first is. */
+	bool single = plan->order_count == 1, keeps_all = !cutoff || cutoff->length == 0;
+	uint64_t floor = single && !keeps_all && cutoff->words[0] ? cutoff->words[0] : 1;
 
-	for (uint32_t i = 0; i < batch->count; i++) {
-		if (by_one_number &&
-		    (i = pass_low_numbers(plan, chunk->data, batch, i, cutoff->words[0])) == batch->count)
+	read_plain_numbers(worker, chunk->data, batch);
+	for (uint32_t i = 0;; i++) {
+		if (single && keeps_all && kept == i)
+			kept = i = pass_known_below(prefixes, i, count, 0);
+		if ((i = pass_known_below(prefixes, i, count, floor)) == count)
 			break;
 		const struct gf_span *fields = batch->fields + (size_t)i * columns + plan->key_count;
-		enum gf_verdict verdict = gf_order_prefix(plan, chunk->data, fields, &batch->prefixes[kept]);
+		enum gf_verdict verdict = complete_prefix(plan, chunk->data, fields, &prefixes[i]);
 
 		if (GF_UNLIKELY(verdict != GF_GOOD)) {
 			gf_cpu_reject(batch, batch->rows[i], verdict);
-		} else if (reaches(plan, cutoff, chunk->data, fields, batch->prefixes[kept])) {
-			if (kept != i && plan->key_count) {
+		} else if (reaches(plan, cutoff, chunk->data, fields, prefixes[i])) {
+			if (plan->key_count) {
 				batch->keys[kept] = batch->keys[i];
 				batch->values[kept] = batch->values[i];
 			}
+			prefixes[kept] = prefixes[i];
 			gf_cpu_move_row(batch, columns, kept++, i);
 		}
 	}

@@ -10,6 +10,7 @@
 #include "base/pipeline.h"
 #include "base/system.h"
 #include "io/gzip.h"
+#include "row/hash.h"
 
 enum {
 	/* All buffers together should fit the last cache, but not at the price of tiny writes. */
@@ -24,7 +25,7 @@ enum {
 
 struct piece {
 	struct gf_part *part;
-	struct gf_buffer bytes;
+	struct gf_buffer bytes; /* lent, if it has no capacity */
 	uint64_t offset;
 };
 
@@ -120,6 +121,23 @@ int gf_part_append(struct gf_fanout *fanout, struct gf_part *part, const void *b
 	    : gf_buffer_append(&part->pending, bytes, size, err);
 }
 
+int gf_part_lend(
+    struct gf_part *part, const uint8_t *bytes, size_t size, struct gf_spill *spill, struct gf_error *err)
+{
+	if (part->pending.size && gf_part_set_aside(part, spill, err))
+		return -1;
+	struct piece piece = {part, {(uint8_t *)bytes, size, 0}, part->bytes_set_aside};
+
+	part->bytes_set_aside += size;
+	return gf_buffer_append(&spill->pieces, &piece, sizeof piece, err);
+}
+
+static void release(struct piece *piece)
+{
+	if (piece->bytes.capacity)
+		gf_buffer_free(&piece->bytes);
+}
+
 static int reopen_and_write(struct gf_fanout *fanout, const struct piece *piece, struct gf_error *err)
 {
 	while (sem_wait(&fanout->spare_descriptors))
@@ -143,7 +161,7 @@ static int write_piece(struct gf_fanout *fanout, struct piece *piece, struct gf_
 	    ? reopen_and_write(fanout, piece, &cause)
 	    : gf_write_at(part->fd, piece->bytes.data, piece->bytes.size, piece->offset, "", &cause);
 
-	gf_buffer_free(&piece->bytes);
+	release(piece);
 	return failed ? fail_on(fanout, part->path, &cause, err) : 0;
 }
 
@@ -154,8 +172,14 @@ static struct piece *pieces_end(const struct gf_spill *spill)
 
 int gf_spill_write(struct gf_fanout *fanout, struct gf_spill *spill, struct gf_error *err)
 {
-	for (struct piece *piece = (struct piece *)spill->pieces.data; piece != pieces_end(spill); piece++)
-		if (fanout->gzip ? gf_gzip(&piece->bytes, err) : write_piece(fanout, piece, err))
+	struct piece *pieces = (struct piece *)spill->pieces.data;
+	size_t count = spill->pieces.size / sizeof *pieces;
+	/* Each thread starts at another part, since a file takes one write at a time. */
+	size_t first = gf_scale(gf_fold((uintptr_t)spill, GF_HASH_A), count);
+
+	for (size_t i = first; i < first + count; i++)
+		if (fanout->gzip ? gf_gzip(&pieces[i % count].bytes, err)
+		                 : write_piece(fanout, &pieces[i % count], err))
 			return -1;
 	return 0;
 }
@@ -176,7 +200,7 @@ int gf_spill_commit(struct gf_fanout *fanout, struct gf_spill *spill, struct gf_
 void gf_spill_free(struct gf_spill *spill)
 {
 	for (struct piece *piece = (struct piece *)spill->pieces.data; piece != pieces_end(spill); piece++)
-		gf_buffer_free(&piece->bytes);
+		release(piece);
 	gf_buffer_free(&spill->pieces);
 }
 

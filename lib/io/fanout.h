@@ -87,6 +87,10 @@ GF_MUST_USE int gf_part_append(struct gf_fanout *, struct gf_part *, const void 
 /* Sets the part's buffer aside now, which frees its memory sooner. */
 GF_MUST_USE int gf_part_set_aside(struct gf_part *, struct gf_spill *, struct gf_error *err);
 
+/* Appends bytes without copying them. They must stay as they are until gf_spill_write. Not for gzip. */
+GF_MUST_USE int gf_part_lend(
+    struct gf_part *, const uint8_t *bytes, size_t size, struct gf_spill *, struct gf_error *err);
+
 /* Writes what was set aside, or only compresses it under gzip. Any number of threads at once. */
 GF_MUST_USE int gf_spill_write(struct gf_fanout *, struct gf_spill *, struct gf_error *err);
 /* Writes what was compressed. Call it after each gf_spill_write, in the order in which parts were filled. */

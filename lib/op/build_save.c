@@ -1,8 +1,9 @@
 /* Writes a table: its entries in order of first appearance, made on all threads, and then its index. */
+#include "base/prefetch.h"
 #include "op/builder.h"
 #include "table/writer.h"
 
-enum { PIECE_SIZE = 256 << 10, ITEMS_AHEAD = 16, SEEDS_TRIED = 16, BATCHES_AT_ONCE = 4 };
+enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, BATCHES_AT_ONCE = 4 };
 
 /*
  * The entries are a list of items. In a multivalue table each record is followed by its rows, so that a hot key
@@ -44,10 +45,10 @@ static void list_rows(void *context, size_t group)
 		const uint8_t *row = batches[at].rows;
 
 		for (uint64_t i = 0, count = batches[at].count; i < count; i++, row += gf_row_size(row)) {
-			if (i + 2 * (uint64_t)ITEMS_AHEAD < count) {
-				const struct gf_membership *soon = &members[i + ITEMS_AHEAD];
+			if (i + 2 * GF_LEAD < count) {
+				const struct gf_membership *soon = &members[i + GF_LEAD];
 
-				__builtin_prefetch(soon[ITEMS_AHEAD].record - 8);
+				__builtin_prefetch(soon[GF_LEAD].record - 8);
 				__builtin_prefetch(
 				    &job->items[*gf_record_payload(soon->record, uint64_t) + soon->place], 1);
 			}
@@ -135,9 +136,9 @@ static int put_items(const struct saving *job, struct piece *piece, size_t start
 	for (size_t i = start; i < end; i++) {
 		const uint8_t *item = with_mark(job->items[i], 0);
 
-		if (i + ITEMS_AHEAD < end) {
-			__builtin_prefetch(with_mark(job->items[i + ITEMS_AHEAD], 0));
-			__builtin_prefetch(with_mark(job->items[i + ITEMS_AHEAD], 0) + 63);
+		if (i + GF_LEAD < end) {
+			__builtin_prefetch(with_mark(job->items[i + GF_LEAD], 0));
+			__builtin_prefetch(with_mark(job->items[i + GF_LEAD], 0) + 63);
 		}
 		if (job->own_items && item == job->items[i] ? put_staged_row(piece, item, err)
 		                                            : put_record(job, piece, item, i, hasher, err))

@@ -2,18 +2,40 @@
 
 #include <sys/auxv.h>
 
-enum { FIRST_SLOTS = 64, FAST_GROWTH_SLOTS = 1 << 16, CACHED_SLOTS = 1 << 12, GROUP = 256, SLOTS_AHEAD = 16 };
+#include "base/prefetch.h"
 
-/* The tag is the top of the hash, and places the slot, so growing reads no record. */
-struct __attribute__((packed)) slot {
-	uint32_t tag;
-	uint8_t *record;
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum {
+	BUCKET_KEYS = 6,
+	FIRST_BUCKETS = 4,
+	FAST_GROWTH_BUCKETS = 1 << 13,
+	CACHED_BUCKETS = 1 << 10,
+	VISITED_AT_ONCE = 256
 };
 
-/* Linear probing. Each shard has a cache line to itself. */
+/*
+ * One cache line. A tag is the top of a key's hash and places it, so growing reads no record. Addresses have 48
+ * bits. The keys of a full bucket go on in the next.
+ */
+struct bucket {
+	uint32_t tags[BUCKET_KEYS];
+	uint32_t low_addresses[BUCKET_KEYS];
+	uint16_t high_addresses[BUCKET_KEYS];
+	uint32_t count;
+};
+
+struct buckets {
+	struct bucket *first;
+	size_t count;
+};
+
+/* Padded, so that no two share a cache line. */
 struct gf_shard {
-	struct slot *slots;
-	size_t capacity, count;
+	struct buckets buckets;
+	size_t keys;
 	char padding[104];
 };
 
@@ -32,7 +54,7 @@ int gf_keymap_open(struct gf_keymap *map, unsigned lanes, size_t payload_size, s
 void gf_keymap_seal(struct gf_keymap *map)
 {
 	for (unsigned lane = 0; map->shards && lane < map->lanes; lane++)
-		gf_bulk_free(map->shards[lane].slots);
+		gf_bulk_free(map->shards[lane].buckets.first);
 	free(map->shards);
 	map->shards = NULL;
 }
@@ -50,40 +72,68 @@ static inline uint32_t tag_of(uint64_t hash)
 	return (uint32_t)(hash >> 32);
 }
 
-static inline struct slot *home_of(const struct gf_shard *shard, uint32_t tag)
+static inline struct bucket *home_of(struct buckets buckets, uint32_t tag)
 {
-	return shard->slots + gf_scale((uint64_t)tag << 32, shard->capacity);
+	return buckets.first + gf_scale((uint64_t)tag << 32, buckets.count);
 }
 
-static inline struct slot *after(const struct gf_shard *shard, struct slot *slot)
+static inline struct bucket *after(struct buckets buckets, struct bucket *bucket)
 {
-	return slot + 1 == shard->slots + shard->capacity ? shard->slots : slot + 1;
+	return bucket + 1 == buckets.first + buckets.count ? buckets.first : bucket + 1;
 }
 
-/* Makes sure that `more` keys can be added. */
-static int make_room(struct gf_shard *shard, size_t more, struct gf_error *err)
+static inline uint8_t *record_at(const struct bucket *bucket, unsigned place)
 {
-	struct gf_shard grown = {
-	    .capacity = shard->capacity ? shard->capacity : FIRST_SLOTS, .count = shard->count};
+	uintptr_t address = (uintptr_t)bucket->high_addresses[place] << 32 | bucket->low_addresses[place];
 
-	/* A small shard stays sparse: it costs nothing, and nearly every key is then in its home slot. */
-	while ((shard->count + more) * 10 > grown.capacity * (grown.capacity < CACHED_SLOTS ? 2 : 7))
-		grown.capacity *= grown.capacity < FAST_GROWTH_SLOTS ? 4 : 2;
-	if (grown.capacity == shard->capacity)
-		return 0;
-	if (!(grown.slots = gf_bulk_alloc(grown.capacity, sizeof *grown.slots, err)))
-		return -1;
-	for (const struct slot *old = shard->slots; old && old < shard->slots + shard->capacity; old++) {
-		if (!old->record)
-			continue;
-		struct slot *slot = home_of(&grown, old->tag);
+	return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
-		while (slot->record)
-			slot = after(&grown, slot);
-		*slot = *old;
+/* A bit for each of the bucket's keys that has the tag. */
+static inline unsigned places_with(const struct bucket *bucket, uint32_t tag)
+{
+	unsigned found = 0;
+#ifdef __SSE2__
+	for (int half = 0; half < 2; half++) {
+		__m128i same =
+		    _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)bucket + half), _mm_set1_epi32((int)tag));
+
+		found |= (unsigned)_mm_movemask_ps(_mm_castsi128_ps(same)) << 4 * half;
 	}
-	gf_bulk_free(shard->slots);
-	*shard = grown;
+#else
+	for (unsigned place = 0; place < BUCKET_KEYS; place++)
+		found |= (unsigned)(bucket->tags[place] == tag) << place;
+#endif
+	return found & ((1u << bucket->count) - 1);
+}
+
+static inline void insert(struct buckets buckets, uint32_t tag, const uint8_t *record)
+{
+	struct bucket *bucket = home_of(buckets, tag);
+
+	while (bucket->count == BUCKET_KEYS)
+		bucket = after(buckets, bucket);
+	bucket->tags[bucket->count] = tag;
+	bucket->low_addresses[bucket->count] = (uint32_t)(uintptr_t)record;
+	bucket->high_addresses[bucket->count++] = (uint16_t)((uintptr_t)record >> 32);
+}
+
+/* Makes sure that one more key can be added. */
+static int make_room(struct gf_shard *shard, struct gf_error *err)
+{
+	struct buckets old = shard->buckets,
+	               grown = {NULL, old.count * (old.count < FAST_GROWTH_BUCKETS ? 4 : 2)};
+
+	if (GF_LIKELY(shard->keys * 4 < old.count * BUCKET_KEYS * 3))
+		return 0;
+	grown.count = grown.count ? grown.count : FIRST_BUCKETS;
+	if (!(grown.first = gf_bulk_alloc(grown.count, sizeof *grown.first, err)))
+		return -1;
+	for (size_t i = 0; i < old.count; i++)
+		for (unsigned place = 0; place < old.first[i].count; place++)
+			insert(grown, old.first[i].tags[place], record_at(&old.first[i], place));
+	gf_bulk_free(old.first);
+	shard->buckets = grown;
 	return 0;
 }
 
@@ -94,21 +144,28 @@ static inline bool has_key(const uint8_t *record, struct gf_text key)
 	return stored.size == key.size && gf_same_bytes(stored.bytes, key.bytes, key.size);
 }
 
-/* The first slot from here on that is empty or has the tag. */
-static inline struct slot *next_candidate(const struct gf_shard *shard, struct slot *slot, uint32_t tag)
+GF_HD uint8_t *find(struct buckets buckets, uint32_t tag, struct gf_text key)
 {
-	while ((slot->tag != tag) & (slot->record != NULL))
-		slot = after(shard, slot);
-	return slot;
+	for (struct bucket *bucket = home_of(buckets, tag);; bucket = after(buckets, bucket)) {
+		for (unsigned places = places_with(bucket, tag); places; places &= places - 1)
+			if (GF_LIKELY(has_key(record_at(bucket, gf_lowest_bit(places)), key)))
+				return record_at(bucket, gf_lowest_bit(places));
+		if (bucket->count < BUCKET_KEYS)
+			return NULL;
+	}
 }
 
-/* The key's slot, or the empty one where it belongs. No slot before `slot` is either. */
-static inline struct slot *find_from(
-    const struct gf_shard *shard, struct slot *slot, uint32_t tag, struct gf_text key)
+/* Fetches what find() will need after the home bucket: the likely record, or else the next bucket. It has no
+ * branch. */
+GF_HD void fetch_candidate(struct buckets buckets, uint32_t tag)
 {
-	while (slot->record && (slot->tag != tag || !has_key(slot->record, key)))
-		slot = after(shard, slot);
-	return slot;
+	const struct bucket *bucket = home_of(buckets, tag);
+	unsigned places = places_with(bucket, tag);
+	const uint8_t *choices[] = {(const uint8_t *)(bucket + (bucket->count == BUCKET_KEYS)) + 8,
+	    record_at(bucket, gf_lowest_bit(places | 1u << (BUCKET_KEYS - 1)))};
+
+	__builtin_prefetch(choices[places != 0] - 8);
+	__builtin_prefetch(choices[places != 0] + 16);
 }
 
 /* Starts a record in the arena, which has not been taken yet. Returns where its extra bytes go, or NULL. */
@@ -153,59 +210,69 @@ static uint8_t *new_record(const struct adding *job, uint32_t row, struct gf_tex
 	return end ? finish_record(job->map, &job->hand->arena, end) : NULL;
 }
 
-/* First all the slots and then all the records, so that their cache misses overlap. */
-static int add_group(const struct adding *job, struct gf_shard *shard, const uint32_t *rows, uint32_t count)
+static uint8_t *add_key(const struct adding *job, struct gf_shard *shard, uint32_t row, struct gf_text key)
 {
-	const uint64_t *hashes = job->step->batch.values;
-	const struct gf_shard view = {shard->slots, shard->capacity, 0, {0}};
-	uint8_t **records = job->hand->records;
-	struct slot *candidates[GROUP];
+	uint8_t *record = make_room(shard, job->err) ? NULL : new_record(job, row, key);
 
-	for (uint32_t i = 0; i < count && i < SLOTS_AHEAD; i++)
-		__builtin_prefetch(home_of(&view, tag_of(hashes[rows[i]])));
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t tag = tag_of(hashes[rows[i]]);
-
-		if (view.capacity > CACHED_SLOTS && i + SLOTS_AHEAD < count) {
-			const struct slot *ahead = home_of(&view, tag_of(hashes[rows[i + SLOTS_AHEAD]]));
-
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + 2);
-		}
-		candidates[i] = next_candidate(&view, home_of(&view, tag), tag);
-		const uint8_t *record =
-		    candidates[i]->record ? candidates[i]->record : (const uint8_t *)candidates[i];
-
-		__builtin_prefetch(record - 8);
-		__builtin_prefetch(record + 16);
+	if (record) {
+		insert(shard->buckets, tag_of(job->step->batch.values[row]), record);
+		shard->keys++;
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t row = rows[i], tag = tag_of(hashes[row]);
-		struct gf_text key = gf_step_key(job->step, row);
-		struct slot *slot = find_from(&view, candidates[i], tag, key);
+	return record;
+}
 
-		if (!slot->record) {
-			if (!(slot->record = new_record(job, row, key)))
-				return -1;
-			slot->tag = tag;
-			shard->count++;
-		}
-		records[row] = slot->record;
+/* Buckets are fetched two leads ahead and records one, as far as the `fetchable` rows go. */
+GF_HD int add_rows(
+    const struct adding *job, struct gf_shard *shard, const uint32_t *rows, uint32_t count, uint32_t fetchable)
+{
+	const struct gf_chunk chunk = *job->step->chunk;
+	const struct gf_batch batch = job->step->batch;
+	struct buckets buckets = shard->buckets;
+	uint8_t **records = job->hand->records;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t row = rows[i];
+		struct gf_text key = {gf_key_bytes(&chunk, &batch, batch.keys[row]), batch.keys[row].size};
+
+		if (i + 2 * GF_LEAD < fetchable)
+			__builtin_prefetch(home_of(buckets, tag_of(batch.values[rows[i + 2 * GF_LEAD]])));
+		if (i + GF_LEAD < fetchable)
+			fetch_candidate(buckets, tag_of(batch.values[rows[i + GF_LEAD]]));
+		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)))
+			continue;
+		if (!(records[row] = add_key(job, shard, row, key)))
+			return -1;
+		buckets = shard->buckets;
 	}
 	return 0;
+}
+
+GF_HD void start_fetching(struct buckets buckets, const uint64_t *hashes, const uint32_t *rows, uint32_t count)
+{
+	for (uint32_t i = 0; i < 2 * GF_LEAD; i++) {
+		if (i < count)
+			__builtin_prefetch(home_of(buckets, tag_of(hashes[rows[i]])));
+		if (i - GF_LEAD < count)
+			fetch_candidate(buckets, tag_of(hashes[rows[i - GF_LEAD]]));
+	}
 }
 
 static int add_lane(const struct adding *job, unsigned lane)
 {
 	const struct gf_deal *deal = &job->hand->deal;
+	const struct gf_keymap_hooks *hooks = job->hooks;
 	struct gf_shard *shard = &job->map->shards[lane];
+	const uint32_t *rows = deal->rows + deal->starts[lane];
+	uint32_t left = deal->starts[lane + 1] - deal->starts[lane];
+	bool cached = shard->buckets.count <= CACHED_BUCKETS;
 
-	for (uint32_t at = deal->starts[lane], count; at < deal->starts[lane + 1]; at += count) {
-		count = deal->starts[lane + 1] - at < GROUP ? deal->starts[lane + 1] - at : GROUP;
-		if (make_room(shard, count, job->err) || add_group(job, shard, deal->rows + at, count) ||
-		    (job->hooks->visit &&
-		        job->hooks->visit(
-		            job->hooks->context, job->step, lane, deal->rows + at, count, job->err)))
+	if (left && make_room(shard, job->err))
+		return -1;
+	start_fetching(shard->buckets, job->step->batch.values, rows, cached ? 0 : left);
+	for (uint32_t count; left; rows += count, left -= count) {
+		count = left < VISITED_AT_ONCE ? left : VISITED_AT_ONCE;
+		if ((cached ? add_rows(job, shard, rows, count, 0) : add_rows(job, shard, rows, count, left)) ||
+		    (hooks->visit && hooks->visit(hooks->context, job->step, lane, rows, count, job->err)))
 			return -1;
 	}
 	return 0;
@@ -275,21 +342,20 @@ uint8_t *gf_keymap_add(struct gf_keymap *map, struct gf_text key, struct gf_text
 	uint64_t hash = gf_hash(map->hasher, key.bytes, key.size);
 	struct gf_shard *shard = &map->shards[hash & (map->lanes - 1)];
 
-	if (make_room(shard, 1, err))
+	if (make_room(shard, err))
 		return NULL;
-	struct slot *slot = find_from(shard, home_of(shard, tag_of(hash)), tag_of(hash), key);
+	uint8_t *record = find(shard->buckets, tag_of(hash), key);
 
-	if (slot->record)
-		return slot->record;
+	if (record)
+		return record;
 	uint8_t *end = start_record(map, &map->arena, key, extra.size, err);
 
 	if (!end)
 		return NULL;
 	if (extra.size)
 		memcpy(end, extra.bytes, extra.size);
-	uint8_t *record = finish_record(map, &map->arena, end + extra.size);
-
-	*slot = (struct slot){tag_of(hash), record};
-	shard->count++;
+	record = finish_record(map, &map->arena, end + extra.size);
+	insert(shard->buckets, tag_of(hash), record);
+	shard->keys++;
 	return append_to_order(map, &record, sizeof record, err) ? NULL : record;
 }

@@ -1,18 +1,14 @@
 /* The pass of gpartition: gives each row its part, and then appends it there, or prints it. */
+#include "op/appender.h"
 #include "op/partitioner.h"
 #include "op/plan.h"
 
 struct router {
 	struct gf_keymap_hand hand;
-	struct gf_deal deal;
-	struct gf_spill spill;
+	struct gf_appender appender;
 	struct gf_line converted;
 	struct gf_buffer part_memory, span_memory, field_memory;
-
-	/* For each row: its part, and its bytes as a part gets them, with the line end. */
-	uint64_t *parts;
-	struct gf_span *spans;
-	const uint8_t *bytes;
+	struct gf_routed rows;
 };
 
 static int print_without_keys(
@@ -49,9 +45,9 @@ static int convert_rows(const struct gf_partitioner *job, struct gf_step *step, 
 		    (line->out.size > UINT32_MAX &&
 		        gf_fail(err, "one chunk converts to more than 4 GiB; lower GFILTERS_CHUNK")))
 			return gf_blame_row(step, row);
-		own->spans[row] = gf_span_between((uint32_t)start, (uint32_t)line->out.size);
+		own->rows.spans[row] = gf_span_between((uint32_t)start, (uint32_t)line->out.size);
 	}
-	own->bytes = line->out.data;
+	own->rows.bytes = line->out.data;
 	return 0;
 }
 
@@ -60,7 +56,7 @@ static int find_bytes(const struct gf_partitioner *job, struct gf_step *step, st
 	struct router *own = step->own;
 	const struct gf_chunk chunk = *step->chunk;
 	const struct gf_span *rows = step->batch.rows;
-	struct gf_span *spans = own->spans =
+	struct gf_span *spans = own->rows.spans =
 	    gf_buffer_array(&own->span_memory, step->batch.count, sizeof *spans, err);
 	bool binary = job->run.to.format == GF_BINARY;
 
@@ -68,7 +64,7 @@ static int find_bytes(const struct gf_partitioner *job, struct gf_step *step, st
 		return -1;
 	if (job->options->hive || !gf_dialect_passes(job->run.plan.dialect, job->run.to))
 		return convert_rows(job, step, err);
-	own->bytes = chunk.data;
+	own->rows.bytes = chunk.data;
 	for (uint32_t row = 0, count = step->batch.count; row < count; row++)
 		spans[row] = (struct gf_span){rows[row].start, gf_size_as_read(&chunk, rows[row], binary)};
 	return 0;
@@ -95,7 +91,7 @@ static int assign_by_value(struct gf_partitioner *job, struct gf_step *step, str
 		return -1;
 	gf_lane_leave(step->ticket);
 	for (uint32_t row = 0, count = step->batch.count; row < count; row++)
-		own->parts[row] = gf_record_payload(own->hand.records[row], struct gf_value_part)->number;
+		own->rows.parts[row] = gf_record_payload(own->hand.records[row], struct gf_value_part)->number;
 	return 0;
 }
 
@@ -105,15 +101,15 @@ static int fill_in_order(struct gf_partitioner *job, struct gf_step *step, struc
 	bool by_size = job->options->split == GF_BY_SIZE;
 
 	for (uint32_t row = 0; row < step->batch.count; row++) {
-		uint64_t weight = by_size ? own->spans[row].size : 1;
+		uint64_t weight = by_size ? own->rows.spans[row].size : 1;
 
 		if (job->parts == 0 || job->filled + weight > job->options->amount) {
 			if (gf_add_numbered_part(job, err))
 				return gf_blame_row(step, row);
-			job->filled = by_size ? job->header.line.out.size : 0;
+			job->filled = by_size ? job->header_size : 0;
 		}
 		job->filled += weight;
-		own->parts[row] = job->parts - 1;
+		own->rows.parts[row] = job->parts - 1;
 	}
 	return 0;
 }
@@ -121,7 +117,7 @@ static int fill_in_order(struct gf_partitioner *job, struct gf_step *step, struc
 /* These modes depend on the rows before, so they take a turn. */
 static int assign_by_position(struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
 {
-	uint64_t *parts = ((struct router *)step->own)->parts;
+	uint64_t *parts = ((struct router *)step->own)->rows.parts;
 
 	if (gf_lane_enter(step->ticket) || (!job->fixed_parts && fill_in_order(job, step, err)))
 		return -1;
@@ -142,56 +138,27 @@ static int assign(struct gf_partitioner *job, struct gf_step *step, struct gf_er
 	struct router *own = step->own;
 
 	if (step->pass->task.kind == GF_TASK_ROUTE) {
-		own->parts = step->batch.values;
+		own->rows.parts = step->batch.values;
 		return 0;
 	}
-	if (!(own->parts = gf_buffer_array(&own->part_memory, step->batch.count, sizeof *own->parts, err)))
+	if (!(own->rows.parts =
+	            gf_buffer_array(&own->part_memory, step->batch.count, sizeof *own->rows.parts, err)))
 		return -1;
 	return job->options->split == GF_BY_VALUE ? assign_by_value(job, step, err)
 	                                          : assign_by_position(job, step, err);
 }
 
-static int append_lane(struct gf_fanout *fanout, struct router *own, unsigned lane, struct gf_error *err)
-{
-	const uint32_t *rows = own->deal.rows;
-	const uint64_t *parts = own->parts;
-	const struct gf_span *spans = own->spans;
-	const uint8_t *bytes = own->bytes;
-
-	for (uint32_t i = own->deal.starts[lane], end = own->deal.starts[lane + 1]; i < end; i++) {
-		struct gf_part *part = gf_fanout_part(fanout, parts[rows[i]]);
-		struct gf_span span = spans[rows[i]];
-
-		if (gf_part_reserve(fanout, part, span.size, &own->spill, err))
-			return -1;
-		uint8_t *out = part->pending.data + part->pending.size;
-
-		part->pending.size += span.size;
-		part->rows++;
-		gf_copy_loosely(out, bytes + span.start, span.size);
-	}
-	return 0;
-}
-
 static int append_to_parts(struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
 {
 	struct router *own = step->own;
-	unsigned lanes = gf_lanes_for(job->run.job->threads);
 
-	if (gf_deal_rows(&own->deal, own->parts, step->batch.count, lanes, err))
-		return -1;
-	for (unsigned lane = 0; lane < lanes; lane++) {
-		if (gf_lane_enter(step->ticket) || append_lane(&job->fanout, own, lane, err))
-			return -1;
-		gf_lane_leave(step->ticket);
-	}
-	step->rows_out = step->batch.count;
-	return gf_spill_write(&job->fanout, &own->spill, err);
+	step->rows_out = own->rows.count = step->batch.count;
+	return gf_append_rows(&own->appender, &job->fanout, &own->rows, step->ticket, err);
 }
 
 static int print_selected(const struct gf_partition_job *options, struct gf_step *step, struct gf_error *err)
 {
-	uint64_t *parts = step->batch.values = ((struct router *)step->own)->parts;
+	uint64_t *parts = step->batch.values = ((struct router *)step->own)->rows.parts;
 
 	for (uint32_t row = 0; row < step->batch.count; row++) {
 		bool selected = false;
@@ -209,7 +176,7 @@ static int print_tag(const struct gf_partitioner *job, struct gf_step *step, uin
 	const struct router *own = step->own;
 
 	if (job->options->split != GF_BY_VALUE || step->line.to.format == GF_BINARY)
-		return gf_line_number(&step->line, own->parts[row], sizeof(uint32_t), err);
+		return gf_line_number(&step->line, own->rows.parts[row], sizeof(uint32_t), err);
 	const char *name = gf_record_payload(own->hand.records[row], struct gf_value_part)->name;
 
 	return gf_line_text(&step->line, (struct gf_text){(const uint8_t *)name, strlen(name)}, err);
@@ -242,7 +209,7 @@ static int route(void *context, struct gf_step *step, struct gf_error *err)
 static int commit(void *context, struct gf_step *step, struct gf_error *err)
 {
 	return gf_spill_commit(
-	    &((struct gf_partitioner *)context)->fanout, &((struct router *)step->own)->spill, err);
+	    &((struct gf_partitioner *)context)->fanout, &((struct router *)step->own)->appender.spill, err);
 }
 
 static void close_router(void *context, void *state)
@@ -250,8 +217,7 @@ static void close_router(void *context, void *state)
 	struct router *own = state;
 
 	gf_keymap_hand_close(&((struct gf_partitioner *)context)->values, &own->hand);
-	gf_buffer_free(&own->deal.memory);
-	gf_spill_free(&own->spill);
+	gf_appender_free(&own->appender);
 	gf_line_free(&own->converted);
 	gf_buffer_free(&own->part_memory);
 	gf_buffer_free(&own->span_memory);

@@ -74,7 +74,7 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 
 	step->ticket = ticket;
 	step->batch = (struct gf_batch){0};
-	step->rows_out = 0;
+	step->rows_out = step->counted_bytes = step->counted_lines = 0;
 	if (gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
 		return -1;
 	if (step->chunk->size == 0)
@@ -125,18 +125,37 @@ static int commit(void *context, void *state, struct gf_error *err)
 	return 0;
 }
 
-static uint64_t lines_before(const struct gf_plan *plan, const struct gf_chunk *chunk, uint32_t offset)
+/* The line on which this byte of the chunk stands. It is known only once all before the chunk is committed. */
+static uint64_t line_at(struct gf_step *step, uint32_t offset)
 {
-	uint64_t lines = 0;
+	const struct gf_plan *plan = step->pass->task.plan;
 
+	note_new_input(step->pass, &step->piece);
 	if (plan->dialect.format == GF_BINARY)
-		return offset / plan->width;
-	for (uint32_t at = 0; at < offset; at++)
-		lines += chunk->data[at] == chunk->terminator;
-	return lines;
+		return step->pass->line + offset / plan->width;
+	if (offset < step->counted_bytes)
+		step->counted_bytes = step->counted_lines = 0;
+	for (; step->counted_bytes < offset; step->counted_bytes++)
+		step->counted_lines += step->chunk->data[step->counted_bytes] == step->chunk->terminator;
+	return step->pass->line + step->counted_lines;
 }
 
-/* Only now, when all before it is committed, is the row's line known. */
+static void add_place(const struct gf_step *step, uint64_t line, struct gf_error *err)
+{
+	struct gf_error cause = *err;
+
+	err->status = GF_OK;
+	gf_fail(err, "%s:%" PRIu64 ": %s", step->piece.name, line, cause.message);
+}
+
+int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)
+{
+	if (gf_await_commit(step->ticket))
+		return -1;
+	add_place(step, line_at(step, step->batch.rows[row].start), message);
+	return 0;
+}
+
 static void explain_failure(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -145,17 +164,12 @@ static void explain_failure(void *context, void *state, struct gf_error *err)
 	gf_reader_cancel(&pass->run->reader);
 	if (step->fault == GF_NO_ROW_AT_FAULT && !step->piece.row_at_fault)
 		return;
-	note_new_input(pass, &step->piece);
-	uint64_t line =
-	    pass->line + (step->fault ? lines_before(pass->task.plan, step->chunk, step->faulty_row.start) : 0);
+	uint64_t line = line_at(step, step->fault ? step->faulty_row.start : 0);
 
 	if (step->fault == GF_BAD_ROW)
 		gf_diagnose(&pass->task, &pass->run->reader.schema, step->chunk->data, step->faulty_row,
 		    line == pass->first_line, err);
-	struct gf_error cause = *err;
-
-	err->status = GF_OK;
-	gf_fail(err, "%s:%" PRIu64 ": %s", step->piece.name, line, cause.message);
+	add_place(step, line, err);
 }
 
 static void close_step(void *context, void *state)

@@ -21,6 +21,7 @@ struct gf_step {
 	struct gf_buffer rejected;
 	enum { GF_NO_ROW_AT_FAULT, GF_BAD_ROW, GF_ROW_FAILED } fault;
 	struct gf_span faulty_row;
+	uint32_t counted_bytes, counted_lines; /* how far into the chunk lines have been counted */
 };
 
 /* Only `run`, `task` and `work` are required. */
@@ -47,6 +48,9 @@ GF_MUST_USE int gf_pass_run(struct gf_pass *, struct gf_error *err);
 
 /* Puts this row's FILE:LINE before the failure that has been set. Returns -1. */
 int gf_blame_row(struct gf_step *, uint32_t row);
+
+/* Puts this row's FILE:LINE before a message that is not to end the run yet. Waits for the earlier chunks. */
+GF_MUST_USE int gf_locate_row(struct gf_step *, uint32_t row, struct gf_error *message);
 
 /* Writes the step's output now, so that a chunk with very many matches does not fill memory. */
 GF_MUST_USE int gf_step_flush(struct gf_step *, struct gf_error *err);

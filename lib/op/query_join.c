@@ -1,9 +1,10 @@
 /* Streams the input against the table. */
 #include "base/bulk.h"
+#include "base/prefetch.h"
 #include "op/querier.h"
 
 /* A chunk's output is written early past this size. */
-enum { LARGEST_OUTPUT = 16 << 20, ENTRIES_AHEAD = 12 };
+enum { LARGEST_OUTPUT = 16 << 20 };
 
 struct joiner {
 	struct gf_unpacked unpacked;
@@ -125,12 +126,12 @@ static int print_miss(
 static inline uint8_t *copy_values(uint8_t *out, const struct gf_stored_row *stored, struct gf_dialect dialect)
 {
 	if (stored->head.size && dialect.format == GF_BINARY) {
-		out = gf_copy_loosely(out, stored->head.bytes, stored->head.size);
+		out = gf_copy_stored(out, stored->head);
 	} else if (stored->head.size) {
 		*out = dialect.delimiter;
-		out = gf_copy_loosely(out + 1, stored->head.bytes, stored->head.size - 1);
+		out = gf_copy_stored(out + 1, stored->head) - 1;
 	}
-	return gf_copy_loosely(out, stored->tail.bytes, stored->tail.size);
+	return gf_copy_stored(out, stored->tail);
 }
 
 /* print_matches, for when nothing has to be taken apart. */
@@ -219,9 +220,10 @@ static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, s
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t row = rows[i];
 
-		if (i + ENTRIES_AHEAD < count) {
-			__builtin_prefetch(querier->table.index.file + entries[rows[i + ENTRIES_AHEAD]]);
-			__builtin_prefetch(querier->table.index.file + entries[rows[i + ENTRIES_AHEAD]] + 63);
+		if (i + GF_LEAD < count) {
+			__builtin_prefetch(querier->table.index.file + entries[rows[i + GF_LEAD]]);
+			__builtin_prefetch(
+			    querier->table.index.file + entries[rows[i + GF_LEAD]] + GF_ENTRY_REACH);
 		}
 		if (!entries[row]               ? print_miss(querier, step, row, err)
 		        : method == COPY_VALUES ? copy_matches(&querier->table, step, row, err)

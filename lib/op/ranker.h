@@ -12,6 +12,7 @@ struct gf_ranker {
 	const struct gf_topk_job *options;
 	struct gf_columns key_refs, group_refs;
 	uint32_t group_width;
+	bool output_may_refuse; /* some value */
 
 	struct gf_store stores[GF_MAX_LANES];
 	struct gf_keymap groups;  /* each payload is a gf_ranking */

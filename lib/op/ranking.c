@@ -16,7 +16,7 @@ int gf_pack_row(struct gf_buffer *out, const struct gf_plan *plan, const uint8_t
 	struct gf_kept *kept = (struct gf_kept *)(out->data + out->size);
 	uint32_t word_count = whole ? 0 : gf_order_words(plan, data, fields, kept->words);
 
-	*kept = (struct gf_kept){row.size, word_count, line_end};
+	*kept = (struct gf_kept){row.size, word_count, line_end, false};
 	gf_copy_loosely((uint8_t *)(kept->words + word_count), data + row.start, row.size);
 	out->size += gf_kept_size(kept);
 	return 0;

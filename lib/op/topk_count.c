@@ -1,4 +1,5 @@
 /* gtopk --count: counts each distinct key, with its group's columns in front, and then ranks the counts. */
+#include "base/prefetch.h"
 #include "op/ranker.h"
 #include "row/key.h"
 
@@ -6,7 +7,7 @@
  * A record goes on with how its key was first written: a byte with the line end and this flag, and then, unless
  * the flag is set, each field after its size.
  */
-enum { SPELLED_AS_KEY = 4, RECORDS_AHEAD = 16 };
+enum { SPELLED_AS_KEY = 4 };
 
 static size_t spelling_bound(void *context, struct gf_step *step, uint32_t row)
 {
@@ -86,13 +87,13 @@ static int offer_counts(struct gf_ranker *ranker, struct gf_error *err)
 		uint64_t twice = 2 * *gf_record_payload(records[i], uint64_t),
 		         word = ranker->options->ascending ? -twice : twice;
 
-		__builtin_prefetch(
-		    records[i + RECORDS_AHEAD < count ? i + RECORDS_AHEAD : i] - sizeof(uint64_t));
+		__builtin_prefetch(records[i + GF_LEAD < count ? i + GF_LEAD : i] - sizeof(uint64_t));
 		if (!ranking)
 			return -1;
 		if (!gf_may_rank(ranker->stores, ranking, word))
 			continue;
-		struct gf_kept kept = {sizeof *records, 0, *gf_record_extra(records[i]) % SPELLED_AS_KEY};
+		struct gf_kept kept = {
+		    sizeof *records, 0, *gf_record_extra(records[i]) % SPELLED_AS_KEY, false};
 
 		memcpy(packed, &kept, sizeof kept);
 		memcpy(packed + sizeof kept, &records[i], sizeof *records);

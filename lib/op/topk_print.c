@@ -1,7 +1,8 @@
 /* Sorts the rankings, and prints the wanted rows of each, on all threads. */
+#include "base/prefetch.h"
 #include "op/ranker.h"
 
-enum { GROUPS_AT_ONCE = 1024, PIECE_SIZE = 256 << 10, ROWS_AHEAD = 16 };
+enum { GROUPS_AT_ONCE = 1024, PIECE_SIZE = 256 << 10 };
 
 struct printing {
 	struct gf_ranker *ranker;
@@ -111,6 +112,9 @@ static int print_row(
 {
 	const struct gf_kept *kept = row.item;
 
+	if (kept->unprintable)
+		return gf_fail(err, "%.*s", (int)kept->size, (const char *)gf_kept_bytes(kept));
+
 	if (ranker->options->count
 	        ? gf_print_count(ranker, line, kept, err)
 	        : gf_line_row(line, &ranker->run.reader.schema, gf_kept_bytes(kept), kept->size, err))
@@ -132,7 +136,7 @@ static int make_piece(void *context, void *state, struct gf_ticket *ticket, stru
 
 	line->to = ranker->run.to;
 	for (size_t i = start; i < end; i++) {
-		const char *ahead = job->rows[i + ROWS_AHEAD < end ? i + ROWS_AHEAD : i].item;
+		const char *ahead = job->rows[i + GF_LEAD < end ? i + GF_LEAD : i].item;
 
 		__builtin_prefetch(ahead);
 		__builtin_prefetch(ahead + 64);

@@ -7,14 +7,56 @@ struct contender {
 	struct gf_cutoff cutoff;
 };
 
+/* A row that --to cannot hold is an error only if it wins, and by then its line is forgotten. So it keeps the
+ * message. */
+static int check_printable(struct gf_step *step, uint32_t row, size_t start, struct gf_error *err)
+{
+	struct gf_buffer *packed = &((struct contender *)step->own)->packed;
+	struct gf_error message;
+
+	message.status = GF_OK;
+	int unprintable = gf_step_print_row(step, row, &message);
+
+	step->line.out.size = step->line.started = false;
+	if (!unprintable)
+		return 0;
+	packed->size = (size_t)(gf_kept_bytes((struct gf_kept *)(packed->data + start)) - packed->data);
+	if (gf_locate_row(step, row, &message) || gf_buffer_printf(packed, err, "%s", message.message) ||
+	    gf_buffer_reserve(packed, sizeof(uint64_t), err))
+		return -1;
+	struct gf_kept *kept = (struct gf_kept *)(packed->data + start);
+
+	kept->size = (uint32_t)strlen(message.message);
+	kept->unprintable = true;
+	packed->size = start + gf_kept_size(kept);
+	return 0;
+}
+
 static int pack(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	const struct gf_plan *plan = step->pass->task.plan;
 	const struct gf_batch *batch = &step->batch;
+	struct gf_buffer *packed = &((struct contender *)step->own)->packed;
+	size_t start = packed->size;
 
-	return gf_pack_row(&((struct contender *)step->own)->packed, plan, step->chunk->data, batch->rows[row],
-	    gf_step_fields(step, row) + plan->key_count, batch->prefixes[row], gf_step_line_end(step, row),
-	    err);
+	if (gf_pack_row(packed, plan, step->chunk->data, batch->rows[row],
+	        gf_step_fields(step, row) + plan->key_count, batch->prefixes[row], gf_step_line_end(step, row),
+	        err))
+		return -1;
+	return ((struct gf_ranker *)step->pass->context)->output_may_refuse
+	    ? check_printable(step, row, start, err)
+	    : 0;
+}
+
+/* Only a dialect without quotes can refuse a value, and no binary number has a byte that it would. */
+static bool output_may_refuse(const struct gf_run *run)
+{
+	const struct gf_schema *schema = &run->reader.schema;
+	bool has_text = !gf_is_binary(schema);
+
+	for (uint32_t i = 0; !has_text && i < schema->width; i++)
+		has_text = gf_layout_column(schema, i)->type == GF_BYTES;
+	return has_text && !run->to.quotes && !gf_dialect_passes(schema->dialect, run->to);
 }
 
 static const struct gf_cutoff *copy_cutoff(void *context, struct gf_step *step, struct gf_error *err)
@@ -156,5 +198,6 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	    .commit = grouped ? commit_groups : NULL,
 	    .close = close_contender};
 
+	ranker->output_may_refuse = output_may_refuse(&ranker->run);
 	return gf_pass_run(&pass, err);
 }

@@ -67,6 +67,21 @@ GF_HD uint64_t gf_load_prefix(const uint8_t *bytes, size_t size)
 	return gf_load64(bytes) & (partial | ((uint64_t)0 - (size >= 8)));
 }
 
+/* The same for at most 16 bytes, as two words. */
+GF_HD void gf_load_pair(const uint8_t *bytes, size_t size, uint64_t *low, uint64_t *high)
+{
+#ifdef __CUDACC__
+	*low = gf_load_prefix(bytes, size);
+	*high = gf_load_prefix(bytes + 8, size > 8 ? size - 8 : 0);
+#else
+	static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+	const uint8_t *mask = (const uint8_t *)masks + 16 - size;
+
+	*low = gf_load64(bytes) & gf_load64(mask);
+	*high = gf_load64(bytes + 8) & gf_load64(mask + 8);
+#endif
+}
+
 GF_HD uint64_t gf_swap64(uint64_t word)
 {
 #ifdef __CUDA_ARCH__
@@ -101,10 +116,11 @@ GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 	for (; size > 16; a += 8, b += 8, size -= 8)
 		if (gf_load64(a) != gf_load64(b))
 			return false;
-	size_t rest = size > 8 ? size - 8 : 0;
+	uint64_t a_low, a_high, b_low, b_high;
 
-	return ((gf_load_prefix(a, size) ^ gf_load_prefix(b, size)) |
-	           (gf_load_prefix(a + 8, rest) ^ gf_load_prefix(b + 8, rest))) == 0;
+	gf_load_pair(a, size, &a_low, &a_high);
+	gf_load_pair(b, size, &b_low, &b_high);
+	return ((a_low ^ b_low) | (a_high ^ b_high)) == 0;
 }
 
 GF_HD bool gf_is_blank(uint8_t byte)
@@ -146,6 +162,9 @@ GF_HD const uint8_t *gf_get_varint(const uint8_t *in, uint64_t *value)
 {
 	uint8_t byte = *in++;
 
+	*value = byte;
+	if (GF_LIKELY(byte < 128))
+		return in;
 	*value = byte & 127;
 	for (unsigned shift = 7; byte >= 128 && shift < 64; shift += 7) {
 		byte = *in++;

@@ -35,13 +35,13 @@ GF_HD struct gf_hasher gf_hasher_for(uint64_t seed)
 
 GF_HD uint64_t gf_hash(struct gf_hasher hasher, const uint8_t *key, size_t size)
 {
-	uint64_t state = hasher.start;
+	uint64_t state = hasher.start, low, high;
 	size_t left = size;
 
 	for (; left > 16; key += 16, left -= 16)
 		state = gf_fold(gf_load64(key) ^ hasher.mask, gf_load64(key + 8) ^ state);
-	state = gf_fold(
-	    gf_load_prefix(key, left) ^ hasher.mask, gf_load_prefix(key + 8, left > 8 ? left - 8 : 0) ^ state);
+	gf_load_pair(key, left, &low, &high);
+	state = gf_fold(low ^ hasher.mask, high ^ state);
 	return gf_fold(state ^ GF_HASH_A, size ^ GF_HASH_C);
 }
 

@@ -18,6 +18,9 @@
 #define GF_SLOT_OFFSET_BITS 48
 #define GF_SLOT_HASH_BITS 10
 
+/* How far into an entry to prefetch: past a short key, and into its first row. */
+#define GF_ENTRY_REACH 52
+
 /* What a back end needs to look keys up. An entry starts with its key's size, a varint, and then the key. */
 struct gf_index {
 	const uint8_t *file;

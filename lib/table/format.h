@@ -55,7 +55,7 @@ struct gf_stored_row {
 #define GF_ROW_HEADER_MAX ((size_t)3 * GF_VARINT_MAX)
 
 /* Writes up to GF_ROW_HEADER_MAX + size bytes, and junk in GF_SLACK more. Returns where the row ends. */
-static inline uint8_t *gf_put_row(
+GF_HD uint8_t *gf_put_row(
     uint8_t *out, struct gf_text row, struct gf_span middle, struct gf_text key, enum gf_line_end line_end)
 {
 	size_t tail = (size_t)middle.start + middle.size;
@@ -74,8 +74,7 @@ static inline uint8_t *gf_put_row(
 
 /* Reads a row of the entry with this key. Returns its size as stored, or 0 if that is nonsense or over `limit`.
  */
-static inline size_t gf_get_row(
-    const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
+GF_HD size_t gf_get_row(const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
 {
 	uint64_t word, head, middle = 0;
 	const uint8_t *bytes = gf_get_varint(gf_get_varint(stored, &word), &head);
@@ -92,6 +91,16 @@ static inline size_t gf_get_row(
 	row->tail = (struct gf_text){bytes + head + middle, size - head - middle};
 	row->line_end = word % GF_ROW_SHARES_KEY;
 	return total;
+}
+
+/* gf_copy_loosely for part of a stored row. It reads less too much, since the next cache line has not been
+ * fetched. */
+GF_HD uint8_t *gf_copy_stored(uint8_t *out, struct gf_text part)
+{
+	memcpy(out, part.bytes, GF_SLACK / 2);
+	if (part.size > GF_SLACK / 2)
+		gf_copy_loosely(out, part.bytes, part.size);
+	return out + part.size;
 }
 
 /* The size of a row that gf_put_row wrote. */

@@ -3,6 +3,8 @@
 #ifndef GF_TABLE_TABLE_H
 #define GF_TABLE_TABLE_H
 
+#include <time.h>
+
 #include "table/format.h"
 #include "table/shape.h"
 
@@ -16,6 +18,8 @@ struct gf_table {
 	uint64_t ids_start;
 	uint64_t file_size;
 	void *mapping;
+	int fd; /* of the mapping */
+	struct timespec modified;
 	struct gf_buffer copy; /* of a table that came through a pipe */
 };
 
@@ -23,6 +27,8 @@ struct gf_table {
 GF_MUST_USE int gf_table_open(struct gf_table *, const char *path, struct gf_error *err);
 /* Accepts any state. */
 void gf_table_close(struct gf_table *);
+/* A block is checked only once, so call this after the last read, in case the file was written over. */
+GF_MUST_USE int gf_table_check_unchanged(const struct gf_table *, struct gf_error *err);
 GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
 
 /* One key, and a walk over its rows. */
@@ -35,7 +41,7 @@ struct gf_entry {
 };
 
 /* `offset` lies among the entries. */
-GF_MUST_USE static inline int gf_read_entry(
+GF_MUST_USE GF_HD int gf_read_entry(
     struct gf_table *table, uint64_t offset, struct gf_entry *entry, struct gf_error *err)
 {
 	uint64_t size, end = table->index.entries_end;
@@ -58,7 +64,7 @@ GF_MUST_USE static inline int gf_read_entry(
 }
 
 /* The entry has a row left. */
-GF_MUST_USE static inline int gf_read_row(
+GF_MUST_USE GF_HD int gf_read_row(
     struct gf_table *table, struct gf_entry *entry, struct gf_stored_row *row, struct gf_error *err)
 {
 	uint64_t offset = entry->next, record = table->shape.stored.record_size;

@@ -1,0 +1,28 @@
+/* Appends a chunk's rows to their parts, on all threads at once and yet in input order. */
+#ifndef GF_OP_APPENDER_H
+#define GF_OP_APPENDER_H
+
+#include "io/fanout.h"
+#include "op/lanes.h"
+
+/* For each row: its part, and its bytes as the part gets them. GF_SLACK readable bytes follow the last. */
+struct gf_routed {
+	uint64_t *parts;
+	struct gf_span *spans;
+	const uint8_t *bytes;
+	uint32_t count;
+};
+
+/* One thread's. Starts as zeros. Its spill is for gf_spill_commit, after each call. */
+struct gf_appender {
+	struct gf_spill spill;
+	struct gf_deal deal;
+	struct gf_buffer runs, sorted;
+};
+
+/* Passes through gf_lanes_for(fanout->threads) lanes. */
+GF_MUST_USE int gf_append_rows(struct gf_appender *, struct gf_fanout *, const struct gf_routed *,
+    struct gf_ticket *, struct gf_error *err);
+void gf_appender_free(struct gf_appender *);
+
+#endif
