@@ -1,7 +1,6 @@
 # `make` leaves the four programs in build/bin. The README lists the other targets.
 VERSION := 0.1.0
 BUILD ?= build
-PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
 
@@ -59,6 +58,7 @@ bench: all
 clean:
 	rm -rf $(filter-out $(BUILD)/bench $(BUILD)/interop,$(wildcard $(BUILD)/*))
 
+include scripts/install.mk
 include tests/tests.mk
 -include tests/faults/faults.mk
 -include tests/fuzz/fuzz.mk

@@ -74,7 +74,7 @@ bats = $(check) env -u MAKEFLAGS -u MAKELEVEL GF_BUILD=$(abspath $(BUILD)) GF_FL
 
 check/plain/cuda: simt
 check/plain/simt: simt-selftest
-check/plain/%: $(PROGRAMS)
+check/plain/%: all
 	$(call bats,bin)
 check/simt/%: simt-plain
 	$(call bats,simt-plain/bin,GFILTERS_DEVICE=cuda)

@@ -1,0 +1,123 @@
+# The manual is true: its examples run, its definitions give the programs' bytes, and it has every option.
+load helper
+
+TOOLS=(ghash-build ghash-query gtopk gpartition)
+
+try() {
+	PATH=$PATH:$ROOT/scripts/recipes HOME=$PWD python3 -B "$ROOT/tests/manual/pages.py" "$1" "$ROOT/man/$2"
+}
+
+read_table() {
+	python3 -B "$ROOT/tests/manual/table.py" "$@"
+}
+
+options_among_words() {
+	grep -oE '(^|[ ,])--?[a-zA-Z][a-z-]*' | tr -d ' ,' | sort -u
+}
+
+# What follows the usage line and the examples.
+options_in_help() {
+	"$1" --help | sed 1,2d | grep -vE '^  (g|du|tail)' | sed 's/sh -c//' | options_among_words
+}
+
+options_in_manual() {
+	sed -n 's/^\.It Fl \(.*\)/-\1/p' "$ROOT/man/$1.1" "$ROOT/man/gfilters.7" | sed -E 's/, (Fl )?/ -/g; s/ Ns .*//' |
+		options_among_words | if [[ $1 == ghash-build ]]; then grep -vxe --to; else cat; fi
+}
+
+# completed_by_SHELL WORD...: what the shell offers for the last word.
+completed_by_bash() {
+	# shellcheck disable=SC2016 # for the other shell
+	bash -c 'source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+		"_$1" "$1" "${@: -1}" "${@: -2:1}"; printf "%s\n" "${COMPREPLY[@]}"' \
+		"$GF_BUILD/share/bash-completion/completions/$1" "$@" | sort
+}
+
+completed_by_fish() {
+	# shellcheck disable=SC2016 # for the other shell
+	HOME=$PWD fish --no-config -c 'source $argv[1]; complete -C "$argv[2..]"' -- \
+		"$GF_BUILD/share/fish/vendor_completions.d/$1.fish" "$@" | cut -f 1 | sort
+}
+
+# zsh completes only at a terminal, so this lists what its function declares.
+declared_to_zsh() {
+	# shellcheck disable=SC2016 # for the other shell
+	zsh -fc '_arguments() { print -rl -- "${(@)argv[3,-1]#\*}" }; source $0' "$GF_BUILD/share/zsh/site-functions/_$1" |
+		sed 's/[[+=].*//' | options_among_words
+}
+
+@test "the examples of the four commands print what their pages show" {
+	for tool in "${TOOLS[@]}"; do
+		mkdir "$tool"
+		(cd "$tool" && try examples "$tool.1")
+	done
+}
+
+@test "the example of ghash(5) and the recipes of gfilters(7) print what they show" {
+	try examples ghash.5
+	try examples gfilters.7
+}
+
+@test "each habit from sort and awk gives the rows of its replacement" {
+	try habits gfilters.7
+}
+
+@test "the vectors follow from the definitions, and the programs agree" {
+	try vectors gfilters.7
+}
+
+@test "a reader written from ghash(5) gets back a basic table, full or sparse" {
+	seq 3000 | awk 'BEGIN { print "n,key,note" } { printf "%d,k%d,\"a,%d\"%s\n", $1, $1 * 7, $1, $1 % 3 ? "" : "\r" }' >in.csv
+	for options in '-k key --space=1.05' '-k n:num --space=8 --null=x' '-k note,n' -H; do
+		# shellcheck disable=SC2086 # several words
+		ghash-build $options -o t.ght in.csv
+		read_table t.ght | cmp - in.csv
+	done
+	ghash-build -o empty.ght </dev/null
+	run -0 read_table empty.ght
+	[[ -z $output ]]
+}
+
+@test "that reader gets back the other modes, chosen fields and records" {
+	seq 2000 | awk '{ print $1 ",k" $1 % 9 + 1 ",x" }' >in.csv
+	ghash-build -m multivalue -k 2 -f 1 -o t.ght in.csv
+	read_table t.ght | sort -s -t, -k2,2 | cmp - <(cut -d, -f 1,2 in.csv | sort -s -t, -k2,2)
+	ghash-build -m compacting -k 2 -o t.ght in.csv
+	read_table t.ght | cmp - <(awk -F, '!n[$2]++ { key[ids++] = $2 }
+		END { for (id = 0; id < ids; id++) print id "," n[key[id]] "," key[id] }' in.csv)
+	printf 'a1.b2.c3.' | ghash-build -b b1,u8,x1 -k 2 -f 1 -o t.ght
+	[[ $(read_table t.ght) == a1b2c3 ]]
+}
+
+@test "--help, the manual and the completions list the same options" {
+	for tool in "${TOOLS[@]}"; do
+		echo "$tool"
+		options_in_manual "$tool" >expected
+		options_in_help "$tool" | diff expected -
+		completed_by_bash "$tool" - | diff expected -
+		completed_by_fish "$tool" - | diff expected -
+		declared_to_zsh "$tool" | diff expected -
+	done
+}
+
+@test "the manual has every long option that a command parses" {
+	for tool in "${TOOLS[@]}"; do
+		sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument.*/--\1/p' "$ROOT/cmd/$tool.c" "$ROOT/cmd/options.c" | sort -u >parsed
+		{ options_in_manual "$tool" && echo --to; } | grep -e ^-- | sort -u | diff parsed -
+	done
+}
+
+@test "an option's choices are completed" {
+	[[ $(completed_by_bash ghash-query --join = l) == left ]]
+	[[ $(completed_by_bash gtopk --ties =) == $'all\nfirst\nlast' ]]
+	[[ $(completed_by_bash ghash-build -m m) == multivalue ]]
+	[[ $(completed_by_fish ghash-query --join=l) == --join=left ]]
+}
+
+@test "--help starts with examples, and fits two screens" {
+	for tool in "${TOOLS[@]}"; do
+		"$tool" --help >help
+		head -n 6 help | grep -qE "^  (.*\| )?$tool "
+		(($(wc -l <help) <= 70))
+	done
+}
