@@ -57,13 +57,16 @@ SIMT_CXXFLAGS_coverage := $(SIMT_CXXFLAGS_plain) -O0 --coverage -fprofile-update
 SIMT_LDFLAGS_coverage := $(SIMT_LDFLAGS_plain) --coverage
 SIMT_RUNTIME_coverage := $(SIMT_RUNTIME_plain)
 
+# Row logic then takes its branches for the device, such as loading only aligned words.
+as_on_card := -D__CUDA_ARCH__=900 -include cuda_runtime.h
+
 # The programs and the parity test, with g++'s build of the kernels in place of nvcc's.
 define simulated_programs
 simulated_$(1) := $(cuda_sources:%.cu=$(BUILD)/simt-$(1)/%.o) $(SIMT_RUNTIME_$(1)) $(LIBRARY)
 
-$(BUILD)/simt-$(1)/kernels/%.o: kernels/%.cu $(cuda_headers) $(simt_headers)
+$(BUILD)/simt-$(1)/kernels/%.o: kernels/%.cu $(cuda_headers) $(simt_headers) kernels/kernels.mk
 	@mkdir -p $$(@D)
-	$$(CXX) $(SIMT_CXXFLAGS_$(1)) $(cuda_includes) $$(WERROR) -c -o $$@ $$<
+	$$(CXX) $(SIMT_CXXFLAGS_$(1)) $(as_on_card) $(cuda_includes) $$(WERROR) -c -o $$@ $$<
 
 $(BUILD)/simt-$(1)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $$(simulated_$(1))
 	@mkdir -p $$(@D)

@@ -76,7 +76,8 @@ survives_each_failure() {
 }
 
 @test "a ranking survives the failure of any CUDA call" {
-	survives_each_failure gtopk -n all -k 3 few.csv
+	seq 1000 >numbers
+	survives_each_failure gtopk -n 600 numbers
 }
 
 @test "a partition survives the failure of any CUDA call" {

@@ -362,7 +362,7 @@ static void compare_batches(
 		uint32_t offset = below(32);
 		uint8_t *pinned = worker->buffer(worker, chunk.size + offset, &err);
 
-		require(pinned && worker->chunk_size(worker) > 0, "");
+		require(pinned && chunk.data && worker->chunk_size(worker) > 0, "");
 		if (!one_in(4))
 			chunk.data = memcpy(pinned + offset, chunk.data, chunk.size);
 		require(!expert->process(expert, &chunk, cutoff, &expected, &err), "");

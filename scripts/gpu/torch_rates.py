@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable
 from functools import partial
 
-import torch
+import torch  # type: ignore[import-not-found, unused-ignore]
 
 FLOATS = 2**28
 WORDS = 100_000_000
