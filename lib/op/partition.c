@@ -87,10 +87,13 @@ static int name_columns(struct gf_partitioner *job, struct gf_error *err)
 
 	if (!job->options->hive)
 		return gf_header_columns(&job->header, schema, err);
-	for (uint32_t index = 0; index < schema->width; index++)
+	for (uint32_t index = 0; index < schema->width; index++) {
+		/* No name is appended here, so none is renamed for being like an earlier one. */
+		gf_schema_free(&job->header.so_far);
 		if (!gf_is_key_column(&job->run.plan, index) &&
 		    gf_header_column(&job->header, NULL, schema, index, err))
 			return -1;
+	}
 	return 0;
 }
 
@@ -108,8 +111,10 @@ static int make_header(struct gf_partitioner *job, struct gf_error *err)
 	job->header.line.to = run->to;
 	if (!gf_run_prints_header(run, schema))
 		return 0;
-	if (name_columns(job, err) ||
-	    (job->options->destination == GF_TO_TAGS && gf_header_name(&job->header, NULL, "part", err)))
+	if (name_columns(job, err))
+		return -1;
+	job->header_size = job->header.line.out.size + gf_line_end_text(schema->line_end).size;
+	if (job->options->destination == GF_TO_TAGS && gf_header_name(&job->header, NULL, "part", err))
 		return -1;
 	if (gf_writes_files(job->options))
 		return gf_line_finish(&job->header.line, schema->line_end, err);

@@ -30,6 +30,15 @@ static int take_bound(const char **list, struct gf_buffer *text, struct gf_error
 	return gf_buffer_reserve(text, 0, err);
 }
 
+static const char *advice_on_bounds(unsigned type)
+{
+	if (type == GF_SIGNED || type == GF_UNSIGNED)
+		return "give whole numbers";
+	if (gf_is_time_type(type))
+		return "give times such as 2024-01-31 or 2024-01-31T08:00";
+	return type == GF_NUM ? "give numbers, or give -k a type such as :str or :time" : "give numbers";
+}
+
 static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, const struct gf_buffer *text,
     struct gf_buffer *packed, struct gf_error *err)
 {
@@ -41,9 +50,8 @@ static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, c
 
 	if (!gf_parse_field(plan, plan->columns, text->data, field, &value) || value.kind == GF_IS_NULL ||
 	    (value.kind == GF_IS_DECIMAL && (type == GF_SIGNED || type == GF_UNSIGNED)))
-		return gf_fail_usage(err,
-		    "--range: %s is not a value of the key's type; give -k a type such as :str or :time if it is no number",
-		    gf_excerpt(text->data, text->size).text);
+		return gf_fail_usage(err, "--range: %s is not a value of the key's type; %s",
+		    gf_excerpt(text->data, text->size).text, advice_on_bounds(type));
 	if (count &&
 	    gf_order_compare(
 	        plan, text->data, &field, (const uint64_t *)job->bound_words.data + starts[count - 1]) <= 0)

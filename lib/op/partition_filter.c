@@ -2,6 +2,8 @@
  * the text. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -72,6 +74,16 @@ static int start_next(struct filters *filters, struct gf_error *err)
 	return 0;
 }
 
+/* The commands write to our standard output. If its reader has left, we get what a write of our own would. */
+static void pass_on_closed_pipe(int status)
+{
+	struct pollfd output = {.fd = STDOUT_FILENO};
+	int number = WIFEXITED(status) ? WEXITSTATUS(status) - 128 : WTERMSIG(status);
+
+	if (number == SIGPIPE && poll(&output, 1, 0) > 0)
+		raise(SIGPIPE);
+}
+
 static int await_one(struct filters *filters, struct gf_error *err)
 {
 	uint32_t part = filters->oldest;
@@ -87,6 +99,7 @@ static int await_one(struct filters *filters, struct gf_error *err)
 	/* A shell that ran this program in its own place may have left it other children. */
 	if (part == filters->started)
 		return 0;
+	pass_on_closed_pipe(status);
 	filters->children[part] = 0;
 	filters->running--;
 	while (filters->oldest < filters->started && filters->children[filters->oldest] == 0)

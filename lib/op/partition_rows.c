@@ -153,6 +153,7 @@ static int append_to_parts(struct gf_partitioner *job, struct gf_step *step, str
 	struct router *own = step->own;
 
 	step->rows_out = own->rows.count = step->batch.count;
+	own->rows.consecutive = job->options->split == GF_BY_ROWS || job->options->split == GF_BY_SIZE;
 	return gf_append_rows(&own->appender, &job->fanout, &own->rows, step->ticket, err);
 }
 

@@ -17,6 +17,7 @@ struct gf_partitioner {
 	struct gf_directory directory;
 	struct gf_fanout fanout;
 	struct gf_header header; /* for the top of each part */
+	size_t header_size;      /* that it has there, even if rows are only printed */
 	char suffix[8];          /* such as .csv.gz */
 
 	/* These change in one lane. */
