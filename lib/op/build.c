@@ -80,12 +80,12 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 	return 0;
 }
 
-static int guard_against_empty_input(
-    const struct gf_run *run, const struct gf_build_job *options, struct gf_error *err)
+static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
+    const struct gf_table *old, struct gf_error *err)
 {
 	const struct gf_output *output = &run->output;
 
-	if (run->reader.has_bytes || options->allow_empty || options->extend || !output->temporary.exists ||
+	if (run->reader.has_bytes || options->allow_empty || old->index.file || !output->temporary.exists ||
 	    access(output->target, F_OK))
 		return 0;
 	return gf_fail(err,
@@ -101,7 +101,7 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 	if (open_output(&builder->run, err) ||
 	    (options->extend && open_old_table(builder, options, lock, old, err)) ||
 	    check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, err) ||
-	    open_input(builder, err) || guard_against_empty_input(&builder->run, options, err))
+	    open_input(builder, err) || guard_against_empty_input(&builder->run, options, old, err))
 		return -1;
 	size_t payload_size = spec->mode != GF_BASIC || gf_keeps_last(spec) ? sizeof(uint64_t) : 0;
 

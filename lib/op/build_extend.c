@@ -8,6 +8,37 @@ static bool differs(const char *given, const char *stored)
 	return given && (!stored || strcmp(given, stored) != 0);
 }
 
+static bool same_columns(const struct gf_buffer *a, const struct gf_buffer *b)
+{
+	for (uint32_t i = 0; a->size == b->size && i < gf_count_columns(a); i++) {
+		const struct gf_column *left = gf_column_at(a, i), *right = gf_column_at(b, i);
+
+		if (left->index != right->index || left->type != right->type || left->icase != right->icase ||
+		    left->trim != right->trim)
+			return false;
+	}
+	return a->size == b->size;
+}
+
+/* A name and a number can be the same column, unless the table has seen no row. */
+static bool columns_differ(
+    const struct gf_table *table, const char *given, const char *stored, const struct gf_buffer *columns)
+{
+	const struct gf_schema *schema = &table->spec.schema;
+	struct gf_lookup lookup = {schema, "", table->spec.ragged && !gf_is_binary(schema), GF_STR, false};
+	struct gf_columns refs = {0};
+	struct gf_buffer found = {0};
+	struct gf_error invalid = {0};
+	bool different = differs(given, stored) &&
+	    (schema->width == 0 || gf_columns_parse(&refs, given, GF_TAKES_TYPES, "", &invalid) ||
+	        (refs.has_names && !schema->has_names) || gf_columns_find(&refs, &lookup, &found, &invalid) ||
+	        !same_columns(&found, columns));
+
+	gf_columns_free(&refs);
+	gf_buffer_free(&found);
+	return different;
+}
+
 static bool nulls_differ(const struct gf_spelling *given, const struct gf_spelling *stored)
 {
 	for (uint32_t i = 0; i < given->null_count; i++)
@@ -44,13 +75,15 @@ static const char *conflicting_dialect(const struct gf_input *input, const struc
 }
 
 static const char *conflicting_option(
-    const struct gf_job *job, const struct gf_build_job *options, const struct gf_table_spec *old)
+    const struct gf_job *job, const struct gf_build_job *options, const struct gf_table *table)
 {
+	const struct gf_table_spec *old = &table->spec;
+
 	if (options->mode_given && options->mode != old->mode)
 		return "--mode";
-	if (differs(job->keys, old->keys))
+	if (columns_differ(table, job->keys, old->keys, &table->shape.keys))
 		return "--key";
-	if (differs(options->fields, old->fields))
+	if (columns_differ(table, options->fields, old->fields, &table->shape.values))
 		return "--fields";
 	if (options->keys_only && !old->keys_only)
 		return "--keys-only";
@@ -59,12 +92,28 @@ static const char *conflicting_option(
 	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
 }
 
+/* Without a row, a table knows only the dialect that it was told. A comma may have come from a file's name,
+ * which a header overrules. */
+static void inherit_dialect_of_no_rows(struct gf_input *input, const struct gf_table_spec *old)
+{
+	struct gf_dialect dialect = old->schema.dialect;
+
+	if (input->format != GF_LINES || input->layout || dialect.format == GF_LINES)
+		return;
+	if (!input->quoting && dialect.format == GF_DELIMITED && dialect.quotes == (dialect.delimiter == '\t'))
+		input->quoting = dialect.quotes ? GF_QUOTING_ON : GF_QUOTING_OFF;
+	if (dialect.delimiter != '\t' && !(dialect.delimiter == ',' && old->header)) {
+		input->format = dialect.format;
+		input->delimiter = dialect.delimiter;
+	}
+}
+
 int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *options,
     const struct gf_table *table, struct gf_error *err)
 {
 	struct gf_job *job = builder->run.job;
 	struct gf_table_spec *spec = &builder->spec, given = *spec;
-	const char *conflict = conflicting_option(job, options, &table->spec);
+	const char *conflict = conflicting_option(job, options, table);
 
 	if (conflict)
 		return gf_fail_usage(err,
@@ -84,7 +133,10 @@ int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *optio
 	job->input.ragged = spec->ragged |= given.ragged;
 	job->input.keep_blank = spec->keep_blank |= given.keep_blank;
 	job->input.zero_terminated |= table->spec.schema.dialect.zero_terminated;
-	job->input.continues = table->spec.schema.width ? &table->spec.schema : NULL;
+	if (table->spec.schema.width)
+		job->input.continues = &table->spec.schema;
+	else
+		inherit_dialect_of_no_rows(&job->input, &table->spec);
 	return 0;
 }
 
