@@ -14,7 +14,7 @@ struct gf_querier {
 	struct gf_run run;
 	const struct gf_query_job *options;
 	struct gf_table table;
-	struct gf_columns key_refs;
+	struct gf_columns key_refs, field_refs;
 
 	/* What a match adds to a row: these gf_columns of the table, or with `other_values` all but its keys.
 	 */
@@ -44,6 +44,10 @@ GF_MUST_USE int gf_print_joined(const struct gf_querier *, struct gf_line *, con
     const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
 GF_MUST_USE int gf_print_fill(
     const struct gf_querier *, struct gf_line *, uint32_t binary_size, struct gf_error *err);
+/* The name of the joined column at this place, before any prefix or suffix. */
+struct gf_text gf_joined_name(const struct gf_querier *, uint32_t place, struct gf_name_room *);
+/* Puts what a failure concerns, such as a file, before the message that has been set. Returns -1. */
+int gf_blame(const char *subject, struct gf_error *err);
 /* Sets the querier's `fill` and, if `header` is not NULL, adds the joined columns' names to it. */
 GF_MUST_USE int gf_describe_joined(struct gf_querier *, struct gf_header *, struct gf_error *err);
 

@@ -54,7 +54,7 @@ static int choose_joined_columns(struct gf_querier *querier, struct gf_error *er
 {
 	const struct gf_table_shape *shape = &querier->table.shape;
 	bool compacting = querier->table.spec.mode == GF_COMPACTING;
-	struct gf_columns wanted = {0};
+	struct gf_columns *wanted = &querier->field_refs;
 
 	if (querier->options->decode)
 		return gf_buffer_append(&querier->joined, shape->keys.data, shape->keys.size, err);
@@ -64,11 +64,7 @@ static int choose_joined_columns(struct gf_querier *querier, struct gf_error *er
 		    ? add_joined(querier, GF_ID_COLUMN, err)
 		    : gf_buffer_append(&querier->joined, shape->values.data, shape->values.size, err);
 	}
-	bool failed = gf_columns_parse(&wanted, querier->options->fields, 0, "--fields", err) ||
-	    (compacting ? choose_id_or_count(querier, &wanted, err) : choose_values(querier, &wanted, err));
-
-	gf_columns_free(&wanted);
-	return failed ? -1 : 0;
+	return compacting ? choose_id_or_count(querier, wanted, err) : choose_values(querier, wanted, err);
 }
 
 static int check_options(const struct gf_querier *querier, struct gf_error *err)
@@ -110,7 +106,13 @@ static int adopt_type(const struct gf_querier *querier, struct gf_column *column
 		*column = *stored;
 		column->index = index;
 	} else if (stored->index == GF_WHOLE_ROW) {
+		uint32_t size = querier->table.spec.schema.record_size;
+
 		column->type = GF_STR;
+		if (size && size != (column->index == GF_WHOLE_ROW ? querier->run.plan.width : column->size))
+			return gf_fail(err,
+			    "%s: the key is a whole record of %u bytes, and the input's has another size; build the table with -k",
+			    querier->table.blocks.name, size);
 	} else if (is_binary_number(column) != is_binary_number(stored) && querier->table.spec.schema.width) {
 		return gf_fail(err,
 		    "%s: column %u and the table's key cannot match, since only one of them is a number",
@@ -123,6 +125,12 @@ static int plan_id(struct gf_querier *querier, struct gf_error *err)
 {
 	struct gf_column *column = querier->run.plan.columns;
 
+	if (querier->options->replace && querier->table.shape.whole_key &&
+	    querier->table.spec.schema.width > 1 &&
+	    gf_run_prints_header(&querier->run, &querier->run.reader.schema))
+		return gf_fail_usage(err,
+		    "%s: the key is a whole row, which one column's name cannot head; leave out --replace",
+		    querier->table.blocks.name);
 	if (querier->run.plan.dialect.format != GF_BINARY)
 		column->type = GF_NUM;
 	else if (!is_binary_number(column))
@@ -170,8 +178,8 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 	untyped.has_types = false;
 	run->job->input.in_use[0] = refs;
 	run->job->input.eager = true;
-	return gf_run_open_input(run, err) || plan_keys(querier, &untyped, err) ||
-	        gf_run_choose_dialect(run, run->reader.schema.dialect, err) || gf_join_input(querier, err)
+	return gf_run_open_input(run, err) || gf_run_choose_dialect(run, run->reader.schema.dialect, err) ||
+	        plan_keys(querier, &untyped, err) || gf_join_input(querier, err)
 	    ? -1
 	    : 0;
 }
@@ -199,6 +207,7 @@ int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_e
 	const char *keys = job->keys || !options->decode ? job->keys : "1";
 	int missing = 0;
 	bool failed = gf_columns_parse(&querier.key_refs, keys, 0, "--key", err) ||
+	    gf_columns_parse(&querier.field_refs, options->fields, 0, "--fields", err) ||
 	    gf_run_open_output(&querier.run, err) || gf_table_open(&querier.table, options->table, err) ||
 	    check_options(&querier, err) || (missing = act(&querier, err)) < 0 ||
 	    gf_run_commit(&querier.run, err);
@@ -206,6 +215,7 @@ int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_e
 	gf_run_close(&querier.run);
 	gf_table_close(&querier.table);
 	gf_columns_free(&querier.key_refs);
+	gf_columns_free(&querier.field_refs);
 	gf_buffer_free(&querier.joined);
 	gf_line_free(&querier.fill);
 	gf_bulk_free(querier.matched);

@@ -88,9 +88,8 @@ static int put_binary_key(struct unmatched *job, uint32_t key, uint8_t *record, 
 	while (from.type == GF_BYTES && from.size && field[from.size - 1] == 0)
 		from.size--;
 	if (from.type == GF_BYTES ? from.size > to->size : !convert_number(&from, field, to, &bits))
-		return gf_fail(err,
-		    "%s: a key of the table does not fit column %u of the input; give both the same type",
-		    job->querier->table.blocks.name, to->index + 1);
+		return gf_fail(
+		    err, "a key does not fit column %u of the input; give both the same type", to->index + 1);
 	if (from.type != GF_BYTES && to->big_endian)
 		bits = gf_swap64(bits) >> (64 - to->size * 8);
 	memcpy(record + to->offset, from.type == GF_BYTES ? field : (uint8_t *)&bits,
@@ -123,8 +122,9 @@ static int print_row(struct unmatched *job, const struct gf_stored_row *stored, 
 	                                                 : print_text_columns(job, err);
 
 	run->job->stats.rows_out++;
-	if (failed || gf_print_joined(querier, &job->line, &job->entry, stored, &job->row, err) ||
-	    gf_line_finish(&job->line, run->reader.schema.line_end, err))
+	if (failed || gf_print_joined(querier, &job->line, &job->entry, stored, &job->row, err))
+		return gf_blame(querier->table.blocks.name, err);
+	if (gf_line_finish(&job->line, run->reader.schema.line_end, err))
 		return -1;
 	return job->line.out.size > GF_OUTPUT_STEP ? gf_output_put(&run->output, &job->line.out, err) : 0;
 }

@@ -10,8 +10,20 @@ struct showing {
 	struct gf_unpacked row;
 };
 
-static uint32_t index_of_place(const struct gf_table_shape *shape, uint32_t place)
+/* A compacting table shows its key as --get takes it and --decode gives it: in the order of -k. */
+static bool shows_key_order(const struct gf_table *table)
 {
+	uint32_t width = gf_count_columns(&table->shape.keys);
+
+	return table->spec.mode == GF_COMPACTING && width > 1 && width == table->shape.stored.width;
+}
+
+static uint32_t index_of_place(const struct gf_table *table, uint32_t place)
+{
+	const struct gf_table_shape *shape = &table->shape;
+
+	if (shows_key_order(table))
+		return gf_column_at(&shape->keys, place)->index;
 	return shape->whole_rows ? place : ((const uint32_t *)shape->kept.data)[place];
 }
 
@@ -30,17 +42,18 @@ static int print_stored_columns(
 	const struct gf_querier *querier = job->querier;
 	const struct gf_table_shape *shape = &querier->table.shape;
 
-	if (!querier->options->fields && gf_dialect_passes(shape->stored.dialect, job->line.to))
+	if (!querier->options->fields && !shows_key_order(&querier->table) &&
+	    gf_dialect_passes(shape->stored.dialect, job->line.to))
 		return gf_line_raw(&job->line, NULL, 0, err) ? -1 : gf_append_row(&job->line.out, stored, err);
 	if (gf_unpack(&querier->table, stored, &job->row, err))
 		return -1;
 	for (uint32_t place = 0; place < job->row.count && (shape->whole_rows || place < shape->stored.width);
 	     place++) {
-		uint32_t index = index_of_place(shape, place);
+		uint32_t index = index_of_place(&querier->table, place);
 
 		if (is_shown(querier, index) &&
 		    gf_print_column(querier, &job->line, entry, &job->row, index, err))
-			return -1;
+			return gf_blame(querier->table.blocks.name, err);
 	}
 	return 0;
 }
@@ -90,7 +103,7 @@ static int name_dumped_columns(const struct gf_querier *querier, struct gf_heade
 	        (is_shown(querier, GF_COUNT_COLUMN) && gf_header_name(header, NULL, "count", err))))
 		return -1;
 	for (uint32_t place = 0; place < table->shape.stored.width; place++) {
-		uint32_t index = index_of_place(&table->shape, place);
+		uint32_t index = index_of_place(table, place);
 
 		if (is_shown(querier, index) && gf_header_column(header, NULL, &table->spec.schema, index, err))
 			return -1;
@@ -207,11 +220,10 @@ static int append_value_names(const struct gf_querier *querier, struct gf_buffer
 	bool any = false;
 
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t index = querier->other_values ? i : gf_column_at(&querier->joined, i)->index;
-		struct gf_text name = index == GF_ID_COLUMN ? (struct gf_text){(const uint8_t *)"id", 2}
-		                                            : gf_column_name(&table->spec.schema, index, &room);
+		struct gf_text name = querier->other_values ? gf_column_name(&table->spec.schema, i, &room)
+		                                            : gf_joined_name(querier, i, &room);
 
-		if (querier->other_values && gf_has_column(&table->shape.keys, index))
+		if (querier->other_values && gf_has_column(&table->shape.keys, i))
 			continue;
 		if (gf_buffer_append(out, ",", any, err) || append_printable(out, name, err))
 			return -1;

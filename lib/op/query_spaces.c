@@ -1,4 +1,5 @@
 /* Points out keys that miss only because of spaces around them, since nothing else would show it. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "op/querier.h"
@@ -6,13 +7,36 @@
 
 enum { ROWS_CHECKED = 1000 };
 
-static void warn(const struct gf_querier *querier, const struct gf_step *step, struct gf_span field)
+/* The first of a row's key fields that trimming changes. */
+static struct gf_span padded_field(
+    const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields)
 {
+	for (uint32_t i = 0; i + 1 < plan->key_count; i++) {
+		const struct gf_column *column = &plan->columns[i];
+		uint32_t quoted = gf_field_is_quoted(plan, column, data, fields[i]);
+		const uint8_t *text = data + fields[i].start + quoted;
+		uint32_t size = fields[i].size - 2 * quoted;
+
+		if (column->type == GF_STR && !column->trim && size &&
+		    (gf_is_blank(text[0]) || gf_is_blank(text[size - 1])))
+			return fields[i];
+	}
+	return fields[plan->key_count - 1];
+}
+
+static void warn(
+    const struct gf_querier *querier, const struct gf_step *step, uint32_t row, const struct gf_span *fields)
+{
+	struct gf_span field = padded_field(&querier->run.plan, step->chunk->data, fields);
+	uint64_t line = step->piece.first_line ? step->piece.first_line : step->pass->line;
 	char message[2048];
 
+	for (const uint8_t *at = step->chunk->data; at < gf_step_row(step, row); at++)
+		line += *at == step->chunk->terminator;
 	snprintf(message, sizeof message,
-	    "%.1000s: the key %s misses only because of spaces around it; build the table with :trim, as in -k COLUMN:trim",
-	    step->piece.name, gf_excerpt(step->chunk->data + field.start, field.size).text);
+	    "%.1000s:%" PRIu64
+	    ": the key %s misses only because of spaces around it; build the table with :trim, as in -k COLUMN:trim",
+	    step->piece.name, line, gf_excerpt(step->chunk->data + field.start, field.size).text);
 	querier->run.job->warn(message);
 }
 
@@ -34,7 +58,7 @@ static int look_again(struct gf_querier *querier, const struct gf_step *step, ui
 
 	for (uint32_t i = 0; !failed && i < count; i++) {
 		if (again.values[i] && !step->batch.values[i]) {
-			warn(querier, step, again.fields[(size_t)i * trimming->key_count]);
+			warn(querier, step, i, again.fields + (size_t)i * trimming->key_count);
 			querier->rows_checked_for_spaces = ROWS_CHECKED;
 			break;
 		}
