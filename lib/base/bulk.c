@@ -13,7 +13,7 @@ enum {
 	SMALLEST_MAPPING = 128 << 10,
 	HEADER_SIZE = 64,
 	FIRST_BLOCK = 16 << 10,
-	LARGEST_BLOCK = 32 << 20,
+	LARGEST_BLOCK = 31 << 20,
 	BLOCK_LINK_SIZE = 16,
 };
 
@@ -129,20 +129,26 @@ static void *remap(void *memory, size_t capacity)
 	return (char *)place + HEADER_SIZE;
 }
 
+void *gf_bulk_resize(void *memory, size_t used, size_t size, struct gf_error *err)
+{
+	void *moved = memory ? remap(memory, size) : NULL;
+
+	if (moved || !(moved = gf_bulk_alloc(size, 1, err)) || !memory)
+		return moved;
+	memcpy(moved, memory, used);
+	gf_bulk_free(memory);
+	return moved;
+}
+
 int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 {
 	if (buffer->capacity - buffer->size > more)
 		return 0;
 	size_t capacity = (buffer->size + more) * 2 + 1;
-	uint8_t *data = buffer->data ? remap(buffer->data, capacity) : NULL;
+	uint8_t *data = gf_bulk_resize(buffer->data, buffer->size, capacity, err);
 
-	if (!data) {
-		if (!(data = gf_bulk_alloc(capacity, 1, err)))
-			return -1;
-		if (buffer->data)
-			memcpy(data, buffer->data, buffer->size);
-		gf_bulk_free(buffer->data);
-	}
+	if (!data)
+		return -1;
 	buffer->data = data;
 	buffer->capacity = capacity;
 	return 0;
@@ -154,10 +160,10 @@ int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 
 	if (block_size > LARGEST_BLOCK)
 		block_size = LARGEST_BLOCK;
-	if (block_size >= HUGE_PAGE / 2)
-		block_size = (block_size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - HEADER_SIZE - GF_SLACK;
 	if (block_size <= size + BLOCK_LINK_SIZE)
 		block_size = size + BLOCK_LINK_SIZE + 1;
+	if (block_size >= HUGE_PAGE / 2)
+		block_size += -(block_size + HEADER_SIZE + GF_SLACK) % HUGE_PAGE;
 	void **block = gf_bulk_alloc(block_size, 1, err);
 
 	if (!block)

@@ -13,6 +13,8 @@ void gf_bulk_set_limit(uint64_t bytes);
 
 /* Zeroed, aligned to 16 bytes and followed by GF_SLACK more. Returns NULL with err set. */
 GF_MUST_USE void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err);
+/* Grows memory, which may be NULL, keeping its first `used` bytes. On failure it stays as it was. */
+GF_MUST_USE void *gf_bulk_resize(void *memory, size_t used, size_t size, struct gf_error *err);
 /* Takes NULL too. */
 void gf_bulk_free(void *memory);
 

@@ -94,6 +94,7 @@ static int read_top(struct gf_reader *reader, bool decoded, struct gf_error *err
 	if (present < 0)
 		return -1;
 	reader->has_bytes |= present;
+	reader->decodes = reader->stream->below != NULL;
 	reader->at_top = true;
 	reader->claimed = false;
 	reader->head = (struct gf_head){.line = 1};

@@ -18,6 +18,7 @@ struct gf_reader {
 	bool has_bytes;   /* some input is not empty */
 	uint64_t head_bytes, head_blank_lines;
 	struct gf_progress *progress;
+	_Atomic bool decodes; /* the current input */
 	int cancel;
 	bool is_open;
 

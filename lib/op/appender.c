@@ -101,6 +101,10 @@ static int buffer_rows(struct gf_appender *appender, struct gf_fanout *fanout, s
 		part->pending.size += span.size;
 		part->rows++;
 		gf_copy_loosely(out, rows.bytes + span.start, span.size);
+		if (rows.consecutive && order[i] + 1 < rows.count &&
+		    rows.parts[order[i] + 1] != rows.parts[order[i]] &&
+		    gf_part_set_aside(part, &appender->spill, err))
+			return -1;
 	}
 	return 0;
 }

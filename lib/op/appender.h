@@ -11,6 +11,7 @@ struct gf_routed {
 	struct gf_span *spans;
 	const uint8_t *bytes;
 	uint32_t count;
+	bool consecutive; /* a part is complete once the next one starts */
 };
 
 /* One thread's. Starts as zeros. Its spill is for gf_spill_commit, after each call. */

@@ -6,6 +6,9 @@
 
 #include "op/diagnose.h"
 
+/* Threads take turns at a decoder, and each change of turn costs it its cache. */
+enum { DECODED_CHUNK = 1 << 20 };
+
 static int prepare(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -23,6 +26,8 @@ static int prepare(void *context, void *state, struct gf_error *err)
 			return -1;
 	}
 	step->block_size = chosen ? chosen : step->worker->chunk_size(step->worker);
+	if (!chosen && pass->run->reader.decodes && step->block_size < DECODED_CHUNK)
+		step->block_size = DECODED_CHUNK;
 	step->memory = step->worker->buffer(step->worker, gf_reader_memory_for(step->block_size), err);
 	return step->memory ? 0 : -1;
 }

@@ -15,9 +15,10 @@ struct gf_ranker {
 	bool output_may_refuse; /* some value */
 
 	struct gf_store stores[GF_MAX_LANES];
-	struct gf_keymap groups;  /* each payload is a gf_ranking */
-	struct gf_ranking single; /* without groups */
-	struct gf_keymap counted; /* --count: each payload is a count */
+	struct gf_keymap groups;     /* each payload is a gf_ranking */
+	struct gf_ranking single;    /* without groups */
+	struct gf_arena last_blocks; /* that threads were still filling with its rows */
+	struct gf_keymap counted;    /* --count: each payload is a count */
 
 	/* A copy of the single ranking's cutoff, for threads outside the lane. */
 	pthread_mutex_t cutoff_lock;

@@ -160,8 +160,22 @@ static int cut_back(struct gf_store *store, struct gf_ranking *ranking, struct g
 	return 0;
 }
 
+static int grow_large_array(struct gf_ranking *ranking, size_t capacity, struct gf_error *err)
+{
+	struct gf_ranked *items =
+	    gf_bulk_resize(ranking->items, ranking->count * sizeof *items, capacity * sizeof *items, err);
+
+	if (!items)
+		return -1;
+	ranking->items = items;
+	ranking->capacity = capacity;
+	return 0;
+}
+
 static int move_items(struct gf_ranking *ranking, size_t capacity, struct gf_arena *arena, struct gf_error *err)
 {
+	if (ranking->capacity > SMALL_ARRAY)
+		return grow_large_array(ranking, capacity, err);
 	struct gf_ranked *items = capacity > SMALL_ARRAY ? gf_bulk_alloc(capacity, sizeof *items, err)
 	                                                 : gf_arena_alloc(arena, capacity * sizeof *items, err);
 
@@ -169,8 +183,6 @@ static int move_items(struct gf_ranking *ranking, size_t capacity, struct gf_are
 		return -1;
 	if (ranking->count)
 		memcpy(items, ranking->items, ranking->count * sizeof *items);
-	if (ranking->capacity > SMALL_ARRAY)
-		gf_bulk_free(ranking->items);
 	ranking->items = items;
 	ranking->capacity = capacity;
 	return 0;
@@ -240,21 +252,36 @@ static int make_room(struct gf_store *store, struct gf_ranking *ranking, struct 
 		return ranking->count > capacity / 2 ? move_items(ranking, 2 * capacity, &store->arena, err)
 		                                     : 0;
 	}
-	capacity = capacity == 0 ? 1 : capacity > SMALL_ARRAY ? 4 * capacity : 2 * capacity;
+	capacity = capacity ? 2 * capacity : 1;
 	return move_items(
 	    ranking, capacity / 2 < store->limit ? capacity : 2 * store->limit, &store->arena, err);
 }
 
-int gf_offer(struct gf_store *store, struct gf_ranking *ranking, struct gf_ranked row, struct gf_error *err)
+GF_HD int offer(
+    struct gf_store *store, struct gf_ranking *ranking, struct gf_ranked row, bool copy, struct gf_error *err)
 {
 	if (ranking->cutoff.item && gf_compare_ranked(row, ranking->cutoff) < (store->ties == GF_TIES_FIRST))
 		return 0;
 	if (GF_UNLIKELY(ranking->count == ranking->capacity) && make_room(store, ranking, err))
 		return -1;
-	if (!(row.item = copy_row(&store->arena, row.item, err)))
+	if (copy && !(row.item = copy_row(&store->arena, row.item, err)))
 		return -1;
 	ranking->items[ranking->count++] = row;
 	store->live++;
+	return 0;
+}
+
+int gf_offer(struct gf_store *store, struct gf_ranking *ranking, struct gf_ranked row, struct gf_error *err)
+{
+	return offer(store, ranking, row, true, err);
+}
+
+int gf_offer_in_place(struct gf_store *store, struct gf_ranking *ranking, const struct gf_ranked *rows,
+    size_t count, struct gf_error *err)
+{
+	for (size_t i = 0; i < count; i++)
+		if (offer(store, ranking, rows[i], false, err))
+			return -1;
 	return 0;
 }
 

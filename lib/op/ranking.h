@@ -73,6 +73,9 @@ static inline bool gf_may_rank(const struct gf_store *store, const struct gf_ran
 
 /* Copies the row if it reaches the cutoff. This may move every row of the store. */
 GF_MUST_USE int gf_offer(struct gf_store *, struct gf_ranking *, struct gf_ranked row, struct gf_error *err);
+/* The same without copying. The rows must last until the store's arena has adopted their memory. */
+GF_MUST_USE int gf_offer_in_place(
+    struct gf_store *, struct gf_ranking *, const struct gf_ranked *rows, size_t count, struct gf_error *err);
 void gf_store_free(struct gf_store *);
 
 /* Appends a gf_kept for a row with these ordering fields. The row's bytes are left out if `row.size` is 0. */

@@ -60,6 +60,7 @@ int gf_topk(struct gf_job *job, const struct gf_topk_job *options, struct gf_err
 	gf_run_close(&ranker.run);
 	for (unsigned lane = 0; lane < GF_MAX_LANES; lane++)
 		gf_store_free(&ranker.stores[lane]);
+	gf_arena_free(&ranker.last_blocks);
 	gf_keymap_free(&ranker.groups);
 	gf_keymap_free(&ranker.counted);
 	gf_buffer_free(&ranker.cutoff);

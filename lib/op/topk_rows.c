@@ -5,7 +5,12 @@ struct contender {
 	struct gf_keymap_hand hand;
 	struct gf_buffer packed, words, cutoff_words;
 	struct gf_cutoff cutoff;
+	struct gf_buffer offered;
+	struct gf_arena filling, full;
 };
+
+/* From this many rows up, threads keep them in blocks of their own, so that the lane copies nothing. */
+enum { MANY_ROWS = 1 << 16, OWN_BLOCK = 3 << 20 };
 
 /* A row that --to cannot hold is an error only if it wins, and by then its line is forgotten. So it keeps the
  * message. */
@@ -110,28 +115,64 @@ static int find_floor(
 	return 0;
 }
 
-static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
+/* Moves the packed rows to where they can stay. Returns NULL with err set. */
+static const uint8_t *settle_rows(struct contender *own, struct gf_error *err)
 {
-	struct gf_ranker *ranker = context;
-	struct gf_buffer *packed = &((struct contender *)step->own)->packed;
-	uint64_t *prefixes = step->batch.prefixes, floor;
-	uint32_t count = 0;
+	size_t size = own->packed.size;
 
-	packed->size = 0;
-	if (find_floor(ranker, step, &floor, err))
+	if (own->filling.left <= size) {
+		gf_arena_adopt(&own->full, &own->filling);
+		if (gf_arena_extend(&own->filling, size > OWN_BLOCK ? size : OWN_BLOCK, err))
+			return NULL;
+	}
+	uint8_t *rows = gf_arena_alloc(&own->filling, size, err);
+
+	return rows ? memcpy(rows, own->packed.data, size) : NULL;
+}
+
+/* Packs the rows that are worth offering, and lists them in `offered`. */
+static int list_offers(
+    const struct gf_ranker *ranker, struct gf_step *step, bool in_place, struct gf_error *err)
+{
+	struct contender *own = step->own;
+	struct gf_ranked *offers = gf_buffer_array(&own->offered, step->batch.count, sizeof *offers, err);
+	size_t count = 0;
+	uint64_t floor;
+
+	own->packed.size = 0;
+	if (!offers || find_floor(ranker, step, &floor, err))
 		return -1;
 	for (uint32_t row = 0; row < step->batch.count; row++) {
-		if (prefixes[row] < floor)
+		if (step->batch.prefixes[row] < floor)
 			continue;
 		if (pack(step, row, err))
 			return -1;
-		prefixes[count++] = prefixes[row];
+		offers[count++].word = step->batch.prefixes[row];
 	}
-	if (gf_lane_enter(step->ticket))
+	const uint8_t *kept = in_place && count ? settle_rows(own, err) : own->packed.data;
+
+	for (size_t i = 0; kept && i < count; kept += gf_kept_size(offers[i++].item))
+		offers[i].item = kept;
+	own->offered.size = count * sizeof *offers;
+	return kept || count == 0 ? 0 : -1;
+}
+
+static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	struct contender *own = step->own;
+	bool in_place = ranker->stores[0].limit >= MANY_ROWS;
+
+	if (list_offers(ranker, step, in_place, err) || gf_lane_enter(step->ticket))
 		return -1;
-	for (size_t i = 0, at = 0; i < count; at += gf_kept_size((struct gf_kept *)(packed->data + at)), i++)
-		if (gf_offer(ranker->stores, &ranker->single,
-		        (struct gf_ranked){prefixes[i], packed->data + at}, err))
+	const struct gf_ranked *offers = (const struct gf_ranked *)own->offered.data;
+	size_t count = own->offered.size / sizeof *offers;
+
+	gf_arena_adopt(&ranker->stores[0].arena, &own->full);
+	if (in_place && gf_offer_in_place(ranker->stores, &ranker->single, offers, count, err))
+		return -1;
+	for (size_t i = 0; !in_place && i < count; i++)
+		if (gf_offer(ranker->stores, &ranker->single, offers[i], err))
 			return -1;
 	if (count && publish_cutoff(ranker, err))
 		return -1;
@@ -175,9 +216,13 @@ static int commit_groups(void *context, struct gf_step *step, struct gf_error *e
 
 static void close_contender(void *context, void *state)
 {
+	struct gf_ranker *ranker = context;
 	struct contender *own = state;
 
-	gf_keymap_hand_close(&((struct gf_ranker *)context)->groups, &own->hand);
+	gf_keymap_hand_close(&ranker->groups, &own->hand);
+	gf_arena_adopt(&ranker->last_blocks, &own->filling);
+	gf_arena_adopt(&ranker->last_blocks, &own->full);
+	gf_buffer_free(&own->offered);
 	gf_buffer_free(&own->packed);
 	gf_buffer_free(&own->words);
 	gf_buffer_free(&own->cutoff_words);
