@@ -1,6 +1,7 @@
 #include "io/head.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 #include "io/decode.h"
 
@@ -218,64 +219,77 @@ static struct gf_dialect presumed_dialect(const struct heading *from)
 	return dialect_of(input, split ? GF_DELIMITED : GF_LINES, '\t');
 }
 
-/* Returns 1 if the row, read in this dialect, has every column that is given by name; 0 if not; or -1. */
-static int has_named_columns(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
+/* Counts the columns given by name that the row lacks when it is read in this dialect, or returns -1. */
+static int count_missing(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
 {
 	struct gf_schema trial = {.dialect = dialect};
-	int result =
-	    gf_schema_set_header(&trial, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err) ? -1
-	                                                                                                   : 1;
+	int missing =
+	    gf_schema_set_header(&trial, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
 	uint32_t index;
 
 	for (int use = 0; use < 2; use++) {
 		const struct gf_columns *list = from->input->in_use[use];
 
-		for (size_t i = 0; result > 0 && list && i < gf_ref_count(list); i++)
-			if (gf_ref_at(list, i)->first == 0)
-				result =
-				    gf_find_name(&trial, gf_ref_name(list, gf_ref_at(list, i)), &index) > 0;
+		for (size_t i = 0; missing >= 0 && list && i < gf_ref_count(list); i++)
+			missing += gf_ref_at(list, i)->first == 0 &&
+			    !gf_find_name(&trial, gf_ref_name(list, gf_ref_at(list, i)), &index);
 	}
 	gf_schema_free(&trial);
-	return result;
+	return missing;
 }
 
-static int could_be_header(const struct heading *from, size_t start, size_t size)
+/* The same, in the dialect that suits the row best. */
+static int fewest_missing(const struct heading *from, size_t start, size_t size)
 {
-	const struct gf_input *input = from->input;
-	int found = 0;
+	int fewest = INT_MAX;
 
-	if (input->format != GF_LINES)
-		return has_named_columns(from, presumed_dialect(from), start, size);
-	for (const char *delimiter = header_delimiters; *delimiter && !found; delimiter++)
-		found =
-		    has_named_columns(from, dialect_of(input, GF_DELIMITED, (uint8_t)*delimiter), start, size);
-	return found;
+	if (from->input->format != GF_LINES)
+		return count_missing(from, presumed_dialect(from), start, size);
+	for (const char *delimiter = header_delimiters; *delimiter && fewest > 0; delimiter++) {
+		int missing = count_missing(
+		    from, dialect_of(from->input, GF_DELIMITED, (uint8_t)*delimiter), start, size);
+
+		fewest = missing < fewest ? missing : fewest;
+	}
+	return fewest;
 }
 
-/* Fails if the real header stands below a title. Returns 0 if it does not. */
+/* Fails if a line below has more of the named columns, so that this one is a title. Returns 0 if none has. */
 static int blame_title(const struct heading *from, const struct peeked *title)
 {
 	size_t start = title->size_with_end;
-	uint64_t line = from->head->line + title->lines;
+	uint64_t line = from->head->line + title->lines, best_line = 0;
+	int fewest = fewest_missing(from, 0, title->size);
 
-	for (int tried = 0, more = 1; more && tried < LINES_SEARCHED; tried++, line++) {
+	for (int tried = 0, more = 1; more && fewest > 0 && tried < LINES_SEARCHED; tried++, line++) {
 		size_t end = start;
 
 		if ((more = look_for(
 		         from, from->head->terminator, &end, start + LINE_END_WINDOW * (size_t)16)) < 0)
 			return -1;
 		size_t size = end - start - (end > start && gf_stream_ahead(from->stream)[end - 1] == '\r');
-		int found = could_be_header(from, start, size);
+		int missing = fewest_missing(from, start, size);
 
-		if (found)
-			return found < 0 ? -1
-			                 : fail_here(from,
-			                       "this row lacks the named columns, but line %" PRIu64
-			                       " has them; add --skip=%" PRIu64,
-			                       line, line - 1);
+		if (missing < fewest)
+			fewest = missing, best_line = line;
 		start = end + 1;
 	}
-	return 0;
+	if (fewest < 0 || !best_line)
+		return fewest < 0 ? -1 : 0;
+	return fail_here(from,
+	    "this row lacks the named columns, but line %" PRIu64 " has %s; add --skip=%" PRIu64, best_line,
+	    fewest ? "some of them" : "them", best_line - 1);
+}
+
+/* A spreadsheet's sep=; line would pass for a header of two columns, if they are given by number. */
+static int refuse_sep_line(const struct heading *from, const struct peeked *row)
+{
+	const uint8_t *bytes = gf_stream_ahead(from->stream);
+
+	if (row->size != 5 || memcmp(bytes, "sep=", 4) != 0 || !bytes[4] ||
+	    !strchr(header_delimiters, bytes[4]))
+		return 0;
+	return fail_here(from, "this line only names the delimiter; add --skip=%" PRIu64, from->head->line);
 }
 
 static int choose_delimiter(const struct heading *from, const struct peeked *row, struct gf_dialect *dialect)
@@ -291,14 +305,14 @@ static int choose_delimiter(const struct heading *from, const struct peeked *row
 
 		if (!row->outside_quotes[candidate.delimiter])
 			continue;
-		int fits = has_named_columns(from, candidate, 0, row->size);
+		int missing = count_missing(from, candidate, 0, row->size);
 
-		if (fits < 0)
+		if (missing < 0)
 			return -1;
-		if (fits || !present)
+		if (!missing || !present)
 			*dialect = candidate;
 		present++;
-		fitting += fits;
+		fitting += !missing;
 	}
 	if (present < 2 || fitting == 1)
 		return 0;
@@ -354,8 +368,10 @@ static int decide_by_header(const struct heading *from, struct gf_schema *schema
 	        peek_row(from, (struct gf_text){&schema->dialect.delimiter, 1}, schema->dialect.quotes, &row) <
 	            0))
 		return -1;
-	found = has_named_columns(from, schema->dialect, 0, row.size);
-	if (found < 0 || (!found && blame_title(from, &row)) || take_header(from, &row, schema))
+	int missing = count_missing(from, schema->dialect, 0, row.size);
+
+	if (missing < 0 || (missing && blame_title(from, &row)) || refuse_sep_line(from, &row) ||
+	    take_header(from, &row, schema))
 		return -1;
 	consume(from, row.size_with_end, row.lines);
 	return 0;

@@ -1,9 +1,53 @@
 #include "io/header.h"
 
+#include "row/hash.h"
+
+/* A slot of the hash table over the names so far, which keeps a header of a million columns from taking hours.
+ */
+struct gf_taken_name {
+	uint32_t column; /* from 1; 0 in a free slot */
+	uint32_t copies; /* how many suffixes have been tried for it */
+};
+
+/* The name's slot, or the free one where it would go. */
+static struct gf_taken_name *slot_for(const struct gf_header *header, struct gf_text name)
+{
+	struct gf_name_room room;
+	size_t at = gf_scale(gf_hash(gf_hasher_for(0), name.bytes, name.size), header->slot_count);
+
+	while (header->taken[at].column &&
+	    !gf_same_text(gf_column_name(&header->so_far, header->taken[at].column - 1, &room), name))
+		at = (at + 1) % header->slot_count;
+	return &header->taken[at];
+}
+
+/* Makes sure that one more name fits. */
+static int grow_slots(struct gf_header *header, struct gf_error *err)
+{
+	struct gf_name_room room;
+	uint32_t width = header->so_far.width;
+
+	if (width && width < header->slot_count / 2)
+		return 0;
+	free(header->taken);
+	header->slot_count = (size_t)width * 4 + 16;
+	if (!(header->taken = gf_alloc(header->slot_count, sizeof *header->taken, err)))
+		return -1;
+	for (uint32_t i = 0; i < width; i++)
+		slot_for(header, gf_column_name(&header->so_far, i, &room))->column = i + 1;
+	return 0;
+}
+
 static int remember(struct gf_header *header, struct gf_text name, struct gf_error *err)
 {
-	header->so_far.width++;
-	return gf_schema_add_name(&header->so_far, name, err);
+	struct gf_name_room room;
+
+	if (grow_slots(header, err) || gf_schema_add_name(&header->so_far, name, err))
+		return -1;
+	uint32_t index = header->so_far.width++;
+
+	slot_for(header, gf_column_name(&header->so_far, index, &room))->column = index + 1;
+	return 0;
 }
 
 int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
@@ -22,28 +66,18 @@ int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, 
 	    : 0;
 }
 
-static bool is_taken(const struct gf_header *header, const struct gf_buffer *name)
-{
-	struct gf_name_room room;
-
-	for (uint32_t i = 0; i < header->so_far.width; i++)
-		if (gf_same_text(
-		        gf_column_name(&header->so_far, i, &room), (struct gf_text){name->data, name->size}))
-			return true;
-	return false;
-}
-
 static int make_unique(struct gf_header *header, const char *prefix, struct gf_text stem,
     struct gf_buffer *name, struct gf_error *err)
 {
 	if (gf_buffer_printf(name, err, "%s", prefix ? prefix : "") ||
-	    gf_buffer_append(name, stem.bytes, stem.size, err))
+	    gf_buffer_append(name, stem.bytes, stem.size, err) || grow_slots(header, err))
 		return -1;
 	size_t size = name->size;
+	struct gf_taken_name *first = slot_for(header, (struct gf_text){name->data, size});
 
-	for (unsigned copy = 2; is_taken(header, name); copy++) {
+	while (slot_for(header, (struct gf_text){name->data, name->size})->column) {
 		name->size = size;
-		if (gf_buffer_printf(name, err, "_%u", copy))
+		if (gf_buffer_printf(name, err, "_%u", ++first->copies + 1))
 			return -1;
 	}
 	return remember(header, (struct gf_text){name->data, name->size}, err);
@@ -92,4 +126,6 @@ void gf_header_free(struct gf_header *header)
 {
 	gf_line_free(&header->line);
 	gf_schema_free(&header->so_far);
+	free(header->taken);
+	header->taken = NULL;
 }

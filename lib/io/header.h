@@ -8,6 +8,8 @@
 struct gf_header {
 	struct gf_line line;
 	struct gf_schema so_far;
+	struct gf_taken_name *taken;
+	size_t slot_count;
 };
 
 /* All of the schema's columns, as they were written if the dialect allows. */

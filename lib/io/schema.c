@@ -4,6 +4,9 @@
 
 #include "row/value.h"
 
+/* Wider headers must agree exactly, since each name in another spelling is compared with all the others. */
+enum { MOST_RESPELLED = 10000 };
+
 struct gf_text gf_column_name(const struct gf_schema *schema, uint32_t index, struct gf_name_room *room)
 {
 	if (index < schema->name_spans.size / sizeof(struct gf_span)) {
@@ -35,7 +38,7 @@ static bool same_name(const struct gf_schema *a, const struct gf_schema *b, uint
 
 	if (gf_same_text(gf_column_name(a, i, &a_room), name))
 		return true;
-	if (!gf_names_alike(gf_column_name(a, i, &a_room), name))
+	if (a->width > MOST_RESPELLED || !gf_names_alike(gf_column_name(a, i, &a_room), name))
 		return false;
 	for (uint32_t other = 0; other < a->width; other++)
 		if (gf_same_text(gf_column_name(a, other, &a_room), name))

@@ -86,6 +86,8 @@ static const char *advise_on_place(
 	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
 	struct gf_name_room room;
 
+	if (memchr(text.bytes, 0, text.size))
+		return "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
 	if (starts_input && !schema->has_names)
 		return "add -H if this row is a header";
 	if (schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
