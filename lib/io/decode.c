@@ -6,6 +6,7 @@
 #include <strings.h>
 #ifdef GF_HAVE_ZSTD
 #include <zstd.h>
+#include <zstd_errors.h>
 #endif
 
 #include "io/gzip.h"
@@ -98,6 +99,16 @@ static int push_gzip(struct gf_stream **stream, struct gf_error *err)
 	return decoder && (decoder->state = gf_inflater_new(err)) ? 0 : -1;
 }
 
+bool gf_inflates(const struct gf_stream *stream)
+{
+	return stream->release == release_gzip;
+}
+
+bool gf_is_between_members(const struct gf_stream *stream)
+{
+	return gf_inflates(stream) && ((const struct decoder *)stream)->complete;
+}
+
 #ifdef GF_HAVE_ZSTD
 static int step_zstd(struct decoder *decoder, struct transfer *transfer, struct gf_error *err)
 {
@@ -108,6 +119,9 @@ static int step_zstd(struct decoder *decoder, struct transfer *transfer, struct 
 		return 0;
 	size_t result = ZSTD_decompressStream(decoder->state, &out, &in);
 
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return gf_fail(
+		    err, "%s: out of memory for the window that this zstd data asks for", decoder->stream.name);
 	if (ZSTD_isError(result))
 		return fail_damaged(decoder, ZSTD_getErrorName(result), err);
 	decoder->complete = result == 0;

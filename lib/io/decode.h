@@ -13,6 +13,10 @@ GF_MUST_USE int gf_decompress_by_name(struct gf_stream **stream, struct gf_error
 GF_MUST_USE int gf_transcode(struct gf_stream **stream, const char *encoding, struct gf_error *err);
 GF_MUST_USE int gf_check_encoding(const char *encoding, struct gf_error *err);
 
+/* Whether the top of the stream is a gzip decoder; and whether it has just finished a member. */
+bool gf_inflates(const struct gf_stream *);
+bool gf_is_between_members(const struct gf_stream *);
+
 /* Whether the name ends in `suffix`, in any case, before any .gz or .zst. */
 bool gf_name_has_suffix(const char *name, const char *suffix);
 /* The codecs that are built in, for --version. */

@@ -73,7 +73,7 @@ static int open_array(struct gf_reader *reader, struct gf_error *err)
 	int found = input->layout && !gf_name_has_suffix(name, ".npy") ? 0 : gf_is_npy(reader->stream, err);
 	struct gf_schema schema = {0};
 
-	if (found == 0 && !input->layout && gf_is_binary(&reader->schema))
+	if (found == 0 && !input->layout && !input->continues && gf_is_binary(&reader->schema))
 		return gf_fail(err, "%s:1: this is no NumPy array, but the earlier input is binary", name);
 	if (found <= 0)
 		return found;
@@ -89,12 +89,14 @@ static int open_array(struct gf_reader *reader, struct gf_error *err)
 static int read_top(struct gf_reader *reader, bool decoded, struct gf_error *err)
 {
 	const struct gf_input *input = &reader->input;
-	int present = gf_stream_peek(reader->stream, 1, err);
+	int blocked = gf_is_bgzf(reader->stream, err),
+	    present = blocked < 0 ? -1 : gf_stream_peek(reader->stream, 1, err);
 
+	reader->in_bgzf = blocked > 0;
 	if (present < 0)
 		return -1;
 	reader->has_bytes |= present;
-	reader->decodes = reader->stream->below != NULL;
+	reader->decodes = reader->stream->below && !reader->in_bgzf;
 	reader->at_top = true;
 	reader->claimed = false;
 	reader->head = (struct gf_head){.line = 1};
@@ -232,7 +234,9 @@ int gf_reader_take(
 		atomic_store_explicit(&reader->progress->parallel, piece->unread, memory_order_relaxed);
 	if (piece->unread)
 		return count_array_bytes(reader, piece, err) ? -1 : 1;
-	ssize_t size = gf_stream_read(reader->stream, piece->block, block_size, reader->input.eager, err);
+	ssize_t size = reader->in_bgzf && gf_inflates(reader->stream)
+	    ? gf_bgzf_read(reader->stream, &piece->members, piece->block, block_size, reader->input.eager, err)
+	    : gf_stream_read(reader->stream, piece->block, block_size, reader->input.eager, err);
 
 	piece->extent.size = size > 0 ? (uint64_t)size : 0;
 	if (size == 0)
@@ -336,6 +340,9 @@ int gf_reader_finish(
 	if (piece->unread &&
 	    gf_read_at(piece->extent.fd, piece->block, block.size, piece->extent.offset, piece->name, err))
 		return -1;
+	if (piece->members.packed.size &&
+	    gf_bgzf_inflate(&piece->members, piece->block, block.size, piece->name, err))
+		return -1;
 	const uint8_t *last_quote = dialect.quotes ? memrchr(block.bytes, '"', block.size) : NULL;
 
 	block.quotes_end = last_quote ? (size_t)(last_quote + 1 - block.bytes) : 0;
@@ -352,5 +359,6 @@ int gf_reader_finish(
 void gf_piece_free(struct gf_piece *piece)
 {
 	gf_stream_close(piece->to_close);
+	gf_members_free(&piece->members);
 	gf_buffer_free(&piece->long_rows);
 }

@@ -8,6 +8,7 @@
 
 #include "backend.h"
 #include "base/pipeline.h"
+#include "io/bgzf.h"
 #include "io/head.h"
 
 /* Starts as zeros, and must not move once it is open. */
@@ -18,7 +19,7 @@ struct gf_reader {
 	bool has_bytes;   /* some input is not empty */
 	uint64_t head_bytes, head_blank_lines;
 	struct gf_progress *progress;
-	_Atomic bool decodes; /* the current input */
+	_Atomic bool decodes; /* the current input, on one thread at a time */
 	int cancel;
 	bool is_open;
 
@@ -26,7 +27,7 @@ struct gf_reader {
 	size_t next_path;
 	struct gf_stream *stream;
 	struct gf_head head;
-	bool at_top, claimed;
+	bool at_top, claimed, in_bgzf;
 	bool in_array;                    /* the input is a .npy file */
 	uint64_t array_rows, array_bytes; /* as its header declares; taken so far */
 
@@ -47,6 +48,7 @@ struct gf_piece {
 	bool unread, ends_input;
 	enum gf_line_end line_end;
 	struct gf_stream *to_close;
+	struct gf_members members;
 	struct gf_buffer long_rows;
 };
 
