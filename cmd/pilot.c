@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/system.h"
 
-/* In seconds, and bytes a second. BENCHMARKS.md has the measurements behind them. */
+/* In seconds, and bytes a second. These are estimates: scripts/gpu-bench measures them. */
 #define WINDOW 0.1       /* over which a rate is taken */
 #define START_TIME 0.6   /* until a GPU takes its first chunk */
 #define OVERHEAD 0.4     /* that it adds to a run: for pinning, and at exit */
