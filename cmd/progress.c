@@ -23,6 +23,7 @@ static struct {
 	pthread_t thread;
 	sem_t stop;
 	int terminal; /* locked while this process has the line */
+	int output;   /* keeps the next stage from seeing the end, and printing, until the line is clear */
 } bar;
 
 struct amount {
@@ -58,15 +59,42 @@ static void describe(char line[LINE_SIZE])
 	    left % 60);
 }
 
-/* The stages of a pipeline share a terminal, so only the one that holds its lock draws. One in the background
- * does not. */
-static bool has_the_line(void)
+static bool in_background(void)
 {
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 
-	if (foreground > 0 && foreground != getpgrp())
-		return false;
-	return bar.terminal < 0 || flock(bar.terminal, LOCK_EX | LOCK_NB) == 0;
+	return foreground > 0 && foreground != getpgrp();
+}
+
+/* A lock belongs to an open file, and the inherited one is shared, so the terminal is opened again. */
+static int reopen_terminal(void)
+{
+	return isatty(STDERR_FILENO) ? open("/proc/self/fd/2", O_WRONLY | O_NOCTTY | O_CLOEXEC) : -1;
+}
+
+/* The stages of a pipeline share a terminal, so only the one that holds its lock draws. */
+static bool has_the_line(void)
+{
+	if (!in_background())
+		return bar.terminal < 0 || flock(bar.terminal, LOCK_EX | LOCK_NB) == 0;
+	bar.on_screen = false;
+	flock(bar.terminal, LOCK_UN);
+	return false;
+}
+
+static bool any_stage_has_the_line(void)
+{
+	int terminal = reopen_terminal();
+	bool taken = terminal >= 0 && !in_background() && flock(terminal, LOCK_SH | LOCK_NB) != 0;
+
+	if (terminal >= 0)
+		close(terminal);
+	return taken;
+}
+
+static void clear_line(void)
+{
+	(void)!write(STDERR_FILENO, "\r\033[K", 4);
 }
 
 static void draw(void)
@@ -99,8 +127,14 @@ static void *keep_drawing(void *unused)
 {
 	long period = bar.on_terminal ? REDRAW_MS : LOG_MS;
 
-	for (long wait = bar.asked ? period : QUIET_MS; !stopped_within(wait); wait = period)
+	if (stopped_within(bar.asked ? period : QUIET_MS))
+		return unused;
+	/* A stage that can tell the time left gets the first chance at the line. */
+	if (bar.on_terminal && bar.progress->total == 0 && stopped_within(period))
+		return unused;
+	do
 		draw();
+	while (!stopped_within(period));
 	return unused;
 }
 
@@ -110,8 +144,8 @@ void progress_start(const struct gf_progress *progress, bool asked)
 	bar.asked = asked;
 	bar.on_terminal = isatty(STDERR_FILENO);
 	bar.started = gf_seconds();
-	/* A lock belongs to an open file, and the inherited one is shared, so the terminal is opened again. */
-	bar.terminal = bar.on_terminal ? open("/proc/self/fd/2", O_WRONLY | O_NOCTTY | O_CLOEXEC) : -1;
+	bar.terminal = reopen_terminal();
+	bar.output = bar.on_terminal ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
 	sem_init(&bar.stop, 0, 0);
 	bar.running = pthread_create(&bar.thread, NULL, keep_drawing, NULL) == 0;
 }
@@ -125,15 +159,19 @@ void progress_stop(void)
 	bar.running = false;
 	if (bar.asked)
 		draw();
-	if (bar.asked && atomic_exchange(&bar.on_screen, false))
+	if (bar.on_screen && bar.asked)
 		fputc('\n', stderr);
-	progress_erase();
+	else if (bar.on_screen)
+		clear_line();
+	bar.on_screen = false;
 	if (bar.terminal >= 0)
 		close(bar.terminal);
+	if (bar.output >= 0)
+		close(bar.output);
 }
 
 void progress_erase(void)
 {
-	if (atomic_exchange(&bar.on_screen, false))
-		(void)!write(STDERR_FILENO, "\r\033[K", 4);
+	if (atomic_exchange(&bar.on_screen, false) || any_stage_has_the_line())
+		clear_line();
 }

@@ -8,7 +8,7 @@
 void progress_start(const struct gf_progress *, bool asked);
 void progress_stop(void);
 
-/* Clears the line, so that a message can take it. Safe in a signal handler. */
+/* Clears the line, whichever stage of a pipeline drew it, for a message. Safe in a signal handler. */
 void progress_erase(void);
 
 #endif
