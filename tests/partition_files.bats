@@ -96,6 +96,9 @@ names() {
 	given 'k,v,,\nx,1,,\n'
 	prints '' gpartition --by-value --hive -k k -o parts
 	holds parts/k=x/part-00000.csv 'v,,\n1,,\n'
+	given '\x01\x02\x03'
+	prints '' gpartition --by-value --hive -b p:u8,k:u8,q:u8 -k k --to=csv --force -o parts
+	holds parts/k=2/part-00000.csv 'p,q\n1,3\n'
 }
 
 @test "--hive needs a column to be left" {

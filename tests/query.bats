@@ -202,6 +202,12 @@ birds() {
 	refused 1 "(stdin):1: 'id' *-H*" ghash-query --csv --decode -o out t.ght
 }
 
+@test "plain lines come back whole from their IDs" {
+	printf 'a\tb\n\nc, d\na\tb\n' >lines
+	ghash-build -m compacting -o t.ght lines
+	ghash-query --replace t.ght lines | ghash-query --decode --replace t.ght | cmp - lines
+}
+
 @test "--decode gives a key of several columns in the order of -k" {
 	table 'a\tb\n' -m compacting -k 2,1
 	given 'x\t0\n'

@@ -107,7 +107,8 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 
 	return gf_keymap_open(&builder->map, gf_lanes_for(builder->run.job->threads), payload_size, err) ||
 	        (old->index.file && gf_inherit_entries(builder, old, err)) || gf_gather_rows(builder, err) ||
-	        gf_save_table(builder, err) || gf_run_commit(&builder->run, err)
+	        gf_save_table(builder, err) || gf_table_check_unchanged(old, err) ||
+	        gf_run_commit(&builder->run, err)
 	    ? -1
 	    : 0;
 }

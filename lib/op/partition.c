@@ -81,19 +81,24 @@ static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
 	return open_input(job, err);
 }
 
-static int name_columns(struct gf_partitioner *job, struct gf_error *err)
+/* The header for --hive. Nothing is appended here, so names that are alike stay so. */
+static int name_other_columns(struct gf_partitioner *job, struct gf_error *err)
 {
 	const struct gf_schema *schema = &job->run.reader.schema;
+	const struct gf_buffer *header = &schema->header;
+	struct gf_line *line = &job->header.line;
+	const struct gf_span *fields = NULL;
+	struct gf_name_room room;
+	uint32_t count = schema->width;
 
-	if (!job->options->hive)
-		return gf_header_columns(&job->header, schema, err);
-	for (uint32_t index = 0; index < schema->width; index++) {
-		/* No name is appended here, so none is renamed for being like an earlier one. */
-		gf_schema_free(&job->header.so_far);
+	if (!gf_is_binary(schema) &&
+	    !(fields = gf_list_fields(schema, header->data, (uint32_t)header->size, &line->spans, &count, err)))
+		return -1;
+	for (uint32_t index = 0; index < count; index++)
 		if (!gf_is_key_column(&job->run.plan, index) &&
-		    gf_header_column(&job->header, NULL, schema, index, err))
+		    (fields ? gf_line_field(line, schema, index, header->data, fields[index], err)
+		            : gf_line_text(line, gf_column_name(schema, index, &room), err)))
 			return -1;
-	}
 	return 0;
 }
 
@@ -111,7 +116,7 @@ static int make_header(struct gf_partitioner *job, struct gf_error *err)
 	job->header.line.to = run->to;
 	if (!gf_run_prints_header(run, schema))
 		return 0;
-	if (name_columns(job, err))
+	if (job->options->hive ? name_other_columns(job, err) : gf_header_columns(&job->header, schema, err))
 		return -1;
 	job->header_size = job->header.line.out.size + gf_line_end_text(schema->line_end).size;
 	if (job->options->destination == GF_TO_TAGS && gf_header_name(&job->header, NULL, "part", err))

@@ -167,6 +167,18 @@ static int plan_keys(struct gf_querier *querier, const struct gf_columns *refs, 
 	return 0;
 }
 
+/* Bare IDs that decode to plain lines give plain lines again, which may hold tabs. */
+static struct gf_dialect output_dialect(const struct gf_querier *querier)
+{
+	const struct gf_job *job = querier->run.job;
+	const struct gf_schema *input = &querier->run.reader.schema;
+	struct gf_dialect stored = querier->table.spec.schema.dialect;
+	bool bare_ids = querier->options->decode && !job->keys && job->input.format == GF_LINES &&
+	    input->width == 1 && !input->has_names;
+
+	return bare_ids && gf_dialect_passes(input->dialect, stored) ? stored : input->dialect;
+}
+
 static int join(struct gf_querier *querier, struct gf_error *err)
 {
 	struct gf_run *run = &querier->run;
@@ -178,7 +190,7 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 	untyped.has_types = false;
 	run->job->input.in_use[0] = refs;
 	run->job->input.eager = true;
-	return gf_run_open_input(run, err) || gf_run_choose_dialect(run, run->reader.schema.dialect, err) ||
+	return gf_run_open_input(run, err) || gf_run_choose_dialect(run, output_dialect(querier), err) ||
 	        plan_keys(querier, &untyped, err) || gf_join_input(querier, err)
 	    ? -1
 	    : 0;
@@ -210,7 +222,7 @@ int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_e
 	    gf_columns_parse(&querier.field_refs, options->fields, 0, "--fields", err) ||
 	    gf_run_open_output(&querier.run, err) || gf_table_open(&querier.table, options->table, err) ||
 	    check_options(&querier, err) || (missing = act(&querier, err)) < 0 ||
-	    gf_run_commit(&querier.run, err);
+	    gf_table_check_unchanged(&querier.table, err) || gf_run_commit(&querier.run, err);
 
 	gf_run_close(&querier.run);
 	gf_table_close(&querier.table);

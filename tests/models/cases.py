@@ -141,7 +141,7 @@ def random_kinds(rng):
 
 
 def run(rng, command, data):
-    """Runs a command on the data, from a file or a pipe, with a random chunk size, thread count and SIMD level."""
+    """Runs a command on the data, as a file or a pipe, at a random chunk size, thread count and SIMD level."""
     tuning = {
         "GFILTERS_CHUNK": str(rng.choice([1 + len(data) // 40, 1 + len(data) // 3, 1 << 20])),
         "GFILTERS_THREADS": rng.choice(["1", "2", "5"]),
@@ -150,7 +150,9 @@ def run(rng, command, data):
     Path("input").write_bytes(data)
     command = [*command, rng.choice(["input", "-"])]
     print(tuning, command)
-    return subprocess.run(command, input=data, env=os.environ | tuning, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(
+        command, input=data, env=os.environ | tuning, stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 def expect(actual, expected):

@@ -1,5 +1,5 @@
-"""After the idea of CUDPP's hash table test rig: tables of binary keys at several loads, asked for a mix of keys
-that are there and keys that are not. Usage: cudpp.py CHECK KEY_COUNT"""
+"""After the idea of CUDPP's hash table test rig: tables of binary keys at several loads, asked for a mix of
+keys that are there and keys that are not. Usage: cudpp.py CHECK KEY_COUNT"""
 
 import random
 import subprocess

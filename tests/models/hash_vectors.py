@@ -46,7 +46,9 @@ def check_random():
     for layout, form in {"i8": "b", "u16be": ">H", "i32": "<i", "u64": "<Q", "i64be": ">q"}.items():
         size = struct.calcsize(form)
         rows = [rng.randbytes(size) for _ in range(50)] + [b"\0" * size, b"\xff" * size]
-        check_parts(rows, [integer_key(*struct.unpack(form, row)) for row in rows], ["-b", layout, "-k", "1"], 0)
+        check_parts(
+            rows, [integer_key(*struct.unpack(form, row)) for row in rows], ["-b", layout, "-k", "1"], 0
+        )
         check_parts(rows, rows, ["-b", layout], 0)
     floats = [0.0, -0.0, 0.1, -3.0, 2.0**63, -(2.0**63), 2.0**64, -1e30, float("inf"), float("nan")]
     for layout, form in {"f32": "<f", "f64be": ">d"}.items():

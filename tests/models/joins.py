@@ -26,7 +26,9 @@ class Table:
         self.values = source.others
         if not self.compacting and rng.random() < 0.5:
             self.values = rng.sample(range(source.width), rng.randint(0, 2))
-            self.options.append("-f" + ",".join(str(i + 1) for i in self.values) if self.values else "--keys-only")
+            self.options.append(
+                "-f" + ",".join(str(i + 1) for i in self.values) if self.values else "--keys-only"
+            )
         self.groups = {}
         for row in source.rows:
             self.groups.setdefault(source.key(row), []).append(row)
@@ -51,7 +53,9 @@ class Table:
         return [b"id"] if self.compacting else [b"%s%d" % (letter, i + start) for i in self.values]
 
     def joined(self, key, row, to):
-        return to.numbers(self.ids[key]) if self.compacting else to.converted(row.pick(self.values), self.dialect)
+        return (
+            to.numbers(self.ids[key]) if self.compacting else to.converted(row.pick(self.values), self.dialect)
+        )
 
     def fill(self, to):
         return to.numbers(0) if self.compacting and to.binary else to.written([b""] * len(self.names()))
@@ -62,7 +66,9 @@ def unmatched(table, query):
     for key, rows in table.kept.items():
         for row in rows * (key not in seen):
             left = to.written([b""] * query.width, (query.header + query.rows)[0].end)
-            for index, field in zip(query.keys, to.converted(row.pick(table.source.keys), table.dialect).fields, strict=True):
+            for index, field in zip(
+                query.keys, to.converted(row.pick(table.source.keys), table.dialect).fields, strict=True
+            ):
                 left.fields[index] = field
             yield left + table.joined(key, row, to)
 
@@ -91,7 +97,11 @@ def check_build(rng, table):
     expect(run(rng, build, source.text()), built)
     cut = rng.randint(0, len(source.rows))
     Path("t.ght").write_bytes(run(rng, build, source.text(source.rows[:cut])))
-    run(rng, ["ghash-build", "--extend=t.ght", "--no-sync", "-o", "t.ght", *source.reading()], source.text(source.rows[cut:]))
+    run(
+        rng,
+        ["ghash-build", "--extend=t.ght", "--no-sync", "-o", "t.ght", *source.reading()],
+        source.text(source.rows[cut:]),
+    )
     expect(Path("t.ght").read_bytes(), built)
     expect(subprocess.check_output(["ghash-query", "--dump", "t.ght"]), table.dump())
 

@@ -35,7 +35,10 @@ def value_of(source, row, index):
 def name_of(source, row, index):
     value = value_of(source, row, index)
     text = b"%d" % value if source.dialect.binary else b"" if value is None else row.values[index]
-    return re.sub(rb"""^[._-]|[\0-\x1f\x7f"#%'*/:=?\\{[\]^]""", lambda m: b"%%%02X" % m[0][0], text).decode() or "_empty"
+    return (
+        re.sub(rb"""^[._-]|[\0-\x1f\x7f"#%'*/:=?\\{[\]^]""", lambda m: b"%%%02X" % m[0][0], text).decode()
+        or "_empty"
+    )
 
 
 def by_value(rng, source):
@@ -97,7 +100,9 @@ def check_directory(rng, source, options, parts, count):
     manifest, paths = "path\trows\tbytes\n", {".manifest.tsv"}
     for part in range(count) or dict.fromkeys(parts):
         rows = [row for row, own in zip(source.rows, parts, strict=True) if own == part]
-        path = f"{part if isinstance(part, str) else f'part-{part:05}'}.{source.dialect.extension}{'.gz' * packed}"
+        path = (
+            f"{part if isinstance(part, str) else f'part-{part:05}'}.{source.dialect.extension}{'.gz' * packed}"
+        )
         content = Path("parts", path).read_bytes()
         expect(gzip.decompress(content) if packed else content, source.text(rows))
         manifest += f"{path}\t{len(rows)}\t{len(source.text(rows))}\n"
