@@ -62,12 +62,14 @@ static int load(struct gf_table *table, const char *path, struct gf_error *err)
 	    ? MAP_FAILED
 	    : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
 
-	if (mapping == MAP_FAILED)
+	if (mapping == MAP_FAILED) {
 		gf_fail_errno(err, "%s: cannot open", path);
-	if (fd >= 0)
-		close(fd);
-	if (mapping == MAP_FAILED)
+		if (fd >= 0)
+			close(fd);
 		return -1;
+	}
+	table->fd = fd;
+	table->modified = status.st_mtim;
 	table->index.file = table->mapping = mapping;
 	table->file_size = (uint64_t)status.st_size;
 	return 0;
@@ -136,13 +138,30 @@ int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err
 
 void gf_table_close(struct gf_table *table)
 {
-	if (table->mapping)
+	if (table->mapping) {
 		munmap(table->mapping, table->file_size);
+		close(table->fd);
+	}
 	gf_bulk_free(table->copy.data);
 	free(table->blocks.trusted);
 	gf_shape_free(&table->shape);
 	gf_schema_free(&table->spec.schema);
 	*table = (struct gf_table){0};
+}
+
+int gf_table_check_unchanged(const struct gf_table *table, struct gf_error *err)
+{
+	struct stat status;
+
+	if (!table->mapping)
+		return 0;
+	if (fstat(table->fd, &status))
+		return gf_fail_errno(err, "%s: cannot read", table->blocks.name);
+	if ((uint64_t)status.st_size == table->file_size && status.st_mtim.tv_sec == table->modified.tv_sec &&
+	    status.st_mtim.tv_nsec == table->modified.tv_nsec)
+		return 0;
+	return gf_fail(
+	    err, "%s: the table was changed while in use; replace tables with -o or mv", table->blocks.name);
 }
 
 static int verify_step(void *blocks, void *state, struct gf_ticket *ticket, struct gf_error *err)
