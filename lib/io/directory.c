@@ -204,14 +204,14 @@ int gf_directory_stage(
 	}
 	bool exists = stat(directory->target, &old) == 0;
 
+	if (!exists && errno != ENOENT)
+		return gf_fail_errno(err, "%s: cannot write parts here", path);
 	if ((exists && check_movable(directory, &old, err)) || inspect_target(directory, err) < 0 ||
 	    gf_temporary_create(&directory->staged, directory->target, true, path, err))
 		return -1;
-	if (exists && fchown(directory->staged.fd, old.st_uid, old.st_gid))
-		(void)!fchown(directory->staged.fd, (uid_t)-1, old.st_gid);
-	if (exists)
-		fchmod(directory->staged.fd, (old.st_mode & 07777) | S_IRWXU);
-	return 0;
+	return exists
+	    ? gf_temporary_inherit(&directory->staged, &old, (old.st_mode & 07777) | S_IRWXU, path, err)
+	    : 0;
 }
 
 int gf_directory_stage_scratch(struct gf_directory *directory, struct gf_error *err)

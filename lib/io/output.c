@@ -27,9 +27,11 @@ static int find_target(struct gf_output *out, struct gf_error *err)
 		memcpy(out->target, out->name, size + 1);
 	for (int hops = 0; hops < MAX_LINKS && size < PATH_MAX; hops++) {
 		ssize_t length =
-		    names_descriptor(out->target) ? -1 : readlink(out->target, link, sizeof link - 1);
+		    names_descriptor(out->target) ? 0 : readlink(out->target, link, sizeof link - 1);
 		const char *slash = strrchr(out->target, '/');
 
+		if (length < 0 && errno != EINVAL && errno != ENOENT)
+			return gf_fail_errno(err, "%s: cannot write", out->name);
 		if (length <= 0)
 			return 0;
 		size = link[0] == '/' || !slash ? 0 : (size_t)(slash + 1 - out->target);
@@ -52,13 +54,9 @@ static int open_path(struct gf_output *out, struct gf_error *err)
 	if (exists && (!S_ISREG(old.st_mode) || names_descriptor(out->target))) {
 		out->fd = open(out->target, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 	} else {
-		if (gf_temporary_create(&out->temporary, out->target, false, out->name, err))
+		if (gf_temporary_create(&out->temporary, out->target, false, out->name, err) ||
+		    (exists && gf_temporary_inherit(&out->temporary, &old, old.st_mode & 0777, out->name, err)))
 			return -1;
-		/* Only root may give a file away, so a refusal is no error. */
-		if (exists && fchown(out->temporary.fd, old.st_uid, old.st_gid))
-			(void)!fchown(out->temporary.fd, (uid_t)-1, old.st_gid);
-		if (exists)
-			fchmod(out->temporary.fd, old.st_mode & 0777);
 		/* Closing this one reports a late write error while the other still holds the lock. */
 		out->fd = fcntl(out->temporary.fd, F_DUPFD_CLOEXEC, 0);
 	}

@@ -90,7 +90,11 @@ static int open_file(struct file *file, struct gf_error *err)
 	/* Files that the kernel makes up, as in /proc, claim to be empty and may not seek. */
 	file->regular = S_ISREG(status.st_mode) && status.st_size > 0;
 	if (file->regular) {
-		file->offset = source->copy ? 0 : (uint64_t)lseek(file->fd, 0, SEEK_CUR);
+		off_t start = source->copy || file->owns_fd ? 0 : lseek(file->fd, 0, SEEK_CUR);
+
+		if (start < 0)
+			return gf_fail_errno(err, "%s: cannot read", file->stream.name);
+		file->offset = (uint64_t)start;
 		file->size = (uint64_t)status.st_size;
 	} else {
 		gf_widen_pipe(file->fd);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, REMOVAL_TRIES = 100, LOCK_NUMBER = -1 };
+enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, WIDEST_GAP = 8, REMOVAL_TRIES = 100, LOCK_NUMBER = -1 };
 
 /* Guards the list and the names on it. A signal handler takes it and never gives it back. */
 static atomic_flag guard = ATOMIC_FLAG_INIT;
@@ -64,6 +64,8 @@ static void remove_tree(int parent, const char *name)
 
 	if (fd < 0)
 		return;
+	/* Old parts may have been made read-only. */
+	fchmod(fd, S_IRWXU);
 	empty_directory(fd);
 	close(fd);
 	unlinkat(parent, name, AT_REMOVEDIR);
@@ -77,14 +79,19 @@ static void remove_path(const char *path)
 		remove_tree(AT_FDCWD, path);
 }
 
-/* Locks the file, and makes sure that it still has this name. `lenient` accepts a file system without locks. */
-static bool claim(int fd, const char *path, bool lenient)
+/*
+ * Locks the file, and makes sure that it still has this name. Returns 1, 0 if another run came first, or -1
+ * with errno set. `lenient` accepts a file system without locks.
+ */
+static int claim(int fd, const char *path, bool lenient)
 {
 	struct stat opened, named;
 
 	if (flock(fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK || !lenient))
-		return false;
-	return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
+		return 0;
+	if (fstat(fd, &opened) || lstat(path, &named))
+		return errno == ENOENT || errno == ESTALE ? 0 : -1;
+	return opened.st_ino == named.st_ino;
 }
 
 /* Returns whether there was anything of this name. */
@@ -94,7 +101,7 @@ static bool remove_if_stale(const char *path)
 
 	if (fd < 0)
 		return false;
-	if (claim(fd, path, false))
+	if (claim(fd, path, false) > 0)
 		remove_tree(AT_FDCWD, path);
 	close(fd);
 	return true;
@@ -114,6 +121,15 @@ static int set_name(char path[PATH_MAX], const char *target, int number)
 	return size < PATH_MAX ? 0 : -1;
 }
 
+/* Runs that overlapped a killed one, and ended well, leave gaps below its number. */
+static void remove_stale(const char *target)
+{
+	char path[PATH_MAX];
+
+	for (int number = 0, gap = 0; gap < WIDEST_GAP && !set_name(path, target, number); number++)
+		gap = remove_if_stale(path) ? 0 : gap + 1;
+}
+
 static void remember(struct gf_temporary *temporary)
 {
 	temporary->exists = true;
@@ -128,14 +144,16 @@ static int create(const char *path, bool directory)
 		return -1;
 	int fd =
 	    open(path, O_CLOEXEC | (directory ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL), 0666);
-	int cause = fd >= 0 || (directory && errno == ENOENT) ? EEXIST : errno;
+	/* Until it is locked, another run may take it for stale and remove it. */
+	int claimed = fd >= 0 ? claim(fd, path, true) : directory && errno == ENOENT ? 0 : -1;
+	int cause = claimed ? errno : EEXIST;
 
-	if (fd >= 0 && claim(fd, path, true))
+	if (claimed > 0)
 		return fd;
+	if (claimed < 0 && (directory || fd >= 0))
+		remove(path);
 	if (fd >= 0)
 		close(fd);
-	else if (directory && cause != EEXIST)
-		rmdir(path);
 	errno = cause;
 	return -1;
 }
@@ -143,8 +161,7 @@ static int create(const char *path, bool directory)
 int gf_temporary_create(
     struct gf_temporary *temporary, const char *target, bool directory, const char *name, struct gf_error *err)
 {
-	for (int number = 0; !set_name(temporary->path, target, number) && remove_if_stale(temporary->path);)
-		number++;
+	remove_stale(target);
 	sigset_t signals = take_guard();
 
 	for (int number = 0; number < MAX_NUMBER && !set_name(temporary->path, target, number); number++) {
@@ -161,6 +178,17 @@ int gf_temporary_create(
 	return temporary->exists ? 0 : -1;
 }
 
+int gf_temporary_inherit(const struct gf_temporary *temporary, const struct stat *old, mode_t mode,
+    const char *name, struct gf_error *err)
+{
+	/* Only root may give a file away, and some file systems have no modes, so a refusal is no error. */
+	if (fchown(temporary->fd, old->st_uid, old->st_gid))
+		(void)!fchown(temporary->fd, (uid_t)-1, old->st_gid);
+	if (fchmod(temporary->fd, mode) && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
+		return gf_fail_errno(err, "%s: cannot keep its permissions", name);
+	return 0;
+}
+
 int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char *name, struct gf_error *err)
 {
 	while (!lock->exists) {
@@ -168,14 +196,15 @@ int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char 
 		int fd = set_name(lock->path, target, LOCK_NUMBER)
 		    ? -1
 		    : open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+		int claimed = fd < 0 ? -1 : claim(fd, lock->path, true);
 
 		lock->fd = fd;
-		if (fd < 0)
+		if (claimed < 0)
 			gf_fail_errno(err, "%s: cannot lock", name);
-		else if (claim(fd, lock->path, true))
+		if (claimed && fd >= 0)
 			remember(lock);
 		drop_guard(&signals);
-		if (fd < 0)
+		if (claimed < 0)
 			return -1;
 		if (!lock->exists) {
 			/* The holder removes the file before it lets go, so this only waits. */
