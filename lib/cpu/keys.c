@@ -23,12 +23,40 @@ static int encode(struct gf_cpu_worker *worker, const uint8_t *data, const struc
 	return (int)verdict;
 }
 
+/* Writes the keys of the leading rows whose one column is a plain whole number. Returns how many they are, or
+ * -1. */
+static int64_t list_integer_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_column column = plan->columns[0];
+	const struct gf_span *field = batch->fields;
+	uint32_t columns = gf_column_count(plan), count = batch->count, row = 0;
+	bool negative;
+
+	if (plan->key_count > 1 || gf_is_text_type(column.type) || count > GF_KEY_ENCODED / GF_INTEGER_KEY_MAX)
+		return 0;
+	uint8_t *start = gf_buffer_array(&worker->key_bytes, count, GF_INTEGER_KEY_MAX, err), *out = start;
+	struct gf_span *keys = batch->keys;
+
+	for (uint64_t bits; start && row < count &&
+	     gf_quick_integer(plan, &column, data + field->start, field->size, &bits, &negative);
+	     field += columns) {
+		uint8_t *end = gf_put_integer_key(out, bits, negative);
+
+		keys[row++] = (struct gf_span){(uint32_t)(out - start) | GF_KEY_ENCODED, (uint32_t)(end - out)};
+		out = end;
+	}
+	worker->key_bytes.size = (size_t)(out - start);
+	return start ? (int64_t)row : -1;
+}
+
 static int list_keys(
     struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
 {
 	const struct gf_plan *plan = worker->plan;
 	bool verbatim = plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty;
-	uint32_t columns = gf_column_count(plan), kept = 0, count = batch->count;
+	uint32_t columns = gf_column_count(plan), count = batch->count;
 	struct gf_span *keys = batch->keys;
 
 	if (verbatim && !plan->dialect.quotes) {
@@ -36,7 +64,12 @@ static int list_keys(
 			keys[i] = batch->fields[(size_t)i * columns];
 		return 0;
 	}
-	for (uint32_t i = 0; i < count; i++) {
+	int64_t listed = list_integer_keys(worker, data, batch, err);
+	uint32_t kept = (uint32_t)listed;
+
+	if (listed < 0)
+		return -1;
+	for (uint32_t i = kept; i < count; i++) {
 		const struct gf_span *fields = batch->fields + (size_t)i * columns;
 		int verdict = GF_GOOD;
 

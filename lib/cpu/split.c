@@ -1,16 +1,20 @@
 /* Turns a chunk's marks into rows and fields. */
 #include "cpu/worker.h"
 
-static void split_records(const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_batch *batch)
+static void split_records(const struct gf_plan *plan, struct gf_batch *batch)
 {
-	uint32_t columns = gf_column_count(plan), width = plan->width;
+	uint32_t columns = gf_column_count(plan), width = plan->width, count = batch->count = batch->row_count;
+	struct gf_span *rows = batch->rows;
 
-	batch->count = batch->row_count;
-	for (uint32_t i = 0; i < batch->count; i++) {
-		batch->rows[i] = (struct gf_span){i * width, width};
-		for (uint32_t c = 0; c < columns; c++)
-			batch->fields[(size_t)i * columns + c] =
-			    gf_fixed_field(&plan->columns[c], chunk->data, batch->rows[i]);
+	for (uint32_t i = 0; i < count; i++)
+		rows[i] = (struct gf_span){i * width, width};
+	for (uint32_t place = 0; place < columns; place++) {
+		const struct gf_column *column = &plan->columns[place];
+		struct gf_span *fields = batch->fields + place,
+		               field = {column->offset, column->index == GF_WHOLE_ROW ? width : column->size};
+
+		for (uint32_t i = 0; i < count; i++, field.start += width)
+			fields[(size_t)i * columns] = field;
 	}
 }
 
@@ -134,7 +138,7 @@ int gf_cpu_split(
 		batch->row_count = batch->line_count = chunk->size / plan->width;
 		if (gf_cpu_reserve(worker, batch->row_count, batch, err))
 			return -1;
-		split_records(plan, chunk, batch);
+		split_records(plan, batch);
 		return 0;
 	}
 	marks.offsets = gf_buffer_array(&worker->marks, (size_t)chunk->size + 64, sizeof *marks.offsets, err);

@@ -181,6 +181,45 @@ int gf_line_field(struct gf_line *line, const struct gf_schema *schema, uint32_t
 	return gf_line_text(line, (struct gf_text){line->value.data, line->value.size}, err);
 }
 
+typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
+
+/* Copies a row with its delimiters changed. Returns false if some field may need more than that. */
+static bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uint8_t from, uint8_t to)
+{
+	const sixteen_bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	sixteen_bytes special = {0}, bytes;
+
+	for (uint32_t at = 0; at < size; at += 16) {
+		memcpy(&bytes, row + at, 16);
+		sixteen_bytes delimiters = (sixteen_bytes)(bytes == from);
+		sixteen_bytes in_row = (sixteen_bytes)(places < (uint8_t)(size - at < 16 ? size - at : 16));
+
+		special |=
+		    (sixteen_bytes)((bytes <= '\r') | (bytes == '"') | (bytes == to)) & ~delimiters & in_row;
+		bytes ^= delimiters & (uint8_t)(from ^ to);
+		memcpy(out + at, &bytes, 16);
+	}
+	return (gf_load64((uint8_t *)&special) | gf_load64((uint8_t *)&special + 8)) == 0;
+}
+
+/* Returns 1 if the row has been added, 0 if it must be taken apart, or -1. */
+static int add_plain_row(
+    struct gf_line *line, struct gf_dialect from, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	if (from.format != GF_DELIMITED || line->to.format == GF_WORDS)
+		return 0;
+	if (gf_buffer_reserve(&line->out, (size_t)size + 1, err))
+		return -1;
+	uint8_t *out = line->out.data + line->out.size;
+
+	*out = line->to.delimiter;
+	if (!swap_delimiters(out + line->started, row, size, from.delimiter, line->to.delimiter))
+		return 0;
+	line->out.size += line->started + (size_t)size;
+	line->started = true;
+	return 1;
+}
+
 int gf_line_row(struct gf_line *line, const struct gf_schema *schema, const uint8_t *row, uint32_t size,
     struct gf_error *err)
 {
@@ -188,6 +227,10 @@ int gf_line_row(struct gf_line *line, const struct gf_schema *schema, const uint
 
 	if (gf_dialect_passes(schema->dialect, line->to))
 		return gf_line_raw(line, row, size, err);
+	int added = add_plain_row(line, schema->dialect, row, size, err);
+
+	if (added)
+		return added < 0 ? -1 : 0;
 	const struct gf_span *fields = gf_list_fields(schema, row, size, &line->spans, &count, err);
 
 	for (uint32_t i = 0; fields && i < count; i++)

@@ -8,13 +8,7 @@
 #include <emmintrin.h>
 #endif
 
-enum {
-	BUCKET_KEYS = 6,
-	FIRST_BUCKETS = 4,
-	FAST_GROWTH_BUCKETS = 1 << 13,
-	CACHED_BUCKETS = 1 << 10,
-	VISITED_AT_ONCE = 256
-};
+enum { BUCKET_KEYS = 6, FIRST_BUCKETS = 4, FAST_GROWTH_BUCKETS = 1 << 13, CACHED_BUCKETS = 1 << 10 };
 
 /*
  * One cache line. A tag is the top of a key's hash and places it, so growing reads no record. Addresses have 48
@@ -157,14 +151,14 @@ GF_HD uint8_t *find(struct buckets buckets, uint32_t tag, struct gf_text key)
 
 /* Fetches what find() will need after the home bucket: the likely record, or else the next bucket. It has no
  * branch. */
-GF_HD void fetch_candidate(struct buckets buckets, uint32_t tag)
+GF_HD void fetch_candidate(struct buckets buckets, size_t payload_size, uint32_t tag)
 {
 	const struct bucket *bucket = home_of(buckets, tag);
 	unsigned places = places_with(bucket, tag);
-	const uint8_t *choices[] = {(const uint8_t *)(bucket + (bucket->count == BUCKET_KEYS)) + 8,
+	const uint8_t *choices[] = {(const uint8_t *)(bucket + (bucket->count == BUCKET_KEYS)),
 	    record_at(bucket, gf_lowest_bit(places | 1u << (BUCKET_KEYS - 1)))};
 
-	__builtin_prefetch(choices[places != 0] - 8);
+	__builtin_prefetch(choices[places != 0] - payload_size);
 	__builtin_prefetch(choices[places != 0] + 16);
 }
 
@@ -229,6 +223,7 @@ GF_HD int add_rows(
 	const struct gf_batch batch = job->step->batch;
 	struct buckets buckets = shard->buckets;
 	uint8_t **records = job->hand->records;
+	size_t payload_size = job->map->payload_size;
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t row = rows[i];
@@ -237,7 +232,7 @@ GF_HD int add_rows(
 		if (i + 2 * GF_LEAD < fetchable)
 			__builtin_prefetch(home_of(buckets, tag_of(batch.values[rows[i + 2 * GF_LEAD]])));
 		if (i + GF_LEAD < fetchable)
-			fetch_candidate(buckets, tag_of(batch.values[rows[i + GF_LEAD]]));
+			fetch_candidate(buckets, payload_size, tag_of(batch.values[rows[i + GF_LEAD]]));
 		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)))
 			continue;
 		if (!(records[row] = add_key(job, shard, row, key)))
@@ -247,13 +242,14 @@ GF_HD int add_rows(
 	return 0;
 }
 
-GF_HD void start_fetching(struct buckets buckets, const uint64_t *hashes, const uint32_t *rows, uint32_t count)
+GF_HD void start_fetching(
+    struct buckets buckets, size_t payload_size, const uint64_t *hashes, const uint32_t *rows, uint32_t count)
 {
 	for (uint32_t i = 0; i < 2 * GF_LEAD; i++) {
 		if (i < count)
 			__builtin_prefetch(home_of(buckets, tag_of(hashes[rows[i]])));
 		if (i - GF_LEAD < count)
-			fetch_candidate(buckets, tag_of(hashes[rows[i - GF_LEAD]]));
+			fetch_candidate(buckets, payload_size, tag_of(hashes[rows[i - GF_LEAD]]));
 	}
 }
 
@@ -268,9 +264,10 @@ static int add_lane(const struct adding *job, unsigned lane)
 
 	if (left && make_room(shard, job->err))
 		return -1;
-	start_fetching(shard->buckets, job->step->batch.values, rows, cached ? 0 : left);
+	start_fetching(
+	    shard->buckets, job->map->payload_size, job->step->batch.values, rows, cached ? 0 : left);
 	for (uint32_t count; left; rows += count, left -= count) {
-		count = left < VISITED_AT_ONCE ? left : VISITED_AT_ONCE;
+		count = left < GF_VISITED_AT_ONCE ? left : GF_VISITED_AT_ONCE;
 		if ((cached ? add_rows(job, shard, rows, count, 0) : add_rows(job, shard, rows, count, left)) ||
 		    (hooks->visit && hooks->visit(hooks->context, job->step, lane, rows, count, job->err)))
 			return -1;

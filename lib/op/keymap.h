@@ -33,6 +33,8 @@ struct gf_keymap_hand {
 	struct gf_buffer record_memory, flag_memory, new_records;
 };
 
+#define GF_VISITED_AT_ONCE 256
+
 struct gf_keymap_hooks {
 	void *context;
 	/* Both or neither: the most that a new key's row adds to its record, and writing it. NULL with err set.
@@ -40,7 +42,7 @@ struct gf_keymap_hooks {
 	size_t (*extra_bound)(void *context, struct gf_step *, uint32_t row);
 	uint8_t *(*put_extra)(
 	    void *context, struct gf_step *, uint32_t row, uint8_t *out, struct gf_error *err);
-	/* If not NULL, sees a few rows of one lane in order, once they have records. */
+	/* If not NULL, sees up to GF_VISITED_AT_ONCE rows of one lane in order, once they have records. */
 	int (*visit)(void *context, struct gf_step *, unsigned lane, const uint32_t *rows, uint32_t count,
 	    struct gf_error *err);
 };

@@ -35,11 +35,41 @@ static void mark_matches(const struct gf_querier *querier, const struct gf_batch
 	}
 }
 
+/* The values are the stored row without its key. In text, the head ends in a delimiter and the tail starts with
+ * one. */
+static inline uint8_t *copy_values(uint8_t *out, const struct gf_stored_row *stored, struct gf_dialect dialect)
+{
+	if (stored->head.size && dialect.format == GF_BINARY) {
+		out = gf_copy_stored(out, stored->head);
+	} else if (stored->head.size) {
+		*out = dialect.delimiter;
+		out = gf_copy_stored(out + 1, stored->head) - 1;
+	}
+	return gf_copy_stored(out, stored->tail);
+}
+
+/* gf_print_joined, with the values converted as one row and not field by field. */
+static int convert_values(const struct gf_table *table, struct gf_step *step,
+    const struct gf_stored_row *stored, struct gf_error *err)
+{
+	size_t size = stored->head.size + stored->tail.size;
+	uint8_t *values = gf_buffer_array(&((struct joiner *)step->own)->unpacked.text, size + 1, 1, err);
+
+	if (!values)
+		return -1;
+	copy_values(values, stored, table->shape.stored.dialect);
+	return size ? gf_line_row(&step->line, &table->shape.stored, values + 1, (uint32_t)size - 1, err) : 0;
+}
+
 static int print_replacement(const struct gf_querier *querier, struct gf_step *step,
     const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
 {
 	const struct gf_line *fill = &querier->fill;
+	const struct gf_table *table = &querier->table;
 
+	if (entry && !querier->options->fields && table->spec.mode != GF_COMPACTING &&
+	    table->shape.values_around_key && !gf_is_binary(&table->shape.stored))
+		return convert_values(table, step, stored, err);
 	if (entry)
 		return gf_print_joined(
 		    querier, &step->line, entry, stored, &((struct joiner *)step->own)->unpacked, err);
@@ -121,19 +151,6 @@ static int print_miss(
 	                                                       : end_row(step, row, err);
 }
 
-/* The values are the stored row without its key. In text, the head ends in a delimiter and the tail starts with
- * one. */
-static inline uint8_t *copy_values(uint8_t *out, const struct gf_stored_row *stored, struct gf_dialect dialect)
-{
-	if (stored->head.size && dialect.format == GF_BINARY) {
-		out = gf_copy_stored(out, stored->head);
-	} else if (stored->head.size) {
-		*out = dialect.delimiter;
-		out = gf_copy_stored(out + 1, stored->head) - 1;
-	}
-	return gf_copy_stored(out, stored->tail);
-}
-
 /* print_matches, for when nothing has to be taken apart. */
 static inline int copy_matches(struct gf_table *table, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
@@ -204,31 +221,44 @@ static enum method choose_method(const struct gf_querier *querier)
 }
 
 /* Listing the rows to print first keeps hits and misses from being a branch that cannot be predicted. */
-static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
+static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misses, uint32_t *rows)
 {
-	const uint64_t *entries = step->batch.values;
-	uint32_t *rows = gf_buffer_array(
-	             &((struct joiner *)step->own)->rows, (size_t)step->batch.count + 1, sizeof *rows, err),
-	         count = 0;
-	enum method method = choose_method(querier);
-	bool keeps_misses = querier->options->join != GF_INNER;
+	const uint64_t *entries = batch->values;
+	uint32_t count = 0;
 
-	for (uint32_t i = 0, total = step->batch.count; rows && i < total; i++) {
+	for (uint32_t i = 0, total = batch->count; i < total; i++) {
 		rows[count] = i;
 		count += (entries[i] != 0) | keeps_misses;
 	}
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t row = rows[i];
+	return count;
+}
 
+GF_HD int print_joined_row(
+    struct gf_querier *querier, struct gf_step *step, uint32_t row, enum method method, struct gf_error *err)
+{
+	if (!step->batch.values[row])
+		return print_miss(querier, step, row, err);
+	if (method == COPY_VALUES)
+		return copy_matches(&querier->table, step, row, err);
+	return method == COPY_WITH_ID ? copy_with_id(querier, step, row, err)
+	                              : print_matches(querier, step, row, err);
+}
+
+static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
+{
+	struct joiner *own = step->own;
+	const uint64_t *entries = step->batch.values;
+	const uint8_t *file = querier->table.index.file;
+	uint32_t *rows = gf_buffer_array(&own->rows, (size_t)step->batch.count + 1, sizeof *rows, err);
+	uint32_t count = rows ? list_printed_rows(&step->batch, querier->options->join != GF_INNER, rows) : 0;
+	enum method method = choose_method(querier);
+
+	for (uint32_t i = 0; i < count; i++) {
 		if (i + GF_LEAD < count) {
-			__builtin_prefetch(querier->table.index.file + entries[rows[i + GF_LEAD]]);
-			__builtin_prefetch(
-			    querier->table.index.file + entries[rows[i + GF_LEAD]] + GF_ENTRY_REACH);
+			__builtin_prefetch(file + entries[rows[i + GF_LEAD]]);
+			__builtin_prefetch(file + entries[rows[i + GF_LEAD]] + GF_ENTRY_REACH);
 		}
-		if (!entries[row]               ? print_miss(querier, step, row, err)
-		        : method == COPY_VALUES ? copy_matches(&querier->table, step, row, err)
-		        : method == TAKE_APART  ? print_matches(querier, step, row, err)
-		                                : copy_with_id(querier, step, row, err))
+		if (print_joined_row(querier, step, rows[i], method, err))
 			return -1;
 	}
 	return rows ? 0 : -1;

@@ -257,16 +257,31 @@ static int make_room(struct gf_store *store, struct gf_ranking *ranking, struct 
 	    ranking, capacity / 2 < store->limit ? capacity : 2 * store->limit, &store->arena, err);
 }
 
+/* When only the best row is wanted, as for the latest row of each key, a better one simply takes its place. */
+static inline bool keeps_one(const struct gf_store *store)
+{
+	return store->limit == 1 && store->ties != GF_TIES_ALL;
+}
+
 GF_HD int offer(
     struct gf_store *store, struct gf_ranking *ranking, struct gf_ranked row, bool copy, struct gf_error *err)
 {
 	if (ranking->cutoff.item && gf_compare_ranked(row, ranking->cutoff) < (store->ties == GF_TIES_FIRST))
 		return 0;
+	if (keeps_one(store) && ranking->count) {
+		ranking->count = 0;
+		store->live--;
+		store->dropped++;
+		if (tidy(store, err))
+			return -1;
+	}
 	if (GF_UNLIKELY(ranking->count == ranking->capacity) && make_room(store, ranking, err))
 		return -1;
 	if (copy && !(row.item = copy_row(&store->arena, row.item, err)))
 		return -1;
 	ranking->items[ranking->count++] = row;
+	if (keeps_one(store))
+		ranking->cutoff = row;
 	store->live++;
 	return 0;
 }

@@ -37,8 +37,10 @@ static void sort_small_rankings(void *context, size_t share)
 	     i++) {
 		struct gf_ranking *ranking = ranking_at(job->ranker, i);
 
+		if (i + GF_LEAD < job->ranking_count)
+			__builtin_prefetch(ranking_at(job->ranker, i + GF_LEAD));
 		prepare_ties(job->ranker->options, ranking);
-		if (ranking->count <= GF_FEW_ROWS)
+		if (ranking->count > 1 && ranking->count <= GF_FEW_ROWS)
 			gf_sort_few(ranking->items, ranking->count);
 	}
 }

@@ -185,15 +185,25 @@ static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, c
 {
 	struct gf_store *store = &((struct gf_ranker *)context)->stores[lane];
 	struct contender *own = step->own;
+	uint32_t contenders[GF_VISITED_AT_ONCE], contender_count = 0;
 
+	/* With millions of groups, each one's rows have to be fetched. */
 	for (uint32_t i = 0; i < count; i++) {
-		struct gf_ranking *ranking = gf_record_payload(own->hand.records[rows[i]], struct gf_ranking);
-		uint64_t prefix = step->batch.prefixes[rows[i]];
+		const struct gf_ranking *ranking =
+		    gf_record_payload(own->hand.records[rows[i]], struct gf_ranking);
 
-		if (GF_LIKELY(!gf_may_rank(store, ranking, prefix)))
+		if (GF_LIKELY(!gf_may_rank(store, ranking, step->batch.prefixes[rows[i]])))
 			continue;
+		__builtin_prefetch(ranking->items);
+		contenders[contender_count++] = rows[i];
+	}
+	for (uint32_t i = 0; i < contender_count; i++) {
+		struct gf_ranking *ranking =
+		    gf_record_payload(own->hand.records[contenders[i]], struct gf_ranking);
+		uint64_t prefix = step->batch.prefixes[contenders[i]];
+
 		own->packed.size = 0;
-		if (pack(step, rows[i], err) ||
+		if (pack(step, contenders[i], err) ||
 		    gf_offer(store, ranking, (struct gf_ranked){prefix, own->packed.data}, err))
 			return -1;
 	}

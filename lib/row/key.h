@@ -17,6 +17,8 @@ GF_HD size_t gf_key_bound(uint32_t field_size)
 	return (size_t)field_size + GF_KEY_LENGTH_SIZE + GF_MAX_NULL_SIZE + 8;
 }
 
+#define GF_INTEGER_KEY_MAX 9
+
 GF_HD uint8_t *gf_put_integer_key(uint8_t *out, uint64_t bits, bool negative)
 {
 	gf_store64(out, bits);
@@ -84,22 +86,18 @@ GF_HD uint8_t *gf_put_key_value(
     uint8_t *out, const struct gf_plan *plan, const struct gf_column *column, const struct gf_value *value)
 {
 	switch (value->kind) {
-	case GF_IS_NULL:
-		return gf_put_null_key(out, plan, column);
+	case GF_IS_NULL: return gf_put_null_key(out, plan, column);
 	case GF_IS_TEXT:
 		for (const uint8_t *at = value->at; at < value->end;)
 			*out++ = gf_text_next(value, &at);
 		return out;
-	case GF_IS_DECIMAL:
-		return gf_put_decimal_key(out, value);
-	case GF_IS_INTEGER:
-		return gf_put_integer_key(out, value->bits, value->negative);
+	case GF_IS_DECIMAL: return gf_put_decimal_key(out, value);
+	case GF_IS_INTEGER: return gf_put_integer_key(out, value->bits, value->negative);
 	case GF_IS_TIME:
 		gf_store64(out, value->bits);
 		memcpy(out + 8, &value->nanoseconds, 4);
 		return out + 12;
-	default:
-		return gf_put_float_key(out, value);
+	default: return gf_put_float_key(out, value);
 	}
 }
 
@@ -121,12 +119,49 @@ GF_HD bool gf_key_in_field(
 	return gf_find_byte(data, field->start, last, '"') == last;
 }
 
+/* Reads a field of 1 to 16 digits and nothing else, which is what most IDs are. */
+GF_HD bool gf_plain_integer(const uint8_t *at, uint32_t size, uint64_t *number)
+{
+	const uint64_t zeros = 0x3030303030303030u;
+	uint32_t high_size = size > 8 ? size - 8 : 0;
+
+	if (size - 1 >= 16)
+		return false;
+	uint64_t high = high_size ? (gf_load64(at) ^ zeros) << (64 - 8 * high_size) : 0;
+	uint64_t low = (gf_load64(at + high_size) ^ zeros) << (64 - 8 * (size - high_size));
+
+	*number = gf_eight_digits(high) * 100000000 + gf_eight_digits(low);
+	return !(gf_non_digits(high) | gf_non_digits(low));
+}
+
+/* Reads a whole number without the general parser. Returns false if the field needs that. */
+GF_HD bool gf_quick_integer(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *at,
+    uint32_t size, uint64_t *bits, bool *negative)
+{
+	bool binary_type = column->type == GF_SIGNED || column->type == GF_UNSIGNED;
+
+	*negative = false;
+	if (plan->notation.null_count || plan->notation.null_minimum)
+		return false;
+	if (plan->dialect.format != GF_BINARY)
+		return (binary_type || column->type == GF_NUM || column->type == GF_I64 ||
+		           (column->type == GF_I32 && size < 10)) &&
+		    gf_plain_integer(at, size, bits);
+	if (binary_type) {
+		*bits = gf_load_number(column, at);
+		*negative = column->type == GF_SIGNED && *bits >> 63;
+	}
+	return binary_type;
+}
+
 /* Writes one column's part of a key. Returns where it ends, or NULL if the field does not parse. */
 GF_HD uint8_t *gf_put_key_column(uint8_t *out, const struct gf_plan *plan, const struct gf_column *column,
     const uint8_t *data, struct gf_span field, bool *null)
 {
 	struct gf_span inner = field;
 	struct gf_value value;
+	uint64_t bits;
+	bool negative;
 
 	*null = false;
 	if (gf_column_is_verbatim(plan, column) && gf_key_in_field(plan, column, data, &inner)) {
@@ -134,6 +169,8 @@ GF_HD uint8_t *gf_put_key_column(uint8_t *out, const struct gf_plan *plan, const
 			gf_store64(out + at, gf_load64(data + inner.start + at));
 		return out + inner.size;
 	}
+	if (gf_quick_integer(plan, column, data + field.start, field.size, &bits, &negative))
+		return gf_put_integer_key(out, bits, negative);
 	if (!gf_parse_field(plan, column, data, field, &value))
 		return NULL;
 	*null = value.kind == GF_IS_NULL;

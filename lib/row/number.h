@@ -4,6 +4,20 @@
 
 #include "row/value.h"
 
+/* The number that eight digit values spell, the first in the lowest byte. */
+GF_HD uint64_t gf_eight_digits(uint64_t digits)
+{
+	digits = (digits * 2561 >> 8) & 0x00ff00ff00ff00ffu;
+	digits = (digits * 6553601 >> 16) & 0x0000ffff0000ffffu;
+	return digits * 42949672960001u >> 32;
+}
+
+/* The top bit of each byte that is not a digit value. */
+GF_HD uint64_t gf_non_digits(uint64_t values)
+{
+	return (values | ((values & 0x7f7f7f7f7f7f7f7fu) + 0x7676767676767676u)) & 0x8080808080808080u;
+}
+
 /* Reads an exponent such as e-12 if one starts here. Returns where it ends. */
 GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, int64_t *exponent)
 {

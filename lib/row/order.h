@@ -119,22 +119,12 @@ GF_HD uint64_t gf_order_next(const struct gf_plan *plan, const struct gf_column 
 	uint64_t word;
 
 	switch (value->kind) {
-	case GF_IS_NULL:
-		return gf_null_word(plan);
-	case GF_IS_TEXT:
-		word = gf_next_text_word(value);
-		break;
-	case GF_IS_DECIMAL:
-		word = gf_next_decimal_word(value);
-		break;
-	case GF_IS_INTEGER:
-		word = gf_next_integer_word(value);
-		break;
-	case GF_IS_TIME:
-		word = gf_next_time_word(value);
-		break;
-	default:
-		word = gf_next_float_word(value);
+	case GF_IS_NULL: return gf_null_word(plan);
+	case GF_IS_TEXT: word = gf_next_text_word(value); break;
+	case GF_IS_DECIMAL: word = gf_next_decimal_word(value); break;
+	case GF_IS_INTEGER: word = gf_next_integer_word(value); break;
+	case GF_IS_TIME: word = gf_next_time_word(value); break;
+	default: word = gf_next_float_word(value);
 	}
 	value->stage += value->stage < 2;
 	return gf_directed(column, word);
@@ -144,20 +134,6 @@ GF_HD uint64_t gf_order_next(const struct gf_plan *plan, const struct gf_column 
 GF_HD size_t gf_order_bound(uint32_t field_size)
 {
 	return field_size / 7 + 6;
-}
-
-/* The number that eight digit values spell, the first in the lowest byte. */
-GF_HD uint64_t gf_eight_digits(uint64_t digits)
-{
-	digits = (digits * 2561 >> 8) & 0x00ff00ff00ff00ffu;
-	digits = (digits * 6553601 >> 16) & 0x0000ffff0000ffffu;
-	return digits * 42949672960001u >> 32;
-}
-
-/* The top bit of each byte that is not a digit value. */
-GF_HD uint64_t gf_non_digits(uint64_t values)
-{
-	return (values | ((values & 0x7f7f7f7f7f7f7f7fu) + 0x7676767676767676u)) & 0x8080808080808080u;
 }
 
 /* The word of a number of at most 8 digits and marks. Returns false for any other text. */
