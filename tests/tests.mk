@@ -10,9 +10,12 @@
 #   make test-interop  against Spark, SystemDS and the other systems, which it installs
 #   make lint          every linter; lint-format, lint-tidy and so on run one
 #
-# ONLY='a b' keeps to tests/a.bats and tests/b.bats. Each check's output is kept in $(BUILD)/results.
+# ONLY='a b' keeps to tests/a.bats and tests/b.bats, and FILES=x.c keeps lint-tidy to x.c.
+# Each check's output is kept in $(BUILD)/results.
 
 JOBS ?= $(shell nproc)
+# How far the static analyser follows one function. Its own default, 225000, takes four times as long.
+TIDY_DEPTH ?= 20000
 TOOLS_PATH := $(abspath build/tools/bin)
 
 # These bats files test something other than what the programs print, so one build is enough for them.
@@ -24,8 +27,9 @@ behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
 checks_test-plain := $(addprefix plain/,$(filter-out $(card_files),$(bats_files)))
 checks_test-cuda := $(addprefix plain/,$(filter $(card_files),$(bats_files)))
 $(foreach flavour,simt asan tsan aarch64,$(eval checks_test-$(flavour) := $(behaviour_files:%=$(flavour)/%)))
-checks_test := $(foreach stage,plain cuda asan simt,$(checks_test-$(stage))) \
-	$(if $(ONLY),,target/test-faults target/fuzz-quick)
+# The longest come first, so that no core idles at the end.
+checks_test := $(if $(ONLY),,target/test-faults target/fuzz-quick) \
+	$(foreach stage,cuda plain asan simt,$(checks_test-$(stage)))
 
 sources = $(shell find cmd lib kernels scripts tests -type f \( $(1) \) | sort)
 c_sources := $(call sources,-name '*.c')
@@ -69,13 +73,13 @@ export UBSAN_OPTIONS ?= exitcode=99:print_stacktrace=1
 export TSAN_OPTIONS ?= exitcode=99:halt_on_error=1
 
 check = @tests/run $(BUILD)/results $(@:check/%=%)
-bats = $(check) env -u MAKEFLAGS -u MAKELEVEL GF_BUILD=$(abspath $(BUILD)) GF_FLAVOUR=$(notdir $(@D)) \
-	GF_BIN=$(abspath $(BUILD)/$(1)) $(2) bats --tap --print-output-on-failure tests/$*.bats
+bats = $(check) env -u MAKEFLAGS -u MAKELEVEL GF_BUILD=$(abspath $(BUILD)) \
+	$(if $(1),GF_BIN=$(abspath $(BUILD)/$(1))) $(2) bats --tap --print-output-on-failure tests/$*.bats
 
 check/plain/cuda: simt
 check/plain/simt: simt-selftest
 check/plain/%: all
-	$(call bats,bin)
+	$(call bats)
 check/simt/%: simt-plain
 	$(call bats,simt-plain/bin,GFILTERS_DEVICE=cuda)
 check/asan/%: asan
@@ -84,20 +88,21 @@ check/tsan/%: tsan
 	$(call bats,tsan/bin)
 check/aarch64/%: aarch64
 	$(call bats,aarch64/qemu)
-check/target/%: $(PROGRAMS) asan
+check/target/test-faults: asan
+check/target/%: $(PROGRAMS)
 	+$(check) $(MAKE) $*
 
 check/tidy/%:
-	$(check) clang-tidy --quiet $* -- $(GF_CPPFLAGS) $(GF_CFLAGS)
+	$(check) clang-tidy --quiet $* -- $(GF_CPPFLAGS) $(GF_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_DEPTH)
 check/lint/format:
 	$(check) clang-format --dry-run --Werror $(call sources,-name '*.[ch]' -o -name '*.cu*' -o -name '*.cpp')
 check/lint/shell:
 	$(check) shellcheck -x -P SCRIPTDIR $(call sources,-name '*.bats' -o -name '*.bash' -o -name '*.sh') \
-		$(shell grep -rlE --exclude='*.*sh' '^#!.*\b(ba)?sh$$' .ci scripts tests --exclude='*.bats')
+		$(shell grep -rlE --exclude='*.*' '^#!.*\b(ba)?sh$$' .ci scripts tests)
 check/lint/ruff:
-	$(check) env PATH="$$PATH:$(TOOLS_PATH)" ruff check scripts tests
+	$(check) env PATH="$(TOOLS_PATH):$$PATH" ruff check scripts tests
 check/lint/mypy:
-	$(check) env PATH="$$PATH:$(TOOLS_PATH)" mypy
+	$(check) env PATH="$(TOOLS_PATH):$$PATH" mypy
 check/lint/man:
 	$(check) mandoc -Tlint -Wwarning $(wildcard man/*.[1-9])
 check/lint/includes:

@@ -5,8 +5,8 @@
     spark-submit --master URL --files "users.ght,$(command -v ghash-query),$(command -v gtopk)" \\
         spark-join.py -n 100 -r amount users.ght user orders.csv best
 
-INPUT is one UTF-8 file with a header, and no line end within a field, since Spark splits it by lines. OUTPUT is a
-new directory, whose part files in order hold what one machine would print. Executors need bash and the
+INPUT is one UTF-8 file with a header, and no line end within a field, since Spark splits it by lines. OUTPUT is
+a new directory, whose part files in order hold what one machine would print. Executors need bash and the
 libraries that the programs link. The master must not be local[N], which leaves --files out of the working
 directory.
 """

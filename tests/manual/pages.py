@@ -34,7 +34,9 @@ def output_of(command):
 
 
 def start_of_endless_output(command, size):
-    with subprocess.Popen([*SHELL, command], stdout=subprocess.PIPE, text=True, start_new_session=True) as shell:
+    with subprocess.Popen(
+        [*SHELL, command], stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as shell:
         signal.signal(signal.SIGALRM, lambda *_: os.killpg(shell.pid, signal.SIGTERM))
         signal.alarm(60)
         output = shell.stdout.read(size)
@@ -51,7 +53,11 @@ def examples(page):
                 Path(command[4:]).write_text(shown)
                 continue
             endless = command.startswith("tail -f")
-            yield command, start_of_endless_output(command, len(shown)) if endless else output_of(command), shown
+            yield (
+                command,
+                start_of_endless_output(command, len(shown)) if endless else output_of(command),
+                shown,
+            )
 
 
 def habits(page):
@@ -80,7 +86,9 @@ def vectors(page):
 def main():
     check = {"examples": examples, "habits": habits, "vectors": vectors}[sys.argv[1]]
     results = list(check(Path(sys.argv[2]).read_text()))
-    wrong = [f"{what}\ngot      {got!r}\nexpected {expected!r}" for what, got, expected in results if got != expected]
+    wrong = [
+        f"{what}\ngot      {got!r}\nexpected {expected!r}" for what, got, expected in results if got != expected
+    ]
     sys.exit("\n".join(wrong) or (0 if results else "the page has nothing to try"))
 
 

@@ -1,4 +1,4 @@
-"""A reader of tables, from the words of ghash(5) alone. It checks all that the page claims, and prints the rows.
+"""A reader of tables, from the words of ghash(5) alone. It checks what the page claims, and prints the rows.
 
 usage: table.py TABLE
 """
@@ -69,7 +69,13 @@ class Table:
             key = self.file.read(self.varint())
             count = 1 if self.mode == BASIC else self.varint()
             number = self.varint() if self.mode == COMPACTING else None
-            yield offset, key, count, number, [self.row(key) for _ in range(count if self.mode == MULTIVALUE else 1)]
+            yield (
+                offset,
+                key,
+                count,
+                number,
+                [self.row(key) for _ in range(count if self.mode == MULTIVALUE else 1)],
+            )
 
     def home_and_bits(self, key):
         value = native_hash(key, self.seed)
