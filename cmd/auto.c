@@ -1,4 +1,4 @@
-/* Every call goes to the GPU while the pilot says so, and to the CPU otherwise or when the GPU fails it. */
+/* Every chunk goes to the GPU while the pilot says so, and to the CPU otherwise or when the GPU fails it. */
 #include "auto.h"
 
 #include "../kernels/gpu.h"
@@ -119,33 +119,20 @@ static struct gf_worker *open_worker(struct gf_backend *base, const struct gf_ta
 	return &worker->worker;
 }
 
+/* Placing and sorting stay on the CPU: each is one call, so there is no first result to check. */
 static int place(struct gf_backend *base, const struct gf_placement *keys, size_t count, uint64_t home_buckets,
     uint64_t *slots, struct gf_error *err)
 {
-	struct automatic *backend = (struct automatic *)base;
-	struct gf_backend *gpu = pilot_gpu_for(backend->pilot, count);
+	struct gf_backend *cpu = ((struct automatic *)base)->cpu;
 
-	if (gpu) {
-		int result = gpu->place(gpu, keys, count, home_buckets, slots, &(struct gf_error){0});
-
-		if (result >= 0)
-			return result;
-		pilot_give_up(backend->pilot);
-		memset(slots, 0, gf_slot_count(home_buckets) * sizeof *slots);
-	}
-	return backend->cpu->place(backend->cpu, keys, count, home_buckets, slots, err);
+	return cpu->place(cpu, keys, count, home_buckets, slots, err);
 }
 
 static int sort(struct gf_backend *base, struct gf_ranked *items, size_t count, struct gf_error *err)
 {
-	struct automatic *backend = (struct automatic *)base;
-	struct gf_backend *gpu = pilot_gpu_for(backend->pilot, count);
+	struct gf_backend *cpu = ((struct automatic *)base)->cpu;
 
-	if (gpu && gpu->sort(gpu, items, count, &(struct gf_error){0}) == 0)
-		return 0;
-	if (gpu)
-		pilot_give_up(backend->pilot);
-	return backend->cpu->sort(backend->cpu, items, count, err);
+	return cpu->sort(cpu, items, count, err);
 }
 
 static void close_backend(struct gf_backend *base)

@@ -14,9 +14,6 @@
 #define TABLE_RATE 3e9   /* at which a table is checked and copied to it */
 #define THREAD_RATE 20e9 /* of one thread's chunks, as it waits for each */
 
-/* Fewer items are placed or sorted on the CPU before they could have been copied. */
-enum { LEAST_ITEMS_PER_THREAD = 1 << 20 };
-
 enum stage {
 	WATCHING,
 	STARTING,
@@ -72,7 +69,10 @@ static bool would_pay(const struct pilot *pilot, const struct gf_task *task)
 
 	if (on_gpu < 1 / LINK_RATE)
 		on_gpu = 1 / LINK_RATE;
-	return progress->parallel && left > 0 && left * (on_cpu - on_gpu) > OVERHEAD + table;
+	/* Even a GPU that proves useless must add less than a tenth to the run. */
+	if (!progress->parallel || left * on_cpu < 10 * (OVERHEAD + table))
+		return false;
+	return left * (on_cpu - on_gpu) > OVERHEAD + table;
 }
 
 static void close_window(struct pilot *pilot, const struct gf_task *task, double rate)
@@ -126,11 +126,6 @@ struct gf_backend *pilot_report(struct pilot *pilot, const struct gf_task *task,
 		pthread_mutex_unlock(&pilot->lock);
 	}
 	return gpu_in_use(pilot);
-}
-
-struct gf_backend *pilot_gpu_for(struct pilot *pilot, size_t count)
-{
-	return pilot->forced || count / pilot->threads >= LEAST_ITEMS_PER_THREAD ? gpu_in_use(pilot) : NULL;
 }
 
 void pilot_give_up(struct pilot *pilot)

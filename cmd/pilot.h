@@ -14,8 +14,6 @@ void pilot_close(struct pilot *);
 
 /* Tells of a chunk that a worker has processed. Returns the GPU if its next one should go there, or NULL. */
 struct gf_backend *pilot_report(struct pilot *, const struct gf_task *, uint32_t size, double seconds);
-/* The GPU, if it is in use and should place or sort this many items; or NULL. */
-struct gf_backend *pilot_gpu_for(struct pilot *, size_t count);
 /* The GPU has failed, and is not used again. */
 void pilot_give_up(struct pilot *);
 
