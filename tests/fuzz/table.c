@@ -7,6 +7,8 @@
 #include "op/build.h"
 #include "op/query.h"
 
+enum { WIDTH_AT = sizeof(struct gf_table_header) + 12 };
+
 static const char *keys[] = {"a", "1", "a,1"};
 
 static const struct gf_query_job queries[] = {
@@ -36,6 +38,8 @@ static const char *put_table(struct gf_text input)
 	struct gf_sections at = gf_sections_of(&footer, start.bytes[sizeof(struct gf_table_header)]);
 	uint8_t *file = padded_copy(start, at.footer + sizeof footer, 0), *crcs = file + at.crcs;
 
+	/* A billion columns are valid, and a left join would fill them all. */
+	memset(file + WIDTH_AT + 2, 0, 2);
 	for (size_t block = 0; block < at.crcs; block += GF_BLOCK_SIZE, crcs += sizeof footer.crc) {
 		uint32_t crc = gf_crc32(
 		    0, file + block, at.crcs - block < GF_BLOCK_SIZE ? at.crcs - block : GF_BLOCK_SIZE);

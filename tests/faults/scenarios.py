@@ -1,0 +1,63 @@
+"""The runs whose calls are failed. Inputs are in ../data, and the output is always `result`."""
+
+from dataclasses import dataclass
+
+DATA = r"""
+seq 24 | awk 'BEGIN { print "id,city,score" } { print $1 ",\"c" $1 % 3 "\"," $1 * 37 % 11 }' >rows.csv
+{ head -n 9 rows.csv | gzip; tail -n +10 rows.csv | gzip; } >rows.csv.gz
+gzip -n <rows.csv | tail -c +11 >member
+size=$(printf %o $(($(wc -c <member) + 17)))
+for copy in 1 2 3; do printf "\37\213\10\4\0\0\0\0\0\3\6\0BC\2\0\\$size\0"; cat member; done >rows.bgz
+{ cat rows.csv; echo short; } >bad.csv
+iconv -t UTF-16 rows.csv >wide.csv
+seq 9000 | awk '{ print $1 * 7919 % 8009 "\t" $1 }' >many.tsv
+printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 3' '1 1 5' '3 1 2' '3 2 7' >sparse.mtx
+printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
+ghash-build -m multivalue -k city -o cities.ght rows.csv
+ghash-build -m compacting -k id -o ids.ght rows.csv
+gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
+"""
+
+OLD_FILE = "echo old >result; chmod 640 result"
+OLD_LINK = "echo old >linked; ln -s linked result"
+OLD_PARTS = "gpartition --round-robin 2 -o result ../data/dense.csv; chmod 750 result"
+OLD_TABLE = "cp ../data/ids.ght result"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    command: str  # @ stands for the folder of inputs
+    before: str = OLD_FILE
+    pipe: str = ""  # the input that comes through standard input
+    threads: int = 1
+    chunk: str = ""
+
+
+SCENARIOS = {
+    "build": Scenario("ghash-build -k id -o result @rows.csv"),
+    "build-threads": Scenario("ghash-build -m multivalue -k city -o result @rows.csv", threads=2, chunk="64"),
+    "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
+    "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
+    "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
+    "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),
+    "query-dump": Scenario("ghash-query --dump -o result.gz @cities.ght", ""),
+    "query-get": Scenario("ghash-query -e c1 -e c2 @cities.ght", ""),
+    "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),
+    "topk-count": Scenario("gtopk --count -k city --encoding=UTF-16 -o result", pipe="wide.csv"),
+    "topk-bgzip": Scenario("gtopk --count @rows.bgz", "", threads=2, chunk="300"),
+    "topk-spill": Scenario("gtopk -n all -k 1 --memory=64K -o result @many.tsv"),
+    "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
+    "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
+    "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
+    "partition-quantiles": Scenario(
+        "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"
+    ),
+    "partition-threads": Scenario("gpartition --rows 12 -H -o result @rows.csv", "", threads=2, chunk="64"),
+    "partition-filter": Scenario("gpartition --round-robin 2 --filter=cat @rows.csv", ""),
+    "matrix-market": Scenario("gpartition --matrix ROW_BLOCK_WISE_N,2 -o result @sparse.mtx", ""),
+    "matrix-dense": Scenario("gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o result @dense.csv", ""),
+    "matrix-merge": Scenario("gpartition --merge -o result @columns"),
+}
+
+# Past some number of parts, the whole file system is synced at once.
+MANY_PARTS = Scenario("gpartition --hash 100 -o result @rows.csv", "")

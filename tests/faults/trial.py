@@ -1,0 +1,105 @@
+"""Runs one scenario again and again in a folder of its own, and sees what each run leaves there."""
+
+import gzip
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenarios import Scenario
+
+HANG_SECONDS = 60
+
+# For each path: its mode, and its content or the target of its link.
+Tree = dict[str, tuple[int, bytes]]
+
+
+@dataclass
+class Outcome:
+    status: int
+    output: bytes
+    message: str
+    tree: Tree
+    calls: list[tuple[str, str]]  # from the injector's log: the call's name and its file
+
+
+def content_of(entry: os.DirEntry[str], finished: bool) -> bytes:
+    if entry.is_symlink():
+        return os.readlink(entry.path).encode()
+    if entry.is_dir():
+        return b""
+    with open(entry.path, "rb") as file:
+        return gzip.decompress(file.read()) if finished and entry.name.endswith(".gz") else file.read()
+
+
+def is_temporary(path: str) -> bool:
+    return ".gf-" in path or path.startswith("tmp/")
+
+
+def read_tree(folder: str, prefix: str = "") -> Tree:
+    tree = {}
+    for entry in list(os.scandir(folder)):
+        path = prefix + entry.name
+        tree[path] = (entry.stat(follow_symlinks=False).st_mode, content_of(entry, not is_temporary(path)))
+        if entry.is_dir(follow_symlinks=False):
+            tree.update(read_tree(entry.path, path + "/"))
+    return tree
+
+
+def shell(script: str, programs: Path, folder: Path) -> None:
+    path = f"{programs / 'plain'}:{os.environ['PATH']}"
+    subprocess.run(["sh", "-ec", script], cwd=folder, env={"PATH": path}, check=True)
+
+
+class Trial:
+    def __init__(self, scenario: Scenario, programs: Path, folder: Path) -> None:
+        self.scenario, self.programs, self.folder = scenario, programs, folder
+        self.tool, *self.arguments = scenario.command.replace("@", "../data/").split()
+        self.pristine, self.log = Path(f"{folder}.before"), Path(f"{folder}.log")
+        self.piped = (folder.parent / "data" / scenario.pipe).read_bytes() if scenario.pipe else b""
+        (self.pristine / "tmp").mkdir(parents=True)
+        shell(scenario.before, programs, self.pristine)
+        self.old = read_tree(str(self.pristine))
+        self.changed = True
+
+    def restore(self) -> None:
+        if self.changed:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            shutil.copytree(self.pristine, self.folder, symlinks=True)
+
+    def environment(self, fault: str) -> dict[str, str]:
+        return {
+            "PATH": os.environ["PATH"],
+            "TMPDIR": "tmp",
+            "FAULT": fault,
+            "FAULT_LOG": str(self.log),
+            "GFILTERS_THREADS": str(self.scenario.threads),
+            "GFILTERS_CHUNK": self.scenario.chunk,
+            "ASAN_OPTIONS": "exitcode=99",
+            "UBSAN_OPTIONS": "exitcode=99",
+        }
+
+    def run(self, flavour: str, fault: str = "", *more: str, afresh: bool = True) -> Outcome:
+        """The pipe is filled beforehand, so that every run makes the same calls."""
+        if afresh:
+            self.restore()
+        self.log.write_bytes(b"")
+        self.changed = True
+        reading, writing = os.pipe()
+        os.write(writing, self.piped)
+        os.close(writing)
+        with open(reading, "rb") as pipe:
+            ended = subprocess.run(
+                [self.programs / flavour / self.tool, *self.arguments, *more],
+                cwd=self.folder,
+                env=self.environment(fault),
+                stdin=pipe,
+                capture_output=True,
+                timeout=HANG_SECONDS,
+                check=False,
+            )
+        tree = read_tree(str(self.folder))
+        self.changed = tree != self.old
+        calls = [line.partition("\t")[::2] for line in self.log.read_text().splitlines()]
+        return Outcome(ended.returncode, ended.stdout, ended.stderr.decode(errors="replace"), tree, calls)
