@@ -174,8 +174,8 @@ os.execvp("gtopk", ["gtopk", "--stats"])' <<<1
 }
 
 @test "--device overrides GFILTERS_DEVICE, and only cuda fails for want of a GPU" {
-	GFILTERS_DEVICE=cuda:99 fails 1 'cuda:99: *' gtopk -o out <<<1
-	GFILTERS_DEVICE=cpu fails 1 'cuda:99: *' gtopk --device=cuda:99 -o out <<<1
+	GFILTERS_DEVICE=cuda:99 fails 1 '*--device=cpu*' gtopk -o out <<<1
+	GFILTERS_DEVICE=cpu fails 1 '*--device=cpu*' gtopk --device=cuda:99 -o out <<<1
 	GFILTERS_DEVICE=cuda:99 warns 'device=cpu *' '1\n' gtopk --device=cpu --stats <<<1
 	CUDA_VISIBLE_DEVICES='' prints '1\n' gtopk --device=auto <<<1
 	only_files
