@@ -92,8 +92,9 @@ GF_DEVICE void count_verdicts(const gf_job &job, gf_verdict verdict)
 		atomicAdd(&job.tally->rows.kept_and_bad, (unsigned long long)counts);
 }
 
+/* Three blocks to a multiprocessor leave each thread enough registers not to spill. */
 template <work what>
-static __global__ void __launch_bounds__(GF_BLOCK, 4) judge_rows(const __grid_constant__ gf_job job)
+static __global__ void __launch_bounds__(GF_BLOCK, 3) judge_rows(const __grid_constant__ gf_job job)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	gf_key_room room;
