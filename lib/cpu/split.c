@@ -1,5 +1,6 @@
 /* Turns a chunk's marks into rows and fields. */
 #include "cpu/worker.h"
+#include "row/marks.h"
 
 static void split_records(const struct gf_plan *plan, struct gf_batch *batch)
 {
@@ -68,40 +69,6 @@ static void list_grid_column(const struct gf_plan *plan, uint32_t place, const s
 	}
 }
 
-static struct gf_span word_at(const uint8_t *data, uint32_t start, uint32_t row_end)
-{
-	uint32_t space = gf_find_byte(data, start, row_end, ' ');
-
-	return gf_span_between(start, gf_find_byte(data, start, space, '\t'));
-}
-
-/* gf_split_row for a row whose marks, without its terminator's, are already known. */
-static enum gf_verdict split_marked_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
-    const uint32_t *offsets, uint32_t count, struct gf_span *fields)
-{
-	bool words = plan->dialect.format == GF_WORDS;
-	uint32_t end = row.start + row.size;
-	/* The CR of a line end can look like a word. */
-	uint32_t width = words ? count - (count && offsets[count - 1] == end) : count + 1;
-
-	if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
-		return GF_BLANK;
-	if (plan->ragged ? width < plan->min_width : width != plan->width)
-		return GF_BAD_WIDTH;
-	for (uint32_t c = 0; c < gf_column_count(plan); c++) {
-		uint32_t index = plan->columns[c].index;
-
-		if (index >= GF_FIRST_WORD)
-			fields[c] = gf_fixed_field(&plan->columns[c], data, row);
-		else if (words)
-			fields[c] = word_at(data, offsets[index], end);
-		else
-			fields[c] = gf_span_between(
-			    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
-	}
-	return GF_GOOD;
-}
-
 static void split_each_row(const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_batch *batch)
 {
@@ -117,7 +84,7 @@ static void split_each_row(const struct gf_plan *plan, const struct gf_chunk *ch
 		struct gf_span *fields = batch->fields + (size_t)batch->count * gf_column_count(plan);
 		enum gf_verdict verdict = marks->stray_text
 		    ? gf_split_row(plan, data, row, fields)
-		    : split_marked_row(plan, data, row, first, (uint32_t)(last - first), fields);
+		    : gf_split_marked_row(plan, data, row, first, (uint32_t)(last - first), fields);
 
 		if (verdict == GF_GOOD)
 			batch->rows[batch->count++] = row;
