@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,61 +30,83 @@ static void read_numbers(const char *directory, const char *name, uint64_t numbe
 	}
 }
 
-/* The directory of the process's group in the unified hierarchy. */
-static void find_group(char directory[PATH_MAX])
-{
-	FILE *file = fopen("/proc/self/cgroup", "re");
-	char line[PATH_MAX - sizeof CGROUP_ROOT];
+/* One kind of limit. The unified hierarchy has no controller name, and the older ones have a file for each
+ * number. */
+struct limit_files {
+	const char *controller, *amount, *period;
+};
 
-	snprintf(directory, PATH_MAX, CGROUP_ROOT);
-	while (file && fgets(line, sizeof line, file))
-		if (strncmp(line, "0::/", 4) == 0 && line[4] != '\n')
-			snprintf(
-			    directory, PATH_MAX, CGROUP_ROOT "%.*s", (int)strcspn(line + 3, "\n"), line + 3);
-	if (file)
-		fclose(file);
+static bool lists(const char *controllers, size_t size, const char *wanted)
+{
+	char list[256], item[32];
+
+	snprintf(list, sizeof list, ",%.*s,", (int)size, controllers);
+	snprintf(item, sizeof item, ",%s,", wanted);
+	return strstr(list, item);
 }
 
-/* A file holds an amount, or an amount for each period. */
-static uint64_t lower_to(uint64_t limit, const uint64_t numbers[2])
+/* Appends the process's group to its hierarchy's directory. Returns false if there is no such hierarchy. */
+static bool find_group(const char *controller, char directory[PATH_MAX])
 {
-	uint64_t allowed = numbers[1] ? (numbers[0] + numbers[1] - 1) / numbers[1] : numbers[0];
+	FILE *file = fopen("/proc/self/cgroup", "re");
+	char line[PATH_MAX / 2];
+	bool found = false;
 
-	return allowed && allowed < limit ? allowed : limit;
+	while (file && !found && fgets(line, sizeof line, file)) {
+		const char *controllers = strchr(line, ':'),
+		           *path = controllers ? strchr(++controllers, ':') : NULL;
+
+		found = path && lists(controllers, (size_t)(path - controllers), controller);
+		if (found && path[2] != '\n')
+			strncat(directory, path + 1, strcspn(path + 1, "\n"));
+	}
+	if (file)
+		fclose(file);
+	return found;
+}
+
+/* An amount, or an amount for each period, rounded up. 0 means no limit. */
+static uint64_t read_limit(const char *directory, struct limit_files files)
+{
+	uint64_t numbers[2], period[2];
+
+	read_numbers(directory, files.amount, numbers);
+	if (numbers[0] && files.period) {
+		read_numbers(directory, files.period, period);
+		numbers[1] = period[0];
+	}
+	return numbers[1] ? (numbers[0] + numbers[1] - 1) / numbers[1] : numbers[0];
 }
 
 /* Each group above the process's sets a limit too. */
-static uint64_t lower_to_groups(uint64_t limit, const char *name)
+static uint64_t lower_to_groups(uint64_t limit, struct limit_files files)
 {
 	char directory[PATH_MAX];
-	uint64_t numbers[2];
+	size_t top = (size_t)snprintf(
+	    directory, sizeof directory, CGROUP_ROOT "%s%s", *files.controller ? "/" : "", files.controller);
 
-	for (find_group(directory); strlen(directory) >= strlen(CGROUP_ROOT); *strrchr(directory, '/') = 0) {
-		read_numbers(directory, name, numbers);
-		limit = lower_to(limit, numbers);
+	for (bool found = find_group(files.controller, directory); found && strlen(directory) >= top;
+	     *strrchr(directory, '/') = 0) {
+		uint64_t allowed = read_limit(directory, files);
+
+		limit = allowed && allowed < limit ? allowed : limit;
 	}
 	return limit;
 }
 
 unsigned usable_cpus(void)
 {
-	uint64_t quota[2], period[2];
 	cpu_set_t set;
 	uint64_t cpus = sched_getaffinity(0, sizeof set, &set) ? CPU_SETSIZE : (uint64_t)CPU_COUNT(&set);
 
-	read_numbers(CGROUP_ROOT "/cpu", "cpu.cfs_quota_us", quota);
-	if (quota[0]) {
-		read_numbers(CGROUP_ROOT "/cpu", "cpu.cfs_period_us", period);
-		cpus = lower_to(cpus, (uint64_t[]){quota[0], period[0]});
-	}
-	return (unsigned)lower_to_groups(cpus, "cpu.max");
+	cpus = lower_to_groups(cpus, (struct limit_files){"cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"});
+	return (unsigned)lower_to_groups(cpus, (struct limit_files){"", "cpu.max", NULL});
 }
 
 uint64_t usable_memory(void)
 {
-	uint64_t limit[2];
+	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
-	read_numbers(CGROUP_ROOT "/memory", "memory.limit_in_bytes", limit);
-	return lower_to_groups(
-	    lower_to((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize(), limit), "memory.max");
+	memory = lower_to_groups(memory, (struct limit_files){"memory", "memory.limit_in_bytes", NULL});
+	return lower_to_groups(memory, (struct limit_files){"", "memory.max", NULL});
 }

@@ -11,6 +11,7 @@ struct suspect {
 	struct gf_column column;
 	uint8_t mark, thousands;
 	bool in_plain_line;
+	bool typed_by_table;
 };
 
 struct advice {
@@ -116,10 +117,11 @@ static void diagnose_value(
 	if (!type)
 		advice = advise_on_marks(field, &marks) ? marks.text
 		                                        : advise_on_place(field, schema, index, starts_input);
-	gf_fail(err, "%s in column %u is not %s; %s%s%s",
+	gf_fail(err, "%s in column %u is not %s; %s%s%s%s",
 	    gf_excerpt(field->at, (size_t)(field->end - field->at)).text, index + 1,
 	    expected(field->column.type), advise_on_dialect(field), advice,
-	    type ? "" : ", or give the key the type :str to compare text");
+	    type ? "" : ", or give the key the type :str to compare text",
+	    field->typed_by_table ? " (ghash-build sets a key's type)" : "");
 }
 
 static void diagnose_width(const struct gf_plan *plan, const uint8_t *row, uint32_t size, struct gf_error *err)
@@ -156,7 +158,8 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 		const uint8_t *at = data + fields[i].start;
 		bool quoted = gf_field_is_quoted(plan, column, data, fields[i]);
 		struct suspect field = {at + quoted, at + fields[i].size - quoted, *column,
-		    plan->notation.decimal_mark, plan->notation.thousands, plan->dialect.format == GF_LINES};
+		    plan->notation.decimal_mark, plan->notation.thousands, plan->dialect.format == GF_LINES,
+		    task->blocks != NULL};
 
 		if (!gf_parse_field(plan, column, data, fields[i], &value))
 			diagnose_value(&field, schema, starts_input, err);
