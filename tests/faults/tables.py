@@ -7,7 +7,8 @@ import struct
 import subprocess
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BLOCK, BUCKET, FOOTER, HEADER, EXTRA_BUCKETS = 4096, 64, 48, 16, 64
@@ -20,39 +21,48 @@ def run(*words: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=120, check=False)
 
 
-def refused(ended: subprocess.CompletedProcess[bytes]) -> bool:
-    return ended.returncode == 1 and BAD.name.encode() in ended.stderr
+def is_refusal(ended: subprocess.CompletedProcess[bytes]) -> bool:
+    return ended.returncode == 1 and b".bad: " in ended.stderr
 
 
-def put_bad(table: bytes) -> None:
-    """A new file each time, since ext4 waits for the disk when one is written over."""
-    BAD.unlink(missing_ok=True)
-    BAD.write_bytes(table)
+def at_each_place(table: bytes, step: str, attempt: Callable[[int, Path], str]) -> Iterator[str]:
+    def with_file(at: int) -> str:
+        bad = Path(f"{at}.bad")
+        problem = attempt(at, bad)
+        bad.unlink()
+        return problem
 
-
-def places(table: bytes, step: int) -> list[int]:
-    return sorted({*range(0, len(table), step), len(table) - 1})
+    with ThreadPoolExecutor() as pool:
+        yield from filter(None, pool.map(with_file, sorted({*range(0, len(table), int(step)), len(table) - 1})))
 
 
 def cut(step: str, path: str, rows: str) -> Iterator[str]:
     table = Path(path).read_bytes()
-    for size in places(table, int(step)):
-        put_bad(table[:size])
-        if not refused(run("ghash-query", BAD.name, rows)):
-            yield f"a table cut to {size} bytes is not refused"
+
+    def attempt(size: int, bad: Path) -> str:
+        bad.write_bytes(table[:size])
+        return (
+            ""
+            if is_refusal(run("ghash-query", bad.name, rows))
+            else f"a table cut to {size} bytes is not refused"
+        )
+
+    return at_each_place(table, step, attempt)
 
 
 def flip(step: str, path: str, rows: str) -> Iterator[str]:
     table, right = Path(path).read_bytes(), run("ghash-query", path, rows).stdout
-    for at in places(table, int(step)):
-        put_bad(table[:at] + bytes([table[at] ^ 1 << at % 8]) + table[at + 1 :])
-        ended = run("ghash-query", BAD.name, rows)
-        if refused(ended):
-            continue
+
+    def attempt(at: int, bad: Path) -> str:
+        bad.write_bytes(table[:at] + bytes([table[at] ^ 1 << at % 8]) + table[at + 1 :])
+        ended = run("ghash-query", bad.name, rows)
         if (ended.returncode, ended.stdout) != (0, right):
-            yield f"damage at {at} gives a wrong answer, with status {ended.returncode}"
-        if not refused(run("ghash-query", "--verify", BAD.name)):
-            yield f"--verify misses damage at {at}"
+            return (
+                "" if is_refusal(ended) else f"damage at {at} gives status {ended.returncode}, and wrong rows"
+            )
+        return "" if is_refusal(run("ghash-query", "--verify", bad.name)) else f"--verify misses damage at {at}"
+
+    return at_each_place(table, step, attempt)
 
 
 class Table:
@@ -106,7 +116,7 @@ def craft(path: str, rows: str) -> Iterator[str]:
     if table.bytes[HEADER] == 1:
         commands.append(("ghash-query", "--decode", "-k2", BAD.name, rows))
     for name, crafted in table.crafted():
-        put_bad(crafted)
+        BAD.write_bytes(crafted)
         for command in commands:
             ended = run(*command)
             if (
