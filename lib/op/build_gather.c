@@ -116,13 +116,13 @@ static int list_values(const struct gf_builder *builder, struct gatherer *own, i
 {
 	const struct gf_table_shape *shape = &builder->shape;
 	struct gf_buffer *text = &own->sides[side], *values = &own->side_values[side];
-	struct gf_stored_row row = {0};
+	struct gf_stored_row row;
 	const struct gf_span *fields;
 	uint32_t count;
 
 	text->size = values->size = 0;
-	gf_get_row(stored, UINT64_MAX, key, &row);
-	if (gf_append_row(text, &row, err) || gf_buffer_reserve(values, 0, err) ||
+	if (!gf_get_row(stored, UINT64_MAX, key, &row) || gf_append_row(text, &row, err) ||
+	    gf_buffer_reserve(values, 0, err) ||
 	    !(fields = gf_list_fields(
 	          &shape->stored, text->data, (uint32_t)text->size, &own->side_spans[side], &count, err)))
 		return -1;

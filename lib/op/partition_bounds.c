@@ -42,25 +42,25 @@ static const char *advice_on_bounds(unsigned type)
 static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, const struct gf_buffer *text,
     struct gf_buffer *packed, struct gf_error *err)
 {
-	struct gf_span field = {0, (uint32_t)text->size};
+	const struct gf_span fields[GF_MAX_KEY_COLUMNS] = {{0, (uint32_t)text->size}};
 	const uint32_t *starts = (const uint32_t *)job->bound_starts.data;
 	size_t count = job->bound_starts.size / sizeof *starts;
 	unsigned type = plan->columns[0].type;
 	struct gf_value value;
 
-	if (!gf_parse_field(plan, plan->columns, text->data, field, &value) || value.kind == GF_IS_NULL ||
+	if (!gf_parse_field(plan, plan->columns, text->data, *fields, &value) || value.kind == GF_IS_NULL ||
 	    (value.kind == GF_IS_DECIMAL && (type == GF_SIGNED || type == GF_UNSIGNED)))
 		return gf_fail_usage(err, "--range: %s is not a value of the key's type; %s",
 		    gf_excerpt(text->data, text->size).text, advice_on_bounds(type));
 	if (count &&
 	    gf_order_compare(
-	        plan, text->data, &field, (const uint64_t *)job->bound_words.data + starts[count - 1]) <= 0)
+	        plan, text->data, fields, (const uint64_t *)job->bound_words.data + starts[count - 1]) <= 0)
 		return gf_fail_usage(err, "--range: %s is not above the bound before it; bounds must ascend",
 		    gf_excerpt(text->data, text->size).text);
 	uint64_t prefix = gf_order_next(plan, plan->columns, &value);
 
 	packed->size = 0;
-	if (gf_pack_row(packed, plan, text->data, (struct gf_span){0, 0}, &field, prefix, 0, err))
+	if (gf_pack_row(packed, plan, text->data, (struct gf_span){0, 0}, fields, prefix, 0, err))
 		return -1;
 	return add_bound(job, (struct gf_ranked){prefix, packed->data}, err);
 }

@@ -120,29 +120,19 @@ cudaError_t cudaGetLastError(void)
 const char *cudaGetErrorString(cudaError_t error)
 {
 	switch (error) {
-	case cudaSuccess:
-		return "no error";
-	case cudaErrorInvalidValue:
-		return "invalid argument";
-	case cudaErrorMemoryAllocation:
-		return "out of memory";
-	case cudaErrorInitializationError:
-		return "initialization error";
-	case cudaErrorInvalidConfiguration:
-		return "invalid configuration argument";
-	case cudaErrorNoDevice:
-		return "no CUDA-capable device is detected";
-	case cudaErrorInvalidDevice:
-		return "invalid device ordinal";
-	case cudaErrorNotReady:
-		return "device not ready";
+	case cudaSuccess: return "no error";
+	case cudaErrorInvalidValue: return "invalid argument";
+	case cudaErrorMemoryAllocation: return "out of memory";
+	case cudaErrorInitializationError: return "initialization error";
+	case cudaErrorInvalidConfiguration: return "invalid configuration argument";
+	case cudaErrorNoDevice: return "no CUDA-capable device is detected";
+	case cudaErrorInvalidDevice: return "invalid device ordinal";
+	case cudaErrorNotReady: return "device not ready";
 	case cudaErrorHostMemoryAlreadyRegistered:
 		return "part or all of the requested memory range is already mapped";
 	case cudaErrorHostMemoryNotRegistered:
 		return "pointer does not correspond to a registered memory region";
-	case cudaErrorLaunchFailure:
-		return "unspecified launch failure";
-	default:
-		return "unknown error";
+	case cudaErrorLaunchFailure: return "unspecified launch failure";
+	default: return "unknown error";
 	}
 }
