@@ -7,7 +7,7 @@
 
 struct field {
 	uint8_t *text, *key;
-	struct gf_span span;
+	struct gf_span spans[GF_MAX_KEY_COLUMNS]; /* only the first is used */
 	uint64_t *words;
 	uint32_t key_size;
 	bool good, known;
@@ -21,7 +21,7 @@ static void refer_to_strtold(struct field *field)
 	char *end;
 
 	field->reference = strtold((char *)field->text, &end);
-	field->known = end == (char *)field->text + field->span.size;
+	field->known = end == (char *)field->text + field->spans->size;
 }
 
 static void refer_to_timegm(struct field *field, const struct gf_value *value)
@@ -34,7 +34,7 @@ static void refer_to_timegm(struct field *field, const struct gf_value *value)
 	for (size_t i = 0; i < COUNT(formats) && strspn(text, "0123456789") == 4; i++) {
 		struct tm parts = {0};
 
-		if (strptime(text, formats[i], &parts) != text + field->span.size)
+		if (strptime(text, formats[i], &parts) != text + field->spans->size)
 			continue;
 		long offset = parts.tm_gmtoff;
 
@@ -49,8 +49,8 @@ static void find_reference(struct field *field)
 	const struct gf_column *column = ordering.columns;
 	struct gf_value value;
 
-	gf_parse_field(&ordering, column, field->text, field->span, &value);
-	field->text[field->span.size] = 0;
+	gf_parse_field(&ordering, column, field->text, *field->spans, &value);
+	field->text[field->spans->size] = 0;
 	if (value.kind == GF_IS_TIME)
 		refer_to_timegm(field, &value);
 	else if (value.kind == GF_IS_DECIMAL && ordering.notation.decimal_mark == '.')
@@ -62,16 +62,16 @@ static struct field parse(struct gf_text text)
 	uint32_t size = (uint32_t)text.size;
 	struct field field = {.text = padded_copy(text, GF_SLACK, '7'),
 	    .key = malloc(gf_key_bound(size) + GF_SLACK),
-	    .span = {0, size},
+	    .spans = {{0, size}},
 	    .words = calloc(gf_order_bound(size), sizeof(uint64_t))};
 	uint64_t prefix = 0;
 
 	EXPECT(field.key && field.words);
-	field.good = gf_order_prefix(&ordering, field.text, &field.span, &prefix) == GF_GOOD;
+	field.good = gf_order_prefix(&ordering, field.text, field.spans, &prefix) == GF_GOOD;
 	EXPECT(field.good ==
-	    (gf_encode_key(&hashing, field.text, &field.span, field.key, &field.key_size) == GF_GOOD));
+	    (gf_encode_key(&hashing, field.text, field.spans, field.key, &field.key_size) == GF_GOOD));
 	if (field.good) {
-		gf_order_words(&ordering, field.text, &field.span, field.words);
+		gf_order_words(&ordering, field.text, field.spans, field.words);
 		EXPECT(prefix == field.words[0]);
 		find_reference(&field);
 	}
@@ -80,9 +80,9 @@ static struct field parse(struct gf_text text)
 
 static void compare(const struct field *a, const struct field *b)
 {
-	int order = gf_order_compare(&ordering, a->text, &a->span, b->words);
+	int order = gf_order_compare(&ordering, a->text, a->spans, b->words);
 
-	EXPECT(order == -gf_order_compare(&ordering, b->text, &b->span, a->words));
+	EXPECT(order == -gf_order_compare(&ordering, b->text, b->spans, a->words));
 	EXPECT((order == 0) == (a->key_size == b->key_size && memcmp(a->key, b->key, a->key_size) == 0));
 	/* Rounding can make two numbers equal, but never swaps them. */
 	if (a->known && b->known && a->reference != b->reference)
