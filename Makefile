@@ -15,7 +15,8 @@ ISAL := $(ISAL)
 
 GF_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -DGF_VERSION='"$(VERSION)"' \
 	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL)
-GF_CFLAGS := -std=gnu11 -pthread $(WARNINGS)
+# realloc(NULL) must not become malloc in some builds only: the fault tests count calls in one and fail them in another.
+GF_CFLAGS := -std=gnu11 -pthread -fno-builtin-realloc $(WARNINGS)
 GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -pthread
 
 LIBRARY := $(BUILD)/libgfilters.a
