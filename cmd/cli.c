@@ -22,6 +22,7 @@ enum { DEFAULT_MAX_RECORD = 64 << 20, MOST_THREADS = 1024 };
 
 static struct settings settings;
 static double started;
+static bool streams;
 
 /* An empty variable counts as unset. */
 static const char *variable(const char *name)
@@ -67,6 +68,7 @@ struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 
 	started = gf_seconds();
 	tool_name = tool->name;
+	streams = tool->streams;
 	hold_standard_descriptors();
 	catch_signals();
 	keep_freed_memory();
@@ -116,6 +118,8 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 		job->input.paths = standard_input;
 		job->input.path_count = 1;
 	}
+	if (output_is_watched)
+		progress_make_way(streams && cli_reads_stdin(job));
 	gf_bulk_set_limit(job->memory);
 	if (open_backend(job, err))
 		return -1;

@@ -15,6 +15,7 @@ struct cli_tool {
 	const char *letters;
 	const struct option *options; /* ends in zeros */
 	bool takes_to;
+	bool streams; /* it prints rows while it is still reading */
 	void (*take_option)(int code, const char *value);
 };
 

@@ -86,7 +86,7 @@ static void take_option(int code, const char *value)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, take_option};
+	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, false, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

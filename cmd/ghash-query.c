@@ -114,7 +114,7 @@ static void check_join(const struct gf_job *job)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-query", help, "lsvf:ce:", options, true, take_option};
+	static const struct cli_tool tool = {"ghash-query", help, "lsvf:ce:", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -17,7 +17,9 @@ enum { BAR_WIDTH = 20, REDRAW_MS = 200, QUIET_MS = 1000, LOG_MS = 5000, LINE_SIZ
 
 static struct {
 	const struct gf_progress *progress;
-	bool running, asked, on_terminal;
+	bool running, asked;
+	bool in_place;    /* one line is redrawn; otherwise each report is a line */
+	bool beside_rows; /* the rows come to the terminal too */
 	atomic_bool on_screen;
 	double started;
 	pthread_t thread;
@@ -103,7 +105,7 @@ static void draw(void)
 	char line[LINE_SIZE];
 
 	describe(line);
-	if (!bar.on_terminal) {
+	if (!bar.in_place) {
 		fprintf(stderr, "%s\n", line);
 	} else if (has_the_line()) {
 		ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
@@ -125,12 +127,12 @@ static bool stopped_within(long milliseconds)
 
 static void *keep_drawing(void *unused)
 {
-	long period = bar.on_terminal ? REDRAW_MS : LOG_MS;
+	long period = bar.in_place ? REDRAW_MS : LOG_MS;
 
 	if (stopped_within(bar.asked ? period : QUIET_MS))
 		return unused;
 	/* A stage that can tell the time left gets the first chance at the line. */
-	if (bar.on_terminal && bar.progress->total == 0 && stopped_within(period))
+	if (bar.in_place && bar.progress->total == 0 && stopped_within(period))
 		return unused;
 	do
 		draw();
@@ -138,14 +140,24 @@ static void *keep_drawing(void *unused)
 	return unused;
 }
 
+void progress_make_way(bool for_good)
+{
+	/* It stays open, and so locked, until the process ends. */
+	int terminal = for_good ? reopen_terminal() : -1;
+
+	bar.beside_rows = true;
+	if (terminal >= 0)
+		flock(terminal, LOCK_SH | LOCK_NB);
+}
+
 void progress_start(const struct gf_progress *progress, bool asked)
 {
 	bar.progress = progress;
 	bar.asked = asked;
-	bar.on_terminal = isatty(STDERR_FILENO);
+	bar.in_place = isatty(STDERR_FILENO) && !bar.beside_rows;
 	bar.started = gf_seconds();
 	bar.terminal = reopen_terminal();
-	bar.output = bar.on_terminal ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+	bar.output = bar.in_place ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
 	sem_init(&bar.stop, 0, 0);
 	bar.running = pthread_create(&bar.thread, NULL, keep_drawing, NULL) == 0;
 }

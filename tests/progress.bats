@@ -72,3 +72,15 @@ make_inputs() {
 	run -0 at_terminal '' 'gtopk --progress -o out rows; echo next'
 	[[ ${lines[0]} == 'gtopk: [####################] 100% '*left && ${lines[1]} == next ]]
 }
+
+@test "no stage draws while the last one passes rows to the terminal" {
+	make_inputs
+	run -0 at_terminal '' '{ echo 1; sleep 2; echo 2; } | ghash-query -v t.ght | ghash-query -v t.ght'
+	[[ $output == $'1\n2' ]]
+	run -1 grep ghash-query: raw
+}
+
+@test "--progress beside the rows keeps to whole lines" {
+	run -0 at_terminal '' '{ echo 1; sleep 1; } | gtopk --progress'
+	[[ $(grep -v '^gtopk: .*/s$' <<<"$output") == 1 && $output == *gtopk:* ]]
+}
