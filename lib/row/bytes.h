@@ -113,6 +113,11 @@ GF_HD unsigned gf_lowest_bit(uint64_t word)
 
 GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 {
+#if defined(__SANITIZE_THREAD__) && !defined(GF_SIMT)
+	/* Whole words run on into bytes that another thread may be writing. They are masked off, which it
+	 * cannot see. */
+	return memcmp(a, b, size) == 0;
+#endif
 	for (; size > 16; a += 8, b += 8, size -= 8)
 		if (gf_load64(a) != gf_load64(b))
 			return false;
