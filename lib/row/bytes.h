@@ -70,7 +70,7 @@ GF_HD uint64_t gf_load_prefix(const uint8_t *bytes, size_t size)
 /* The same for at most 16 bytes, as two words. */
 GF_HD void gf_load_pair(const uint8_t *bytes, size_t size, uint64_t *low, uint64_t *high)
 {
-#ifdef __CUDACC__
+#ifdef __CUDA_ARCH__
 	*low = gf_load_prefix(bytes, size);
 	*high = gf_load_prefix(bytes + 8, size > 8 ? size - 8 : 0);
 #else
