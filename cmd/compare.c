@@ -1,42 +1,130 @@
 #include "compare.h"
 
+#include <stdlib.h>
+
+/* What a reduction makes of one row of the plain batch. */
+struct fate {
+	uint32_t first; /* row with its key */
+};
+
+struct comparison {
+	const struct gf_task *task;
+	const struct gf_chunk *chunk;
+	const struct gf_batch *plain, *other;
+	struct fate *fates; /* NULL without a reduction */
+};
+
 static bool differ(const void *a, const void *b, size_t count, size_t item_size)
 {
 	return count && memcmp(a, b, count * item_size) != 0;
 }
 
 /* Equal keys may lie in different places. */
-static bool keys_differ(const struct gf_chunk *chunk, const struct gf_batch *a, const struct gf_batch *b)
+static int key_order(const struct comparison *job, uint32_t row, const struct gf_batch *batch, uint32_t place)
 {
-	for (uint32_t i = 0; i < a->count; i++)
-		if (a->keys[i].size != b->keys[i].size ||
-		    differ(gf_key_bytes(chunk, a, a->keys[i]), gf_key_bytes(chunk, b, b->keys[i]),
-		        a->keys[i].size, 1))
-			return true;
-	return false;
+	struct gf_span a = job->plain->keys[row], b = batch->keys[place];
+
+	if (a.size != b.size)
+		return a.size < b.size ? -1 : 1;
+	return a.size
+	    ? memcmp(gf_key_bytes(job->chunk, job->plain, a), gf_key_bytes(job->chunk, batch, b), a.size)
+	    : 0;
 }
 
-const char *batch_difference(const struct gf_task *task, const struct gf_chunk *chunk, const struct gf_batch *a,
-    const struct gf_batch *b)
+static int by_key(const void *a, const void *b, void *context)
 {
+	const struct comparison *job = context;
+
+	return key_order(job, *(const uint32_t *)a, job->plain, *(const uint32_t *)b);
+}
+
+/* `rows` are all those with one key. */
+static void decide_for_key(const struct comparison *job, const uint32_t *rows, uint32_t count)
+{
+	uint32_t first = UINT32_MAX;
+
+	for (uint32_t i = 0; i < count; i++)
+		first = rows[i] < first ? rows[i] : first;
+	for (uint32_t i = 0; i < count; i++)
+		job->fates[rows[i]] = (struct fate){first};
+}
+
+/* It sorts where the kernels hash, so that the two have no mistake in common. False if memory is short. */
+static bool decide_fates(struct comparison *job)
+{
+	uint32_t count = job->plain->count, *rows = calloc(count, sizeof *rows);
+
+	if (!rows || !(job->fates = calloc(count, sizeof *job->fates))) {
+		free(rows);
+		return false;
+	}
+	for (uint32_t row = 0; row < count; row++)
+		rows[row] = row;
+	qsort_r(rows, count, sizeof *rows, by_key, job);
+	for (uint32_t start = 0, end = 1; end <= count; end++) {
+		if (end < count && key_order(job, rows[start], job->plain, rows[end]) == 0)
+			continue;
+		decide_for_key(job, rows + start, end - start);
+		start = end;
+	}
+	free(rows);
+	return true;
+}
+
+static const char *row_difference(const struct comparison *job, uint32_t row, uint32_t place)
+{
+	const struct gf_task *task = job->task;
+	const struct gf_batch *a = job->plain, *b = job->other;
 	bool has_keys = task->kind == GF_TASK_KEYS;
 	bool has_values = task->kind != GF_TASK_ROWS && task->kind != GF_TASK_SELECT;
 	bool has_prefixes = task->kind == GF_TASK_SELECT || (has_keys && task->plan->order_count);
-	size_t fields = task->wants_fields ? (size_t)a->count * gf_column_count(task->plan) : 0;
+	size_t columns = task->wants_fields ? gf_column_count(task->plan) : 0;
 
-	if (a->count != b->count || a->bad_count != b->bad_count || a->blank_count != b->blank_count ||
-	    a->row_count != b->row_count || a->line_count != b->line_count)
-		return "counts";
-	if (differ(a->rows, b->rows, a->count, sizeof *a->rows))
+	if (differ(a->rows + row, b->rows + place, 1, sizeof *a->rows))
 		return "rows";
-	if (differ(a->bad_rows, b->bad_rows, a->bad_count, sizeof *a->bad_rows))
-		return "bad rows";
-	if (differ(a->fields, b->fields, fields, sizeof *a->fields))
+	if (columns &&
+	    differ(a->fields + row * columns, b->fields + place * columns, columns, sizeof *a->fields))
 		return "fields";
-	if (has_keys && keys_differ(chunk, a, b))
+	if (has_keys && key_order(job, row, b, place) != 0)
 		return "keys";
-	if (has_values && differ(a->values, b->values, a->count, sizeof *a->values))
+	if (has_values && a->values[row] != b->values[place])
 		return "values";
-	return has_prefixes && differ(a->prefixes, b->prefixes, a->count, sizeof *a->prefixes) ? "prefixes"
-	                                                                                       : NULL;
+	return has_prefixes && a->prefixes[row] != b->prefixes[place] ? "prefixes" : NULL;
+}
+
+static const char *fate_difference(const struct comparison *job, uint32_t row, uint32_t place)
+{
+	const struct gf_batch *batch = job->other;
+
+	return batch->firsts && batch->firsts[place] == job->fates[row].first ? NULL : "first rows";
+}
+
+static const char *kept_difference(const struct comparison *job)
+{
+	const char *difference = job->plain->count == job->other->count ? NULL : "kept rows";
+
+	for (uint32_t row = 0; !difference && row < job->plain->count; row++) {
+		difference = row_difference(job, row, row);
+		if (!difference && job->fates)
+			difference = fate_difference(job, row, row);
+	}
+	return difference;
+}
+
+const char *batch_difference(const struct gf_task *task, const struct gf_chunk *chunk,
+    const struct gf_batch *plain, const struct gf_batch *other)
+{
+	struct comparison job = {task, chunk, plain, other, NULL};
+
+	if (plain->bad_count != other->bad_count || plain->blank_count != other->blank_count ||
+	    plain->row_count != other->row_count || plain->line_count != other->line_count)
+		return "counts";
+	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
+		return "bad rows";
+	if (task->reduction != GF_UNREDUCED && plain->count && !decide_fates(&job))
+		return "no memory to compare in";
+	const char *difference = kept_difference(&job);
+
+	free(job.fates);
+	return difference;
 }

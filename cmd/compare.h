@@ -4,8 +4,11 @@
 
 #include "backend.h"
 
-/* Names the first thing that the task gives and that differs between two batches of one chunk, or is NULL. */
-const char *batch_difference(
-    const struct gf_task *, const struct gf_chunk *, const struct gf_batch *a, const struct gf_batch *b);
+/*
+ * Names the first thing that the task gives and that differs between two batches of one chunk, or is NULL.
+ * `other` must have had the task's reduction, and `plain` must not.
+ */
+const char *batch_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
+    const struct gf_batch *other);
 
 #endif

@@ -76,7 +76,7 @@ static int process(
 		return 0;
 	worker->queue.err = err;
 	if (gf_gpu_upload(worker, chunk, cutoff) || gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker) ||
-	    gf_gpu_gather(worker, batch)) {
+	    gf_gpu_reduce(worker) || gf_gpu_gather(worker, batch)) {
 		/* The chunk is the caller's again, so no copy may still be reading it. */
 		cudaStreamSynchronize(worker->queue.stream);
 		return -1;
@@ -99,8 +99,8 @@ static void close_worker(gf_worker *base)
 	gf_queue_close(&worker->queue);
 	gf_gpu_leave_task(worker);
 	release_all(&worker->input, &worker->output, &worker->counts, &worker->chunk, &worker->key_bytes,
-	    &worker->segments, &worker->marks, &worker->draft, &worker->gathered, &worker->cutoff,
-	    &worker->card_counts);
+	    &worker->segments, &worker->marks, &worker->draft, &worker->key_table, &worker->gathered,
+	    &worker->cutoff, &worker->card_counts);
 	__atomic_sub_fetch(&worker->gpu->workers, 1, __ATOMIC_RELAXED);
 	free(worker);
 }

@@ -1,6 +1,5 @@
 /* Closes the gaps that rejected rows have left in the draft, and brings the batch to the host. */
-#include "prefix.cuh"
-#include "worker.cuh"
+#include "votes.cuh"
 
 size_t gf_gpu_lay_out(
     const gf_gpu_worker *worker, uint32_t count, uint32_t bad_count, gf_carver *memory, gf_results *arrays)
@@ -9,12 +8,14 @@ size_t gf_gpu_lay_out(
 	gf_task_kind kind = worker->job.task.kind;
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
+	bool has_firsts = worker->task->reduction == GF_LINK_REPEATS;
 
 	arrays->bad_rows = memory->take<gf_span>(bad_count);
 	arrays->rows = memory->take<gf_span>(count);
 	arrays->keys = kind == GF_TASK_KEYS ? memory->take<gf_span>(count) : nullptr;
 	arrays->values = has_values ? memory->take<uint64_t>(count) : nullptr;
 	arrays->prefixes = has_prefixes ? memory->take<uint64_t>(count) : nullptr;
+	arrays->firsts = has_firsts ? memory->take<uint32_t>(count) : nullptr;
 	size_t without_fields = memory->used;
 
 	arrays->fields = memory->take<gf_span>((size_t)count * gf_column_count(plan));
@@ -29,18 +30,13 @@ template <class T> GF_DEVICE void move(T *to, uint32_t place, const T *from, uin
 
 GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
 {
-	const gf_votes *votes = job.votes + blockIdx.x * (GF_BLOCK / GF_WARP);
-	uint32_t number = (uint32_t)gf_thread_number(), lane = 1u << threadIdx.x % GF_WARP;
-	gf_votes own = votes[threadIdx.x / GF_WARP];
+	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (!((own.kept | own.bad) & lane))
+	if (!gf_is_kept(job, number) && !gf_is_bad(job, number))
 		return;
-	uint64_t before =
-	    job.tiles[blockIdx.x] + gf_two_counts(__popc(own.kept & (lane - 1)), __popc(own.bad & (lane - 1)));
+	uint64_t before = gf_rows_before(job, number);
 
-	for (unsigned warp = 0; warp < threadIdx.x / GF_WARP; warp++)
-		before += gf_two_counts(__popc(votes[warp].kept), __popc(votes[warp].bad));
-	if (own.bad & lane) {
+	if (gf_is_bad(job, number)) {
 		move(out.bad_rows, gf_high_count(before), job.draft.rows, number);
 		return;
 	}
@@ -51,6 +47,8 @@ GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
 	move(out.keys, place, job.draft.keys, number);
 	move(out.values, place, job.draft.values, number);
 	move(out.prefixes, place, job.draft.prefixes, number);
+	if (out.firsts)
+		out.firsts[place] = gf_low_count(gf_rows_before(job, job.draft.firsts[number]));
 	for (uint32_t c = 0; c < columns; c++)
 		out.fields[(size_t)place * columns + c] = job.draft.fields[(size_t)number * columns + c];
 }
@@ -101,6 +99,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	batch->keys = out.keys;
 	batch->values = out.values;
 	batch->prefixes = out.prefixes;
+	batch->firsts = out.firsts;
 	batch->bad_rows = out.bad_rows;
 	if (size == 0)
 		return 0;

@@ -3,6 +3,7 @@
 #include "probe.cuh"
 #include "select.cuh"
 #include "split.cuh"
+#include "votes.cuh"
 
 namespace
 {
@@ -68,30 +69,6 @@ GF_DEVICE gf_verdict judge_row(const gf_job &job, uint32_t number, gf_key_room *
 	return use_key<what>(job, fields, room, out);
 }
 
-/* Leaves each warp's votes and the tile's counts, from which a kept or bad row's place follows. */
-GF_DEVICE void count_verdicts(const gf_job &job, gf_verdict verdict)
-{
-	__shared__ uint64_t warp_counts[GF_BLOCK / GF_WARP];
-	gf_votes votes = {
-	    __ballot_sync(GF_ALL_LANES, verdict == GF_GOOD), __ballot_sync(GF_ALL_LANES, verdict > GF_DROPPED)};
-	uint64_t counts = 0;
-
-	if (verdict == GF_BLANK)
-		atomicAdd(&job.tally->rows.blank, 1u);
-	if (threadIdx.x % GF_WARP == 0) {
-		job.votes[gf_thread_number() / GF_WARP] = votes;
-		warp_counts[threadIdx.x / GF_WARP] = gf_two_counts(__popc(votes.kept), __popc(votes.bad));
-	}
-	__syncthreads();
-	if (threadIdx.x != 0)
-		return;
-	for (uint64_t of_warp : warp_counts)
-		counts += of_warp;
-	job.tiles[blockIdx.x] = counts;
-	if (counts)
-		atomicAdd(&job.tally->rows.kept_and_bad, (unsigned long long)counts);
-}
-
 /* Three blocks to a multiprocessor leave each thread enough registers not to spill. */
 template <work what>
 static __global__ void __launch_bounds__(GF_BLOCK, 3) judge_rows(const __grid_constant__ gf_job job)
@@ -113,7 +90,7 @@ static __global__ void __launch_bounds__(GF_BLOCK, 3) judge_rows(const __grid_co
 		if (job.draft.prefixes)
 			job.draft.prefixes[number] = out.prefix;
 	}
-	count_verdicts(job, verdict);
+	gf_count_verdicts(job, verdict);
 }
 
 static auto kernel_for(const gf_task *task) -> void (*)(gf_job)

@@ -1,6 +1,7 @@
 /*
  * What the files of the CUDA back end share. A chunk is uploaded, scanned for marks, judged a row to a thread,
- * and then what is kept is gathered and downloaded. Each worker does that on a stream of its own.
+ * and perhaps reduced by its keys. What is kept is gathered and downloaded. Each worker has a stream of its
+ * own.
  */
 #ifndef GF_KERNELS_WORKER_CUH
 #define GF_KERNELS_WORKER_CUH
@@ -44,6 +45,7 @@ struct gf_tally {
 struct gf_results {
 	gf_span *bad_rows, *rows, *keys;
 	uint64_t *values, *prefixes;
+	uint32_t *firsts;
 	gf_span *fields; /* last, as they often stay on the card */
 };
 
@@ -86,7 +88,7 @@ struct gf_gpu_worker {
 
 	gf_memory<GF_PINNED> input, output, counts;
 	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes;
-	gf_memory<GF_ON_CARD> segments, marks, draft, gathered, cutoff, card_counts;
+	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, gathered, cutoff, card_counts;
 };
 
 /* The worker's task on the card: made by its first worker, and freed with its last. */
@@ -97,6 +99,7 @@ void gf_gpu_leave_task(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *);
 GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
 GF_MUST_USE int gf_gpu_judge(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);

@@ -22,12 +22,20 @@ enum gf_task_kind {
 	GF_TASK_ROUTE,  /* gives as values each row's part */
 };
 
+/* What a back end may do about the equal keys within one chunk. The batch's arrays show whether it did. */
+enum gf_reduction {
+	GF_UNREDUCED,
+	GF_LINK_REPEATS, /* gives `firsts` */
+};
+
 /* What to do with every chunk of a pass. It does not change while workers are open. */
 struct gf_task {
 	enum gf_task_kind kind;
 	const struct gf_plan *plan;
 	bool wants_fields;
 	struct gf_hasher hasher; /* KEYS, and ROUTE by the native hash */
+
+	enum gf_reduction reduction; /* KEYS */
 
 	struct gf_index index; /* PROBE */
 	struct gf_blocks *blocks;
@@ -56,6 +64,7 @@ struct gf_batch {
 	uint8_t *key_bytes; /* followed by GF_SLACK readable bytes */
 	uint64_t *values;
 	uint64_t *prefixes;
+	uint32_t *firsts; /* NULL, or for each row the first in the batch with its key */
 
 	uint32_t bad_count;
 	struct gf_span *bad_rows;

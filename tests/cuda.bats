@@ -45,7 +45,7 @@ survives_each_failure() {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
 			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
-			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9] ]]
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9] ]]
 		done
 	done
 }

@@ -313,7 +313,7 @@ static void close_gatherer(void *context, void *state)
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
 	struct gf_pass pass = {.run = &builder->run,
-	    .task = {.kind = GF_TASK_KEYS, .wants_fields = true, .hasher = builder->map.hasher},
+	    .task = gf_keymap_task(&builder->map, GF_LINK_REPEATS),
 	    .context = builder,
 	    .own_size = sizeof(struct gatherer),
 	    .lanes = builder->map.lanes,

@@ -275,6 +275,37 @@ static int add_lane(const struct adding *job, unsigned lane)
 	return 0;
 }
 
+/* When the back end has linked each row to the first with its key, only those are looked up. */
+static __attribute__((noinline)) int add_linked_lane(const struct adding *job, unsigned lane)
+{
+	const struct gf_deal *deal = &job->hand->deal;
+	const struct gf_keymap_hooks *hooks = job->hooks;
+	struct gf_shard *shard = &job->map->shards[lane];
+	const uint32_t *rows = deal->rows + deal->starts[lane], *firsts = job->step->batch.firsts;
+	uint32_t left = deal->starts[lane + 1] - deal->starts[lane], sought[GF_VISITED_AT_ONCE] = {0};
+	uint8_t **records = job->hand->records;
+
+	if (left && make_room(shard, job->err))
+		return -1;
+	for (uint32_t count; left; rows += count, left -= count) {
+		uint32_t keys = 0;
+
+		count = left < GF_VISITED_AT_ONCE ? left : GF_VISITED_AT_ONCE;
+		for (uint32_t i = 0; i < count; i++) {
+			sought[keys] = rows[i];
+			keys += firsts[rows[i]] == rows[i];
+		}
+		start_fetching(shard->buckets, job->map->payload_size, job->step->batch.values, sought, keys);
+		if (add_rows(job, shard, sought, keys, keys))
+			return -1;
+		for (uint32_t i = 0; i < count; i++)
+			records[rows[i]] = records[firsts[rows[i]]];
+		if (hooks->visit && hooks->visit(hooks->context, job->step, lane, rows, count, job->err))
+			return -1;
+	}
+	return 0;
+}
+
 static int list_new_records(struct gf_keymap_hand *hand, uint32_t count, struct gf_error *err)
 {
 	uint8_t **listed = gf_buffer_array(&hand->new_records, (size_t)count + 1, sizeof *listed, err);
@@ -304,7 +335,8 @@ int gf_keymap_add_batch(struct gf_keymap *map, struct gf_keymap_hand *hand, stru
 		return -1;
 	memset(hand->is_new, false, count);
 	for (unsigned lane = 0; lane < map->lanes; lane++) {
-		if (gf_lane_enter(step->ticket) || add_lane(&job, lane))
+		if (gf_lane_enter(step->ticket) ||
+		    (step->batch.firsts ? add_linked_lane(&job, lane) : add_lane(&job, lane)))
 			return -1;
 		gf_lane_leave(step->ticket);
 	}

@@ -53,7 +53,13 @@ void gf_keymap_seal(struct gf_keymap *);
 /* Accepts any state. */
 void gf_keymap_free(struct gf_keymap *);
 
-/* Finds or makes the record of every row of a GF_TASK_KEYS batch. Passes through the map's lanes. */
+static inline struct gf_task gf_keymap_task(const struct gf_keymap *map, enum gf_reduction reduction)
+{
+	return (struct gf_task){
+	    .kind = GF_TASK_KEYS, .wants_fields = true, .hasher = map->hasher, .reduction = reduction};
+}
+
+/* Finds or makes the record of every row of that task's batch. Passes through the map's lanes. */
 GF_MUST_USE int gf_keymap_add_batch(struct gf_keymap *, struct gf_keymap_hand *, struct gf_step *,
     const struct gf_keymap_hooks *, struct gf_error *err);
 /* Call in the commit that follows. */

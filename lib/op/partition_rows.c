@@ -232,8 +232,7 @@ static struct gf_task task_for(const struct gf_partitioner *job)
 	    .kind = GF_TASK_ROUTE, .rule = GF_ROUTE_RANGE, .parts = (uint32_t)job->fixed_parts};
 
 	if (options->split == GF_BY_VALUE)
-		return (struct gf_task){
-		    .kind = GF_TASK_KEYS, .wants_fields = true, .hasher = job->values.hasher};
+		return gf_keymap_task(&job->values, GF_LINK_REPEATS);
 	if (options->split > GF_BY_QUANTILES)
 		return (struct gf_task){.kind = GF_TASK_ROWS};
 	if (options->split == GF_BY_HASH) {

@@ -110,7 +110,7 @@ int gf_rank_counts(struct gf_ranker *ranker, struct gf_error *err)
 	if (gf_keymap_open(map, gf_lanes_for(ranker->run.job->threads), sizeof(uint64_t), err))
 		return -1;
 	struct gf_pass pass = {.run = &ranker->run,
-	    .task = {.kind = GF_TASK_KEYS, .wants_fields = true, .hasher = map->hasher},
+	    .task = gf_keymap_task(map, GF_LINK_REPEATS),
 	    .context = map,
 	    .own_size = sizeof(struct gf_keymap_hand),
 	    .lanes = map->lanes,

@@ -242,9 +242,8 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 {
 	bool grouped = ranker->group_width > 0;
 	struct gf_pass pass = {.run = &ranker->run,
-	    .task = {.kind = grouped ? GF_TASK_KEYS : GF_TASK_SELECT,
-	        .wants_fields = true,
-	        .hasher = ranker->groups.hasher},
+	    .task = grouped ? gf_keymap_task(&ranker->groups, GF_LINK_REPEATS)
+	                    : (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = ranker,
 	    .own_size = sizeof(struct contender),
 	    .lanes = grouped ? ranker->groups.lanes : 1,

@@ -20,7 +20,7 @@ static struct gf_backend *cpu, *gpu;
 static struct gf_error err;
 static uint64_t seed, draws, most_rows;
 static struct {
-	uint64_t kept, bad, blank, dropped, found;
+	unsigned long long kept, bad, blank, dropped, found, linked;
 } seen;
 
 static void require(bool holds, const char *what)
@@ -347,6 +347,8 @@ static void note(const struct gf_task *task, const struct gf_batch *batch)
 	seen.dropped += batch->row_count - batch->count - batch->bad_count - batch->blank_count;
 	for (uint32_t i = 0; task->kind == GF_TASK_PROBE && i < batch->count; i++)
 		seen.found += batch->values[i] != 0;
+	for (uint32_t i = 0; batch->firsts && i < batch->count; i++)
+		seen.linked += batch->firsts[i] != i;
 }
 
 static void compare_batches(
@@ -376,6 +378,15 @@ static void compare_batches(
 	expert->close(expert);
 	worker->close(worker);
 	gf_buffer_free(&text);
+}
+
+static void compare_reductions(struct gf_task task, const struct shape *shape)
+{
+	/* With no mask and no start, all keys of one size up to 8 bytes have the same hash. */
+	if (most_rows <= 2000 && one_in(3))
+		task.hasher = (struct gf_hasher){0, 0};
+	task.reduction = GF_LINK_REPEATS;
+	compare_batches(&task, shape, NULL);
 }
 
 static void compare_task(void)
@@ -408,6 +419,8 @@ static void compare_task(void)
 	else if (task.kind == GF_TASK_PROBE)
 		make_table(&task, &sample, &file);
 	compare_batches(&task, &shape, &cutoff);
+	if (task.kind == GF_TASK_KEYS)
+		compare_reductions(task, &shape);
 	sample.worker->close(sample.worker);
 	gf_buffer_free(&sample.text);
 	gf_buffer_free(&file);
@@ -459,9 +472,8 @@ int main(int argc, char **argv)
 			compare_sorts();
 		}
 	}
-	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu\n", (unsigned long long)seen.kept,
-	    (unsigned long long)seen.bad, (unsigned long long)seen.blank, (unsigned long long)seen.dropped,
-	    (unsigned long long)seen.found);
+	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu\n", seen.kept, seen.bad,
+	    seen.blank, seen.dropped, seen.found, seen.linked);
 	cpu->close(cpu);
 	gpu->close(gpu);
 	return 0;
