@@ -5,6 +5,9 @@
 /* What a reduction makes of one row of the plain batch. */
 struct fate {
 	uint32_t first; /* row with its key */
+	uint32_t weight;
+	bool stays;
+	uint32_t place; /* in the reduced batch */
 };
 
 struct comparison {
@@ -46,7 +49,8 @@ static void decide_for_key(const struct comparison *job, const uint32_t *rows, u
 	for (uint32_t i = 0; i < count; i++)
 		first = rows[i] < first ? rows[i] : first;
 	for (uint32_t i = 0; i < count; i++)
-		job->fates[rows[i]] = (struct fate){first};
+		job->fates[rows[i]] = (struct fate){
+		    first, count, .stays = rows[i] == first || job->task->reduction == GF_LINK_REPEATS};
 }
 
 /* It sorts where the kernels hash, so that the two have no mistake in common. False if memory is short. */
@@ -92,23 +96,37 @@ static const char *row_difference(const struct comparison *job, uint32_t row, ui
 	return has_prefixes && a->prefixes[row] != b->prefixes[place] ? "prefixes" : NULL;
 }
 
-static const char *fate_difference(const struct comparison *job, uint32_t row, uint32_t place)
+static const char *fate_difference(const struct comparison *job, const struct fate *fate)
 {
 	const struct gf_batch *batch = job->other;
 
-	return batch->firsts && batch->firsts[place] == job->fates[row].first ? NULL : "first rows";
+	if (job->task->reduction == GF_MERGE_REPEATS)
+		return batch->weights && batch->weights[fate->place] == fate->weight ? NULL : "weights";
+	return batch->firsts && batch->firsts[fate->place] == job->fates[fate->first].place ? NULL
+	                                                                                    : "first rows";
 }
 
 static const char *kept_difference(const struct comparison *job)
 {
-	const char *difference = job->plain->count == job->other->count ? NULL : "kept rows";
+	uint32_t place = 0;
 
-	for (uint32_t row = 0; !difference && row < job->plain->count; row++) {
-		difference = row_difference(job, row, row);
-		if (!difference && job->fates)
-			difference = fate_difference(job, row, row);
+	for (uint32_t row = 0; row < job->plain->count; row++) {
+		if (job->fates && !job->fates[row].stays)
+			continue;
+		const char *difference =
+		    place < job->other->count ? row_difference(job, row, place) : "kept rows";
+
+		if (!difference && job->fates) {
+			job->fates[row].place = place;
+			difference = fate_difference(job, &job->fates[row]);
+		}
+		if (difference)
+			return difference;
+		place++;
 	}
-	return difference;
+	uint32_t merged = job->task->reduction == GF_MERGE_REPEATS ? job->plain->count - place : 0;
+
+	return place == job->other->count && merged == job->other->merged_count ? NULL : "kept rows";
 }
 
 const char *batch_difference(const struct gf_task *task, const struct gf_chunk *chunk,

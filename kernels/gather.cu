@@ -9,6 +9,7 @@ size_t gf_gpu_lay_out(
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
 	bool has_firsts = worker->task->reduction == GF_LINK_REPEATS;
+	bool has_weights = worker->task->reduction == GF_MERGE_REPEATS;
 
 	arrays->bad_rows = memory->take<gf_span>(bad_count);
 	arrays->rows = memory->take<gf_span>(count);
@@ -16,6 +17,7 @@ size_t gf_gpu_lay_out(
 	arrays->values = has_values ? memory->take<uint64_t>(count) : nullptr;
 	arrays->prefixes = has_prefixes ? memory->take<uint64_t>(count) : nullptr;
 	arrays->firsts = has_firsts ? memory->take<uint32_t>(count) : nullptr;
+	arrays->weights = has_weights ? memory->take<uint32_t>(count) : nullptr;
 	size_t without_fields = memory->used;
 
 	arrays->fields = memory->take<gf_span>((size_t)count * gf_column_count(plan));
@@ -47,6 +49,7 @@ GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
 	move(out.keys, place, job.draft.keys, number);
 	move(out.values, place, job.draft.values, number);
 	move(out.prefixes, place, job.draft.prefixes, number);
+	move(out.weights, place, job.draft.weights, number);
 	if (out.firsts)
 		out.firsts[place] = gf_low_count(gf_rows_before(job, job.draft.firsts[number]));
 	for (uint32_t c = 0; c < columns; c++)
@@ -73,6 +76,7 @@ static gf_batch counts_of(const gf_gpu_worker *worker)
 	gf_batch batch = {};
 
 	batch.count = gf_low_count(tally->rows.kept_and_bad);
+	batch.merged_count = worker->job.merged;
 	batch.bad_count = gf_high_count(tally->rows.kept_and_bad);
 	batch.blank_count = tally->rows.blank;
 	batch.row_count = worker->job.row_count + worker->job.sieved;
@@ -100,6 +104,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	batch->values = out.values;
 	batch->prefixes = out.prefixes;
 	batch->firsts = out.firsts;
+	batch->weights = out.weights;
 	batch->bad_rows = out.bad_rows;
 	if (size == 0)
 		return 0;
@@ -108,7 +113,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	if ((has_gaps && close_gaps(worker, batch)) ||
 	    gf_download(
 	        queue, worker->output.data, has_gaps ? worker->gathered.data : worker->draft.data, size) ||
-	    gf_download(queue, batch->key_bytes, worker->key_bytes.data, key_size))
+	    gf_download(queue, batch->key_bytes, worker->job.key_bytes, key_size))
 		return -1;
 	return gf_wait(queue);
 }

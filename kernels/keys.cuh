@@ -29,6 +29,15 @@ GF_DEVICE size_t gf_claim_key_bytes(const gf_job &job, size_t size)
 	return atomicAdd(&job.tally->rows.key_bytes, (unsigned long long)size);
 }
 
+/* The same with one atomic for a warp. All lanes call it. */
+GF_DEVICE size_t gf_claim_together(const gf_job &job, size_t size)
+{
+	size_t end = gf_scan_warp<gf_sum>(size);
+	size_t claim = threadIdx.x % GF_WARP == GF_WARP - 1 ? gf_claim_key_bytes(job, end) : 0;
+
+	return __shfl_sync(GF_ALL_LANES, claim, GF_WARP - 1) + end - size;
+}
+
 GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_key_room *room, gf_key *key)
 {
 	const gf_plan *plan = job.task.plan;
@@ -56,22 +65,20 @@ GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_ke
 	return gf_encode_key(plan, job.data, fields, out, &key->span.size);
 }
 
-/* Moves a warp's keys from their rooms to the key bytes, with one claim. All lanes call it. */
+/* Moves a warp's keys from their rooms to the key bytes. All lanes call it. */
 GF_DEVICE void gf_publish_keys(const gf_job &job, bool kept, const gf_key_room *room, gf_key *key)
 {
 	bool moves = kept && key->bytes == (const uint8_t *)room->words;
 
 	if (!__any_sync(GF_ALL_LANES, moves))
 		return;
-	size_t size = moves ? gf_whole_words(key->span.size) : 0, end = gf_scan_warp<gf_sum>(size);
-	size_t claim = threadIdx.x % GF_WARP == GF_WARP - 1 ? gf_claim_key_bytes(job, end) : 0;
+	size_t size = moves ? gf_whole_words(key->span.size) : 0, start = gf_claim_together(job, size);
 
-	end += __shfl_sync(GF_ALL_LANES, claim, GF_WARP - 1);
-	if (!moves || end > job.key_room)
+	if (!moves || start + size > job.key_room)
 		return;
-	key->span.start = (uint32_t)(end - size) | GF_KEY_ENCODED;
+	key->span.start = (uint32_t)start | GF_KEY_ENCODED;
 	for (size_t i = 0; i < size / 8; i++)
-		((uint64_t *)(job.key_bytes + end - size))[i] = room->words[i];
+		((uint64_t *)(job.key_bytes + start))[i] = room->words[i];
 }
 
 #endif

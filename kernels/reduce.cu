@@ -2,6 +2,7 @@
  * Finds the equal keys of a chunk, with a hash table on the card. Threads race for its slots, but each slot
  * ends up with the lowest row that has its key, so nothing of the race shows in the batch.
  */
+#include "keys.cuh"
 #include "votes.cuh"
 
 namespace
@@ -64,6 +65,46 @@ GF_KERNEL link_repeats(const __grid_constant__ gf_job job, key_table table)
 		job.draft.firsts[number] = first_with_key(table, number);
 }
 
+/* The lanes that share a key add to its weight together. */
+GF_KERNEL weigh_repeats(const __grid_constant__ gf_job job, key_table table)
+{
+	uint32_t number = (uint32_t)gf_thread_number();
+	bool kept = gf_is_kept(job, number);
+	uint32_t first = kept ? first_with_key(table, number) : number;
+	unsigned peers = __match_any_sync(GF_ALL_LANES, first);
+
+	if (kept && threadIdx.x % GF_WARP == gf_lowest_bit(peers))
+		atomicAdd(&job.draft.weights[first], (unsigned)__popc(peers));
+}
+
+/* Copies the encoded keys of the rows that stay, so that no others go to the host. All lanes call it. */
+GF_DEVICE void rescue_key(const gf_job &job, uint32_t number, bool stays, uint8_t *key_bytes)
+{
+	gf_span key = stays ? job.draft.keys[number] : gf_span{};
+	bool moves = key.start & GF_KEY_ENCODED;
+
+	if (!__any_sync(GF_ALL_LANES, moves))
+		return;
+	size_t size = moves ? gf_whole_words(key.size) : 0, start = gf_claim_together(job, size);
+
+	if (moves)
+		job.draft.keys[number].start = (uint32_t)start | GF_KEY_ENCODED;
+	for (size_t i = 0; i < size / 8; i++)
+		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)bytes_of(job, key))[i];
+}
+
+/* Takes the votes again, with only each key's first row kept. */
+GF_KERNEL drop_rows(const __grid_constant__ gf_job job, key_table table, uint8_t *key_bytes)
+{
+	uint32_t number = (uint32_t)gf_thread_number();
+	bool bad = gf_is_bad(job, number),
+	     stays = gf_is_kept(job, number) && first_with_key(table, number) == number;
+
+	__syncwarp();
+	rescue_key(job, number, stays, key_bytes);
+	gf_count_verdicts(job, stays ? GF_GOOD : bad ? GF_BAD_VALUE : GF_DROPPED);
+}
+
 static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
 {
 	const gf_job *job = &worker->job;
@@ -82,15 +123,42 @@ static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
 	return gf_launch(worker->queue, enter_keys, job->row_count, *job, *table);
 }
 
+static int thin_out(gf_gpu_worker *worker, key_table table)
+{
+	gf_job *job = &worker->job;
+	gf_queue queue = worker->queue;
+
+	if (gf_reserve(queue, &worker->kept_key_bytes, worker->tally->rows.key_bytes) ||
+	    gf_clear(queue, &job->tally->rows, offsetof(gf_tally::judged, blank)) ||
+	    gf_launch(queue, drop_rows, job->row_count, *job, table, worker->kept_key_bytes.data))
+		return -1;
+	job->key_bytes = worker->kept_key_bytes.data;
+	return gf_gpu_read_tally(worker);
+}
+
+static int merge_repeats(gf_gpu_worker *worker, uint32_t kept, key_table table)
+{
+	gf_job *job = &worker->job;
+
+	if (gf_clear(worker->queue, job->draft.weights, job->row_count * sizeof *job->draft.weights) ||
+	    gf_launch(worker->queue, weigh_repeats, job->row_count, *job, table) || thin_out(worker, table))
+		return -1;
+	job->merged = kept - gf_low_count(worker->tally->rows.kept_and_bad);
+	return 0;
+}
+
 int gf_gpu_reduce(gf_gpu_worker *worker)
 {
-	const gf_job *job = &worker->job;
+	gf_job *job = &worker->job;
 	uint32_t kept = gf_low_count(worker->tally->rows.kept_and_bad);
 	key_table table;
 
+	job->merged = 0;
 	if (job->task.reduction == GF_UNREDUCED || kept == 0)
 		return 0;
 	if (fill_table(worker, kept, &table))
 		return -1;
+	if (job->task.reduction == GF_MERGE_REPEATS)
+		return merge_repeats(worker, kept, table);
 	return gf_launch(worker->queue, link_repeats, job->row_count, *job, table);
 }

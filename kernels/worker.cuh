@@ -36,7 +36,7 @@ struct gf_tally {
 	uint64_t marks_and_rows;
 	unsigned quoted_lines, stray_text;
 	struct judged {
-		unsigned long long kept_and_bad, key_bytes;
+		unsigned long long kept_and_bad, key_bytes; /* a reduction counts these again */
 		unsigned blank, damaged;
 	} rows;
 };
@@ -45,7 +45,7 @@ struct gf_tally {
 struct gf_results {
 	gf_span *bad_rows, *rows, *keys;
 	uint64_t *values, *prefixes;
-	uint32_t *firsts;
+	uint32_t *firsts, *weights;
 	gf_span *fields; /* last, as they often stay on the card */
 };
 
@@ -68,6 +68,7 @@ struct gf_job {
 	const uint32_t *marks;
 	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
 	bool stray_text;
+	uint32_t merged; /* rows that were kept, and now only add to a weight */
 
 	gf_results draft; /* a place for every row, kept or not */
 	gf_votes *votes;
@@ -87,7 +88,7 @@ struct gf_gpu_worker {
 	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
 
 	gf_memory<GF_PINNED> input, output, counts;
-	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes;
+	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes, kept_key_bytes;
 	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, gathered, cutoff, card_counts;
 };
 

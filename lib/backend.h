@@ -25,7 +25,8 @@ enum gf_task_kind {
 /* What a back end may do about the equal keys within one chunk. The batch's arrays show whether it did. */
 enum gf_reduction {
 	GF_UNREDUCED,
-	GF_LINK_REPEATS, /* gives `firsts` */
+	GF_LINK_REPEATS,  /* gives `firsts` */
+	GF_MERGE_REPEATS, /* keeps only the first row with each key, and gives `weights` */
 };
 
 /* What to do with every chunk of a pass. It does not change while workers are open. */
@@ -64,7 +65,9 @@ struct gf_batch {
 	uint8_t *key_bytes; /* followed by GF_SLACK readable bytes */
 	uint64_t *values;
 	uint64_t *prefixes;
-	uint32_t *firsts; /* NULL, or for each row the first in the batch with its key */
+	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
+	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
+	uint32_t merged_count; /* rows that only `weights` still counts */
 
 	uint32_t bad_count;
 	struct gf_span *bad_rows;

@@ -45,7 +45,7 @@ survives_each_failure() {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
 			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
-			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9] ]]
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9] ]]
 		done
 	done
 }
@@ -80,8 +80,25 @@ survives_each_failure() {
 	survives_each_failure gtopk -n 600 numbers
 }
 
+@test "a count survives the failure of any CUDA call" {
+	head -n 100 rows.csv | sed p >twice.csv
+	survives_each_failure gtopk --count -k 2 twice.csv
+}
+
 @test "a partition survives the failure of any CUDA call" {
 	survives_each_failure gpartition --range=100,500 -k 3 --tag few.csv
+}
+
+@test "repeats that the card has merged still count, and a conflict before a bad row names its line" {
+	export GFILTERS_DEVICE=cuda
+	seq 900 | awk '{ print "k" $1 % 3 "," ($1 < 700) }' >repeats.csv
+	[[ $(rows_on_gpu gtopk --count -k 1 repeats.csv) == 900 ]]
+	printf '300,k%d\n' 1 2 0 | cmp - out
+	echo too,many,fields >>repeats.csv
+	run -1 ghash-build -k 1 -o table repeats.csv
+	[[ $output == "ghash-build: repeats.csv:700: the key 'k1' comes again"* ]]
+	run -1 ghash-build -k 1 --duplicates=first -o table repeats.csv
+	[[ $output == 'ghash-build: repeats.csv:901: '* && ! -e table ]]
 }
 
 @test "a table larger than the card is built and joined" {

@@ -210,6 +210,10 @@ static int count_rows(void *context, struct gf_step *step, unsigned lane, const 
 	struct gatherer *own = step->own;
 
 	(void)context, (void)lane, (void)err;
+	if (step->batch.weights) {
+		gf_keymap_add_weights(&own->hand, &step->batch, rows, count);
+		return 0;
+	}
 	for (uint32_t i = 0; i < count; i++) {
 		uint8_t *record = own->hand.records[rows[i]];
 		uint64_t place = (*gf_record_payload(record, uint64_t))++;
@@ -258,6 +262,17 @@ static int fail_conflict(struct gf_step *step, uint32_t row, struct gf_error *er
 	return gf_blame_row(step, row);
 }
 
+/* Whether a row whose key has come before matters for more than its number. */
+static bool reads_repeats(const struct gf_builder *builder)
+{
+	const struct gf_table_spec *spec = &builder->spec;
+
+	if (spec->mode != GF_BASIC)
+		return spec->mode == GF_MULTIVALUE;
+	return spec->duplicates == GF_DUPLICATES_LAST ||
+	    (spec->duplicates == GF_DUPLICATES_ERROR && !builder->shape.whole_key && !spec->keys_only);
+}
+
 static int gather(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_builder *builder = context;
@@ -269,10 +284,8 @@ static int gather(void *context, struct gf_step *step, struct gf_error *err)
 		hooks = (struct gf_keymap_hooks){.visit = count_rows};
 	else if (spec->mode == GF_COMPACTING)
 		hooks.visit = count_rows;
-	else if (spec->duplicates == GF_DUPLICATES_LAST)
-		hooks.visit = keep_last;
-	else if (spec->duplicates == GF_DUPLICATES_ERROR && !builder->shape.whole_key && !spec->keys_only)
-		hooks.visit = find_conflicts;
+	else if (reads_repeats(builder))
+		hooks.visit = spec->duplicates == GF_DUPLICATES_LAST ? keep_last : find_conflicts;
 	own->first_conflict = NO_ROW;
 	if ((spec->mode == GF_MULTIVALUE && stage_rows(builder, step, err)) ||
 	    gf_keymap_add_batch(&builder->map, &own->hand, step, &hooks, err))
@@ -285,7 +298,7 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gf_builder *builder = context;
 	struct gatherer *own = step->own;
 
-	builder->rows += step->batch.count;
+	builder->rows += step->batch.count + step->batch.merged_count;
 	if (own->batch.count && gf_buffer_append(&builder->batches, &own->batch, sizeof own->batch, err))
 		return -1;
 	return gf_keymap_commit(&builder->map, &own->hand, err);
@@ -313,7 +326,7 @@ static void close_gatherer(void *context, void *state)
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
 	struct gf_pass pass = {.run = &builder->run,
-	    .task = gf_keymap_task(&builder->map, GF_LINK_REPEATS),
+	    .task = gf_keymap_task(&builder->map, reads_repeats(builder) ? GF_LINK_REPEATS : GF_MERGE_REPEATS),
 	    .context = builder,
 	    .own_size = sizeof(struct gatherer),
 	    .lanes = builder->map.lanes,

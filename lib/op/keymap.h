@@ -99,4 +99,12 @@ static inline const uint8_t *gf_record_extra(const uint8_t *record)
 /* The payload of a map that was opened with sizeof(type). It starts as zeros. */
 #define gf_record_payload(record, type) ((type *)(record)-1)
 
+/* For a visit to a batch that has weights, in a map whose payloads are counts. */
+static inline void gf_keymap_add_weights(
+    const struct gf_keymap_hand *hand, const struct gf_batch *batch, const uint32_t *rows, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		*gf_record_payload(hand->records[rows[i]], uint64_t) += batch->weights[rows[i]];
+}
+
 #endif

@@ -35,7 +35,10 @@ struct gf_pass {
 
 	/* The cutoff for the next chunk. Returns NULL with err set. */
 	const struct gf_cutoff *(*cutoff)(void *context, struct gf_step *, struct gf_error *err);
-	/* Sees only the rows before the first bad one, unless those are skipped. */
+	/*
+	 * Sees only the rows before the first bad one, unless those are skipped. A reduction has then seen
+	 * later rows too, but that chunk is never committed.
+	 */
 	int (*work)(void *context, struct gf_step *, struct gf_error *err);
 	int (*commit)(void *context, struct gf_step *, struct gf_error *err);
 	void (*close)(void *context, void *own);

@@ -42,6 +42,10 @@ static int add_counts(void *context, struct gf_step *step, unsigned lane, const 
 	uint8_t **records = ((struct gf_keymap_hand *)step->own)->records;
 
 	(void)context, (void)lane, (void)err;
+	if (step->batch.weights) {
+		gf_keymap_add_weights(step->own, &step->batch, rows, count);
+		return 0;
+	}
 	for (uint32_t i = 0; i < count; i++)
 		++*gf_record_payload(records[rows[i]], uint64_t);
 	return 0;
@@ -110,7 +114,7 @@ int gf_rank_counts(struct gf_ranker *ranker, struct gf_error *err)
 	if (gf_keymap_open(map, gf_lanes_for(ranker->run.job->threads), sizeof(uint64_t), err))
 		return -1;
 	struct gf_pass pass = {.run = &ranker->run,
-	    .task = gf_keymap_task(map, GF_LINK_REPEATS),
+	    .task = gf_keymap_task(map, GF_MERGE_REPEATS),
 	    .context = map,
 	    .own_size = sizeof(struct gf_keymap_hand),
 	    .lanes = map->lanes,

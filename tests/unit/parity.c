@@ -20,7 +20,7 @@ static struct gf_backend *cpu, *gpu;
 static struct gf_error err;
 static uint64_t seed, draws, most_rows;
 static struct {
-	unsigned long long kept, bad, blank, dropped, found, linked;
+	unsigned long long kept, bad, blank, dropped, found, linked, merged;
 } seen;
 
 static void require(bool holds, const char *what)
@@ -342,6 +342,7 @@ static void make_table(struct gf_task *task, const struct sample *sample, struct
 static void note(const struct gf_task *task, const struct gf_batch *batch)
 {
 	seen.kept += batch->count;
+	seen.merged += batch->merged_count;
 	seen.bad += batch->bad_count;
 	seen.blank += batch->blank_count;
 	seen.dropped += batch->row_count - batch->count - batch->bad_count - batch->blank_count;
@@ -385,8 +386,8 @@ static void compare_reductions(struct gf_task task, const struct shape *shape)
 	/* With no mask and no start, all keys of one size up to 8 bytes have the same hash. */
 	if (most_rows <= 2000 && one_in(3))
 		task.hasher = (struct gf_hasher){0, 0};
-	task.reduction = GF_LINK_REPEATS;
-	compare_batches(&task, shape, NULL);
+	for (task.reduction = GF_LINK_REPEATS; task.reduction <= GF_MERGE_REPEATS; task.reduction++)
+		compare_batches(&task, shape, NULL);
 }
 
 static void compare_task(void)
@@ -472,8 +473,8 @@ int main(int argc, char **argv)
 			compare_sorts();
 		}
 	}
-	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu\n", seen.kept, seen.bad,
-	    seen.blank, seen.dropped, seen.found, seen.linked);
+	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu\n", seen.kept,
+	    seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged);
 	cpu->close(cpu);
 	gpu->close(gpu);
 	return 0;
