@@ -34,11 +34,26 @@ static int key_order(const struct comparison *job, uint32_t row, const struct gf
 	    : 0;
 }
 
-static int by_key(const void *a, const void *b, void *context)
+static int by_key_then_rank(const void *a, const void *b, void *context)
 {
 	const struct comparison *job = context;
+	const uint64_t *prefixes = job->plain->prefixes;
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+	int order = key_order(job, x, job->plain, y);
 
-	return key_order(job, *(const uint32_t *)a, job->plain, *(const uint32_t *)b);
+	if (order || job->task->reduction != GF_DROP_OUTRANKED)
+		return order;
+	return (prefixes[x] < prefixes[y]) - (prefixes[x] > prefixes[y]);
+}
+
+static bool repeat_stays(const struct comparison *job, const uint32_t *rows, uint32_t count, uint32_t row)
+{
+	const struct gf_task *task = job->task;
+	const uint64_t *prefixes = job->plain->prefixes;
+
+	if (task->reduction != GF_DROP_OUTRANKED)
+		return task->reduction == GF_LINK_REPEATS;
+	return count <= task->group_limit || prefixes[row] >= prefixes[rows[task->group_limit - 1]];
 }
 
 /* `rows` are all those with one key. */
@@ -50,7 +65,7 @@ static void decide_for_key(const struct comparison *job, const uint32_t *rows, u
 		first = rows[i] < first ? rows[i] : first;
 	for (uint32_t i = 0; i < count; i++)
 		job->fates[rows[i]] = (struct fate){
-		    first, count, .stays = rows[i] == first || job->task->reduction == GF_LINK_REPEATS};
+		    first, count, .stays = rows[i] == first || repeat_stays(job, rows, count, rows[i])};
 }
 
 /* It sorts where the kernels hash, so that the two have no mistake in common. False if memory is short. */
@@ -64,7 +79,7 @@ static bool decide_fates(struct comparison *job)
 	}
 	for (uint32_t row = 0; row < count; row++)
 		rows[row] = row;
-	qsort_r(rows, count, sizeof *rows, by_key, job);
+	qsort_r(rows, count, sizeof *rows, by_key_then_rank, job);
 	for (uint32_t start = 0, end = 1; end <= count; end++) {
 		if (end < count && key_order(job, rows[start], job->plain, rows[end]) == 0)
 			continue;

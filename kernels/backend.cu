@@ -100,7 +100,7 @@ static void close_worker(gf_worker *base)
 	gf_gpu_leave_task(worker);
 	release_all(&worker->input, &worker->output, &worker->counts, &worker->chunk, &worker->key_bytes,
 	    &worker->kept_key_bytes, &worker->segments, &worker->marks, &worker->draft, &worker->key_table,
-	    &worker->gathered, &worker->cutoff, &worker->card_counts);
+	    &worker->sorting, &worker->floors, &worker->gathered, &worker->cutoff, &worker->card_counts);
 	__atomic_sub_fetch(&worker->gpu->workers, 1, __ATOMIC_RELAXED);
 	free(worker);
 }

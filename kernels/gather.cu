@@ -8,8 +8,8 @@ size_t gf_gpu_lay_out(
 	gf_task_kind kind = worker->job.task.kind;
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
-	bool has_firsts = worker->task->reduction == GF_LINK_REPEATS;
 	bool has_weights = worker->task->reduction == GF_MERGE_REPEATS;
+	bool has_firsts = worker->task->reduction != GF_UNREDUCED && !has_weights;
 
 	arrays->bad_rows = memory->take<gf_span>(bad_count);
 	arrays->rows = memory->take<gf_span>(count);

@@ -93,12 +93,21 @@ GF_DEVICE void rescue_key(const gf_job &job, uint32_t number, bool stays, uint8_
 		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)bytes_of(job, key))[i];
 }
 
-/* Takes the votes again, with only each key's first row kept. */
-GF_KERNEL drop_rows(const __grid_constant__ gf_job job, key_table table, uint8_t *key_bytes)
+GF_DEVICE bool survives(const gf_job &job, key_table table, const uint64_t *floors, uint32_t number)
+{
+	uint32_t first = first_with_key(table, number);
+
+	return first == number || (floors && job.draft.prefixes[number] >= floors[first]);
+}
+
+/* Takes the votes again. Each key's first row stays, and so do those that reach its floor, if there are floors.
+ */
+GF_KERNEL drop_rows(
+    const __grid_constant__ gf_job job, key_table table, const uint64_t *floors, uint8_t *key_bytes)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	bool bad = gf_is_bad(job, number),
-	     stays = gf_is_kept(job, number) && first_with_key(table, number) == number;
+	     stays = gf_is_kept(job, number) && survives(job, table, floors, number);
 
 	__syncwarp();
 	rescue_key(job, number, stays, key_bytes);
@@ -123,14 +132,14 @@ static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
 	return gf_launch(worker->queue, enter_keys, job->row_count, *job, *table);
 }
 
-static int thin_out(gf_gpu_worker *worker, key_table table)
+static int thin_out(gf_gpu_worker *worker, key_table table, const uint64_t *floors)
 {
 	gf_job *job = &worker->job;
 	gf_queue queue = worker->queue;
 
 	if (gf_reserve(queue, &worker->kept_key_bytes, worker->tally->rows.key_bytes) ||
 	    gf_clear(queue, &job->tally->rows, offsetof(gf_tally::judged, blank)) ||
-	    gf_launch(queue, drop_rows, job->row_count, *job, table, worker->kept_key_bytes.data))
+	    gf_launch(queue, drop_rows, job->row_count, *job, table, floors, worker->kept_key_bytes.data))
 		return -1;
 	job->key_bytes = worker->kept_key_bytes.data;
 	return gf_gpu_read_tally(worker);
@@ -141,7 +150,8 @@ static int merge_repeats(gf_gpu_worker *worker, uint32_t kept, key_table table)
 	gf_job *job = &worker->job;
 
 	if (gf_clear(worker->queue, job->draft.weights, job->row_count * sizeof *job->draft.weights) ||
-	    gf_launch(worker->queue, weigh_repeats, job->row_count, *job, table) || thin_out(worker, table))
+	    gf_launch(worker->queue, weigh_repeats, job->row_count, *job, table) ||
+	    thin_out(worker, table, nullptr))
 		return -1;
 	job->merged = kept - gf_low_count(worker->tally->rows.kept_and_bad);
 	return 0;
@@ -152,6 +162,7 @@ int gf_gpu_reduce(gf_gpu_worker *worker)
 	gf_job *job = &worker->job;
 	uint32_t kept = gf_low_count(worker->tally->rows.kept_and_bad);
 	key_table table;
+	const uint64_t *floors;
 
 	job->merged = 0;
 	if (job->task.reduction == GF_UNREDUCED || kept == 0)
@@ -160,5 +171,9 @@ int gf_gpu_reduce(gf_gpu_worker *worker)
 		return -1;
 	if (job->task.reduction == GF_MERGE_REPEATS)
 		return merge_repeats(worker, kept, table);
-	return gf_launch(worker->queue, link_repeats, job->row_count, *job, table);
+	if (gf_launch(worker->queue, link_repeats, job->row_count, *job, table))
+		return -1;
+	if (job->task.reduction == GF_LINK_REPEATS || kept <= job->task.group_limit)
+		return 0;
+	return gf_gpu_find_floors(worker, &floors) ? -1 : thin_out(worker, table, floors);
 }

@@ -1,4 +1,4 @@
-/* A stable radix sort of pairs of words on the card, for placing keys and for sorting. */
+/* A stable radix sort of pairs of words on the card, for placing keys, ranking groups and sorting. */
 #ifndef GF_KERNELS_SORT_CUH
 #define GF_KERNELS_SORT_CUH
 

@@ -89,7 +89,7 @@ struct gf_gpu_worker {
 
 	gf_memory<GF_PINNED> input, output, counts;
 	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes, kept_key_bytes;
-	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, gathered, cutoff, card_counts;
+	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, sorting, floors, gathered, cutoff, card_counts;
 };
 
 /* The worker's task on the card: made by its first worker, and freed with its last. */
@@ -102,6 +102,8 @@ GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
 GF_MUST_USE int gf_gpu_judge(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
+/* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
+GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *, const uint64_t **floors);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 

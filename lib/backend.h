@@ -27,6 +27,11 @@ enum gf_reduction {
 	GF_UNREDUCED,
 	GF_LINK_REPEATS,  /* gives `firsts` */
 	GF_MERGE_REPEATS, /* keeps only the first row with each key, and gives `weights` */
+	/*
+	 * Gives `firsts`, and drops each row whose prefix is below those of `group_limit` others with its key,
+	 * unless it is the first.
+	 */
+	GF_DROP_OUTRANKED,
 };
 
 /* What to do with every chunk of a pass. It does not change while workers are open. */
@@ -37,6 +42,7 @@ struct gf_task {
 	struct gf_hasher hasher; /* KEYS, and ROUTE by the native hash */
 
 	enum gf_reduction reduction; /* KEYS */
+	uint64_t group_limit;        /* at least 1 */
 
 	struct gf_index index; /* PROBE */
 	struct gf_blocks *blocks;

@@ -45,7 +45,7 @@ survives_each_failure() {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
 			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
-			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9] ]]
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9].*outranked=[1-9] ]]
 		done
 	done
 }
@@ -78,6 +78,11 @@ survives_each_failure() {
 @test "a ranking survives the failure of any CUDA call" {
 	seq 1000 >numbers
 	survives_each_failure gtopk -n 600 numbers
+}
+
+@test "a ranking of groups survives the failure of any CUDA call" {
+	seq 400 | awk '{ print $1 % 7 "," $1 * 31 % 100 }' >groups.csv
+	survives_each_failure gtopk -n 2 -k 2 -g 1 groups.csv
 }
 
 @test "a count survives the failure of any CUDA call" {

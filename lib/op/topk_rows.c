@@ -242,7 +242,7 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 {
 	bool grouped = ranker->group_width > 0;
 	struct gf_pass pass = {.run = &ranker->run,
-	    .task = grouped ? gf_keymap_task(&ranker->groups, GF_LINK_REPEATS)
+	    .task = grouped ? gf_keymap_task(&ranker->groups, GF_DROP_OUTRANKED)
 	                    : (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = ranker,
 	    .own_size = sizeof(struct contender),
@@ -252,6 +252,7 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	    .commit = grouped ? commit_groups : NULL,
 	    .close = close_contender};
 
+	pass.task.group_limit = ranker->stores[0].limit;
 	ranker->output_may_refuse = output_may_refuse(&ranker->run);
 	return gf_pass_run(&pass, err);
 }

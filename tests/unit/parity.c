@@ -20,7 +20,7 @@ static struct gf_backend *cpu, *gpu;
 static struct gf_error err;
 static uint64_t seed, draws, most_rows;
 static struct {
-	unsigned long long kept, bad, blank, dropped, found, linked, merged;
+	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked;
 } seen;
 
 static void require(bool holds, const char *what)
@@ -375,6 +375,7 @@ static void compare_batches(
 
 		require(!difference, difference);
 		note(task, &batch);
+		seen.outranked += expected.count - batch.count - batch.merged_count;
 	}
 	expert->close(expert);
 	worker->close(worker);
@@ -383,10 +384,13 @@ static void compare_batches(
 
 static void compare_reductions(struct gf_task task, const struct shape *shape)
 {
+	enum gf_reduction last = shape->plan.order_count ? GF_DROP_OUTRANKED : GF_MERGE_REPEATS;
+
+	task.group_limit = one_in(10) ? UINT64_MAX : 1 + below(one_in(2) ? 3 : 40);
 	/* With no mask and no start, all keys of one size up to 8 bytes have the same hash. */
 	if (most_rows <= 2000 && one_in(3))
 		task.hasher = (struct gf_hasher){0, 0};
-	for (task.reduction = GF_LINK_REPEATS; task.reduction <= GF_MERGE_REPEATS; task.reduction++)
+	for (task.reduction = GF_LINK_REPEATS; task.reduction <= last; task.reduction++)
 		compare_batches(&task, shape, NULL);
 }
 
@@ -473,8 +477,9 @@ int main(int argc, char **argv)
 			compare_sorts();
 		}
 	}
-	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu\n", seen.kept,
-	    seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged);
+	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu outranked=%llu\n",
+	    seen.kept, seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged,
+	    seen.outranked);
 	cpu->close(cpu);
 	gpu->close(gpu);
 	return 0;
