@@ -28,7 +28,9 @@ GF_DEVICE bool same_key(const gf_job &job, uint32_t row, uint32_t other_row)
 		return false;
 	gf_span key = job.draft.keys[row], other = job.draft.keys[other_row];
 
-	return key.size == other.size && gf_same_bytes(bytes_of(job, key), bytes_of(job, other), key.size);
+	/* If every key is empty there are no key bytes to load from. */
+	return key.size == other.size &&
+	    (key.size == 0 || gf_same_bytes(bytes_of(job, key), bytes_of(job, other), key.size));
 }
 
 /* A slot is read before it is fought for, so that most rows of a hot key need no atomic. */
