@@ -113,14 +113,6 @@ int gf_part_make_room(
 	    : 0;
 }
 
-int gf_part_append(struct gf_fanout *fanout, struct gf_part *part, const void *bytes, size_t size,
-    struct gf_spill *spill, struct gf_error *err)
-{
-	return gf_part_reserve(fanout, part, size, spill, err)
-	    ? -1
-	    : gf_buffer_append(&part->pending, bytes, size, err);
-}
-
 int gf_part_lend(
     struct gf_part *part, const uint8_t *bytes, size_t size, struct gf_spill *spill, struct gf_error *err)
 {

@@ -81,9 +81,6 @@ GF_MUST_USE static inline int gf_part_reserve(
 	return gf_part_make_room(fanout, part, size, spill, err);
 }
 
-GF_MUST_USE int gf_part_append(struct gf_fanout *, struct gf_part *, const void *bytes, size_t size,
-    struct gf_spill *, struct gf_error *err);
-
 /* Sets the part's buffer aside now, which frees its memory sooner. */
 GF_MUST_USE int gf_part_set_aside(struct gf_part *, struct gf_spill *, struct gf_error *err);
 
