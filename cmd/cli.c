@@ -9,6 +9,7 @@
 #include "../kernels/gpu.h"
 #include "auto.h"
 #include "base/bulk.h"
+#include "base/pipeline.h"
 #include "base/system.h"
 #include "cpu/cpu.h"
 #include "machine.h"
@@ -18,7 +19,7 @@
 #include "signals.h"
 #include "values.h"
 
-enum { DEFAULT_MAX_RECORD = 64 << 20, MOST_THREADS = 1024 };
+enum { DEFAULT_MAX_RECORD = 64 << 20 };
 
 static struct settings settings;
 static double started;
@@ -47,7 +48,7 @@ static void apply_defaults(struct gf_job *job)
 	uint64_t chunk_size = chunk ? parse_size("GFILTERS_CHUNK", chunk) : 0;
 
 	if (!job->threads)
-		job->threads = threads ? (unsigned)parse_number("GFILTERS_THREADS", threads, 1, MOST_THREADS)
+		job->threads = threads ? (unsigned)parse_number("GFILTERS_THREADS", threads, 1, GF_MAX_THREADS)
 		                       : usable_cpus();
 	if (!job->memory)
 		job->memory = usable_memory() / 2;

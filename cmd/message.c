@@ -14,6 +14,12 @@ void say(const char *message)
 	fprintf(stderr, "%s: %s\n", tool_name, message);
 }
 
+void exit_with(const struct gf_error *err)
+{
+	say(err->message);
+	exit((int)err->status);
+}
+
 void usage_error(const char *format, ...)
 {
 	char message[2048];

@@ -8,6 +8,8 @@ extern const char *tool_name;
 
 /* Thread-safe. */
 void say(const char *message);
+/* Says the failure, and ends the program with its status. */
+_Noreturn void exit_with(const struct gf_error *);
 /* Ends the program with status 2. */
 _Noreturn GF_PRINTF(1) void usage_error(const char *format, ...);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "../kernels/gpu.h"
+#include "base/pipeline.h"
 #include "io/decode.h"
 #include "message.h"
 #include "op/plan.h"
@@ -34,7 +35,7 @@ enum {
 	STATS,
 };
 
-enum { MOST_OPTIONS = 80, MOST_THREADS = 1024 };
+enum { MOST_OPTIONS = 80 };
 
 #define INPUT_LETTERS "k:Ht:wzb:"
 
@@ -204,7 +205,7 @@ static void take_other_option(struct gf_job *job, struct settings *settings, int
 	case 'o': job->output = value; break;
 	case NO_SYNC: job->sync = false; break;
 	case DEVICE: settings->device = value; break;
-	case THREADS: job->threads = (unsigned)parse_number("--threads", value, 1, MOST_THREADS); break;
+	case THREADS: job->threads = (unsigned)parse_number("--threads", value, 1, GF_MAX_THREADS); break;
 	case MEMORY: job->memory = parse_size("--memory", value); break;
 	case PROGRESS: settings->progress = PROGRESS_ALWAYS; break;
 	case NO_PROGRESS: settings->progress = PROGRESS_NEVER; break;
@@ -234,10 +235,8 @@ static void check_by_library(const struct gf_input *input, const struct gf_spell
 			    gf_fail_usage(&err, "--null: %s is no value of these records; give a number or min",
 			        gf_excerpt(spelling->nulls[i], strlen(spelling->nulls[i])).text);
 	gf_schema_free(&schema);
-	if (failed) {
-		say(err.message);
-		exit((int)err.status);
-	}
+	if (failed)
+		exit_with(&err);
 }
 
 /* The rejects would replace either. */

@@ -87,10 +87,8 @@ void add_columns(const char *option, const char **list, const char *value)
 	int failed = gf_columns_parse(&alone, value, GF_TAKES_TYPES | GF_TAKES_DIRECTIONS, option, &err);
 
 	gf_columns_free(&alone);
-	if (failed) {
-		say(err.message);
-		exit((int)err.status);
-	}
+	if (failed)
+		exit_with(&err);
 	size_t size = *list ? strlen(*list) : 0;
 	char *joined = grow_for_good((char *)*list, size + strlen(value) + 2);
 

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 
-enum { MAX_THREADS = 1024, MAX_LANES = 3 * GF_MAX_LANES, SPINS = 300, YIELDS = 300 };
+enum { MAX_LANES = 3 * GF_MAX_LANES, SPINS = 300, YIELDS = 300 };
 
 /* Lets numbered holders through one at a time. Each has a cache line to itself. */
 struct turn {
@@ -30,7 +30,7 @@ struct gf_crew {
 	uint64_t taken;
 	bool ended;
 	unsigned hired;
-	pthread_t threads[MAX_THREADS];
+	pthread_t threads[GF_MAX_THREADS];
 };
 
 /* Turns usually come within microseconds, which is less than it costs to sleep and be woken. */
@@ -92,7 +92,7 @@ static void *labour(void *argument);
 
 static void hire(struct gf_crew *crew)
 {
-	if (crew->hired + 1 < crew->pipeline->threads && crew->hired < MAX_THREADS &&
+	if (crew->hired + 1 < crew->pipeline->threads && crew->hired < GF_MAX_THREADS &&
 	    pthread_create(&crew->threads[crew->hired], NULL, labour, crew) == 0)
 		crew->hired++;
 }
@@ -214,10 +214,10 @@ static void *run_loop(void *argument)
 void gf_parallel_for(unsigned threads, size_t count, void (*work)(void *context, size_t index), void *context)
 {
 	struct loop loop = {work, context, count, 0};
-	pthread_t helpers[MAX_THREADS];
+	pthread_t helpers[GF_MAX_THREADS];
 	unsigned hired = 0;
 
-	while (hired + 1 < threads && hired + 1 < count && hired < MAX_THREADS &&
+	while (hired + 1 < threads && hired + 1 < count && hired < GF_MAX_THREADS &&
 	    pthread_create(&helpers[hired], NULL, run_loop, &loop) == 0)
 		hired++;
 	run_loop(&loop);

@@ -51,6 +51,7 @@ void gf_lane_leave(struct gf_ticket *);
 /* Waits until every earlier piece is committed, so that work can write early. Returns as gf_lane_enter does. */
 GF_MUST_USE int gf_await_commit(struct gf_ticket *);
 
+#define GF_MAX_THREADS 1024
 #define GF_MAX_LANES 128
 
 /* The number of lanes, a power of two, that keeps these threads out of each other's way. */
