@@ -154,6 +154,23 @@ load faults/helper
 	only o d
 }
 
+@test "runs that race to make or replace one directory, or to extend one table, all succeed" {
+	for round in {1..40}; do
+		((round % 2)) || rm -r d
+		racers=()
+		for i in {1..5}; do
+			seq 40 | gpartition --rows "$i" --force --no-sync -o d &
+			racers+=($!)
+			echo $((round * 5 + i)) | ghash-build --extend=t.ght --create --no-sync -o t.ght &
+			racers+=($!)
+		done
+		for child in "${racers[@]}"; do wait "$child"; done
+	done
+	cat d/* | cmp - <(seq 40)
+	ghash-query --dump t.ght | sort -n | cmp - <(seq 6 205)
+	only d t.ght
+}
+
 @test "a directory that fills during the run is not replaced" {
 	start_fed gpartition --hash 2 --force -o d 2>message
 	await test -d .d.gf-0

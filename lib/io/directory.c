@@ -171,6 +171,42 @@ static int inspect_target(const struct gf_directory *directory, struct gf_error 
 	return occupied && check_accounted_for(directory, err) ? -1 : occupied;
 }
 
+/*
+ * Locks the directory that is there now. Runs then read and replace it one at a time, and none takes it for
+ * stale while it lies under a temporary's name. Returns the descriptor, or -1 with errno set.
+ */
+static int lock_target(const char *target)
+{
+	for (;;) {
+		int fd = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		struct stat locked, named;
+
+		if (fd < 0 || flock(fd, LOCK_EX) || fstat(fd, &locked) || stat(target, &named) ||
+		    locked.st_ino == named.st_ino)
+			return fd;
+		close(fd);
+	}
+}
+
+/* The same as inspect_target, but under a lock that the caller closes if it is not -1. */
+static int lock_and_inspect(const struct gf_directory *directory, int *lock, struct gf_error *err)
+{
+	*lock = directory->force ? lock_target(directory->target) : -1;
+	/* One that appears from here on is not locked, so it must be neither read nor exchanged. */
+	if (directory->force && *lock < 0 && errno == ENOENT)
+		return 0;
+	return inspect_target(directory, err);
+}
+
+static int check_replaceable(const struct gf_directory *directory, struct gf_error *err)
+{
+	int lock, occupied = lock_and_inspect(directory, &lock, err);
+
+	if (lock >= 0)
+		close(lock);
+	return occupied < 0 ? -1 : 0;
+}
+
 /* A rename would strand whoever stands in the directory, and cannot move a mount point. */
 static int check_movable(const struct gf_directory *directory, const struct stat *target, struct gf_error *err)
 {
@@ -206,7 +242,7 @@ int gf_directory_stage(
 
 	if (!exists && errno != ENOENT)
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
-	if ((exists && check_movable(directory, &old, err)) || inspect_target(directory, err) < 0 ||
+	if ((exists && check_movable(directory, &old, err)) || check_replaceable(directory, err) ||
 	    gf_temporary_create(&directory->staged, directory->target, true, path, err))
 		return -1;
 	return exists
@@ -286,36 +322,27 @@ static int sync_files(const struct gf_directory *directory, struct gf_error *err
 	return 0;
 }
 
-/*
- * Locks the directory that is there now. Runs then replace it one at a time, and none takes it for stale while
- * it lies under a temporary's name. Returns the descriptor, or -1 if there is nothing to lock.
- */
-static int lock_target(const char *target)
+/* Returns 1 if another run's parts took the place first. */
+static int try_publishing(struct gf_directory *directory, struct gf_error *err)
 {
-	for (;;) {
-		int fd = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		struct stat locked, named;
+	int lock, occupied = lock_and_inspect(directory, &lock, err);
+	int result = occupied < 0
+	    ? -1
+	    : gf_temporary_publish(&directory->staged, directory->target, occupied ? GF_EXCHANGE : GF_OCCUPY,
+	          directory->sync, directory->name, err);
 
-		if (fd < 0 || flock(fd, LOCK_EX) || fstat(fd, &locked) || stat(target, &named) ||
-		    locked.st_ino == named.st_ino)
-			return fd;
-		close(fd);
-	}
+	if (lock >= 0)
+		close(lock);
+	return result;
 }
 
 int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 {
-	if (directory->sync && sync_files(directory, err))
-		return -1;
-	int lock = directory->force ? lock_target(directory->target) : -1;
-	int occupied = inspect_target(directory, err);
-	bool failed = occupied < 0 ||
-	    gf_temporary_publish(&directory->staged, directory->target, occupied ? GF_EXCHANGE : GF_REPLACE,
-	        directory->sync, directory->name, err);
+	int result = directory->sync && sync_files(directory, err) ? -1 : 1;
 
-	if (lock >= 0)
-		close(lock);
-	return failed ? -1 : 0;
+	while (result > 0)
+		result = try_publishing(directory, err);
+	return result;
 }
 
 void gf_directory_discard(struct gf_directory *directory)

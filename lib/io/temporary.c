@@ -36,7 +36,7 @@ static void drop_guard(const sigset_t *before)
 	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-static void remove_tree(int parent, const char *name);
+static bool remove_tree(int parent, const char *name);
 
 /* Uses getdents64, since readdir allocates and a signal handler must not. */
 static void empty_directory(int fd)
@@ -54,29 +54,27 @@ static void empty_directory(int fd)
 	}
 }
 
-static void remove_tree(int parent, const char *name)
+/* Returns whether it is gone. */
+static bool remove_tree(int parent, const char *name)
 {
-	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
-		return;
-	int fd = unlinkat(parent, name, AT_REMOVEDIR)
-	    ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW)
-	    : -1;
+	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT || unlinkat(parent, name, AT_REMOVEDIR) == 0)
+		return true;
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
 
 	if (fd < 0)
-		return;
+		return false;
 	/* Old parts may have been made read-only. */
 	fchmod(fd, S_IRWXU);
 	empty_directory(fd);
 	close(fd);
-	unlinkat(parent, name, AT_REMOVEDIR);
+	return unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
-/* Another thread may be just about to add a file. */
+/* Another thread may be just about to add a file. Once it is gone, the name may be another run's. */
 static void remove_path(const char *path)
 {
-	for (int tries = 0; tries < REMOVAL_TRIES && faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-	     tries++)
-		remove_tree(AT_FDCWD, path);
+	for (int tries = 0; tries < REMOVAL_TRIES && !remove_tree(AT_FDCWD, path);)
+		tries++;
 }
 
 /*
@@ -264,7 +262,9 @@ int gf_temporary_publish(struct gf_temporary *temporary, const char *target, enu
 	sigset_t signals = take_guard();
 	int failed = how == GF_EXCHANGE ? exchange(temporary->path, target) : rename(temporary->path, target);
 
-	if (failed) {
+	if (failed && how == GF_OCCUPY && (errno == ENOTEMPTY || errno == EEXIST)) {
+		failed = 1;
+	} else if (failed) {
 		gf_fail_errno(err, "%s: cannot put the output in place", name);
 	} else {
 		if (sync)

@@ -35,6 +35,7 @@ GF_MUST_USE int gf_temporary_lock(
 
 enum gf_publishing {
 	GF_REPLACE,  /* as rename(2) does */
+	GF_OCCUPY,   /* the same, but return 1 and change nothing if a directory with content is there */
 	GF_EXCHANGE, /* swap with a directory that has content, which is then removed */
 };
 
