@@ -25,11 +25,16 @@ struct header {
 };
 
 static uint64_t limit = UINT64_MAX;
-static _Atomic uint64_t resident;
+static _Atomic uint64_t resident, in_files;
 
 void gf_bulk_set_limit(uint64_t bytes)
 {
 	limit = bytes;
+}
+
+uint64_t gf_bulk_held(void)
+{
+	return resident + in_files;
 }
 
 /* The kernel gives huge pages only to aligned ranges, so map more than enough and trim. */
@@ -93,6 +98,7 @@ void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 		gf_fail(err, "out of memory; a lower --memory spills to $TMPDIR");
 		return NULL;
 	}
+	in_files += origin == FROM_FILE ? size : 0;
 	*header = (struct header){size, origin};
 	return (char *)header + HEADER_SIZE;
 }
@@ -103,8 +109,7 @@ void gf_bulk_free(void *memory)
 		return;
 	struct header *header = (struct header *)((char *)memory - HEADER_SIZE);
 
-	if (header->origin != FROM_FILE)
-		resident -= header->size;
+	*(header->origin == FROM_FILE ? &in_files : &resident) -= header->size;
 	if (header->origin == FROM_HEAP)
 		free(header);
 	else
@@ -158,8 +163,11 @@ int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
 	size_t block_size = arena->total < FIRST_BLOCK ? FIRST_BLOCK : arena->total * 3;
 
-	if (block_size > LARGEST_BLOCK)
-		block_size = LARGEST_BLOCK;
+	/* Every thread has arenas, and what they have not used yet must be a small part of the limit. */
+	size_t largest = limit / 64 < LARGEST_BLOCK ? limit / 64 : LARGEST_BLOCK;
+
+	if (block_size > largest)
+		block_size = largest < FIRST_BLOCK ? FIRST_BLOCK : largest;
 	if (block_size <= size + BLOCK_LINK_SIZE)
 		block_size = size + BLOCK_LINK_SIZE + 1;
 	if (block_size >= HUGE_PAGE / 2)

@@ -11,6 +11,9 @@
 /* Call before any allocation. Without it there is no limit. */
 void gf_bulk_set_limit(uint64_t bytes);
 
+/* All that is allocated now, in files too. */
+uint64_t gf_bulk_held(void);
+
 /* Zeroed, aligned to 16 bytes and followed by GF_SLACK more. Returns NULL with err set. */
 GF_MUST_USE void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err);
 /* Grows memory, which may be NULL, keeping its first `used` bytes. On failure it stays as it was. */

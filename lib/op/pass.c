@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bulk.h"
 #include "op/diagnose.h"
 
 /* Threads take turns at a decoder, and each change of turn costs it its cache. */
@@ -34,10 +35,16 @@ static int prepare(void *context, void *state, struct gf_error *err)
 
 static int take(void *context, void *state, struct gf_error *err)
 {
+	struct gf_pass *pass = context;
 	struct gf_step *step = state;
 
-	return gf_reader_take(
-	    &((struct gf_pass *)context)->run->reader, &step->piece, step->memory, step->block_size, err);
+	pass->paused = pass->pause_above && pass->has_taken && gf_bulk_held() > pass->pause_above;
+	pass->has_taken = true;
+	if (pass->paused)
+		return 0;
+	return pass->replay
+	    ? pass->replay(pass->source, step, err)
+	    : gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
 }
 
 static int set_aside_bad_rows(const struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
@@ -80,7 +87,7 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	step->ticket = ticket;
 	step->batch = (struct gf_batch){0};
 	step->rows_out = step->counted_bytes = step->counted_lines = 0;
-	if (gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
+	if (!pass->replay && gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
 		return -1;
 	if (step->chunk->size == 0)
 		return 0;
@@ -95,10 +102,13 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	    : 0;
 }
 
-static void note_new_input(struct gf_pass *pass, const struct gf_piece *piece)
+static void note_new_input(struct gf_pass *pass, struct gf_piece *piece)
 {
-	if (piece->first_line)
-		pass->line = pass->first_line = piece->first_line;
+	if (!piece->first_line)
+		return;
+	pass->input += (uint64_t)1 << GF_LINE_BITS;
+	pass->line = pass->first_line = piece->first_line;
+	piece->first_line = 0;
 }
 
 static void count(struct gf_stats *stats, const struct gf_step *step)
@@ -130,34 +140,46 @@ static int commit(void *context, void *state, struct gf_error *err)
 	return 0;
 }
 
-/* The line on which this byte of the chunk stands. It is known only once all before the chunk is committed. */
-static uint64_t line_at(struct gf_step *step, uint32_t offset)
+/* The origin of this byte of the chunk. It is known only once all before the chunk is committed. */
+static uint64_t origin_at(struct gf_step *step, uint32_t offset)
 {
 	const struct gf_plan *plan = step->pass->task.plan;
 
 	note_new_input(step->pass, &step->piece);
 	if (plan->dialect.format == GF_BINARY)
-		return step->pass->line + offset / plan->width;
+		return step->pass->input + step->pass->line + offset / plan->width;
 	if (offset < step->counted_bytes)
 		step->counted_bytes = step->counted_lines = 0;
-	for (; step->counted_bytes < offset; step->counted_bytes++)
-		step->counted_lines += step->chunk->data[step->counted_bytes] == step->chunk->terminator;
-	return step->pass->line + step->counted_lines;
+	for (const uint8_t *at = step->chunk->data + step->counted_bytes, *end = step->chunk->data + offset;
+	     at < end && (at = memchr(at, step->chunk->terminator, (size_t)(end - at))); at++)
+		step->counted_lines++;
+	step->counted_bytes = offset;
+	return step->pass->input + step->pass->line + step->counted_lines;
 }
 
-static void add_place(const struct gf_step *step, uint64_t line, struct gf_error *err)
+uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
+{
+	if (step->origins)
+		return step->origins[row];
+	bool row_for_line = step->batch.count == step->batch.line_count;
+
+	return row_for_line ? origin_at(step, 0) + row : origin_at(step, step->batch.rows[row].start);
+}
+
+static void add_place(const struct gf_step *step, uint64_t origin, struct gf_error *err)
 {
 	struct gf_error cause = *err;
 
 	err->status = GF_OK;
-	gf_fail(err, "%s:%" PRIu64 ": %s", step->piece.name, line, cause.message);
+	gf_fail(
+	    err, "%s:%" PRIu64 ": %s", step->piece.name, origin % ((uint64_t)1 << GF_LINE_BITS), cause.message);
 }
 
 int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)
 {
 	if (gf_await_commit(step->ticket))
 		return -1;
-	add_place(step, line_at(step, step->batch.rows[row].start), message);
+	add_place(step, gf_step_origin(step, row), message);
 	return 0;
 }
 
@@ -169,12 +191,12 @@ static void explain_failure(void *context, void *state, struct gf_error *err)
 	gf_reader_cancel(&pass->run->reader);
 	if (step->fault == GF_NO_ROW_AT_FAULT && !step->piece.row_at_fault)
 		return;
-	uint64_t line = line_at(step, step->fault ? step->faulty_row.start : 0);
-
+	pass->failed_at =
+	    step->origins ? step->faulty_origin : origin_at(step, step->fault ? step->faulty_row.start : 0);
 	if (step->fault == GF_BAD_ROW)
 		gf_diagnose(&pass->task, &pass->run->reader.schema, step->chunk->data, step->faulty_row,
-		    line == pass->first_line, err);
-	add_place(step, line, err);
+		    pass->failed_at == pass->input + pass->first_line, err);
+	add_place(step, pass->failed_at, err);
 }
 
 static void close_step(void *context, void *state)
@@ -234,9 +256,12 @@ int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
 	    .close = close_step};
 
 	pass->task.plan = &run->plan;
-	pass->backend = needs_host(&run->plan) ? job->host : job->backend;
+	pass->has_taken = false;
+	pass->backend = pass->replay || needs_host(&run->plan) ? job->host : job->backend;
 	if (refuse_feedback(run, err) || (run->reader.schema.width && gf_pipeline_run(&pipeline, err)))
 		return -1;
+	if (pass->paused)
+		return 1;
 	job->stats.bytes_in += pass->rehearsal ? 0 : run->reader.head_bytes;
 	job->stats.blank += pass->rehearsal ? 0 : run->reader.head_blank_lines;
 	return 0;
@@ -246,6 +271,7 @@ int gf_blame_row(struct gf_step *step, uint32_t row)
 {
 	step->fault = GF_ROW_FAILED;
 	step->faulty_row = step->batch.rows[row];
+	step->faulty_origin = step->origins ? step->origins[row] : 0;
 	return -1;
 }
 

@@ -4,6 +4,9 @@
 
 #include "op/run.h"
 
+/* A row's origin is the number of its input, from 1, above this many bits of its line. So origins ascend. */
+#define GF_LINE_BITS 44
+
 /* One thread's chunk, and its memory from chunk to chunk. */
 struct gf_step {
 	const struct gf_chunk *chunk;
@@ -11,7 +14,8 @@ struct gf_step {
 	struct gf_ticket *ticket;
 	struct gf_line line; /* what is in `line.out` after the work goes to the run's output */
 	uint64_t rows_out;
-	void *own; /* the command's; starts as zeros */
+	void *own;               /* the command's; starts as zeros */
+	const uint64_t *origins; /* of each row, in a replay; otherwise NULL */
 
 	struct gf_pass *pass;
 	struct gf_piece piece;
@@ -21,6 +25,7 @@ struct gf_step {
 	struct gf_buffer rejected;
 	enum { GF_NO_ROW_AT_FAULT, GF_BAD_ROW, GF_ROW_FAILED } fault;
 	struct gf_span faulty_row;
+	uint64_t faulty_origin;                /* in a replay */
 	uint32_t counted_bytes, counted_lines; /* how far into the chunk lines have been counted */
 };
 
@@ -31,7 +36,11 @@ struct gf_pass {
 	void *context;
 	size_t own_size;
 	unsigned lanes;
-	bool rehearsal; /* another pass will read the same rows, and count them */
+	bool rehearsal;       /* another pass reads the same rows, and counts them */
+	uint64_t pause_above; /* this much bulk memory, or 0 */
+	/* Takes the reader's place, and returns as it does. Sets the piece's chunk and name, and `origins`. */
+	int (*replay)(void *source, struct gf_step *, struct gf_error *err);
+	void *source;
 
 	/* The cutoff for the next chunk. Returns NULL with err set. */
 	const struct gf_cutoff *(*cutoff)(void *context, struct gf_step *, struct gf_error *err);
@@ -44,9 +53,12 @@ struct gf_pass {
 	void (*close)(void *context, void *own);
 
 	struct gf_backend *backend;
-	uint64_t line, first_line;
+	uint64_t input, line, first_line; /* the input counts in units of an origin */
+	uint64_t failed_at;               /* the origin of the row that failed the pass, or 0 */
+	bool has_taken, paused;
 };
 
+/* Returns 0 at the end, -1, or 1 if it has paused. No thread is then at work, and the next call goes on. */
 GF_MUST_USE int gf_pass_run(struct gf_pass *, struct gf_error *err);
 
 /* Puts this row's FILE:LINE before the failure that has been set. Returns -1. */
@@ -54,6 +66,9 @@ int gf_blame_row(struct gf_step *, uint32_t row);
 
 /* Puts this row's FILE:LINE before a message that is not to end the run yet. Waits for the earlier chunks. */
 GF_MUST_USE int gf_locate_row(struct gf_step *, uint32_t row, struct gf_error *message);
+
+/* Valid once gf_await_commit has returned. Rows are best asked for in order. */
+uint64_t gf_step_origin(struct gf_step *, uint32_t row);
 
 /* Writes the step's output now, so that a chunk with very many matches does not fill memory. */
 GF_MUST_USE int gf_step_flush(struct gf_step *, struct gf_error *err);
