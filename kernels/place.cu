@@ -161,11 +161,10 @@ int gf_gpu_place(gf_backend *backend, const gf_placement *keys, size_t count, ui
 	const size_t full_bucket = GF_BUCKET_SIZE + GF_BUCKET_SLOTS * GF_SORT_BYTES;
 	gf_region region = {};
 	gf_queue queue;
-	size_t free_memory;
+	size_t budget;
 	int result = -1;
 
-	if (!gf_queue_open(&queue, ((gf_gpu *)backend)->device, err) && !gf_free_memory(queue, &free_memory)) {
-		size_t budget = free_memory / 4 * 3;
+	if (!gf_queue_open(&queue, ((gf_gpu *)backend)->device, err) && !gf_sort_budget(queue, &budget)) {
 		bool fits = count * GF_SORT_BYTES + home_buckets * GF_BUCKET_SIZE <= budget;
 
 		region.home_buckets = home_buckets;

@@ -16,6 +16,10 @@ struct gf_sorter {
 /* What a sorter takes on the card for each pair, CUB's scratch included. */
 constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
 
+/* The memory that a sort may plan to use. The rest is for the driver, which loads kernels at their first use.
+ */
+GF_MUST_USE int gf_sort_budget(gf_queue, size_t *size);
+
 GF_MUST_USE int gf_sorter_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_sorter *);
 /* Sorts by these bits of the keys, the smallest first. The arrays may change places with the spare ones. */
 GF_MUST_USE int gf_sorter_run(gf_queue, gf_sorter *, int first_bit, int end_bit);

@@ -124,13 +124,13 @@ survives_each_failure() {
 	done
 }
 
-@test "a sort larger than the card is refused, and auto does it on the CPU" {
-	seq 50000 >numbers
-	export SIMT_MEMORY=1200000 GFILTERS_THREADS=1
-	run -1 gtopk --device=cuda -n all -o out numbers
-	[[ $output == 'gtopk: CUDA: sorting 50000 rows takes more memory than the card has free; '* && ! -e out ]]
-	(($(GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=16K rows_on_gpu gtopk -n all numbers) > 0))
-	tac numbers | cmp - out
+@test "a sort larger than the card is stable, in an odd or an even number of merges" {
+	export SIMT_MEMORY=1200000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1
+	for rows in 40000 60000; do
+		seq $rows | awk '{ print $1 * 7919 % 1000 "," $1 }' >numbers.csv
+		[[ $(rows_on_gpu gtopk -n all -k 1 numbers.csv) == "$rows" ]]
+		sort -s -t, -k1,1nr numbers.csv | cmp - out
+	done
 }
 
 @test "a damaged table never reaches the card" {
