@@ -56,18 +56,18 @@ GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
 		out.fields[(size_t)place * columns + c] = job.draft.fields[(size_t)number * columns + c];
 }
 
-static int close_gaps(gf_gpu_worker *worker, const gf_batch *batch)
+int gf_gpu_close_gaps(gf_gpu_worker *worker, gf_results *out)
 {
 	gf_job *job = &worker->job;
-	gf_results out;
+	uint64_t counts = worker->tally->rows.kept_and_bad;
 	auto carve = [&](gf_carver *memory) {
-		gf_gpu_lay_out(worker, batch->count, batch->bad_count, memory, &out);
+		gf_gpu_lay_out(worker, gf_low_count(counts), gf_high_count(counts), memory, out);
 	};
 
 	if (gf_carve(worker->queue, &worker->gathered, carve) ||
 	    gf_scan_tiles<gf_sum>(worker->queue, job->tiles, job->row_count))
 		return -1;
-	return gf_launch(worker->queue, gather_rows, job->row_count, *job, out);
+	return gf_launch(worker->queue, gather_rows, job->row_count, *job, *out);
 }
 
 static gf_batch counts_of(const gf_gpu_worker *worker)
@@ -89,7 +89,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 {
 	gf_queue queue = worker->queue;
 	size_t size, key_size = worker->job.draft.keys ? worker->tally->rows.key_bytes : 0;
-	gf_results out;
+	gf_results out, on_card;
 	auto carve = [&](gf_carver *memory) {
 		memory->used = size = gf_gpu_lay_out(worker, batch->count, batch->bad_count, memory, &out);
 		batch->key_bytes = memory->take<uint8_t>(key_size);
@@ -110,7 +110,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 		return 0;
 	bool has_gaps = batch->count < worker->job.row_count;
 
-	if ((has_gaps && close_gaps(worker, batch)) ||
+	if ((has_gaps && gf_gpu_close_gaps(worker, &on_card)) ||
 	    gf_download(
 	        queue, worker->output.data, has_gaps ? worker->gathered.data : worker->draft.data, size) ||
 	    gf_download(queue, batch->key_bytes, worker->job.key_bytes, key_size))

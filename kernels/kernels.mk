@@ -64,16 +64,18 @@ as_on_card := -D__CUDA_ARCH__=900 -include cuda_runtime.h
 define simulated_programs
 simulated_$(1) := $(cuda_sources:%.cu=$(BUILD)/simt-$(1)/%.o) $(SIMT_RUNTIME_$(1)) $(LIBRARY)
 
-$(BUILD)/simt-$(1)/kernels/%.o: kernels/%.cu $(cuda_headers) $(simt_headers) kernels/kernels.mk
+$(BUILD)/simt-$(1)/%.o: %.cu $(cuda_headers) $(simt_headers) kernels/kernels.mk
 	@mkdir -p $$(@D)
-	$$(CXX) $(SIMT_CXXFLAGS_$(1)) $(as_on_card) $(cuda_includes) $$(WERROR) -c -o $$@ $$<
+	$$(CXX) $(SIMT_CXXFLAGS_$(1)) $(as_on_card) $(cuda_includes) -Wno-missing-field-initializers $$(WERROR) -c -o $$@ $$<
 
 $(BUILD)/simt-$(1)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $$(simulated_$(1))
 	@mkdir -p $$(@D)
 	$$(CXX) $$(LDFLAGS) -o $$@ $$^ $(SIMT_LDFLAGS_$(1)) $$(GF_LIBS)
 
-$(BUILD)/simt-$(1)/parity: $(parity_objects) $$(simulated_$(1))
-	$$(CXX) $$(LDFLAGS) -o $$@ $$^ $(SIMT_LDFLAGS_$(1)) $$(GF_LIBS)
+$(BUILD)/simt-$(1)/parity: $(parity_objects)
+$(BUILD)/simt-$(1)/rates: $(BUILD)/simt-$(1)/scripts/gpu/rates.o
+$(BUILD)/simt-$(1)/parity $(BUILD)/simt-$(1)/rates: $$(simulated_$(1))
+	$$(CXX) $$(LDFLAGS) -o $$@ $$(filter %.o,$$^) $(LIBRARY) $(SIMT_LDFLAGS_$(1)) $$(GF_LIBS)
 
 .PHONY: simt-$(1)
 simt-$(1): $(TOOLS:%=$(BUILD)/simt-$(1)/bin/%) $(BUILD)/simt-$(1)/parity
@@ -84,9 +86,9 @@ $(BUILD)/steering: $(addprefix $(BUILD)/obj/,tests/simt/steering.o cmd/auto.o cm
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
 
 .PHONY: simt kernel-coverage
-simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/steering
+simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/simt-plain/rates $(BUILD)/steering
 
-kernel-coverage: simt-coverage $(BUILD)/steering
+kernel-coverage: simt-coverage $(BUILD)/simt-coverage/rates $(BUILD)/steering
 	rm -f $(BUILD)/simt-coverage/kernels/*.gcda
 	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda.bats
 	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda | awk -v least=95 -f tests/simt/coverage.awk

@@ -102,6 +102,8 @@ GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
 GF_MUST_USE int gf_gpu_judge(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
+/* The part of gathering that is done on the card. */
+GF_MUST_USE int gf_gpu_close_gaps(gf_gpu_worker *, gf_results *on_card);
 /* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
 GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *, const uint64_t **floors);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */

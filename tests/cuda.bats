@@ -41,6 +41,17 @@ survives_each_failure() {
 	((refusals > calls / 2))
 }
 
+# Lays out the simulated programs as `make gpu-tools` does, with stand-ins for the tools that come with a card.
+gather_gpu_tools() {
+	mkdir bin gpu
+	ln -s "$build/simt-${flavours[0]}"/bin/* bin
+	ln -s "$build/simt-${flavours[0]}"/{parity,rates} gpu
+	printf '#!/bin/sh\necho simulated\n' >bin/nvidia-smi
+	printf '#!/usr/bin/env bash\nexec "%s"\n' "\${@: -4}" >bin/compute-sanitizer
+	printf '#!/bin/sh\nexit 1\n' >bin/python3
+	chmod +x bin/{nvidia-smi,compute-sanitizer,python3}
+}
+
 @test "random plans give the CPU's batches, slots and sorts, whatever the schedule" {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
@@ -59,6 +70,21 @@ survives_each_failure() {
 	for flavour in "${flavours[@]}"; do
 		SIMT_SEED=$((++seed)) "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-$flavour" -r 2000 -g 0 -j 2
 	done
+}
+
+@test "gpu-check goes on to large input, random plans and the sanitizer" {
+	gather_gpu_tools
+	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -g 0.001 -j 2
+	[[ $(grep -c '^same .* large.tsv$' <<<"$output") == 5 && $(grep -c 'check: clean$' <<<"$output") == 4 ]]
+	[[ $output == *'random plans: kept='[1-9]* ]]
+}
+
+@test "gpu-bench checks its kernels' results, and prints one table" {
+	gather_gpu_tools
+	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-bench" -b . -r 1 1
+	[[ $output == *'| host to card |'*'K = 100 |'*'none found |'*'dim.ght`, 1 MB, 2 threads, auto |'* ]]
+	[[ $(grep -vE '^\| [^|]+ \|( [0-9.]+ GB?/s)? \| [0-9.]+ ms \|$' <<<"$output") == \
+		$'simulated\n\n| measure | rate | time |\n| --- | --: | --: |' ]]
 }
 
 @test "gpu-check fails when there is no GPU" {

@@ -1,11 +1,12 @@
 /*
  * Prints the machine's ceilings, and the kernels' rates on data that is already on the card, as rows of a
- *table. A kernel's time is the median by CUDA events, and includes its launches and the waits between them.
+ * table. A kernel's time is the median by CUDA events, and includes its launches and the waits between them.
  *
  *	rates FACT.tsv FACT.csv		with no arguments, it only starts CUDA
  */
 #include <algorithm>
 #include <fcntl.h>
+#include <functional>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -20,7 +21,9 @@ extern "C" {
 #include "base/system.h"
 }
 
-constexpr size_t MIB = 1 << 20, TABLE_KEYS = 100000000, FLOATS = 1 << 28;
+/* The simulator runs this only to test it, so there its sizes are not those that the rows name. */
+constexpr size_t MIB = GF_SHRUNK(1 << 20, 1 << 10), TABLE_KEYS = GF_SHRUNK(100000000, 8000);
+constexpr size_t FLOATS = 256 * MIB, LARGE_K = GF_SHRUNK(1000000, 1000);
 
 static gf_error err;
 static gf_backend *gpu;
@@ -78,18 +81,17 @@ template <class Work> static double time_on(gf_queue on, Work work)
 
 struct reading {
 	int fd;
-	size_t file_size, block_size;
+	size_t blocks, block_size;
 	uint8_t *ring;
 };
 
 static void read_file(void *context, size_t thread)
 {
 	const reading *job = (const reading *)context;
-	size_t blocks = job->file_size / job->block_size;
 
-	for (size_t i = 0; i < blocks; i++)
+	for (size_t i = 0; i < job->blocks; i++)
 		must(gf_read_at(job->fd, job->ring + thread * job->block_size, job->block_size,
-		    (i + thread * 7) % blocks * job->block_size, "input", &err));
+		    (i + thread * 7) % job->blocks * job->block_size, "input", &err));
 }
 
 static void measure_ceilings(const char *path)
@@ -108,33 +110,39 @@ static void measure_ceilings(const char *path)
 	    time_on(queue, [&] { return gf_download(queue, pinned.data, card.data, size); }), "GB/s");
 	for (unsigned threads : {2u, (unsigned)sysconf(_SC_NPROCESSORS_ONLN)}) {
 		int fd = open(path, O_RDONLY);
-		reading job = {
-		    fd, (size_t)lseek(fd, 0, SEEK_END), std::min(size / threads, 8 * MIB), pinned.data};
+		size_t file_size = (size_t)lseek(fd, 0, SEEK_END);
+		size_t block_size = std::min({size / threads, 8 * MIB, file_size});
+		reading job = {fd, file_size / block_size, block_size, pinned.data};
 		char what[64];
 
 		start = gf_seconds();
 		gf_parallel_for(threads, threads, read_file, &job);
 		snprintf(what, sizeof what, "`pread` into pinned memory, %u threads", threads);
-		print_rate(what, job.file_size * threads, gf_seconds() - start, "GB/s");
+		print_rate(what, job.blocks * block_size * threads, gf_seconds() - start, "GB/s");
 		close(fd);
 	}
 	gf_release(&pinned);
 	gf_release(&card);
 }
 
-/* Times the kernels of a task on one chunk. Returns the seconds, and how many rows they keep. */
-static double time_task(const gf_task *task, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_batch *batch)
+static gf_gpu_worker *upload_chunk(const gf_task *task, const gf_chunk *chunk)
 {
 	gf_gpu_worker *worker = (gf_gpu_worker *)gpu->open(gpu, task, &err);
 
-	must(!worker || gf_gpu_upload(worker, chunk, cutoff));
-	double seconds = time_on(worker->queue, [&] {
-		return gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker) ||
-		    (task->kind == GF_TASK_SELECT && gf_gpu_gather(worker, batch));
-	});
+	must(!worker || gf_gpu_upload(worker, chunk, nullptr));
+	return worker;
+}
 
-	batch->count = (uint32_t)worker->tally->rows.kept_and_bad;
-	must(batch->count == 0);
+/* Times the kernels of a task on one chunk, and counts the rows that get a value other than 0. */
+static double time_task(const gf_task *task, const gf_chunk *chunk, size_t *with_value)
+{
+	gf_gpu_worker *worker = upload_chunk(task, chunk);
+	double seconds =
+	    time_on(worker->queue, [&] { return gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker); });
+	gf_batch batch;
+
+	must(gf_gpu_gather(worker, &batch) || batch.count != batch.row_count);
+	*with_value = batch.count - std::count(batch.values, batch.values + batch.count, 0);
 	worker->worker.close(&worker->worker);
 	return seconds;
 }
@@ -145,17 +153,18 @@ static void measure_text(const char *name, const char *path, gf_dialect dialect)
 	gf_plan plan = {dialect};
 	gf_task task = {GF_TASK_KEYS, &plan};
 	int fd = open(path, O_RDONLY);
-	gf_batch batch;
+	size_t file_size = (size_t)lseek(fd, 0, SEEK_END), most = std::min(256 * MIB, file_size), hashed;
 
 	plan.width = 6;
 	plan.key_count = plan.columns[0].index = 1;
-	must(gf_read_at(fd, text, 256 * MIB, 0, path, &err));
-	for (size_t size : {8 * MIB, 256 * MIB}) {
+	must(gf_read_at(fd, text, most, 0, path, &err));
+	for (size_t size : {std::min(8 * MIB, most), most}) {
 		gf_chunk chunk = {text, (uint32_t)((uint8_t *)memrchr(text, '\n', size) + 1 - text), '\n'};
 		char what[64];
 
 		snprintf(what, sizeof what, "split and key kernels, %s, %zu MiB", name, size / MIB);
-		print_rate(what, chunk.size, time_task(&task, &chunk, nullptr, &batch), "GB/s");
+		print_rate(what, chunk.size, time_task(&task, &chunk, &hashed), "GB/s");
+		must(hashed == 0);
 	}
 	close(fd);
 	gf_bulk_free(text);
@@ -170,30 +179,82 @@ static gf_plan records_of(gf_type type)
 	return plan;
 }
 
-/* The floats are spread evenly from 0 to 1, so the cutoff that about K of them reach is known. */
-static void measure_select()
+static int copy_on_card(gf_queue on, void *to, const void *from, size_t words)
 {
-	float *floats = allocate<float>(FLOATS);
+	return gf_cuda_check(
+	    cudaMemcpyAsync(to, from, words * sizeof(uint64_t), cudaMemcpyDeviceToDevice, on.stream), &err);
+}
+
+/* Leaves in the sorter the prefixes and places of the first `count` floats that reach the cutoff, the best
+ * last. */
+static int rank_contenders(gf_gpu_worker *worker, size_t count, gf_sorter *sorter)
+{
+	gf_chunk chunk = {nullptr, (uint32_t)(count * sizeof(float))};
+	gf_queue on = worker->queue;
+	gf_results kept;
+
+	if (gf_gpu_scan(worker, &chunk) || gf_gpu_judge(worker) || gf_gpu_close_gaps(worker, &kept))
+		return -1;
+	return gf_sorter_open(on, &worker->sorting, (uint32_t)worker->tally->rows.kept_and_bad, sorter) ||
+	    copy_on_card(on, sorter->keys, kept.prefixes, sorter->count) ||
+	    copy_on_card(on, sorter->values, kept.rows, sorter->count) || gf_sorter_run(on, sorter, 0, 64);
+}
+
+/*
+ * The job of torch.topk. As in gtopk, the K-th best of what has been seen is the cutoff for what follows. gtopk
+ * keeps it on the host, since its rows stream by; here it stays on the card, and is found by sorting.
+ */
+static int find_best(gf_gpu_worker *worker, size_t k, gf_sorter *sorter)
+{
+	const size_t growth = k < LARGE_K ? 128 : 4;
+	size_t count = FLOATS;
+
+	while (count / growth >= k)
+		count /= growth;
+	worker->job.cutoff = {};
+	for (count *= growth; count <= FLOATS; count *= growth) {
+		if (rank_contenders(worker, count, sorter))
+			return -1;
+		worker->job.cutoff = {sorter->keys + sorter->count - k, 1, true};
+	}
+	return 0;
+}
+
+/* `best` are the K largest floats, in descending order. */
+static void check_best(const gf_sorter *sorter, const float *floats, const float *best, size_t k)
+{
+	gf_span *rows = allocate<gf_span>(k);
+
+	must(gf_download(queue, rows, sorter->values + sorter->count - k, k * sizeof *rows) || gf_wait(queue));
+	for (size_t i = 0; i < k; i++)
+		must(floats[rows[k - 1 - i].start / sizeof *floats] != best[i]);
+	gf_bulk_free(rows);
+}
+
+static void measure_top_k()
+{
+	float *floats = allocate<float>(FLOATS), *best = allocate<float>(LARGE_K);
 	gf_plan plan = records_of(GF_FLOAT);
 	gf_task task = {GF_TASK_SELECT, &plan};
 	gf_chunk chunk = {(const uint8_t *)floats, FLOATS * sizeof *floats};
-	gf_batch batch;
 
 	plan.order_count = 1;
 	for (size_t i = 0; i < FLOATS; i++)
 		floats[i] = (float)(scramble(i) >> 40) / (1 << 24);
-	for (int k : {100, 1000000}) {
-		float lowest[GF_SLACK] = {1 - (float)k / FLOATS};
-		gf_span field = {0, sizeof *lowest};
-		uint64_t words[2];
-		gf_cutoff cutoff = {words, gf_order_words(&plan, (const uint8_t *)lowest, &field, words), true};
-		double seconds = time_task(&task, &chunk, &cutoff, &batch);
+	std::partial_sort_copy(floats, floats + FLOATS, best, best + LARGE_K, std::greater<float>());
+	gf_gpu_worker *worker = upload_chunk(&task, &chunk);
+
+	for (size_t k : {(size_t)100, LARGE_K}) {
+		gf_sorter sorter;
+		double seconds = time_on(worker->queue, [&] { return find_best(worker, k, &sorter); });
 		char what[80];
 
-		snprintf(what, sizeof what, "select kernels, 2^28 floats, given a cutoff that %u reach",
-		    batch.count);
+		check_best(&sorter, floats, best, k);
+		snprintf(what, sizeof what, "select and sort kernels, top K of 2^28 floats, K = %zu", k);
 		print_rate(what, FLOATS, seconds, "G/s");
 	}
+	worker->worker.close(&worker->worker);
+	gf_bulk_free(best);
 	gf_bulk_free(floats);
 }
 
@@ -217,14 +278,15 @@ static void measure_probes(const gf_task *task)
 {
 	uint32_t *queries = allocate<uint32_t>(TABLE_KEYS);
 	gf_chunk chunk = {(const uint8_t *)queries, TABLE_KEYS * sizeof *queries};
-	gf_batch batch;
+	size_t found;
 
 	for (bool hits : {true, false}) {
 		for (size_t i = 0; i < TABLE_KEYS; i++)
 			queries[i] = (uint32_t)gf_scale(scramble(i), TABLE_KEYS) * 2 + !hits;
 		print_rate(hits ? "probe kernel, 100M 32-bit keys, all found"
 		                : "probe kernel, 100M 32-bit keys, none found",
-		    TABLE_KEYS, time_task(task, &chunk, nullptr, &batch), "G/s");
+		    TABLE_KEYS, time_task(task, &chunk, &found), "G/s");
+		must(found != (hits ? TABLE_KEYS : 0));
 	}
 	gf_bulk_free(queries);
 }
@@ -265,15 +327,16 @@ int main(int argc, char **argv)
 {
 	double start = gf_seconds();
 
-	must(!(gpu = gf_cuda_open(0, &err)));
-	if (argc != 3)
-		return 0;
-	printf("| starting CUDA | | %.0f ms |\n", (gf_seconds() - start) * 1e3);
-	must(gf_queue_open(&queue, 0, &err));
-	measure_ceilings(argv[1]);
-	measure_text("TSV", argv[1], {GF_DELIMITED, '\t', false});
-	measure_text("CSV", argv[2], {GF_DELIMITED, ',', true});
-	measure_select();
-	measure_table();
+	must(!(gpu = gf_cuda_open(0, &err)) || gf_queue_open(&queue, 0, &err));
+	if (argc == 3) {
+		printf("| starting CUDA | | %.0f ms |\n", (gf_seconds() - start) * 1e3);
+		measure_ceilings(argv[1]);
+		measure_text("TSV", argv[1], {GF_DELIMITED, '\t', false});
+		measure_text("CSV", argv[2], {GF_DELIMITED, ',', true});
+		measure_top_k();
+		measure_table();
+	}
+	gf_queue_close(&queue);
+	gpu->close(gpu);
 	return 0;
 }
