@@ -28,6 +28,7 @@ struct segments {
 	uint64_t *tile_counts;
 	uint8_t *quote_maps; /* from the start of the tile to that of the segment */
 	uint64_t *tile_maps;
+	uint64_t *strays; /* bytes that follow a closing quote within its field */
 };
 
 /* What a stretch of text does to the quote state: two bits for each state that it may start in. */
@@ -141,16 +142,18 @@ GF_KERNEL map_quotes(text chunk, segments out)
 	out.quote_maps[gf_thread_number()] = (uint8_t)gf_total_tile<quote_map>(map, out.tile_maps);
 }
 
-/* Whether any of these bytes, which follow closing quotes, is more than the start of a line end. */
-GF_DEVICE bool is_stray_text(text chunk, uint64_t suspects)
+/* Those of these bytes, which follow closing quotes, that are more than the start of a line end. */
+GF_DEVICE uint64_t stray_text(text chunk, uint64_t suspects)
 {
+	uint64_t strays = 0;
+
 	for (; suspects; suspects &= suspects - 1) {
 		const uint8_t *byte = chunk.data + gf_thread_number() * SEGMENT + gf_lowest_bit(suspects);
 
 		if (byte[0] != '\r' || byte[1] != '\n' || chunk.terminator == 0)
-			return true;
+			strays |= suspects & -suspects;
 	}
-	return false;
+	return strays;
 }
 
 GF_DEVICE marked outside_quotes(text chunk, masks found, segments maps, gf_tally *tally)
@@ -159,8 +162,11 @@ GF_DEVICE marked outside_quotes(text chunk, masks found, segments maps, gf_tally
 	    maps.quote_maps[gf_thread_number()], quote_map::apply(maps.tile_maps[blockIdx.x], GF_FIELD_START));
 	quoting quoted = follow_quotes(found, state);
 	uint64_t after_closing = quoted.closing << 1 | (state == GF_AFTER_QUOTE);
+	uint64_t strays =
+	    stray_text(chunk, after_closing & ~(found.separators | found.quotes) & bytes_within(chunk));
 
-	if (is_stray_text(chunk, after_closing & ~(found.separators | found.quotes) & bytes_within(chunk)))
+	maps.strays[gf_thread_number()] = strays;
+	if (strays)
 		atomicOr(&tally->stray_text, 1u);
 	if (found.ends & quoted.inside)
 		atomicAdd(&tally->quoted_lines, (unsigned)__popcll(found.ends & quoted.inside));
@@ -202,12 +208,24 @@ GF_KERNEL mark_contenders(const __grid_constant__ gf_sieve sieve, segments out)
 	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
 }
 
-GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks)
+/* `row` is the one in which the segment starts. */
+GF_DEVICE void flag_rows(uint64_t strays, uint64_t ends, uint32_t row, uint32_t *flags)
+{
+	for (; strays; strays &= strays - 1) {
+		uint32_t number = row + __popcll(ends & ((strays & -strays) - 1));
+
+		atomicOr(&flags[number / 32], 1u << number % 32);
+	}
+}
+
+GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks, uint32_t *misquoted)
 {
 	marked bits = in.bits[gf_thread_number()];
 	uint64_t before = in.tile_counts[blockIdx.x] + gf_scan_block<gf_sum>(counts_of(bits));
 	uint32_t mark = gf_low_count(before), row = gf_high_count(before);
 
+	if (misquoted)
+		flag_rows(in.strays[gf_thread_number()], bits.ends, row, misquoted);
 	for (; bits.marks; bits.marks &= bits.marks - 1, mark++) {
 		unsigned at = gf_lowest_bit(bits.marks);
 
@@ -223,7 +241,8 @@ static int make_segments(gf_gpu_worker *worker, size_t threads, segments *found)
 
 	return gf_carve(worker->queue, &worker->segments, [&](gf_carver *memory) {
 		*found = {memory->take<marked>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
-		    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles)};
+		    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
+		    memory->take<uint64_t>(tiles * GF_BLOCK)};
 	});
 }
 
@@ -231,17 +250,23 @@ static int make_segments(gf_gpu_worker *worker, size_t threads, segments *found)
 static int collect_marks(gf_gpu_worker *worker, size_t threads, segments found)
 {
 	gf_job *job = &worker->job;
-	uint32_t *marks, *last_marks;
+	const gf_tally *tally = worker->tally;
+	uint32_t *marks, *last_marks, *misquoted;
+	size_t flag_words;
 	auto carve = [&](gf_carver *memory) {
-		job->marks = marks = memory->take<uint32_t>(gf_low_count(worker->tally->marks_and_rows));
-		job->last_marks = last_marks =
-		    memory->take<uint32_t>(gf_high_count(worker->tally->marks_and_rows));
+		uint32_t rows = gf_high_count(tally->marks_and_rows);
+
+		flag_words = rows / 32 + 1;
+		job->marks = marks = memory->take<uint32_t>(gf_low_count(tally->marks_and_rows));
+		job->last_marks = last_marks = memory->take<uint32_t>(rows);
+		job->misquoted = misquoted = tally->stray_text ? memory->take<uint32_t>(flag_words) : nullptr;
 	};
 
 	if (gf_scan_tiles<gf_sum>(worker->queue, found.tile_counts, threads, &job->tally->marks_and_rows) ||
-	    gf_gpu_read_tally(worker) || gf_carve(worker->queue, &worker->marks, carve))
+	    gf_gpu_read_tally(worker) || gf_carve(worker->queue, &worker->marks, carve) ||
+	    (misquoted && gf_clear(worker->queue, misquoted, flag_words * sizeof *misquoted)))
 		return -1;
-	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks);
+	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks, misquoted);
 }
 
 static int scan_text(gf_gpu_worker *worker, text chunk)
@@ -261,7 +286,6 @@ static int scan_text(gf_gpu_worker *worker, text chunk)
 	    collect_marks(worker, threads, found))
 		return -1;
 	worker->job.row_count = gf_high_count(worker->tally->marks_and_rows);
-	worker->job.stray_text = worker->tally->stray_text;
 	return 0;
 }
 

@@ -18,8 +18,8 @@ GF_DEVICE gf_verdict gf_find_row(const gf_job &job, uint32_t number, gf_span *ro
 	uint32_t first = number ? job.last_marks[number - 1] + 1 : 0, last = job.last_marks[number];
 
 	*row = gf_row_ending_at(job.data, number ? job.marks[first - 1] + 1 : 0, job.marks[last]);
-	if (job.stray_text)
-		return gf_split_row(plan, job.data, *row, fields);
+	if (job.misquoted && job.misquoted[number / 32] >> number % 32 & 1)
+		return GF_BAD_QUOTE;
 	return gf_split_marked_row(plan, job.data, *row, job.marks + first, last - first, fields);
 }
 

@@ -67,8 +67,8 @@ struct gf_job {
 	 */
 	const uint32_t *marks;
 	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
-	bool stray_text;
-	uint32_t merged; /* rows that were kept, and now only add to a weight */
+	const uint32_t *misquoted;  /* null, or a bit for each row: text follows a closing quote */
+	uint32_t merged;            /* rows that were kept, and now only add to a weight */
 
 	gf_results draft; /* a place for every row, kept or not */
 	gf_votes *votes;
