@@ -34,6 +34,8 @@ enum gf_reduction {
 	GF_DROP_OUTRANKED,
 };
 
+#define GF_LARGEST_EXCERPT 128
+
 /* What to do with every chunk of a pass. It does not change while workers are open. */
 struct gf_task {
 	enum gf_task_kind kind;
@@ -46,6 +48,7 @@ struct gf_task {
 
 	struct gf_index index; /* PROBE */
 	struct gf_blocks *blocks;
+	uint32_t excerpt_size; /* asks for `excerpts`: a multiple of 16, up to GF_LARGEST_EXCERPT */
 
 	enum gf_route_rule rule; /* ROUTE */
 	uint32_t parts;
@@ -74,6 +77,8 @@ struct gf_batch {
 	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
 	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
 	uint32_t merged_count; /* rows that only `weights` still counts */
+	/* NULL, or the start of each entry that was found, in turn, copied while it was in the cache. */
+	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
 
 	uint32_t bad_count;
 	struct gf_span *bad_rows;

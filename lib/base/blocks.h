@@ -36,16 +36,19 @@ static inline bool gf_blocks_all_trusted(const struct gf_blocks *blocks)
 	return __atomic_load_n(&blocks->all_trusted, __ATOMIC_RELAXED);
 }
 
+/* Whether a range, which starts within the file, is known at a glance to have been checked. */
+static inline bool gf_blocks_are_trusted(const struct gf_blocks *blocks, uint64_t offset, uint64_t size)
+{
+	return gf_blocks_all_trusted(blocks) ||
+	    (offset % GF_BLOCK_SIZE + size <= GF_BLOCK_SIZE &&
+	        __atomic_load_n(blocks->trusted + offset / GF_BLOCK_SIZE, __ATOMIC_RELAXED));
+}
+
 /* Call before using a range, which starts within the file. Any part beyond the end is ignored. */
 GF_MUST_USE static inline int gf_blocks_trust(
     struct gf_blocks *blocks, uint64_t offset, uint64_t size, struct gf_error *err)
 {
-	const uint8_t *first = blocks->trusted + offset / GF_BLOCK_SIZE;
-
-	if (gf_blocks_all_trusted(blocks) ||
-	    (offset % GF_BLOCK_SIZE + size <= GF_BLOCK_SIZE && __atomic_load_n(first, __ATOMIC_RELAXED)))
-		return 0;
-	return gf_blocks_check(blocks, offset, size, err);
+	return gf_blocks_are_trusted(blocks, offset, size) ? 0 : gf_blocks_check(blocks, offset, size, err);
 }
 
 #ifdef __cplusplus

@@ -12,6 +12,19 @@
 
 enum { MAX_LANES = 3 * GF_MAX_LANES, SPINS = 300, YIELDS = 300 };
 
+/* A thread has up to DESKS pieces in hand. Each takes memory, so all threads share SPARE_DESKS beyond their
+ * first. */
+enum { DESKS = 4, SPARE_DESKS = 8 };
+
+/* Where one piece is worked on. */
+struct desk {
+	void *state;
+	struct gf_ticket ticket;
+	struct gf_error err;
+	struct desk *next_left;
+	bool is_used; /* it is free again once the turn to commit has passed the ticket */
+};
+
 /* Lets numbered holders through one at a time. Each has a cache line to itself. */
 struct turn {
 	_Atomic uint32_t next, sleepers;
@@ -23,9 +36,10 @@ struct gf_crew {
 	struct gf_error *err;
 	struct turn *lanes;
 	struct turn taking, committing;
-	_Atomic uint32_t takers;
+	_Atomic uint32_t takers, spare_desks;
 	_Atomic uint64_t first_failure;
-	pthread_mutex_t closing;
+	pthread_mutex_t closing, leaving;
+	struct desk *left; /* a list of the pieces that any thread may commit */
 	/* These change only in the turn for taking. */
 	uint64_t taken;
 	bool ended;
@@ -33,11 +47,16 @@ struct gf_crew {
 	pthread_t threads[GF_MAX_THREADS];
 };
 
+static bool has_reached(uint32_t next, uint32_t number)
+{
+	return (int32_t)(next - number) >= 0;
+}
+
 /* Turns usually come within microseconds, which is less than it costs to sleep and be woken. */
 static void await_turn(struct turn *turn, uint32_t number)
 {
 	for (int tries = 0; tries < SPINS + YIELDS; tries++) {
-		if (atomic_load_explicit(&turn->next, memory_order_acquire) == number)
+		if (has_reached(atomic_load_explicit(&turn->next, memory_order_acquire), number))
 			return;
 		if (tries >= SPINS)
 			sched_yield();
@@ -46,7 +65,7 @@ static void await_turn(struct turn *turn, uint32_t number)
 #endif
 	}
 	turn->sleepers++;
-	for (uint32_t seen; (seen = turn->next) != number;)
+	for (uint32_t seen; !has_reached(seen = turn->next, number);)
 		syscall(SYS_futex, &turn->next, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL, 1u << number % 32);
 	turn->sleepers--;
 }
@@ -127,42 +146,119 @@ static void note_failure(struct gf_crew *crew, uint64_t number)
 		continue;
 }
 
-static void commit(struct gf_crew *crew, void *state, struct gf_ticket *ticket, struct gf_error *err)
+static void pass_remaining_lanes(struct gf_crew *crew, struct gf_ticket *ticket)
 {
-	const struct gf_pipeline *pipeline = crew->pipeline;
-
-	while (ticket->lane < pipeline->lanes) {
+	while (ticket->lane < crew->pipeline->lanes) {
 		if (!ticket->in_lane)
 			await_turn(&crew->lanes[ticket->lane], (uint32_t)ticket->number);
 		gf_lane_leave(ticket);
 	}
-	await_turn(&crew->committing, (uint32_t)ticket->number);
-	if (ticket->number < crew->first_failure && pipeline->commit &&
-	    pipeline->commit(pipeline->context, state, err))
-		note_failure(crew, ticket->number);
-	if (ticket->number == crew->first_failure) {
+}
+
+/* The turn has come. */
+static void commit(struct gf_crew *crew, struct desk *desk)
+{
+	const struct gf_pipeline *pipeline = crew->pipeline;
+	uint64_t number = desk->ticket.number;
+
+	if (number < crew->first_failure && pipeline->commit &&
+	    pipeline->commit(pipeline->context, desk->state, &desk->err))
+		note_failure(crew, number);
+	if (number == crew->first_failure) {
 		if (pipeline->failed)
-			pipeline->failed(pipeline->context, state, err);
-		gf_fail_as(crew->err, err);
+			pipeline->failed(pipeline->context, desk->state, &desk->err);
+		gf_fail_as(crew->err, &desk->err);
 	}
 	pass_turn(&crew->committing);
 }
 
+/* Whoever leaves a piece or passes the turn calls this next, so one of the two sees what the other has done. */
+static void commit_left_pieces(struct gf_crew *crew)
+{
+	for (;;) {
+		pthread_mutex_lock(&crew->leaving);
+		struct desk **link = &crew->left;
+
+		while (*link && (uint32_t)(*link)->ticket.number != crew->committing.next)
+			link = &(*link)->next_left;
+		struct desk *desk = *link;
+
+		if (desk)
+			*link = desk->next_left;
+		pthread_mutex_unlock(&crew->leaving);
+		if (!desk)
+			return;
+		commit(crew, desk);
+	}
+}
+
+static void commit_or_leave(struct gf_crew *crew, struct desk *desk)
+{
+	const struct gf_pipeline *pipeline = crew->pipeline;
+	uint32_t number = (uint32_t)desk->ticket.number;
+
+	pass_remaining_lanes(crew, &desk->ticket);
+	if (crew->committing.next != number && pipeline->may_leave &&
+	    pipeline->may_leave(pipeline->context, desk->state)) {
+		pthread_mutex_lock(&crew->leaving);
+		desk->next_left = crew->left;
+		crew->left = desk;
+		pthread_mutex_unlock(&crew->leaving);
+	} else {
+		await_turn(&crew->committing, number);
+		commit(crew, desk);
+	}
+	if (pipeline->may_leave)
+		commit_left_pieces(crew);
+}
+
+static void await_free(struct gf_crew *crew, const struct desk *desk)
+{
+	if (desk->is_used)
+		await_turn(&crew->committing, (uint32_t)desk->ticket.number + 1);
+}
+
+/* The first that is free, since it is likeliest to be in the cache; or a new one; or the next to be free. */
+static struct desk *choose_desk(struct gf_crew *crew, struct desk *desks)
+{
+	struct desk *desk = desks, *oldest = desks;
+
+	for (; desk < desks + DESKS && desk->state; desk++) {
+		if (desk->is_used && has_reached(crew->committing.next, (uint32_t)desk->ticket.number + 1))
+			desk->is_used = false;
+		if (!desk->is_used)
+			return desk;
+		oldest = desk->ticket.number < oldest->ticket.number ? desk : oldest;
+	}
+	if (desk < desks + DESKS && crew->spare_desks < SPARE_DESKS && crew->spare_desks++ < SPARE_DESKS &&
+	    (desk->state = calloc(1, crew->pipeline->state_size + 1)))
+		return desk;
+	await_free(crew, oldest);
+	oldest->is_used = false;
+	return oldest;
+}
+
+/* Frees `state`. */
 static void see_through(struct gf_crew *crew, void *state)
 {
 	const struct gf_pipeline *pipeline = crew->pipeline;
-	struct gf_error err = {0};
-	struct gf_ticket ticket;
+	struct desk desks[DESKS] = {{.state = state}}, *desk = desks;
 
-	for (int taken; (taken = take(crew, state, &ticket, &err));) {
-		if (taken < 0 || pipeline->work(pipeline->context, state, &ticket, &err))
-			note_failure(crew, ticket.number);
-		commit(crew, state, &ticket, &err);
+	for (int taken; (taken = take(crew, desk->state, &desk->ticket, &desk->err));
+	     desk = choose_desk(crew, desks)) {
+		desk->is_used = true;
+		if (taken < 0 || pipeline->work(pipeline->context, desk->state, &desk->ticket, &desk->err))
+			note_failure(crew, desk->ticket.number);
+		commit_or_leave(crew, desk);
 	}
-	pthread_mutex_lock(&crew->closing);
-	if (pipeline->close)
-		pipeline->close(pipeline->context, state);
-	pthread_mutex_unlock(&crew->closing);
+	for (desk = desks; desk < desks + DESKS && desk->state; desk++) {
+		await_free(crew, desk);
+		pthread_mutex_lock(&crew->closing);
+		if (pipeline->close)
+			pipeline->close(pipeline->context, desk->state);
+		pthread_mutex_unlock(&crew->closing);
+		free(desk->state);
+	}
 }
 
 static void *labour(void *argument)
@@ -172,7 +268,6 @@ static void *labour(void *argument)
 
 	if (state)
 		see_through(crew, state);
-	free(state);
 	return NULL;
 }
 
@@ -183,13 +278,13 @@ int gf_pipeline_run(const struct gf_pipeline *pipeline, struct gf_error *err)
 	    .err = err,
 	    .lanes = lanes,
 	    .first_failure = UINT64_MAX,
-	    .closing = PTHREAD_MUTEX_INITIALIZER};
+	    .closing = PTHREAD_MUTEX_INITIALIZER,
+	    .leaving = PTHREAD_MUTEX_INITIALIZER};
 	void *state = gf_alloc(1, pipeline->state_size, err);
 
 	if (!state)
 		return -1;
 	see_through(&crew, state);
-	free(state);
 	for (unsigned i = 0; i < crew.hired; i++)
 		pthread_join(crew.threads[i], NULL);
 	return crew.first_failure == UINT64_MAX ? 0 : -1;

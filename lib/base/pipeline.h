@@ -34,10 +34,15 @@ struct gf_pipeline {
 	int (*take)(void *context, void *state, struct gf_error *err);
 	int (*work)(void *context, void *state, struct gf_ticket *, struct gf_error *err);
 	int (*commit)(void *context, void *state, struct gf_error *err);
+	/*
+	 * Whether this piece, whose turn to commit has not come, may be left for another thread to commit. Its
+	 * own thread then goes on with a further `state`.
+	 */
+	bool (*may_leave)(void *context, void *state);
 	/* In place of a commit, for the first piece that fails: it may add to the error, and must unblock
 	 * `take`. */
 	void (*failed)(void *context, void *state, struct gf_error *err);
-	/* One thread at a time, as each thread ends. */
+	/* One thread at a time, for each state as its thread ends. */
 	void (*close)(void *context, void *state);
 };
 

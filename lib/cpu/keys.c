@@ -1,4 +1,4 @@
-/* Makes each row's hashed key, and its hash. */
+/* Makes each row's hashed key, and its hash unless a probe will. */
 #include "cpu/worker.h"
 #include "row/key.h"
 
@@ -90,13 +90,14 @@ static int list_keys(
 int gf_cpu_keys(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
-	const struct gf_task *task = worker->task;
-	struct gf_hasher hasher = task->kind == GF_TASK_PROBE ? task->index.hasher : task->hasher;
+	struct gf_hasher hasher = worker->task->hasher;
 
 	worker->key_bytes.size = 0;
 	if (list_keys(worker, chunk->data, batch, err))
 		return -1;
 	batch->key_bytes = worker->key_bytes.data;
+	if (worker->task->kind == GF_TASK_PROBE)
+		return 0;
 	for (uint32_t i = 0, count = batch->count; i < count; i++)
 		batch->values[i] =
 		    gf_hash(hasher, gf_key_bytes(chunk, batch, batch->keys[i]), batch->keys[i].size);

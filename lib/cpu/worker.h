@@ -17,7 +17,8 @@ struct gf_cpu_worker {
 	const struct gf_cpu *cpu;
 	const struct gf_task *task;
 	const struct gf_plan *plan;
-	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows;
+	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely,
+	    excerpts;
 	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */
 	uint64_t lowest_contender;
 };

@@ -255,6 +255,7 @@ int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 	    .task = task_for(job),
 	    .context = job,
 	    .own_size = sizeof(struct router),
+	    .runs_ahead = job->options->split != GF_BY_VALUE,
 	    .work = route,
 	    .commit = commit,
 	    .close = close_router};

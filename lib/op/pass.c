@@ -9,6 +9,7 @@
 
 /* Threads take turns at a decoder, and each change of turn costs it its cache. */
 enum { DECODED_CHUNK = 1 << 20 };
+enum { LARGEST_LEFT_STEP = 2 << 20, BATCH_BYTES_PER_ROW = 48 };
 
 static int prepare(void *context, void *state, struct gf_error *err)
 {
@@ -140,6 +141,17 @@ static int commit(void *context, void *state, struct gf_error *err)
 	return 0;
 }
 
+/* Leaving a step takes the memory of another, which is too much if it is large, or pinned for a GPU. */
+static bool may_leave(void *context, void *state)
+{
+	const struct gf_step *step = state;
+
+	(void)context;
+	return !step->batch.on_gpu &&
+	    step->chunk->size + step->line.out.capacity + (size_t)step->batch.row_count * BATCH_BYTES_PER_ROW <=
+	    LARGEST_LEFT_STEP;
+}
+
 /* The origin of this byte of the chunk. It is known only once all before the chunk is committed. */
 static uint64_t origin_at(struct gf_step *step, uint32_t offset)
 {
@@ -252,6 +264,7 @@ int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
 	    .take = take,
 	    .work = work,
 	    .commit = commit,
+	    .may_leave = pass->runs_ahead ? may_leave : NULL,
 	    .failed = explain_failure,
 	    .close = close_step};
 

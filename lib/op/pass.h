@@ -36,7 +36,8 @@ struct gf_pass {
 	void *context;
 	size_t own_size;
 	unsigned lanes;
-	bool rehearsal;       /* another pass reads the same rows, and counts them */
+	bool rehearsal;  /* another pass reads the same rows, and counts them */
+	bool runs_ahead; /* a thread may have several steps, each with its `own`, and another may commit them */
 	uint64_t pause_above; /* this much bulk memory, or 0 */
 	/* Takes the reader's place, and returns as it does. Sets the piece's chunk and name, and `origins`. */
 	int (*replay)(void *source, struct gf_step *, struct gf_error *err);

@@ -126,24 +126,6 @@ static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 	return step->line.out.size > LARGEST_OUTPUT ? gf_step_flush(step, err) : 0;
 }
 
-static int print_matches(struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	struct gf_stored_row stored;
-	struct gf_entry entry;
-
-	if (gf_read_entry(&querier->table, step->batch.values[row], &entry, err))
-		return -1;
-	while (entry.rows_left) {
-		if (gf_read_row(&querier->table, &entry, &stored, err))
-			return -1;
-		if (print_pair(querier, step, row, &entry, &stored, err))
-			return gf_blame_row(step, row);
-		if (end_row(step, row, err))
-			return -1;
-	}
-	return 0;
-}
-
 static int print_miss(
     const struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
@@ -151,59 +133,98 @@ static int print_miss(
 	                                                       : end_row(step, row, err);
 }
 
-/* print_matches, for when nothing has to be taken apart. */
-static inline int copy_matches(struct gf_table *table, struct gf_step *step, uint32_t row, struct gf_error *err)
+enum method { TAKE_APART, COPY_VALUES, COPY_WITH_ID };
+
+/* One step's printing. It is a copy of what the loop reads, which no store to the output can be taken to
+ * change. */
+struct printer {
+	enum method method;
+	struct gf_querier *querier;
+	struct gf_step *step;
+	struct gf_chunk chunk;
+	const struct gf_span *rows;
+	const uint64_t *entries;
+	struct gf_dialect to;
+	const uint8_t *excerpt; /* of the next match, or NULL */
+	size_t excerpt_size;
+};
+
+/* Prints a whole row of output when nothing has to be taken apart. */
+GF_HD int copy_with_values(
+    const struct printer *job, uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
 {
-	struct gf_buffer *buffer = &step->line.out;
-	struct gf_dialect dialect = step->line.to;
-	struct gf_span span = step->batch.rows[row];
-	const uint8_t *bytes = step->chunk->data + span.start;
-	uint32_t end_size = gf_size_as_read(step->chunk, span, dialect.format == GF_BINARY) - span.size;
+	struct gf_buffer *buffer = &job->step->line.out;
+	struct gf_span span = job->rows[row];
+	const uint8_t *bytes = job->chunk.data + span.start;
+	uint32_t end_size = gf_size_as_read(&job->chunk, span, job->to.format == GF_BINARY) - span.size;
+
+	if ((GF_UNLIKELY(buffer->size > LARGEST_OUTPUT) && gf_step_flush(job->step, err)) ||
+	    gf_buffer_reserve(buffer, span.size + stored->head.size + stored->tail.size + 2, err))
+		return -1;
+	uint8_t *start = buffer->data,
+	        *out = copy_values(gf_copy_loosely(start + buffer->size, bytes, span.size), stored, job->to);
+
+	memcpy(out, bytes + span.size, 2);
+	buffer->size = (size_t)(out + end_size - start);
+	job->step->rows_out++;
+	return 0;
+}
+
+/* The same for the ID of a compacting table, after a row of text or in place of its key. */
+GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, struct gf_error *err)
+{
+	struct gf_buffer *buffer = &job->step->line.out;
+	struct gf_span span = job->rows[row], gap = {span.start + span.size, 0};
+	uint32_t size = gf_size_as_read(&job->chunk, span, false);
+	const uint8_t *data = job->chunk.data;
+	bool replace = job->querier->options->replace;
+
+	if (gf_buffer_reserve(buffer, size + 21, err))
+		return -1;
+	gap = replace ? *gf_step_fields(job->step, row) : gap;
+	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, data + span.start, gap.start - span.start);
+
+	*out = job->to.delimiter;
+	out = gf_put_decimal(out + !replace, id);
+	out = gf_copy_loosely(out, data + gap.start + gap.size, span.start + size - gap.start - gap.size);
+	buffer->size = (size_t)(out - buffer->data);
+	job->step->rows_out++;
+	return 0;
+}
+
+GF_HD int print_match(const struct printer *job, uint32_t row, const struct gf_entry *entry,
+    const struct gf_stored_row *stored, struct gf_error *err)
+{
+	if (job->method == COPY_VALUES)
+		return copy_with_values(job, row, stored, err);
+	if (job->method == COPY_WITH_ID)
+		return copy_with_id(job, row, entry->id, err);
+	return print_pair(job->querier, job->step, row, entry, stored, err) ? gf_blame_row(job->step, row)
+	                                                                    : end_row(job->step, row, err);
+}
+
+GF_HD int print_matches(struct printer *job, uint32_t row, struct gf_error *err)
+{
+	struct gf_table *table = &job->querier->table;
+	const uint8_t *excerpt = job->excerpt;
 	struct gf_stored_row stored;
 	struct gf_entry entry;
 
-	if (gf_read_entry(table, step->batch.values[row], &entry, err))
+	if (excerpt) {
+		job->excerpt += job->excerpt_size;
+		if (GF_LIKELY(
+		        gf_read_excerpt(table, job->entries[row], excerpt, job->excerpt_size, &entry, &stored)))
+			return print_match(job, row, &entry, &stored, err);
+	}
+	if (gf_read_entry(table, job->entries[row], &entry, err))
 		return -1;
-	step->rows_out += entry.rows_left;
-	do {
-		if ((GF_UNLIKELY(buffer->size > LARGEST_OUTPUT) && gf_step_flush(step, err)) ||
-		    gf_read_row(table, &entry, &stored, err) ||
-		    gf_buffer_reserve(buffer, span.size + stored.head.size + stored.tail.size + 2, err))
+	if (job->method == COPY_WITH_ID)
+		return copy_with_id(job, row, entry.id, err);
+	while (entry.rows_left)
+		if (gf_read_row(table, &entry, &stored, err) || print_match(job, row, &entry, &stored, err))
 			return -1;
-		uint8_t *out = copy_values(
-		    gf_copy_loosely(buffer->data + buffer->size, bytes, span.size), &stored, dialect);
-
-		memcpy(out, bytes + span.size, 2);
-		buffer->size = (size_t)(out + end_size - buffer->data);
-	} while (entry.rows_left);
 	return 0;
 }
-
-/* print_matches, for the ID of a compacting table after a row of text or in place of its key. */
-static inline int copy_with_id(
-    struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	struct gf_buffer *buffer = &step->line.out;
-	struct gf_span span = step->batch.rows[row], gap = {span.start + span.size, 0};
-	uint32_t size = gf_size_as_read(step->chunk, span, false);
-	const uint8_t *data = step->chunk->data;
-	struct gf_entry entry;
-
-	if (gf_read_entry(&querier->table, step->batch.values[row], &entry, err) ||
-	    gf_buffer_reserve(buffer, size + 21, err))
-		return -1;
-	gap = querier->options->replace ? *gf_step_fields(step, row) : gap;
-	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, data + span.start, gap.start - span.start);
-
-	*out = step->line.to.delimiter;
-	out = gf_put_decimal(out + !querier->options->replace, entry.id);
-	out = gf_copy_loosely(out, data + gap.start + gap.size, span.start + size - gap.start - gap.size);
-	buffer->size = (size_t)(out - buffer->data);
-	step->rows_out++;
-	return 0;
-}
-
-enum method { TAKE_APART, COPY_VALUES, COPY_WITH_ID };
 
 static enum method choose_method(const struct gf_querier *querier)
 {
@@ -233,35 +254,42 @@ static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misse
 	return count;
 }
 
-GF_HD int print_joined_row(
-    struct gf_querier *querier, struct gf_step *step, uint32_t row, enum method method, struct gf_error *err)
+GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum method method,
+    const uint32_t *listed, size_t count, struct gf_error *err)
 {
-	if (!step->batch.values[row])
-		return print_miss(querier, step, row, err);
-	if (method == COPY_VALUES)
-		return copy_matches(&querier->table, step, row, err);
-	return method == COPY_WITH_ID ? copy_with_id(querier, step, row, err)
-	                              : print_matches(querier, step, row, err);
+	const struct gf_batch *batch = &step->batch;
+	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values, step->line.to,
+	    batch->excerpts, step->pass->task.excerpt_size};
+
+	for (size_t i = 0; i < count; i++) {
+		if (!job.excerpt && i + GF_LEAD < count) {
+			const uint8_t *soon = querier->table.index.file + job.entries[listed[i + GF_LEAD]];
+
+			__builtin_prefetch(soon);
+			__builtin_prefetch(soon + GF_ENTRY_REACH);
+		}
+		if (job.entries[listed[i]] ? print_matches(&job, listed[i], err)
+		                           : print_miss(querier, step, listed[i], err))
+			return -1;
+	}
+	return 0;
 }
 
 static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
 {
 	struct joiner *own = step->own;
-	const uint64_t *entries = step->batch.values;
-	const uint8_t *file = querier->table.index.file;
 	uint32_t *rows = gf_buffer_array(&own->rows, (size_t)step->batch.count + 1, sizeof *rows, err);
-	uint32_t count = rows ? list_printed_rows(&step->batch, querier->options->join != GF_INNER, rows) : 0;
-	enum method method = choose_method(querier);
 
-	for (uint32_t i = 0; i < count; i++) {
-		if (i + GF_LEAD < count) {
-			__builtin_prefetch(file + entries[rows[i + GF_LEAD]]);
-			__builtin_prefetch(file + entries[rows[i + GF_LEAD]] + GF_ENTRY_REACH);
-		}
-		if (print_joined_row(querier, step, rows[i], method, err))
-			return -1;
+	if (!rows)
+		return -1;
+	uint32_t count = list_printed_rows(&step->batch, querier->options->join != GF_INNER, rows);
+
+	/* Each method gets a loop of its own. */
+	switch (choose_method(querier)) {
+	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);
+	case COPY_WITH_ID: return print_listed_rows(querier, step, COPY_WITH_ID, rows, count, err);
+	default: return print_listed_rows(querier, step, TAKE_APART, rows, count, err);
 	}
-	return rows ? 0 : -1;
 }
 
 static int print_counts(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
@@ -329,6 +357,15 @@ static int start_output(struct gf_querier *querier, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
+/* Enough for most entries, if they are short and have one row each. Otherwise 0. */
+static uint32_t excerpt_size_for(const struct gf_table *table)
+{
+	uint64_t mean = (table->index.entries_end - table->index.entries_start) / (table->counts.keys | 1);
+	uint64_t size = (mean + mean / 4 + 15) / 16 * 16;
+
+	return table->spec.mode != GF_MULTIVALUE && size <= GF_LARGEST_EXCERPT ? (uint32_t)size : 0;
+}
+
 int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
@@ -336,12 +373,14 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	    .task = gf_probe_task(&querier->table, &querier->run.plan),
 	    .context = querier,
 	    .own_size = sizeof(struct joiner),
+	    .runs_ahead = true,
 	    .work = answer,
 	    .commit = options->decode ? NULL : check_for_spaces,
 	    .close = close_joiner};
 
 	pass.task.kind = options->decode ? GF_TASK_KEYS : GF_TASK_PROBE;
 	pass.task.wants_fields = options->replace;
+	pass.task.excerpt_size = options->join <= GF_FULL ? excerpt_size_for(&querier->table) : 0;
 	if (options->fill && querier->run.to.format == GF_BINARY)
 		return gf_fail_usage(
 		    err, "--fill does not apply to binary output, which is filled with zero bytes");

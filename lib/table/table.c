@@ -10,7 +10,7 @@
 #include "base/pipeline.h"
 #include "io/stream.h"
 
-enum { PIPE_STEP = 1 << 20, VERIFY_STEP = 4 << 20 };
+enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
 
 static int fail_foreign(const char *name, struct gf_error *err)
 {
@@ -20,12 +20,27 @@ static int fail_foreign(const char *name, struct gf_error *err)
 	    name);
 }
 
+/*
+ * Doubles the copy's room. It stays just short of a power of two, since a last huge page that is not whole
+ * would be made of small ones for good, and probes are slower there.
+ */
+static int grow_copy(struct gf_buffer *copy, struct gf_error *err)
+{
+	size_t capacity = copy->capacity ? 2 * copy->capacity + HUGE_PAGE_MARGIN : HUGE_PAGE - HUGE_PAGE_MARGIN;
+	uint8_t *data = gf_bulk_resize(copy->data, copy->size, capacity, err);
+
+	if (!data)
+		return -1;
+	*copy = (struct gf_buffer){data, copy->size, capacity};
+	return 0;
+}
+
 static int read_whole(struct gf_table *table, struct gf_stream *stream, struct gf_error *err)
 {
 	struct gf_buffer *copy = &table->copy;
 
 	for (ssize_t count = 1; count > 0; copy->size += (size_t)count) {
-		if (gf_bulk_reserve(copy, PIPE_STEP, err))
+		if (copy->size == copy->capacity && grow_copy(copy, err))
 			return -1;
 		if ((count = gf_stream_read(
 		         stream, copy->data + copy->size, copy->capacity - copy->size, false, err)) < 0)

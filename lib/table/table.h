@@ -79,6 +79,29 @@ GF_MUST_USE GF_HD int gf_read_row(
 	return gf_blocks_trust(&table->blocks, offset, size, err);
 }
 
+/*
+ * gf_read_entry and gf_read_row for a table that is not multivalue, from a copy of the entry's first `size`
+ * bytes. Returns false, and leaves any error for those two to find, unless the whole entry is there and already
+ * checked.
+ */
+GF_HD bool gf_read_excerpt(const struct gf_table *table, uint64_t offset, const uint8_t *copy, size_t size,
+    struct gf_entry *entry, struct gf_stored_row *row)
+{
+	const uint8_t *at = copy + 1 + copy[0];
+	uint64_t record = table->shape.stored.record_size;
+
+	if (GF_UNLIKELY(copy[0] >= size))
+		return false;
+	*entry = (struct gf_entry){.key = {copy + 1, copy[0]}, .count = 1};
+	if (table->spec.mode == GF_COMPACTING)
+		at = gf_get_varint(gf_get_varint(at, &entry->count), &entry->id);
+	size_t row_size = gf_get_row(at, size, entry->key, row), whole = (size_t)(at - copy) + row_size;
+
+	return row_size && whole <= size && entry->count && offset + whole <= table->index.entries_end &&
+	    (!record || row->head.size + row->key.size + row->tail.size == record) &&
+	    gf_blocks_are_trusted(&table->blocks, offset, whole);
+}
+
 /* Gives the offset of the entry with this ID in a compacting table, or 0 if there is none. */
 GF_MUST_USE int gf_entry_of_id(struct gf_table *, uint64_t id, uint64_t *offset, struct gf_error *err);
 
