@@ -44,6 +44,7 @@ small_table() {
 	ghash-query -s -b b16 t.ght keys | cmp - present
 	ghash-query --dump t.ght | cmp - present
 	ghash-build -b b16 -k 1 --threads=3 <present | cmp - t.ght
+	ghash-build -b b16 -k 1 --memory=256K present | cmp - t.ght
 	[[ $(gtopk -b b16 -k 1 --count -n all keys | wc -c) == $((50001 * 24)) ]]
 }
 

@@ -115,7 +115,8 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 
 int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_error *err)
 {
-	struct gf_builder builder = {.run.job = job, .spec = spec_from_options(job, options)};
+	struct gf_builder builder = {
+	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
 	struct gf_temporary lock = {0};
 	struct gf_table old = {0};
 	int failed = build(&builder, options, &lock, &old, err);
@@ -127,6 +128,7 @@ int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_e
 	gf_arena_free(&builder.staged);
 	gf_arena_free(&builder.memberships);
 	gf_buffer_free(&builder.batches);
+	gf_disksort_free(&builder.spill);
 	gf_shape_free(&builder.shape);
 	gf_schema_free(&builder.spec.schema);
 	return failed;

@@ -224,19 +224,25 @@ static int count_rows(void *context, struct gf_step *step, unsigned lane, const 
 	return 0;
 }
 
+/* Stores the rows that have records, and closes the gaps that the others have left among the members. */
 static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct gf_error *err)
 {
 	struct gatherer *own = step->own;
-	uint32_t count = step->batch.count;
-	uint8_t *out = gf_arena_room(&own->staged, step->chunk->size + count * GF_ROW_HEADER_MAX, err);
+	uint32_t count = step->batch.count, staged = 0;
+	uint8_t *start = gf_arena_room(&own->staged, step->chunk->size + count * GF_ROW_HEADER_MAX, err),
+	        *out = start;
 
-	own->members = gf_arena_alloc(&own->memberships, count * sizeof *own->members, err);
-	own->batch = (struct gf_staged_batch){out, own->members, count};
-	for (uint32_t row = 0; out && row < count; row++)
+	for (uint32_t row = 0; out && row < count; row++) {
+		if (!own->hand.records[row])
+			continue;
+		own->members[staged++] = own->members[row];
 		out = put_row(builder, step, row, out, err);
-	if (!out || !own->members)
+	}
+	if (!out)
 		return -1;
 	gf_arena_take(&own->staged, out);
+	gf_arena_take(&own->memberships, (const uint8_t *)(own->members + staged));
+	own->batch = (struct gf_staged_batch){start, own->members, staged};
 	return 0;
 }
 
@@ -287,8 +293,13 @@ static int gather(void *context, struct gf_step *step, struct gf_error *err)
 	else if (reads_repeats(builder))
 		hooks.visit = spec->duplicates == GF_DUPLICATES_LAST ? keep_last : find_conflicts;
 	own->first_conflict = NO_ROW;
-	if ((spec->mode == GF_MULTIVALUE && stage_rows(builder, step, err)) ||
-	    gf_keymap_add_batch(&builder->map, &own->hand, step, &hooks, err))
+	if (spec->mode == GF_MULTIVALUE &&
+	    !(own->members = (struct gf_membership *)gf_arena_room(
+	          &own->memberships, step->batch.count * sizeof *own->members, err)))
+		return -1;
+	if (gf_keymap_add_batch(&builder->map, &own->hand, step, &hooks, err) ||
+	    (own->members && stage_rows(builder, step, err)) ||
+	    gf_defer_rows(&builder->rounds, step, &own->hand, err))
 		return -1;
 	return own->first_conflict == NO_ROW ? 0 : fail_conflict(step, own->first_conflict, err);
 }
@@ -298,7 +309,8 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gf_builder *builder = context;
 	struct gatherer *own = step->own;
 
-	builder->rows += step->batch.count + step->batch.merged_count;
+	if (!step->origins)
+		builder->rows += step->batch.count + step->batch.merged_count;
 	if (own->batch.count && gf_buffer_append(&builder->batches, &own->batch, sizeof own->batch, err))
 		return -1;
 	return gf_keymap_commit(&builder->map, &own->hand, err);
@@ -325,6 +337,7 @@ static void close_gatherer(void *context, void *state)
 
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
+	const struct gf_table_spec *spec = &builder->spec;
 	struct gf_pass pass = {.run = &builder->run,
 	    .task = gf_keymap_task(&builder->map, reads_repeats(builder) ? GF_LINK_REPEATS : GF_MERGE_REPEATS),
 	    .context = builder,
@@ -334,5 +347,10 @@ int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 	    .commit = commit,
 	    .close = close_gatherer};
 
-	return gf_pass_run(&pass, err);
+	builder->rounds = (struct gf_rounds){.pass = &pass,
+	    .map = &builder->map,
+	    .shed_rows = spec->mode == GF_MULTIVALUE ? gf_shed_staged_rows : NULL,
+	    .end_round = gf_shed_entries,
+	    .replay_may_fail = spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_ERROR};
+	return gf_run_rounds(&builder->rounds, err);
 }

@@ -36,12 +36,23 @@ struct gf_shard {
 int gf_keymap_open(struct gf_keymap *map, unsigned lanes, size_t payload_size, struct gf_error *err)
 {
 	/* The kernel gives every process 16 random bytes. */
-	const uint8_t *random = (const uint8_t *)getauxval(AT_RANDOM); /* NOLINT(performance-no-int-to-ptr) */
+	const uint8_t *random = (const uint8_t *)getauxval(AT_RANDOM);
 
 	map->hasher = gf_hasher_for(gf_load64(random) ^ gf_load64(random + 8));
 	map->lanes = lanes;
 	map->payload_size = payload_size;
 	map->shards = gf_alloc(lanes, sizeof *map->shards, err);
+	return map->shards ? 0 : -1;
+}
+
+int gf_keymap_restart(struct gf_keymap *map, struct gf_error *err)
+{
+	gf_keymap_free(map);
+	map->hasher = gf_hasher_for(map->hasher.start);
+	map->payload_size += map->has_origins ? 0 : sizeof(uint64_t);
+	map->has_origins = true;
+	map->is_full = false;
+	map->shards = gf_alloc(map->lanes, sizeof *map->shards, err);
 	return map->shards ? 0 : -1;
 }
 
@@ -57,8 +68,8 @@ void gf_keymap_free(struct gf_keymap *map)
 {
 	gf_keymap_seal(map);
 	gf_bulk_free(map->order.data);
+	map->order = (struct gf_buffer){0};
 	gf_arena_free(&map->arena);
-	*map = (struct gf_keymap){0};
 }
 
 static inline uint32_t tag_of(uint64_t hash)
@@ -80,7 +91,7 @@ static inline uint8_t *record_at(const struct bucket *bucket, unsigned place)
 {
 	uintptr_t address = (uintptr_t)bucket->high_addresses[place] << 32 | bucket->low_addresses[place];
 
-	return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+	return (uint8_t *)address;
 }
 
 /* A bit for each of the bucket's keys that has the tag. */
@@ -200,6 +211,8 @@ static uint8_t *new_record(const struct adding *job, uint32_t row, struct gf_tex
 
 	if (end && hooks->put_extra)
 		end = hooks->put_extra(hooks->context, job->step, row, end, job->err);
+	if (end && job->map->has_origins)
+		gf_store64(job->hand->arena.next, job->step->origins[row]);
 	job->hand->is_new[row] = true;
 	return end ? finish_record(job->map, &job->hand->arena, end) : NULL;
 }
@@ -233,7 +246,7 @@ GF_HD int add_rows(
 			__builtin_prefetch(home_of(buckets, tag_of(batch.values[rows[i + 2 * GF_LEAD]])));
 		if (i + GF_LEAD < fetchable)
 			fetch_candidate(buckets, payload_size, tag_of(batch.values[rows[i + GF_LEAD]]));
-		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)))
+		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)) || job->map->is_full)
 			continue;
 		if (!(records[row] = add_key(job, shard, row, key)))
 			return -1;
@@ -253,10 +266,25 @@ GF_HD void start_fetching(
 	}
 }
 
+static inline int visit(const struct adding *job, unsigned lane, const uint32_t *rows, uint32_t count)
+{
+	const struct gf_keymap_hooks *hooks = job->hooks;
+	uint32_t known[GF_VISITED_AT_ONCE], known_count = 0;
+
+	if (!hooks->visit)
+		return 0;
+	if (GF_LIKELY(!job->map->is_full))
+		return hooks->visit(hooks->context, job->step, lane, rows, count, job->err);
+	for (uint32_t i = 0; i < count; i++) {
+		known[known_count] = rows[i];
+		known_count += job->hand->records[rows[i]] != NULL;
+	}
+	return hooks->visit(hooks->context, job->step, lane, known, known_count, job->err);
+}
+
 static int add_lane(const struct adding *job, unsigned lane)
 {
 	const struct gf_deal *deal = &job->hand->deal;
-	const struct gf_keymap_hooks *hooks = job->hooks;
 	struct gf_shard *shard = &job->map->shards[lane];
 	const uint32_t *rows = deal->rows + deal->starts[lane];
 	uint32_t left = deal->starts[lane + 1] - deal->starts[lane];
@@ -269,7 +297,7 @@ static int add_lane(const struct adding *job, unsigned lane)
 	for (uint32_t count; left; rows += count, left -= count) {
 		count = left < GF_VISITED_AT_ONCE ? left : GF_VISITED_AT_ONCE;
 		if ((cached ? add_rows(job, shard, rows, count, 0) : add_rows(job, shard, rows, count, left)) ||
-		    (hooks->visit && hooks->visit(hooks->context, job->step, lane, rows, count, job->err)))
+		    visit(job, lane, rows, count))
 			return -1;
 	}
 	return 0;
@@ -279,7 +307,6 @@ static int add_lane(const struct adding *job, unsigned lane)
 static __attribute__((noinline)) int add_linked_lane(const struct adding *job, unsigned lane)
 {
 	const struct gf_deal *deal = &job->hand->deal;
-	const struct gf_keymap_hooks *hooks = job->hooks;
 	struct gf_shard *shard = &job->map->shards[lane];
 	const uint32_t *rows = deal->rows + deal->starts[lane], *firsts = job->step->batch.firsts;
 	uint32_t left = deal->starts[lane + 1] - deal->starts[lane], sought[GF_VISITED_AT_ONCE] = {0};
@@ -300,7 +327,7 @@ static __attribute__((noinline)) int add_linked_lane(const struct adding *job, u
 			return -1;
 		for (uint32_t i = 0; i < count; i++)
 			records[rows[i]] = records[firsts[rows[i]]];
-		if (hooks->visit && hooks->visit(hooks->context, job->step, lane, rows, count, job->err))
+		if (visit(job, lane, rows, count))
 			return -1;
 	}
 	return 0;

@@ -19,6 +19,8 @@ struct gf_keymap {
 	struct gf_hasher hasher;
 	unsigned lanes;
 	size_t payload_size; /* a multiple of 8 */
+	bool has_origins;    /* each payload starts with that of its key's first row */
+	bool is_full;        /* a row with a new key gets no record, and no visit */
 	struct gf_shard *shards;
 	struct gf_buffer order; /* in bulk memory: every record */
 	struct gf_arena arena;
@@ -48,9 +50,11 @@ struct gf_keymap_hooks {
 };
 
 GF_MUST_USE int gf_keymap_open(struct gf_keymap *, unsigned lanes, size_t payload_size, struct gf_error *err);
+/* Empties the map for a replay, under a new hash. */
+GF_MUST_USE int gf_keymap_restart(struct gf_keymap *, struct gf_error *err);
 /* Frees what finds keys, and keeps the records and their order. */
 void gf_keymap_seal(struct gf_keymap *);
-/* Accepts any state. */
+/* Accepts any state, and leaves a map with no keys, which can be restarted. */
 void gf_keymap_free(struct gf_keymap *);
 
 static inline struct gf_task gf_keymap_task(const struct gf_keymap *map, enum gf_reduction reduction)
@@ -79,6 +83,12 @@ static inline size_t gf_keymap_count(const struct gf_keymap *map)
 static inline uint8_t **gf_keymap_records(const struct gf_keymap *map)
 {
 	return (uint8_t **)map->order.data;
+}
+
+/* A number that puts the i-th key in order of first appearance, among the keys of all rounds. */
+static inline uint64_t gf_keymap_first(const struct gf_keymap *map, size_t i)
+{
+	return map->has_origins ? gf_load64(gf_keymap_records(map)[i] - map->payload_size) : i;
 }
 
 static inline struct gf_text gf_record_key(const uint8_t *record)

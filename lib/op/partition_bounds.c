@@ -2,9 +2,10 @@
 #include <sys/stat.h>
 
 #include "base/system.h"
+#include "op/disksort.h"
 #include "op/partitioner.h"
 #include "op/plan.h"
-#include "op/ranking.h"
+#include "op/rounds.h"
 
 static int add_bound(struct gf_partitioner *job, struct gf_ranked key, struct gf_error *err)
 {
@@ -126,6 +127,9 @@ int gf_spool_inputs(struct gf_partitioner *job, struct gf_error *err)
 struct all_keys {
 	struct gf_store store;
 	struct gf_ranking ranking;
+	struct gf_sorter sorter;
+	struct gf_disksort spill;
+	uint64_t count;
 };
 
 static int pack_keys(void *context, struct gf_step *step, struct gf_error *err)
@@ -146,6 +150,7 @@ static int keep_keys(void *context, struct gf_step *step, struct gf_error *err)
 	struct all_keys *keys = context;
 	const uint8_t *kept = ((struct gf_buffer *)step->own)->data;
 
+	keys->count += step->batch.count;
 	for (uint32_t row = 0; row < step->batch.count;
 	     row++, kept += gf_kept_size((const struct gf_kept *)kept))
 		if (gf_offer(
@@ -160,11 +165,63 @@ static void free_packed(void *context, void *packed)
 	gf_buffer_free(packed);
 }
 
+static int shed_keys(void *context, struct gf_error *err)
+{
+	struct all_keys *keys = context;
+	const struct gf_ranking *ranking = &keys->ranking;
+
+	if (gf_sort_rows(&keys->sorter, ranking->items, ranking->count, err) ||
+	    gf_disksort_put_rows(&keys->spill, 0, ranking->items, ranking->count, err))
+		return -1;
+	gf_store_free(&keys->store);
+	return gf_disksort_end_tape(&keys->spill, err);
+}
+
+/* Where the i-th bound stands among the keys, which are sorted from the largest down. */
+static uint64_t place_of_bound(const struct gf_partitioner *job, const struct all_keys *keys, uint64_t i)
+{
+	return keys->count - 1 - (uint64_t)((unsigned __int128)i * keys->count / job->fixed_parts);
+}
+
+/* With no keys, every row is null, and any bound will do. */
+static int pick_in_memory(struct gf_partitioner *job, struct all_keys *keys, struct gf_error *err)
+{
+	if (gf_sort_rows(&keys->sorter, keys->ranking.items, keys->count, err))
+		return -1;
+	for (uint64_t i = 1; i < job->fixed_parts; i++)
+		if (add_bound(job,
+		        keys->count ? keys->ranking.items[place_of_bound(job, keys, i)] : (struct gf_ranked){0},
+		        err))
+			return -1;
+	return 0;
+}
+
+/* The merge gives the bounds from the largest down, so they are kept until it ends. */
+static int pick_from_tapes(struct gf_partitioner *job, struct all_keys *keys, struct gf_error *err)
+{
+	struct gf_disksort *spill = &keys->spill;
+
+	if (gf_disksort_rewind(spill, err))
+		return -1;
+	for (uint64_t i = job->fixed_parts - 1, place = 0; i > 0; i--) {
+		for (uint64_t wanted = place_of_bound(job, keys, i); place < wanted; place++)
+			if (gf_disksort_advance(spill, err))
+				return -1;
+		if (gf_offer(&keys->store, &keys->ranking, spill->next->row, err))
+			return -1;
+	}
+	for (size_t i = keys->ranking.count; i > 0; i--)
+		if (add_bound(job, keys->ranking.items[i - 1], err))
+			return -1;
+	return 0;
+}
+
 int gf_find_quantiles(struct gf_partitioner *job, struct gf_error *err)
 {
 	const struct gf_job *common = job->run.job;
-	struct all_keys keys = {.store = {.limit = UINT64_MAX, .one_column = true}};
-	struct gf_sorter sorter = {common->backend, common->host, common->threads, true};
+	struct all_keys keys = {.store = {.limit = UINT64_MAX, .one_column = true},
+	    .sorter = {common->backend, common->host, common->threads, true},
+	    .spill.memory = common->memory};
 	struct gf_pass pass = {.run = &job->run,
 	    .task = {.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = &keys,
@@ -175,17 +232,11 @@ int gf_find_quantiles(struct gf_partitioner *job, struct gf_error *err)
 	    .close = free_packed};
 
 	job->run.plan.null_order = GF_NULLS_DROP;
-	bool failed =
-	    gf_pass_run(&pass, err) || gf_sort_rows(&sorter, keys.ranking.items, keys.ranking.count, err);
-	size_t count = keys.ranking.count;
+	struct gf_rounds rounds = {.pass = &pass, .shed_rows = shed_keys, .end_round = shed_keys};
+	bool failed = gf_run_rounds(&rounds, err) ||
+	    (keys.spill.tapes.size ? pick_from_tapes(job, &keys, err) : pick_in_memory(job, &keys, err));
 
-	/* The keys are sorted from the largest down. With none, every row is null, and any bound will do. */
-	for (uint64_t i = 1; !failed && i < job->fixed_parts; i++)
-		failed = add_bound(job,
-		    count ? keys.ranking
-		                .items[count - 1 - (size_t)((unsigned __int128)i * count / job->fixed_parts)]
-		          : (struct gf_ranked){0},
-		    err);
 	gf_store_free(&keys.store);
+	gf_disksort_free(&keys.spill);
 	return failed ? -1 : 0;
 }

@@ -4,7 +4,8 @@
 
 #include <pthread.h>
 
-#include "op/keymap.h"
+#include "op/disksort.h"
+#include "op/rounds.h"
 #include "op/topk.h"
 
 struct gf_ranker {
@@ -20,10 +21,24 @@ struct gf_ranker {
 	struct gf_arena last_blocks; /* that threads were still filling with its rows */
 	struct gf_keymap counted;    /* --count: each payload is a count */
 
+	struct gf_rounds rounds;
+	struct gf_disksort shed_rows, shed_counts; /* by gf_keymap_first */
+
 	/* A copy of the single ranking's cutoff, for threads outside the lane. */
 	pthread_mutex_t cutoff_lock;
 	struct gf_buffer cutoff;
 };
+
+static inline size_t gf_ranking_count(const struct gf_ranker *ranker)
+{
+	return ranker->group_width ? gf_keymap_count(&ranker->groups) : 1;
+}
+
+static inline struct gf_ranking *gf_ranking_at(struct gf_ranker *ranker, size_t i)
+{
+	return ranker->group_width ? gf_record_payload(gf_keymap_records(&ranker->groups)[i], struct gf_ranking)
+	                           : &ranker->single;
+}
 
 /* Each of these reads the input and fills the rankings. */
 GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
@@ -33,6 +48,12 @@ GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
 GF_MUST_USE int gf_print_count(
     const struct gf_ranker *, struct gf_line *, const struct gf_kept *, struct gf_error *err);
 GF_MUST_USE int gf_name_count_columns(const struct gf_ranker *, struct gf_header *, struct gf_error *err);
+
+/* Sorts each ranking, and cuts it to its store's limit. */
+GF_MUST_USE int gf_sort_rankings(struct gf_ranker *, struct gf_error *err);
+/* Sorts the rankings onto a tape, and empties them. */
+GF_MUST_USE int gf_shed_rankings(void *ranker, struct gf_error *err);
+void gf_empty_rankings(struct gf_ranker *);
 
 GF_MUST_USE int gf_print_rankings(struct gf_ranker *, struct gf_error *err);
 

@@ -302,10 +302,12 @@ int gf_offer_in_place(struct gf_store *store, struct gf_ranking *ranking, const 
 
 void gf_store_free(struct gf_store *store)
 {
-	for (struct gf_ranking *ranking = store->rankings; ranking; ranking = ranking->next)
+	for (struct gf_ranking *ranking; (ranking = store->rankings); *ranking = (struct gf_ranking){0}) {
+		store->rankings = ranking->next;
 		if (ranking->capacity > SMALL_ARRAY)
 			gf_bulk_free(ranking->items);
+	}
 	gf_arena_free(&store->arena);
 	gf_bulk_free(store->scratch.data);
-	*store = (struct gf_store){0};
+	*store = (struct gf_store){.limit = store->limit, .ties = store->ties, .one_column = store->one_column};
 }

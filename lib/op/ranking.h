@@ -29,6 +29,13 @@ static inline size_t gf_kept_size(const struct gf_kept *kept)
 	return sizeof *kept + kept->word_count * sizeof *kept->words + ((size_t)kept->size + 7) / 8 * 8;
 }
 
+/* Gives the rows as their items the gf_kept that lie back to back at `packed`. */
+static inline void gf_point_at_packed(struct gf_ranked *rows, size_t count, const uint8_t *packed)
+{
+	for (size_t i = 0; i < count; packed += gf_kept_size(rows[i++].item))
+		rows[i].item = packed;
+}
+
 /* Above 0 if `a` is the better. Items are gf_kept. */
 static inline int gf_compare_ranked(struct gf_ranked a, struct gf_ranked b)
 {
@@ -76,6 +83,7 @@ GF_MUST_USE int gf_offer(struct gf_store *, struct gf_ranking *, struct gf_ranke
 /* The same without copying. The rows must last until the store's arena has adopted their memory. */
 GF_MUST_USE int gf_offer_in_place(
     struct gf_store *, struct gf_ranking *, const struct gf_ranked *rows, size_t count, struct gf_error *err);
+/* Leaves the store and its rankings empty, and ready for more rows. */
 void gf_store_free(struct gf_store *);
 
 /* Appends a gf_kept for a row with these ordering fields. The row's bytes are left out if `row.size` is 0. */

@@ -53,14 +53,17 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 
 int gf_topk(struct gf_job *job, const struct gf_topk_job *options, struct gf_error *err)
 {
-	struct gf_ranker ranker = {
-	    .run.job = job, .options = options, .cutoff_lock = PTHREAD_MUTEX_INITIALIZER};
+	struct gf_ranker ranker = {.run.job = job,
+	    .options = options,
+	    .shed_rows = {.memory = job->memory, .later_tape_first = options->ties == GF_TIES_LAST},
+	    .shed_counts.memory = job->memory,
+	    .cutoff_lock = PTHREAD_MUTEX_INITIALIZER};
 	int failed = rank(&ranker, err);
 
 	gf_run_close(&ranker.run);
-	for (unsigned lane = 0; lane < GF_MAX_LANES; lane++)
-		gf_store_free(&ranker.stores[lane]);
-	gf_arena_free(&ranker.last_blocks);
+	gf_empty_rankings(&ranker);
+	gf_disksort_free(&ranker.shed_rows);
+	gf_disksort_free(&ranker.shed_counts);
 	gf_keymap_free(&ranker.groups);
 	gf_keymap_free(&ranker.counted);
 	gf_buffer_free(&ranker.cutoff);

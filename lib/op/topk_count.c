@@ -51,20 +51,48 @@ static int add_counts(void *context, struct gf_step *step, unsigned lane, const 
 	return 0;
 }
 
-static int count_batch(void *map, struct gf_step *step, struct gf_error *err)
+static int count_batch(void *context, struct gf_step *step, struct gf_error *err)
 {
-	return gf_keymap_add_batch(map, step->own, step,
-	    &(struct gf_keymap_hooks){NULL, spelling_bound, put_spelling, add_counts}, err);
+	struct gf_ranker *ranker = context;
+	struct gf_keymap_hooks hooks = {NULL, spelling_bound, put_spelling, add_counts};
+
+	return gf_keymap_add_batch(&ranker->counted, step->own, step, &hooks, err)
+	    ? -1
+	    : gf_defer_rows(&ranker->rounds, step, step->own, err);
 }
 
-static int commit_batch(void *map, struct gf_step *step, struct gf_error *err)
+static int commit_batch(void *context, struct gf_step *step, struct gf_error *err)
 {
-	return gf_keymap_commit(map, step->own, err);
+	return gf_keymap_commit(&((struct gf_ranker *)context)->counted, step->own, err);
 }
 
-static void close_hand(void *map, void *hand)
+static void close_hand(void *context, void *hand)
 {
-	gf_keymap_hand_close(map, hand);
+	gf_keymap_hand_close(&((struct gf_ranker *)context)->counted, hand);
+}
+
+/* A record from its count to its end, which is what is kept of a key. */
+static struct gf_text with_count(const struct gf_ranker *ranker, const uint8_t *record)
+{
+	const uint8_t *spelling = gf_record_extra(record), *end = spelling + 1,
+	              *start = record - sizeof(uint64_t);
+
+	for (uint32_t i = 0; !(*spelling & SPELLED_AS_KEY) && i < ranker->run.plan.key_count; i++)
+		end = gf_record_extra(end);
+	return (struct gf_text){start, (size_t)(end - start)};
+}
+
+static int shed_counts(void *context, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	const struct gf_keymap *map = &ranker->counted;
+	uint8_t **records = gf_keymap_records(map);
+
+	for (size_t i = 0, count = gf_keymap_count(map); i < count; i++)
+		if (gf_disksort_put_bytes(
+		        &ranker->shed_counts, gf_keymap_first(map, i), 0, with_count(ranker, records[i]), err))
+			return -1;
+	return gf_disksort_end_tape(&ranker->shed_counts, err);
 }
 
 /* The ranking of the group whose columns start this key. Returns NULL with err set. */
@@ -79,31 +107,60 @@ static struct gf_ranking *ranking_for(struct gf_ranker *ranker, const uint8_t *r
 	return found ? gf_record_payload(found, struct gf_ranking) : NULL;
 }
 
-/* What is kept for a key is the address of its record. */
-static int offer_counts(struct gf_ranker *ranker, struct gf_error *err)
+struct offering {
+	struct gf_ranker *ranker;
+	struct gf_buffer packed;
+	uint64_t shed_above; /* this much bulk memory */
+};
+
+static int keep_count(struct offering *job, struct gf_ranking *ranking, const uint8_t *record, uint64_t word,
+    struct gf_error *err)
 {
-	uint8_t **records = gf_keymap_records(&ranker->counted);
-	_Alignas(struct gf_kept) uint8_t packed[sizeof(struct gf_kept) + sizeof *records + GF_SLACK] = {0};
+	struct gf_text bytes = with_count(job->ranker, record);
+	struct gf_kept kept = {(uint32_t)bytes.size, 0, *gf_record_extra(record) % SPELLED_AS_KEY, false};
 
-	for (size_t i = 0, count = gf_keymap_count(&ranker->counted); i < count; i++) {
-		struct gf_ranking *ranking =
-		    ranker->group_width ? ranking_for(ranker, records[i], err) : &ranker->single;
-		uint64_t twice = 2 * *gf_record_payload(records[i], uint64_t),
-		         word = ranker->options->ascending ? -twice : twice;
+	job->packed.size = 0;
+	if (gf_buffer_append(&job->packed, &kept, sizeof kept, err) ||
+	    gf_buffer_append(&job->packed, bytes.bytes, bytes.size, err) ||
+	    gf_offer(job->ranker->stores, ranking, (struct gf_ranked){word, job->packed.data}, err))
+		return -1;
+	if (gf_bulk_held() <= job->shed_above)
+		return 0;
+	int failed = gf_shed_rankings(job->ranker, err);
 
+	job->shed_above = gf_spill_threshold(job->ranker->run.job->memory);
+	return failed;
+}
+
+static inline int offer_count(struct offering *job, const uint8_t *record, struct gf_error *err)
+{
+	struct gf_ranker *ranker = job->ranker;
+	struct gf_ranking *ranking = ranker->group_width ? ranking_for(ranker, record, err) : &ranker->single;
+	uint64_t twice = 2 * *gf_record_payload(record, const uint64_t),
+	         word = ranker->options->ascending ? -twice : twice;
+
+	if (!ranking)
+		return -1;
+	return gf_may_rank(ranker->stores, ranking, word) ? keep_count(job, ranking, record, word, err) : 0;
+}
+
+/* In order of first appearance, which settles ties. The keys are either all in the map or all on tapes. */
+static int offer_counts(struct offering *job, struct gf_error *err)
+{
+	struct gf_disksort *spill = &job->ranker->shed_counts;
+	uint8_t **records = gf_keymap_records(&job->ranker->counted);
+
+	for (size_t i = 0, count = gf_keymap_count(&job->ranker->counted); i < count; i++) {
 		__builtin_prefetch(records[i + GF_LEAD < count ? i + GF_LEAD : i] - sizeof(uint64_t));
-		if (!ranking)
-			return -1;
-		if (!gf_may_rank(ranker->stores, ranking, word))
-			continue;
-		struct gf_kept kept = {
-		    sizeof *records, 0, *gf_record_extra(records[i]) % SPELLED_AS_KEY, false};
-
-		memcpy(packed, &kept, sizeof kept);
-		memcpy(packed + sizeof kept, &records[i], sizeof *records);
-		if (gf_offer(ranker->stores, ranking, (struct gf_ranked){word, packed}, err))
+		if (offer_count(job, records[i], err))
 			return -1;
 	}
+	if (gf_disksort_rewind(spill, err))
+		return -1;
+	while (spill->next)
+		if (offer_count(job, gf_kept_bytes(spill->next->row.item) + sizeof(uint64_t), err) ||
+		    gf_disksort_advance(spill, err))
+			return -1;
 	return 0;
 }
 
@@ -115,17 +172,23 @@ int gf_rank_counts(struct gf_ranker *ranker, struct gf_error *err)
 		return -1;
 	struct gf_pass pass = {.run = &ranker->run,
 	    .task = gf_keymap_task(map, GF_MERGE_REPEATS),
-	    .context = map,
+	    .context = ranker,
 	    .own_size = sizeof(struct gf_keymap_hand),
 	    .lanes = map->lanes,
 	    .work = count_batch,
 	    .commit = commit_batch,
 	    .close = close_hand};
 
-	if (gf_pass_run(&pass, err))
+	ranker->rounds = (struct gf_rounds){.pass = &pass, .map = map, .end_round = shed_counts};
+	if (gf_run_rounds(&ranker->rounds, err))
 		return -1;
 	gf_keymap_seal(map);
-	return offer_counts(ranker, err);
+	struct offering job = {.ranker = ranker, .shed_above = gf_spill_threshold(ranker->run.job->memory)};
+	int failed = offer_counts(&job, err);
+
+	gf_buffer_free(&job.packed);
+	gf_keymap_free(map);
+	return failed;
 }
 
 int gf_print_count(
@@ -133,9 +196,7 @@ int gf_print_count(
 {
 	const struct gf_plan *plan = &ranker->run.plan;
 	const struct gf_schema *schema = &ranker->run.reader.schema;
-	const uint8_t *record;
-
-	memcpy(&record, gf_kept_bytes(kept), sizeof record);
+	const uint8_t *record = gf_kept_bytes(kept) + sizeof(uint64_t);
 	const uint8_t *spelling = gf_record_extra(record),
 	              *at = *spelling & SPELLED_AS_KEY ? record : spelling + 1;
 

@@ -1,101 +1,99 @@
-/* Sorts the rankings, and prints the wanted rows of each, on all threads. */
+/* Prints the wanted rows of each ranking, from memory or from tapes, on all threads. */
 #include "base/prefetch.h"
 #include "op/ranker.h"
 
-enum { GROUPS_AT_ONCE = 1024, PIECE_SIZE = 256 << 10 };
+enum { PIECE_SIZE = 256 << 10 };
 
+/* Rows that are to be printed have their rank as their word. */
 struct printing {
 	struct gf_ranker *ranker;
-	size_t ranking_count;
-	/* All that is printed, with each row's rank as its word. */
+	size_t count;
+
+	/* From memory. */
 	struct gf_ranked *rows, *own_rows;
-	size_t count, rows_in_piece;
+	size_t rows_in_piece;
+
+	/* From tapes: the last row's group and rank, and a copy of the one at the limit, for its ties. */
+	uint64_t group, rank, word_at_limit;
+	struct gf_buffer row_at_limit;
 };
 
-static struct gf_ranking *ranking_at(struct gf_ranker *ranker, size_t i)
-{
-	return ranker->group_width ? gf_record_payload(gf_keymap_records(&ranker->groups)[i], struct gf_ranking)
-	                           : &ranker->single;
-}
-
-/* The sorts are stable, so the later row wins a tie if the rows are reversed first. */
-static void prepare_ties(const struct gf_topk_job *options, struct gf_ranking *ranking)
-{
-	for (size_t i = 0; options->ties == GF_TIES_LAST && i < ranking->count / 2; i++) {
-		struct gf_ranked item = ranking->items[i];
-
-		ranking->items[i] = ranking->items[ranking->count - 1 - i];
-		ranking->items[ranking->count - 1 - i] = item;
-	}
-}
-
-static void sort_small_rankings(void *context, size_t share)
-{
-	const struct printing *job = context;
-
-	for (size_t i = share * GROUPS_AT_ONCE; i < job->ranking_count && i < (share + 1) * GROUPS_AT_ONCE;
-	     i++) {
-		struct gf_ranking *ranking = ranking_at(job->ranker, i);
-
-		if (i + GF_LEAD < job->ranking_count)
-			__builtin_prefetch(ranking_at(job->ranker, i + GF_LEAD));
-		prepare_ties(job->ranker->options, ranking);
-		if (ranking->count > 1 && ranking->count <= GF_FEW_ROWS)
-			gf_sort_few(ranking->items, ranking->count);
-	}
-}
-
-/* Lowers a sorted ranking's count to where its printed rows end. Returns how many those are. */
-static size_t apply_limit(const struct gf_topk_job *options, struct gf_ranking *ranking)
-{
-	if (ranking->count <= options->offset || options->limit == 0) {
-		ranking->count = 0;
-		return 0;
-	}
-	size_t end = ranking->count - options->offset > options->limit ? options->offset + options->limit
-	                                                               : ranking->count;
-
-	while (options->ties == GF_TIES_ALL && end < ranking->count &&
-	    gf_compare_ranked(ranking->items[end], ranking->items[end - 1]) == 0)
-		end++;
-	ranking->count = end;
-	return end - options->offset;
-}
-
-static int sort_rankings(struct printing *job, struct gf_error *err)
-{
-	struct gf_ranker *ranker = job->ranker;
-	const struct gf_job *run = ranker->run.job;
-	struct gf_sorter sorter = {ranker->group_width ? run->host : run->backend, run->host, run->threads,
-	    ranker->stores[0].one_column};
-
-	gf_parallel_for(
-	    run->threads, (job->ranking_count + GROUPS_AT_ONCE - 1) / GROUPS_AT_ONCE, sort_small_rankings, job);
-	for (size_t i = 0; i < job->ranking_count; i++) {
-		struct gf_ranking *ranking = ranking_at(ranker, i);
-
-		if (ranking->count > GF_FEW_ROWS && gf_sort_rows(&sorter, ranking->items, ranking->count, err))
-			return -1;
-		job->count += apply_limit(ranker->options, ranking);
-	}
-	return 0;
-}
+struct piece {
+	struct gf_line line;
+	struct gf_buffer rows, kept; /* from tapes */
+};
 
 static int list_rows(struct printing *job, struct gf_error *err)
 {
 	struct gf_ranker *ranker = job->ranker;
-	size_t offset = ranker->options->offset, next = 0;
+	size_t offset = ranker->options->offset, rankings = gf_ranking_count(ranker), next = 0;
 
-	job->rows = job->ranking_count == 1
-	    ? ranking_at(ranker, 0)->items + offset
-	    : (job->own_rows = gf_bulk_alloc(job->count, sizeof *job->rows, err));
-	for (size_t i = 0; job->rows && i < job->ranking_count; i++) {
-		const struct gf_ranking *ranking = ranking_at(ranker, i);
+	for (size_t i = 0; i < rankings; i++)
+		job->count +=
+		    gf_ranking_at(ranker, i)->count > offset ? gf_ranking_at(ranker, i)->count - offset : 0;
+	if (job->count == 0)
+		return 0;
+	job->rows = rankings == 1 ? gf_ranking_at(ranker, 0)->items + offset
+	                          : (job->own_rows = gf_bulk_alloc(job->count, sizeof *job->rows, err));
+	for (size_t i = 0; job->rows && i < rankings; i++) {
+		const struct gf_ranking *ranking = gf_ranking_at(ranker, i);
 
 		for (size_t place = offset; place < ranking->count; place++)
 			job->rows[next++] = (struct gf_ranked){place + 1, ranking->items[place].item};
 	}
 	return job->rows ? 0 : -1;
+}
+
+/* Gives the next row of the merge its rank. Returns whether it is within the limit, or -1. */
+static inline int rank_next(struct printing *job, const struct gf_grouped *next, struct gf_error *err)
+{
+	const struct gf_store *store = job->ranker->stores;
+
+	job->rank = next->group == job->group ? job->rank + 1 : 1;
+	job->group = next->group;
+	if (store->ties != GF_TIES_ALL || job->rank < store->limit)
+		return job->rank <= store->limit;
+	if (job->rank > store->limit)
+		return gf_compare_ranked(
+		           next->row, (struct gf_ranked){job->word_at_limit, job->row_at_limit.data}) == 0;
+	job->word_at_limit = next->row.word;
+	job->row_at_limit.size = 0;
+	return gf_buffer_append(&job->row_at_limit, next->row.item, gf_kept_size(next->row.item), err) ? -1 : 1;
+}
+
+static inline int keep_for_piece(struct piece *piece, struct gf_ranked row, struct gf_error *err)
+{
+	size_t size = gf_kept_size(row.item);
+
+	if (gf_buffer_reserve(&piece->kept, size, err) || gf_buffer_reserve(&piece->rows, sizeof row, err))
+		return -1;
+	gf_copy_loosely(piece->kept.data + piece->kept.size, row.item, size);
+	memcpy(piece->rows.data + piece->rows.size, &row, sizeof row);
+	piece->kept.size += size;
+	piece->rows.size += sizeof row;
+	return 0;
+}
+
+static int take_from_tapes(void *context, void *state, struct gf_error *err)
+{
+	struct printing *job = context;
+	struct gf_disksort *spill = &job->ranker->shed_rows;
+	struct piece *piece = state;
+
+	piece->rows.size = piece->kept.size = 0;
+	while (spill->next && piece->kept.size < PIECE_SIZE) {
+		int within = rank_next(job, spill->next, err);
+
+		if (within == 0 && !job->ranker->group_width)
+			break;
+		if (within < 0 ||
+		    (within && job->rank > job->ranker->options->offset &&
+		        keep_for_piece(piece, (struct gf_ranked){job->rank, spill->next->row.item}, err)) ||
+		    gf_disksort_advance(spill, err))
+			return -1;
+	}
+	job->count += piece->rows.size / sizeof(struct gf_ranked);
+	return piece->rows.size > 0;
 }
 
 static int copy_row(struct gf_line *line, const struct gf_kept *kept, struct gf_error *err)
@@ -126,56 +124,75 @@ static int print_row(
 	return gf_line_finish(line, kept->line_end, err);
 }
 
-static int make_piece(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+static int print_rows(const struct gf_ranker *ranker, struct gf_line *line, const struct gf_ranked *rows,
+    size_t count, struct gf_error *err)
 {
-	const struct printing *job = context;
-	struct gf_ranker *ranker = job->ranker;
-	struct gf_line *line = state;
-	size_t start = ticket->number * job->rows_in_piece,
-	       end = job->count - start < job->rows_in_piece ? job->count : start + job->rows_in_piece;
 	bool unchanged = !ranker->options->count && !ranker->options->rank &&
 	    gf_dialect_passes(ranker->run.plan.dialect, ranker->run.to);
 
 	line->to = ranker->run.to;
-	for (size_t i = start; i < end; i++) {
-		const char *ahead = job->rows[i + GF_LEAD < end ? i + GF_LEAD : i].item;
+	for (size_t i = 0; i < count; i++) {
+		const char *ahead = rows[i + GF_LEAD < count ? i + GF_LEAD : i].item;
 
 		__builtin_prefetch(ahead);
 		__builtin_prefetch(ahead + 64);
-		if (unchanged ? copy_row(line, job->rows[i].item, err)
-		              : print_row(ranker, line, job->rows[i], err))
+		if (unchanged ? copy_row(line, rows[i].item, err) : print_row(ranker, line, rows[i], err))
 			return -1;
 	}
 	return gf_output_pack(&ranker->run.output, &line->out, err);
 }
 
+static int make_piece(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct printing *job = context;
+	struct piece *piece = state;
+
+	if (job->rows) {
+		size_t start = ticket->number * job->rows_in_piece, left = job->count - start;
+
+		return print_rows(job->ranker, &piece->line, job->rows + start,
+		    left < job->rows_in_piece ? left : job->rows_in_piece, err);
+	}
+	struct gf_ranked *rows = (struct gf_ranked *)piece->rows.data;
+	size_t count = piece->rows.size / sizeof *rows;
+
+	gf_point_at_packed(rows, count, piece->kept.data);
+	return print_rows(job->ranker, &piece->line, rows, count, err);
+}
+
 static int write_piece(void *context, void *state, struct gf_error *err)
 {
 	return gf_output_write(
-	    &((struct printing *)context)->ranker->run.output, &((struct gf_line *)state)->out, err);
+	    &((struct printing *)context)->ranker->run.output, &((struct piece *)state)->line.out, err);
 }
 
 static void free_piece(void *context, void *state)
 {
+	struct piece *piece = state;
+
 	(void)context;
-	gf_line_free(state);
+	gf_line_free(&piece->line);
+	gf_buffer_free(&piece->rows);
+	gf_buffer_free(&piece->kept);
 }
 
-static int write_rows(struct printing *job, struct gf_error *err)
+static int write_rows(struct printing *job, bool from_tapes, struct gf_error *err)
 {
 	struct gf_stats *stats = &job->ranker->run.job->stats;
 
-	stats->rows_out = job->count;
-	job->rows_in_piece = PIECE_SIZE / (stats->bytes_in / stats->rows_in + 1) + 1;
+	job->rows_in_piece = PIECE_SIZE / (stats->bytes_in / (stats->rows_in + 1) + 1) + 1;
 	struct gf_pipeline pieces = {.context = job,
-	    .state_size = sizeof(struct gf_line),
+	    .state_size = sizeof(struct piece),
 	    .threads = job->ranker->run.job->threads,
 	    .count = (job->count + job->rows_in_piece - 1) / job->rows_in_piece,
+	    .take = from_tapes ? take_from_tapes : NULL,
 	    .work = make_piece,
 	    .commit = write_piece,
 	    .close = free_piece};
+	int failed = gf_pipeline_run(&pieces, err);
 
-	return gf_pipeline_run(&pieces, err);
+	stats->rows_out = job->count;
+	return failed;
 }
 
 static int write_header(struct gf_ranker *ranker, struct gf_error *err)
@@ -194,13 +211,17 @@ static int write_header(struct gf_ranker *ranker, struct gf_error *err)
 
 int gf_print_rankings(struct gf_ranker *ranker, struct gf_error *err)
 {
-	struct printing job = {
-	    .ranker = ranker, .ranking_count = ranker->group_width ? gf_keymap_count(&ranker->groups) : 1};
+	struct printing job = {.ranker = ranker};
+	bool from_tapes = ranker->shed_rows.tapes.size > 0;
 
+	if (ranker->options->limit == 0)
+		return write_header(ranker, err);
 	gf_keymap_seal(&ranker->groups);
-	bool failed = sort_rankings(&job, err) || write_header(ranker, err) ||
-	    (job.count && (list_rows(&job, err) || write_rows(&job, err)));
+	bool failed = (from_tapes ? gf_shed_rankings(ranker, err) || gf_disksort_rewind(&ranker->shed_rows, err)
+	                          : gf_sort_rankings(ranker, err) || list_rows(&job, err)) ||
+	    write_header(ranker, err) || write_rows(&job, from_tapes, err);
 
 	gf_bulk_free(job.own_rows);
+	gf_buffer_free(&job.row_at_limit);
 	return failed ? -1 : 0;
 }

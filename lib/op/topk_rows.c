@@ -151,8 +151,7 @@ static int list_offers(
 	}
 	const uint8_t *kept = in_place && count ? settle_rows(own, err) : own->packed.data;
 
-	for (size_t i = 0; kept && i < count; kept += gf_kept_size(offers[i++].item))
-		offers[i].item = kept;
+	gf_point_at_packed(offers, kept ? count : 0, kept);
 	own->offered.size = count * sizeof *offers;
 	return kept || count == 0 ? 0 : -1;
 }
@@ -212,10 +211,13 @@ static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, c
 
 static int rank_grouped_batch(void *context, struct gf_step *step, struct gf_error *err)
 {
+	struct gf_ranker *ranker = context;
+	struct gf_keymap_hand *hand = &((struct contender *)step->own)->hand;
 	struct gf_keymap_hooks hooks = {.context = context, .visit = offer_to_groups};
 
-	return gf_keymap_add_batch(
-	    &((struct gf_ranker *)context)->groups, &((struct contender *)step->own)->hand, step, &hooks, err);
+	return gf_keymap_add_batch(&ranker->groups, hand, step, &hooks, err)
+	    ? -1
+	    : gf_defer_rows(&ranker->rounds, step, hand, err);
 }
 
 static int commit_groups(void *context, struct gf_step *step, struct gf_error *err)
@@ -254,5 +256,9 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 
 	pass.task.group_limit = ranker->stores[0].limit;
 	ranker->output_may_refuse = output_may_refuse(&ranker->run);
-	return gf_pass_run(&pass, err);
+	ranker->rounds = (struct gf_rounds){.pass = &pass,
+	    .map = grouped ? &ranker->groups : NULL,
+	    .shed_rows = gf_shed_rankings,
+	    .end_round = gf_shed_rankings};
+	return gf_run_rounds(&ranker->rounds, err);
 }

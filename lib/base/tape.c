@@ -1,0 +1,84 @@
+#include "base/tape.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+/* Blocks share no page, so that erasing one frees all of it. */
+enum { PAGE = 4096, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 256 << 10 };
+
+struct place {
+	uint64_t offset, size;
+};
+
+static uint64_t whole_pages(uint64_t size)
+{
+	return (size + PAGE - 1) / PAGE * PAGE;
+}
+
+size_t gf_tape_block_size(uint64_t memory)
+{
+	uint64_t size = whole_pages(memory / 1024);
+
+	return size < SMALLEST_BLOCK ? SMALLEST_BLOCK : size > LARGEST_BLOCK ? LARGEST_BLOCK : size;
+}
+
+int gf_tape_append(struct gf_reel *reel, struct gf_tape *tape, struct gf_buffer *block, struct gf_error *err)
+{
+	struct place place = {reel->size, block->size};
+
+	if (block->size == 0)
+		return 0;
+	if (!reel->is_open && (reel->fd = gf_open_scratch(err)) < 0)
+		return -1;
+	reel->is_open = true;
+	if (gf_write_at(reel->fd, block->data, block->size, place.offset, gf_scratch_directory(), err))
+		return -1;
+	gf_count_spilled(block->size);
+	reel->size += whole_pages(block->size);
+	block->size = 0;
+	return gf_buffer_append(&tape->places, &place, sizeof place, err);
+}
+
+int gf_tape_read(const struct gf_reel *reel, const struct gf_tape *tape, size_t number, struct gf_buffer *block,
+    struct gf_error *err)
+{
+	const struct place *places = (const struct place *)tape->places.data;
+	size_t count = tape->places.size / sizeof *places;
+
+	if (number >= count)
+		return 0;
+	if (!gf_buffer_array(block, places[number].size, 1, err) ||
+	    gf_read_at(
+	        reel->fd, block->data, places[number].size, places[number].offset, gf_scratch_directory(), err))
+		return -1;
+	block->size = places[number].size;
+	/* The kernel sees only jumps from tape to tape, and would not read ahead. */
+	if (number + 1 < count)
+		posix_fadvise(reel->fd, (off_t)places[number + 1].offset, (off_t)places[number + 1].size,
+		    POSIX_FADV_WILLNEED);
+	return 1;
+}
+
+void gf_tape_erase(const struct gf_reel *reel, struct gf_tape *tape)
+{
+	const struct place *places = (const struct place *)tape->places.data;
+
+	for (size_t i = 0; i < tape->places.size / sizeof *places; i++)
+		fallocate(reel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)places[i].offset,
+		    (off_t)whole_pages(places[i].size));
+	gf_tape_free(tape);
+}
+
+void gf_tape_free(struct gf_tape *tape)
+{
+	gf_buffer_free(&tape->places);
+}
+
+void gf_reel_close(struct gf_reel *reel)
+{
+	if (reel->is_open)
+		close(reel->fd);
+	*reel = (struct gf_reel){0};
+}

@@ -1,0 +1,35 @@
+/* Series of blocks that are written to a scratch file, and read back in order. For one thread at a time. */
+#ifndef GF_BASE_TAPE_H
+#define GF_BASE_TAPE_H
+
+#include "base/buffer.h"
+
+/* The file that any number of tapes share. Starts as zeros, and is made when it is first written. */
+struct gf_reel {
+	bool is_open;
+	int fd;
+	uint64_t size;
+};
+
+/* Starts as zeros. */
+struct gf_tape {
+	struct gf_buffer places;
+};
+
+/* The size of block at which a few hundred fit in this memory, beside what it is needed for. */
+size_t gf_tape_block_size(uint64_t memory);
+
+/* Writes the block, unless it is empty, and empties it. */
+GF_MUST_USE int gf_tape_append(
+    struct gf_reel *, struct gf_tape *, struct gf_buffer *block, struct gf_error *err);
+/* Returns 1 with the numbered block, 0 past the last, or -1. */
+GF_MUST_USE int gf_tape_read(const struct gf_reel *, const struct gf_tape *, size_t number,
+    struct gf_buffer *block, struct gf_error *err);
+/* Gives its disk space back, where the file system can, and leaves it empty. */
+void gf_tape_erase(const struct gf_reel *, struct gf_tape *);
+
+/* Both accept any state. */
+void gf_tape_free(struct gf_tape *);
+void gf_reel_close(struct gf_reel *);
+
+#endif

@@ -1,0 +1,229 @@
+#include "op/disksort.h"
+
+#include "base/prefetch.h"
+
+#define ENDED UINT64_MAX
+
+enum { LEAST_ALLOWANCE = 256 << 10, FEWEST_MERGED = 8 };
+
+/* On a tape, this comes before each gf_kept. */
+struct label {
+	uint64_t group, word;
+};
+
+struct gf_cursor {
+	struct gf_grouped current; /* first, so that it leads to its cursor */
+	const struct gf_tape *tape;
+	size_t next_block, at;
+	struct gf_buffer block;
+};
+
+/* A third is kept back, for arrays that double and for sorting what is spilled. */
+uint64_t gf_spill_threshold(uint64_t memory)
+{
+	uint64_t third = memory / 3 > LEAST_ALLOWANCE ? memory / 3 : LEAST_ALLOWANCE, held = gf_bulk_held();
+
+	return (held > third ? held : third) + third;
+}
+
+/* Adds a label, and returns the room after it for a gf_kept of this size; or NULL. */
+static inline uint8_t *add(struct gf_disksort *sort, struct label label, size_t kept_size, struct gf_error *err)
+{
+	struct gf_buffer *block = &sort->block;
+	size_t size = sizeof label + kept_size;
+
+	if (GF_UNLIKELY(block->size + size >= block->capacity) &&
+	    (gf_tape_append(&sort->reel, &sort->writing, block, err) ||
+	        gf_buffer_reserve(block, size + gf_tape_block_size(sort->memory), err)))
+		return NULL;
+	uint8_t *out = block->data + block->size;
+
+	block->size += size;
+	memcpy(out, &label, sizeof label);
+	return out + sizeof label;
+}
+
+int gf_disksort_put_rows(
+    struct gf_disksort *sort, uint64_t group, const struct gf_ranked *rows, size_t count, struct gf_error *err)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *ahead = rows[i + GF_LEAD < count ? i + GF_LEAD : i].item;
+		size_t size = gf_kept_size(rows[i].item);
+		uint8_t *out = add(sort, (struct label){group, rows[i].word}, size, err);
+
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead + 63);
+		if (!out)
+			return -1;
+		gf_copy_loosely(out, rows[i].item, size);
+	}
+	return 0;
+}
+
+int gf_disksort_put_bytes(
+    struct gf_disksort *sort, uint64_t group, uint64_t word, struct gf_text bytes, struct gf_error *err)
+{
+	struct gf_kept kept = {.size = (uint32_t)bytes.size};
+	uint8_t *out = add(sort, (struct label){group, word}, gf_kept_size(&kept), err);
+
+	if (!out)
+		return -1;
+	memcpy(out, &kept, sizeof kept);
+	gf_copy_loosely(out + sizeof kept, bytes.bytes, bytes.size);
+	return 0;
+}
+
+int gf_disksort_end_tape(struct gf_disksort *sort, struct gf_error *err)
+{
+	if (gf_tape_append(&sort->reel, &sort->writing, &sort->block, err) ||
+	    (sort->writing.places.size &&
+	        gf_buffer_append(&sort->tapes, &sort->writing, sizeof sort->writing, err)))
+		return -1;
+	sort->writing = (struct gf_tape){0};
+	return 0;
+}
+
+static inline int step_on(const struct gf_disksort *sort, struct gf_cursor *cursor, struct gf_error *err)
+{
+	if (GF_UNLIKELY(cursor->at == cursor->block.size)) {
+		int found = gf_tape_read(&sort->reel, cursor->tape, cursor->next_block++, &cursor->block, err);
+
+		cursor->current.group = ENDED;
+		cursor->at = 0;
+		if (found <= 0)
+			return found;
+	}
+	const struct label *label = (const struct label *)(cursor->block.data + cursor->at);
+
+	cursor->current = (struct gf_grouped){label->group, {label->word, label + 1}};
+	cursor->at += sizeof *label + gf_kept_size(cursor->current.row.item);
+	__builtin_prefetch(cursor->block.data + cursor->at + 64);
+	return 0;
+}
+
+static inline bool comes_first(
+    const struct gf_disksort *sort, const struct gf_cursor *a, const struct gf_cursor *b)
+{
+	const struct gf_grouped *x = &a->current, *y = &b->current;
+
+	if (GF_LIKELY((x->group ^ y->group) | (x->row.word ^ y->row.word)))
+		return (x->group < y->group) | ((x->group == y->group) & (x->row.word > y->row.word));
+	int order = x->group == ENDED ? 0 : gf_compare_ranked(x->row, y->row);
+
+	return order ? order > 0 : (a < b) != sort->later_tape_first;
+}
+
+/* A tournament: node n holds the loser between nodes 2n and 2n + 1, and the cursors are the leaves. */
+static struct gf_cursor *play(struct gf_disksort *sort, size_t node)
+{
+	if (node >= sort->cursor_count)
+		return &sort->cursors[node - sort->cursor_count];
+	struct gf_cursor *left = play(sort, 2 * node), *right = play(sort, 2 * node + 1);
+	bool left_wins = comes_first(sort, left, right);
+
+	sort->losers[node] = left_wins ? right : left;
+	return left_wins ? left : right;
+}
+
+static void announce(struct gf_disksort *sort, const struct gf_cursor *winner)
+{
+	sort->next = winner->current.group == ENDED ? NULL : &winner->current;
+}
+
+int gf_disksort_advance(struct gf_disksort *sort, struct gf_error *err)
+{
+	struct gf_cursor *winner = (struct gf_cursor *)sort->next;
+
+	if (step_on(sort, winner, err))
+		return -1;
+	for (size_t node = (sort->cursor_count + (size_t)(winner - sort->cursors)) / 2; node; node /= 2) {
+		struct gf_cursor *pair[] = {winner, sort->losers[node]};
+		bool upset = comes_first(sort, pair[1], pair[0]);
+
+		sort->losers[node] = pair[!upset];
+		winner = pair[upset];
+	}
+	announce(sort, winner);
+	return 0;
+}
+
+static void end_merge(struct gf_disksort *sort)
+{
+	for (size_t i = 0; i < sort->cursor_count; i++)
+		gf_buffer_free(&sort->cursors[i].block);
+	free(sort->cursors);
+	free(sort->losers);
+	sort->cursors = NULL;
+	sort->losers = NULL;
+	sort->next = NULL;
+	sort->cursor_count = 0;
+}
+
+static int start_merge(
+    struct gf_disksort *sort, const struct gf_tape *tapes, size_t count, struct gf_error *err)
+{
+	end_merge(sort);
+	if (count == 0)
+		return 0;
+	if (!(sort->cursors = gf_alloc(count, sizeof *sort->cursors, err)) ||
+	    !(sort->losers = gf_alloc(count, sizeof(struct gf_cursor *), err)))
+		return -1;
+	sort->cursor_count = count;
+	for (size_t i = 0; i < count; i++) {
+		sort->cursors[i].tape = &tapes[i];
+		if (step_on(sort, &sort->cursors[i], err))
+			return -1;
+	}
+	announce(sort, play(sort, 1));
+	return 0;
+}
+
+/* Leaves one tape in the place of the first, and the others empty. */
+static int combine(struct gf_disksort *sort, struct gf_tape *tapes, size_t count, struct gf_error *err)
+{
+	if (start_merge(sort, tapes, count, err))
+		return -1;
+	while (sort->next)
+		if (gf_disksort_put_rows(sort, sort->next->group, &sort->next->row, 1, err) ||
+		    gf_disksort_advance(sort, err))
+			return -1;
+	if (gf_tape_append(&sort->reel, &sort->writing, &sort->block, err))
+		return -1;
+	for (size_t i = 0; i < count; i++)
+		gf_tape_erase(&sort->reel, &tapes[i]);
+	*tapes = sort->writing;
+	sort->writing = (struct gf_tape){0};
+	return 0;
+}
+
+int gf_disksort_rewind(struct gf_disksort *sort, struct gf_error *err)
+{
+	struct gf_tape *tapes = (struct gf_tape *)sort->tapes.data;
+	size_t count = sort->tapes.size / sizeof *tapes;
+	size_t most = FEWEST_MERGED + sort->memory / 4 / gf_tape_block_size(sort->memory);
+
+	/* Neighbours are combined, which keeps the order of ties, until a block of each tape fits in memory. */
+	for (size_t first = 0; count > most; first++) {
+		first = first + 1 < count ? first : 0;
+		size_t size = count - most + 1 < most ? count - most + 1 : most;
+
+		size = size < count - first ? size : count - first;
+		if (combine(sort, tapes + first, size, err))
+			return -1;
+		memmove(tapes + first + 1, tapes + first + size, (count - first - size) * sizeof *tapes);
+		count -= size - 1;
+		sort->tapes.size = count * sizeof *tapes;
+	}
+	return start_merge(sort, tapes, count, err);
+}
+
+void gf_disksort_free(struct gf_disksort *sort)
+{
+	end_merge(sort);
+	for (size_t i = 0; i < sort->tapes.size / sizeof(struct gf_tape); i++)
+		gf_tape_free((struct gf_tape *)sort->tapes.data + i);
+	gf_tape_free(&sort->writing);
+	gf_buffer_free(&sort->tapes);
+	gf_buffer_free(&sort->block);
+	gf_reel_close(&sort->reel);
+}

@@ -1,0 +1,50 @@
+/*
+ * An external merge sort, for one thread at a time. Rows are written in order to one tape after another, and
+ * all come back merged: by group from the lowest, then from the best, and then by tape.
+ */
+#ifndef GF_OP_DISKSORT_H
+#define GF_OP_DISKSORT_H
+
+#include "base/tape.h"
+#include "io/schema.h"
+#include "op/ranking.h"
+
+struct gf_grouped {
+	uint64_t group; /* below UINT64_MAX */
+	struct gf_ranked row;
+};
+
+/* Starts as zeros, but for the first two. */
+struct gf_disksort {
+	uint64_t memory;
+	bool later_tape_first;
+
+	struct gf_reel reel;
+	struct gf_buffer tapes;
+	struct gf_tape writing;
+	struct gf_buffer block;
+
+	const struct gf_grouped *next; /* in the merge, or NULL at its end */
+	struct gf_cursor *cursors, **losers;
+	size_t cursor_count;
+};
+
+/* How much bulk memory may be held, from now on, before it is time to spill. */
+uint64_t gf_spill_threshold(uint64_t memory);
+
+GF_MUST_USE int gf_disksort_put_rows(
+    struct gf_disksort *, uint64_t group, const struct gf_ranked *rows, size_t count, struct gf_error *err);
+/* A row of these bytes, whose whole key is the word. */
+GF_MUST_USE int gf_disksort_put_bytes(
+    struct gf_disksort *, uint64_t group, uint64_t word, struct gf_text bytes, struct gf_error *err);
+GF_MUST_USE int gf_disksort_end_tape(struct gf_disksort *, struct gf_error *err);
+
+/* Starts the merge, or starts it over. Nothing more may be written. */
+GF_MUST_USE int gf_disksort_rewind(struct gf_disksort *, struct gf_error *err);
+/* Moves `next` on. What it pointed to is gone. */
+GF_MUST_USE int gf_disksort_advance(struct gf_disksort *, struct gf_error *err);
+
+/* Accepts any state. */
+void gf_disksort_free(struct gf_disksort *);
+
+#endif
