@@ -80,6 +80,12 @@ spilling() {
 	awk 'BEGIN { printf "key,text\r" } { printf "x%s,%s\r", $1, $2 }' "$rows" >b.csv
 	spilling ghash-build -m multivalue -k key -o small.ght a.csv b.csv a.csv
 	ghash-build -m multivalue -k key a.csv b.csv a.csv | cmp - small.ght
+	spilling gtopk --count -n all -k text a.csv | cmp - <(gtopk --count -n all -k text a.csv)
+	awk 'BEGIN { print "a,b,c,d" } { print $2 ",x" ($2 < 59000 ? "," $1 ",\r," : ",,,") }' "$rows" | sed 's/,$/"y"/' >c.csv
+	for keys in d,c c,a,c; do
+		spilling ghash-build -m compacting -k $keys -o small.ght c.csv
+		ghash-build -m compacting -k $keys c.csv | cmp - small.ght
+	done
 	head -c 600000 "$rows" >records
 	spilling ghash-build -m compacting -b b6,u16 -k 1 -o small.ght records
 	ghash-build -m compacting -b b6,u16 -k 1 records | cmp - small.ght

@@ -351,6 +351,7 @@ int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 	    .map = &builder->map,
 	    .shed_rows = spec->mode == GF_MULTIVALUE ? gf_shed_staged_rows : NULL,
 	    .end_round = gf_shed_entries,
+	    .reads_only_keys = !builder->shape.whole_rows && !spec->fields,
 	    .replay_may_fail = spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_ERROR};
 	return gf_run_rounds(&builder->rounds, err);
 }

@@ -5,7 +5,7 @@
 /* The keymap uses a hash's lowest bits and its upper half. */
 enum { SHARES = 64, SHARE_SHIFT = 16 };
 
-/* A block is rows as they were read, padding to 8 bytes, their origins, and then this. */
+/* A block is rows, then a varint for each that adds up to its origin, and then this. */
 struct trailer {
 	const char *name;
 	uint32_t size, count;
@@ -15,6 +15,8 @@ struct trailer {
 struct share {
 	struct gf_tape tape;
 	struct gf_buffer rows, origins;
+	uint64_t last_origin;
+	uint32_t count;
 };
 
 /* The rows that one round has left for later ones. */
@@ -22,7 +24,8 @@ struct gf_overflow {
 	struct gf_reel reel;
 	struct trailer input; /* of the rows that are not written yet */
 	struct share shares[SHARES];
-	size_t replayed_share, replayed_blocks;
+	bool strips_rows;
+	size_t block_size, replayed_share, replayed_blocks;
 };
 
 /* Of the rows that have failed, the one that comes first in the input. */
@@ -39,12 +42,11 @@ static int write_share(struct gf_overflow *overflow, struct share *share, struct
 	if (block->size == 0)
 		return 0;
 	trailer.size = (uint32_t)block->size;
-	trailer.count = (uint32_t)(share->origins.size / sizeof(uint64_t));
-	if (gf_buffer_append(block, &(uint64_t){0}, -block->size % sizeof(uint64_t), err) ||
-	    gf_buffer_append(block, share->origins.data, share->origins.size, err) ||
+	trailer.count = share->count;
+	if (gf_buffer_append(block, share->origins.data, share->origins.size, err) ||
 	    gf_buffer_append(block, &trailer, sizeof trailer, err))
 		return -1;
-	share->origins.size = 0;
+	share->last_origin = share->origins.size = share->count = 0;
 	return gf_tape_append(&overflow->reel, &share->tape, block, err);
 }
 
@@ -56,20 +58,49 @@ static int write_shares(struct gf_overflow *overflow, struct gf_error *err)
 	return 0;
 }
 
-static inline int defer_row(struct gf_overflow *overflow, struct share *share, struct gf_text row,
-    uint64_t origin, size_t block_size, struct gf_error *err)
+/* Leaves the key's fields in their columns. A delimiter follows the last, which may end in a CR. */
+static inline uint8_t *strip_row(const struct gf_step *step, uint32_t row, uint8_t *out)
 {
-	if (GF_UNLIKELY(share->rows.size + share->origins.size + row.size + GF_SLACK > block_size) &&
+	const struct gf_plan *plan = step->pass->task.plan;
+
+	for (uint32_t i = 0, next = 0; i < plan->key_count; i++) {
+		uint32_t index = plan->columns[plan->by_index[i]].index;
+		struct gf_span field = gf_step_fields(step, row)[plan->by_index[i]];
+
+		for (; next <= index; next++) {
+			out = gf_copy_loosely(
+			    out, step->chunk->data + field.start, next == index ? field.size : 0);
+			*out++ = plan->dialect.delimiter;
+		}
+	}
+	return out;
+}
+
+static inline int defer_row(
+    struct gf_overflow *overflow, struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	struct share *share = &overflow->shares[(step->batch.values[row] >> SHARE_SHIFT) % SHARES];
+	struct gf_span span = step->batch.rows[row];
+	uint32_t size = gf_size_as_read(step->chunk, span, step->pass->task.plan->dialect.format == GF_BINARY);
+	uint64_t origin = gf_step_origin(step, row);
+
+	if (GF_UNLIKELY(share->rows.size + share->origins.size + size + GF_SLACK > overflow->block_size) &&
 	    write_share(overflow, share, err))
 		return -1;
-	if (gf_buffer_reserve(&share->rows, row.size, err) ||
-	    gf_buffer_reserve(&share->origins, sizeof origin, err))
+	if (gf_buffer_reserve(&share->rows, (size_t)size + 1, err) ||
+	    gf_buffer_reserve(&share->origins, GF_VARINT_MAX, err))
 		return -1;
-	gf_copy_loosely(share->rows.data + share->rows.size, row.bytes, row.size);
-	gf_store64(share->origins.data + share->origins.size, origin);
-	share->rows.size += row.size;
-	share->origins.size += sizeof origin;
-	__builtin_prefetch(share->rows.data + share->rows.size + 128, 1);
+	uint8_t *out = share->rows.data + share->rows.size;
+	uint32_t replaced = overflow->strips_rows ? span.size : 0;
+
+	out = gf_copy_loosely(overflow->strips_rows ? strip_row(step, row, out) : out,
+	    gf_step_row(step, row) + replaced, size - replaced);
+	__builtin_prefetch(out + 128, 1);
+	share->rows.size = (size_t)(out - share->rows.data);
+	out = gf_put_varint(share->origins.data + share->origins.size, origin - share->last_origin);
+	share->origins.size = (size_t)(out - share->origins.data);
+	share->last_origin = origin;
+	share->count++;
 	return 0;
 }
 
@@ -78,8 +109,6 @@ int gf_defer_rows(
 {
 	struct gf_overflow *overflow = rounds->overflow;
 	const struct gf_batch *batch = &step->batch;
-	size_t block_size = gf_tape_block_size(rounds->pass->run->job->memory);
-	bool binary = step->pass->task.plan->dialect.format == GF_BINARY;
 
 	if (!rounds->map->is_full)
 		return 0;
@@ -90,17 +119,13 @@ int gf_defer_rows(
 		return -1;
 	overflow->input.name = step->piece.name;
 	overflow->input.terminator = step->chunk->terminator;
-	for (uint32_t row = 0; row < batch->count; row++) {
-		if (hand->records[row])
-			continue;
-		struct share *share = &overflow->shares[(batch->values[row] >> SHARE_SHIFT) % SHARES];
-		struct gf_text text = {
-		    gf_step_row(step, row), gf_size_as_read(step->chunk, batch->rows[row], binary)};
-
-		for (uint32_t copies = batch->weights ? batch->weights[row] : 1; copies; copies--)
-			if (defer_row(overflow, share, text, gf_step_origin(step, row), block_size, err))
+	for (uint32_t row = 0; row < batch->count; row++)
+		for (uint32_t copies = hand->records[row] ? 0
+		         : batch->weights                 ? batch->weights[row]
+		                                          : 1;
+		     copies; copies--)
+			if (defer_row(overflow, step, row, err))
 				return -1;
-	}
 	return 0;
 }
 
@@ -108,17 +133,34 @@ static int replay_block(void *source, struct gf_step *step, struct gf_error *err
 {
 	struct gf_overflow *overflow = source;
 	struct gf_buffer *block = &step->piece.long_rows;
+	struct trailer trailer;
 	int found = gf_tape_read(&overflow->reel, &overflow->shares[overflow->replayed_share].tape,
 	    overflow->replayed_blocks++, block, err);
 
 	if (found <= 0)
 		return found;
-	const struct trailer *trailer = (const struct trailer *)(block->data + block->size) - 1;
+	memcpy(&trailer, block->data + block->size - sizeof trailer, sizeof trailer);
+	if (gf_buffer_reserve(block, ((size_t)trailer.count + 1) * sizeof *step->origins, err))
+		return -1;
+	uint64_t *origins = (uint64_t *)block->data + block->size / sizeof *origins + 1, origin = 0, gap;
+	const uint8_t *at = block->data + trailer.size;
 
-	step->piece.chunk = (struct gf_chunk){block->data, trailer->size, trailer->terminator};
-	step->piece.name = trailer->name;
-	step->origins = (const uint64_t *)trailer - trailer->count;
+	for (uint32_t i = 0; i < trailer.count; i++) {
+		at = gf_get_varint(at, &gap);
+		origins[i] = origin += gap;
+	}
+	step->piece.chunk = (struct gf_chunk){block->data, trailer.size, trailer.terminator};
+	step->piece.name = trailer.name;
+	step->origins = origins;
 	return 1;
+}
+
+static bool may_strip_rows(const struct gf_rounds *rounds)
+{
+	const struct gf_plan *plan = &rounds->pass->run->plan;
+
+	return rounds->reads_only_keys && plan->dialect.format == GF_DELIMITED &&
+	    plan->columns[plan->by_index[plan->key_count - 1]].index < GF_FIRST_WORD;
 }
 
 static int read_round(struct gf_rounds *rounds, struct gf_error *err)
@@ -170,6 +212,10 @@ static int replay_share(struct gf_rounds *rounds, struct gf_overflow *overflow, 
 	if (gf_keymap_restart(rounds->map, err))
 		return -1;
 	pass->task.hasher = rounds->map->hasher;
+	/* A stripped row may look blank, and has one empty field after its key. */
+	pass->run->plan.blank_rule = GF_SKIP_NONE;
+	if (overflow->strips_rows)
+		pass->run->plan.width = pass->run->plan.min_width + 1;
 	pass->rehearsal = true;
 	pass->replay = replay_block;
 	pass->source = overflow;
@@ -183,7 +229,8 @@ static int replay_share(struct gf_rounds *rounds, struct gf_overflow *overflow, 
 
 static int run_round(struct gf_rounds *rounds, struct first_failure *first, struct gf_error *err)
 {
-	struct gf_overflow overflow = {0};
+	struct gf_overflow overflow = {.strips_rows = may_strip_rows(rounds),
+	    .block_size = gf_tape_block_size(rounds->pass->run->job->memory)};
 	int failed = fill_overflow(rounds, &overflow, first, err);
 
 	for (size_t i = 0; i < SHARES; i++) {

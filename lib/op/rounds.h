@@ -11,7 +11,7 @@
 
 #include "op/keymap.h"
 
-/* Starts as zeros, but for the first five. The callbacks get the pass's context. */
+/* Starts as zeros, but for the first six. The callbacks get the pass's context. */
 struct gf_rounds {
 	struct gf_pass *pass;
 	struct gf_keymap *map; /* or NULL */
@@ -19,6 +19,7 @@ struct gf_rounds {
 	int (*shed_rows)(void *context, struct gf_error *err);
 	/* Spills all that is left of a round. It is not called if the whole input has fitted. */
 	int (*end_round)(void *context, struct gf_error *err);
+	bool reads_only_keys; /* so a row that is set aside may lose its other fields */
 	bool replay_may_fail; /* at some row, which may come before one that has failed already */
 
 	bool spilled;

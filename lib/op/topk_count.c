@@ -179,7 +179,8 @@ int gf_rank_counts(struct gf_ranker *ranker, struct gf_error *err)
 	    .commit = commit_batch,
 	    .close = close_hand};
 
-	ranker->rounds = (struct gf_rounds){.pass = &pass, .map = map, .end_round = shed_counts};
+	ranker->rounds =
+	    (struct gf_rounds){.pass = &pass, .map = map, .end_round = shed_counts, .reads_only_keys = true};
 	if (gf_run_rounds(&ranker->rounds, err))
 		return -1;
 	gf_keymap_seal(map);
