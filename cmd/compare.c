@@ -139,7 +139,7 @@ static const char *kept_difference(const struct comparison *job)
 			return difference;
 		place++;
 	}
-	uint32_t merged = job->task->reduction == GF_MERGE_REPEATS ? job->plain->count - place : 0;
+	uint32_t merged = job->other->weights ? job->plain->count - place : 0;
 
 	return place == job->other->count && merged == job->other->merged_count ? NULL : "kept rows";
 }
@@ -154,7 +154,7 @@ const char *batch_difference(const struct gf_task *task, const struct gf_chunk *
 		return "counts";
 	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
 		return "bad rows";
-	if (task->reduction != GF_UNREDUCED && plain->count && !decide_fates(&job))
+	if ((other->firsts || other->weights) && plain->count && !decide_fates(&job))
 		return "no memory to compare in";
 	const char *difference = kept_difference(&job);
 

@@ -6,7 +6,7 @@
 
 /*
  * Names the first thing that the task gives and that differs between two batches of one chunk, or is NULL.
- * `other` must have had the task's reduction, and `plain` must not.
+ * `other` may have had the task's reduction, and `plain` must not.
  */
 const char *batch_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
     const struct gf_batch *other);

@@ -82,6 +82,8 @@ static int process(
 		return -1;
 	}
 	note_row_size(worker->gpu, chunk, batch);
+	if (worker->tally->rows.too_long && gf_gpu_judge_long_rows(worker, chunk, cutoff, batch))
+		return -1;
 	if (worker->task->kind != worker->job.task.kind)
 		return gf_gpu_probe_on_host(worker->task, chunk, batch, err);
 	return 0;
@@ -98,9 +100,11 @@ static void close_worker(gf_worker *base)
 
 	gf_queue_close(&worker->queue);
 	gf_gpu_leave_task(worker);
-	release_all(&worker->input, &worker->output, &worker->counts, &worker->chunk, &worker->key_bytes,
-	    &worker->kept_key_bytes, &worker->segments, &worker->marks, &worker->draft, &worker->key_table,
-	    &worker->sorting, &worker->floors, &worker->gathered, &worker->cutoff, &worker->card_counts);
+	release_all(&worker->input, &worker->output, &worker->amended, &worker->counts, &worker->chunk,
+	    &worker->key_bytes, &worker->kept_key_bytes, &worker->segments, &worker->marks, &worker->draft,
+	    &worker->key_table, &worker->sorting, &worker->floors, &worker->gathered, &worker->cutoff,
+	    &worker->card_counts);
+	gf_buffer_free(&worker->amended_keys);
 	__atomic_sub_fetch(&worker->gpu->workers, 1, __ATOMIC_RELAXED);
 	free(worker);
 }

@@ -8,8 +8,8 @@ size_t gf_gpu_lay_out(
 	gf_task_kind kind = worker->job.task.kind;
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
-	bool has_weights = worker->task->reduction == GF_MERGE_REPEATS;
-	bool has_firsts = worker->task->reduction != GF_UNREDUCED && !has_weights;
+	bool has_weights = worker->job.task.reduction == GF_MERGE_REPEATS;
+	bool has_firsts = worker->job.task.reduction != GF_UNREDUCED && !has_weights;
 
 	arrays->bad_rows = memory->take<gf_span>(bad_count);
 	arrays->rows = memory->take<gf_span>(count);
@@ -24,10 +24,16 @@ size_t gf_gpu_lay_out(
 	return worker->task->wants_fields ? memory->used : without_fields;
 }
 
-template <class T> GF_DEVICE void move(T *to, uint32_t place, const T *from, uint32_t number)
+void gf_gpu_give_arrays(const gf_gpu_worker *worker, const gf_results *arrays, gf_batch *batch)
 {
-	if (to)
-		to[place] = from[number];
+	batch->rows = arrays->rows;
+	batch->fields = worker->task->wants_fields ? arrays->fields : nullptr;
+	batch->keys = arrays->keys;
+	batch->values = arrays->values;
+	batch->prefixes = arrays->prefixes;
+	batch->firsts = arrays->firsts;
+	batch->weights = arrays->weights;
+	batch->bad_rows = arrays->bad_rows;
 }
 
 GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
@@ -39,17 +45,17 @@ GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
 	uint64_t before = gf_rows_before(job, number);
 
 	if (gf_is_bad(job, number)) {
-		move(out.bad_rows, gf_high_count(before), job.draft.rows, number);
+		gf_move(out.bad_rows, gf_high_count(before), job.draft.rows, number);
 		return;
 	}
 	uint32_t place = gf_low_count(before),
 	         columns = job.task.wants_fields ? gf_column_count(job.task.plan) : 0;
 
-	move(out.rows, place, job.draft.rows, number);
-	move(out.keys, place, job.draft.keys, number);
-	move(out.values, place, job.draft.values, number);
-	move(out.prefixes, place, job.draft.prefixes, number);
-	move(out.weights, place, job.draft.weights, number);
+	gf_move(out.rows, place, job.draft.rows, number);
+	gf_move(out.keys, place, job.draft.keys, number);
+	gf_move(out.values, place, job.draft.values, number);
+	gf_move(out.prefixes, place, job.draft.prefixes, number);
+	gf_move(out.weights, place, job.draft.weights, number);
 	if (out.firsts)
 		out.firsts[place] = gf_low_count(gf_rows_before(job, job.draft.firsts[number]));
 	for (uint32_t c = 0; c < columns; c++)
@@ -98,14 +104,7 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	*batch = counts_of(worker);
 	if (gf_carve(queue, &worker->output, carve))
 		return -1;
-	batch->rows = out.rows;
-	batch->fields = worker->task->wants_fields ? out.fields : nullptr;
-	batch->keys = out.keys;
-	batch->values = out.values;
-	batch->prefixes = out.prefixes;
-	batch->firsts = out.firsts;
-	batch->weights = out.weights;
-	batch->bad_rows = out.bad_rows;
+	gf_gpu_give_arrays(worker, &out, batch);
 	if (size == 0)
 		return 0;
 	bool has_gaps = batch->count < worker->job.row_count;

@@ -1,85 +1,37 @@
 /* The row kernel: a thread takes one row from its marks to its verdict, and drafts its share of the batch. */
-#include "keys.cuh"
-#include "probe.cuh"
-#include "select.cuh"
+#include "judge.cuh"
+
 #include "split.cuh"
 #include "votes.cuh"
 
-namespace
-{
-
-/* One kernel for each, so that none holds registers for the work of another. */
-enum work { FIND, MAKE_KEY, PROBE, SELECT, ROUTE_BY_HASH, ROUTE_BY_FOREIGN_HASH, ROUTE_BY_RANGE };
-
-struct outcome {
-	gf_span row;
-	gf_key key;
-	uint64_t value, prefix;
-};
-
-} // namespace
-
-template <work what>
-GF_DEVICE gf_verdict use_key(const gf_job &job, const gf_span *fields, gf_key_room *room, outcome *out)
-{
-	const gf_task &task = job.task;
-	gf_verdict verdict = gf_make_key(job, fields, room, &out->key);
-
-	if (verdict != GF_GOOD)
-		return verdict;
-	out->value = gf_hash(task.hasher, out->key.bytes, out->key.span.size);
-	if (what == ROUTE_BY_HASH)
-		out->value = gf_scale(out->value, task.parts);
-	if (what == PROBE) {
-		out->value = gf_find_entry(&task.index, out->value, out->key.bytes, out->key.span.size);
-		if (out->value == GF_DAMAGED_SLOT)
-			atomicOr(&job.tally->rows.damaged, 1u);
-	}
-	if (what == MAKE_KEY && job.draft.prefixes)
-		return gf_order_prefix(task.plan, job.data, fields + task.plan->key_count, &out->prefix);
-	return GF_GOOD;
-}
-
-template <work what> GF_DEVICE gf_verdict route(const gf_job &job, const gf_span *fields, outcome *out)
-{
-	const gf_task &task = job.task;
-	gf_verdict verdict;
-	uint32_t part = 0;
-
-	if (what == ROUTE_BY_FOREIGN_HASH)
-		verdict = gf_foreign_part(task.plan, task.rule, task.parts, job.data, fields, &part);
-	else if ((verdict = gf_order_prefix(task.plan, job.data, fields, &out->prefix)) == GF_GOOD)
-		part = gf_range_part(task.plan, task.bounds, task.parts, job.data, fields, out->prefix);
-	out->value = part;
-	return verdict;
-}
-
-template <work what>
-GF_DEVICE gf_verdict judge_row(const gf_job &job, uint32_t number, gf_key_room *room, outcome *out)
+template <gf_work what>
+GF_DEVICE gf_verdict judge_row(const gf_job &job, uint32_t number, gf_key_room *room, gf_outcome *out)
 {
 	gf_span *fields = job.draft.fields + (size_t)number * gf_column_count(job.task.plan);
 	gf_verdict verdict = gf_find_row(job, number, &out->row, fields);
 
 	if (verdict != GF_GOOD || what == FIND)
 		return verdict;
-	if (what == SELECT)
-		return gf_select_row(job, fields + job.task.plan->key_count, &out->prefix);
-	if (what == ROUTE_BY_FOREIGN_HASH || what == ROUTE_BY_RANGE)
-		return route<what>(job, fields, out);
-	return use_key<what>(job, fields, room, out);
+	if (gf_is_slow_to_parse(job.task.plan, out->row, fields))
+		return gf_leave_to_host(job);
+	if (gf_needs_key(what))
+		verdict = gf_make_key(job, fields, room, &out->key);
+	return verdict == GF_GOOD ? gf_use_fields(what, job, fields, out) : verdict;
 }
 
 /* Three blocks to a multiprocessor leave each thread enough registers not to spill. */
-template <work what>
+template <gf_work what>
 static __global__ void __launch_bounds__(GF_BLOCK, 3) judge_rows(const __grid_constant__ gf_job job)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	gf_key_room room;
-	outcome out = {};
+	gf_outcome out = {};
 	gf_verdict verdict = number < job.row_count ? judge_row<what>(job, number, &room, &out) : GF_DROPPED;
 
 	if (what == MAKE_KEY)
 		gf_publish_keys(job, verdict == GF_GOOD, &room, &out.key);
+	if (what == PROBE && out.value == GF_DAMAGED_SLOT)
+		atomicOr(&job.tally->rows.damaged, 1u);
 	if (verdict == GF_GOOD || verdict > GF_DROPPED)
 		job.draft.rows[number] = out.row;
 	if (verdict == GF_GOOD) {
@@ -95,15 +47,14 @@ static __global__ void __launch_bounds__(GF_BLOCK, 3) judge_rows(const __grid_co
 
 static auto kernel_for(const gf_task *task) -> void (*)(gf_job)
 {
-	switch (task->kind) {
-	case GF_TASK_ROWS: return judge_rows<FIND>;
-	case GF_TASK_KEYS: return judge_rows<MAKE_KEY>;
-	case GF_TASK_PROBE: return judge_rows<PROBE>;
-	case GF_TASK_SELECT: return judge_rows<SELECT>;
-	default:
-		return task->rule == GF_ROUTE_NATIVE ? judge_rows<ROUTE_BY_HASH>
-		    : task->rule == GF_ROUTE_RANGE   ? judge_rows<ROUTE_BY_RANGE>
-		                                     : judge_rows<ROUTE_BY_FOREIGN_HASH>;
+	switch (gf_work_for(task)) {
+	case FIND: return judge_rows<FIND>;
+	case MAKE_KEY: return judge_rows<MAKE_KEY>;
+	case PROBE: return judge_rows<PROBE>;
+	case ROUTE_BY_HASH: return judge_rows<ROUTE_BY_HASH>;
+	case SELECT: return judge_rows<SELECT>;
+	case ROUTE_BY_RANGE: return judge_rows<ROUTE_BY_RANGE>;
+	default: return judge_rows<ROUTE_BY_FOREIGN_HASH>;
 	}
 }
 
@@ -129,14 +80,14 @@ int gf_gpu_judge(gf_gpu_worker *worker)
 		job->tiles = memory->take<uint64_t>(tiles);
 	};
 
+	job->task.reduction = worker->task->reduction;
 	if (gf_carve(queue, &worker->draft, carve) || run(worker))
 		return -1;
 	/* A row that found no room did not go on to claim any more, so once is enough. */
 	size_t claimed = worker->tally->rows.key_bytes;
 
-	if (claimed >= GF_KEY_ENCODED)
-		return gf_fail(
-		    queue.err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
+	if (gf_check_key_bytes(claimed, queue.err))
+		return -1;
 	if (claimed > job->key_room &&
 	    (gf_reserve(queue, &worker->key_bytes, claimed) ||
 	        gf_clear(queue, &job->tally->rows, sizeof job->tally->rows) || run(worker)))

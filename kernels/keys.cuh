@@ -23,6 +23,22 @@ GF_DEVICE size_t gf_whole_words(size_t size)
 	return (size + 7) & ~(size_t)7;
 }
 
+GF_HD size_t gf_key_room_for(const gf_plan *plan, const gf_span *fields)
+{
+	size_t bound = GF_KEY_OVERREAD;
+
+	for (uint32_t i = 0; i < plan->key_count; i++)
+		bound += gf_key_bound(fields[i].size);
+	return bound;
+}
+
+GF_MUST_USE static inline int gf_check_key_bytes(size_t size, gf_error *err)
+{
+	if (size < GF_KEY_ENCODED)
+		return 0;
+	return gf_fail(err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
+}
+
 /* Claims that do not fit are still counted, so that the host can make room and judge the rows again. */
 GF_DEVICE size_t gf_claim_key_bytes(const gf_job &job, size_t size)
 {
@@ -42,7 +58,6 @@ GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_ke
 {
 	const gf_plan *plan = job.task.plan;
 	uint8_t *out = (uint8_t *)room->words;
-	size_t bound = GF_KEY_OVERREAD;
 
 	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty) {
 		key->span = *fields;
@@ -51,8 +66,8 @@ GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_ke
 			return GF_GOOD;
 		}
 	}
-	for (uint32_t i = 0; i < plan->key_count; i++)
-		bound += gf_key_bound(fields[i].size);
+	size_t bound = gf_key_room_for(plan, fields);
+
 	if (bound > sizeof *room) {
 		size_t start = gf_claim_key_bytes(job, gf_whole_words(bound));
 

@@ -167,6 +167,9 @@ int gf_gpu_reduce(gf_gpu_worker *worker)
 	const uint64_t *floors;
 
 	job->merged = 0;
+	/* Some keys are not known yet. */
+	if (worker->tally->rows.too_long)
+		job->task.reduction = GF_UNREDUCED;
 	if (job->task.reduction == GF_UNREDUCED || kept == 0)
 		return 0;
 	if (fill_table(worker, kept, &table))

@@ -63,7 +63,7 @@ GF_DEVICE uint64_t gf_sieve_records(const gf_sieve &sieve)
 }
 
 /* `fields` starts with the ordering fields. */
-GF_DEVICE gf_verdict gf_select_row(const gf_job &job, const gf_span *fields, uint64_t *prefix)
+GF_HD gf_verdict gf_select_row(const gf_job &job, const gf_span *fields, uint64_t *prefix)
 {
 	const gf_plan *plan = job.task.plan;
 	gf_verdict verdict = gf_order_prefix(plan, job.data, fields, prefix);

@@ -5,6 +5,33 @@
 #include "row/marks.h"
 #include "worker.cuh"
 
+/* The most bytes of a row that one thread is given to read, while its whole chunk waits. */
+constexpr uint32_t GF_LONGEST_WALK = GF_SHRUNK(16 << 10, 1 << 10);
+
+/* The row goes to the host as a bad one, to be judged again there. */
+GF_DEVICE gf_verdict gf_leave_to_host(const gf_job &job)
+{
+	atomicOr(&job.tally->rows.too_long, 1u);
+	return GF_BAD_VALUE;
+}
+
+/* Delimited fields follow from the marks alone, once the row is known not to be blank. */
+GF_DEVICE bool gf_is_slow_to_split(const gf_plan *plan, const uint8_t *data, gf_span row)
+{
+	return row.size > GF_LONGEST_WALK &&
+	    (plan->dialect.format != GF_DELIMITED ||
+	        gf_row_is_blank(plan->dialect, plan->blank_rule, data, {row.start, GF_LONGEST_WALK}));
+}
+
+GF_DEVICE bool gf_is_slow_to_parse(const gf_plan *plan, gf_span row, const gf_span *fields)
+{
+	uint64_t size = 0;
+
+	for (uint32_t c = 0; row.size > GF_LONGEST_WALK && c < gf_column_count(plan); c++)
+		size += fields[c].size;
+	return size > GF_LONGEST_WALK;
+}
+
 GF_DEVICE gf_verdict gf_find_row(const gf_job &job, uint32_t number, gf_span *row, gf_span *fields)
 {
 	const gf_plan *plan = job.task.plan;
@@ -20,6 +47,8 @@ GF_DEVICE gf_verdict gf_find_row(const gf_job &job, uint32_t number, gf_span *ro
 	*row = gf_row_ending_at(job.data, number ? job.marks[first - 1] + 1 : 0, job.marks[last]);
 	if (job.misquoted && job.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
+	if (gf_is_slow_to_split(plan, job.data, *row))
+		return gf_leave_to_host(job);
 	return gf_split_marked_row(plan, job.data, *row, job.marks + first, last - first, fields);
 }
 

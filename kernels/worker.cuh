@@ -11,6 +11,10 @@
 #include "backend.h"
 #include "device.cuh"
 
+extern "C" {
+#include "base/buffer.h"
+}
+
 /* The card's copy of a task, which all its workers share. */
 struct gf_card_task {
 	const gf_task *original;
@@ -37,7 +41,7 @@ struct gf_tally {
 	unsigned quoted_lines, stray_text;
 	struct judged {
 		unsigned long long kept_and_bad, key_bytes; /* a reduction counts these again */
-		unsigned blank, damaged;
+		unsigned blank, damaged, too_long;
 	} rows;
 };
 
@@ -87,7 +91,8 @@ struct gf_gpu_worker {
 	gf_job job;
 	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
 
-	gf_memory<GF_PINNED> input, output, counts;
+	gf_memory<GF_PINNED> input, output, amended, counts;
+	gf_buffer amended_keys;
 	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes, kept_key_bytes;
 	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, sorting, floors, gathered, cutoff, card_counts;
 };
@@ -106,11 +111,21 @@ GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
 GF_MUST_USE int gf_gpu_close_gaps(gf_gpu_worker *, gf_results *on_card);
 /* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
 GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *, const uint64_t **floors);
+/* Completes a batch whose tally has too_long set. */
+GF_MUST_USE int gf_gpu_judge_long_rows(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *, gf_batch *);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 
 /* Lays out the arrays that the worker's task gives. Returns where the part for the host ends. */
 size_t gf_gpu_lay_out(const gf_gpu_worker *, uint32_t count, uint32_t bad_count, gf_carver *, gf_results *);
+void gf_gpu_give_arrays(const gf_gpu_worker *, const gf_results *, gf_batch *);
+
+/* Copies a row's share of one of those arrays, if the task gives it. */
+template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint32_t number)
+{
+	if (to)
+		to[place] = from[number];
+}
 
 /* Waits for the stream. */
 GF_MUST_USE static inline int gf_gpu_read_tally(gf_gpu_worker *worker)

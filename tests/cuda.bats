@@ -56,7 +56,7 @@ gather_gpu_tools() {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
 			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
-			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9].*outranked=[1-9] ]]
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9].*outranked=[1-9].*unreduced=[1-9] ]]
 		done
 	done
 }
@@ -130,6 +130,23 @@ gather_gpu_tools() {
 	[[ $output == "ghash-build: repeats.csv:700: the key 'k1' comes again"* ]]
 	run -1 ghash-build -k 1 --duplicates=first -o table repeats.csv
 	[[ $output == 'ghash-build: repeats.csv:901: '* && ! -e table ]]
+}
+
+@test "a count of long keys survives the failure of any CUDA call" {
+	printf 'a\nb%02000d\nb%02000d\n' 1 1 >long
+	survives_each_failure gtopk --count long
+}
+
+@test "long keys take their places among the card's rows" {
+	export GFILTERS_DEVICE=cuda
+	for ((i = 1; i <= 90; i++)); do printf '%d\t%0*d\n' $i $((i % 3 ? 1 : 20000)) $((i % 7)); done >long.tsv
+	[[ $(rows_on_gpu gtopk -n all -k 2:str long.tsv) == 90 ]]
+	LC_ALL=C sort -s -k2,2r long.tsv | cmp - out
+	gtopk --count -n all -k 2:num long.tsv | cmp - <(printf '13\t%d\n' 1 2 && printf '13\t%020000d\n' 3 &&
+		printf '13\t%d\n' 4 5 && printf '13\t%020000d\n' 6 && printf '12\t0\n')
+	head -n 10 long.tsv | ghash-build -k 2 --duplicates=first -o table
+	awk 'NR <= 10 { seen[$2] } $2 in seen' long.tsv >expected
+	ghash-query -s table long.tsv | cmp - expected
 }
 
 @test "a table larger than the card is built and joined" {

@@ -14,13 +14,13 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define ONE_OF(array) (array)[below(COUNT(array))]
 
-enum { MOST_FIELDS = 6, MOST_BOUNDS = 5, MOST_WORDS = 4096, CHUNKS = 3 };
+enum { MOST_FIELDS = 6, MOST_BOUNDS = 5, MOST_WORDS = 4096, CHUNKS = 3, LONGEST_TEXT = 40000 };
 
 static struct gf_backend *cpu, *gpu;
 static struct gf_error err;
 static uint64_t seed, draws, most_rows;
 static struct {
-	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked;
+	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked, unreduced;
 } seen;
 
 static void require(bool holds, const char *what)
@@ -71,6 +71,7 @@ struct shape {
 	uint8_t types[MOST_FIELDS];
 	uint32_t fields;
 	uint32_t flaw_odds; /* against an oddity at each chance of one */
+	bool has_long_rows;
 };
 
 static void choose_column(const struct shape *shape, struct gf_column *column)
@@ -123,6 +124,7 @@ static void choose_shape(struct shape *shape)
 	struct gf_plan *plan = &shape->plan;
 
 	*shape = (struct shape){.terminator = ONE_OF(terminators), .flaw_odds = ONE_OF(odds)};
+	shape->has_long_rows = one_in(3);
 	plan->dialect = ONE_OF(dialects);
 	plan->dialect.zero_terminated = shape->terminator == 0;
 	shape->fields = plan->dialect.format == GF_LINES ? 1 : 1 + below(MOST_FIELDS);
@@ -174,6 +176,20 @@ static void put_value(struct gf_buffer *out, unsigned type)
 	require(!failed, "");
 }
 
+static uint32_t text_size(const struct shape *shape)
+{
+	if (shape->has_long_rows && one_in(50))
+		return below(one_in(10) ? LONGEST_TEXT : 2000);
+	return one_in(20) ? below(300) : below(5);
+}
+
+/* Spaces make a field of any type long, and a row slow to tell from a blank one. */
+static void put_padding(struct gf_buffer *out, const struct shape *shape)
+{
+	for (uint32_t size = shape->has_long_rows && one_in(4) ? text_size(shape) : 0; size--;)
+		put_byte(out, ' ');
+}
+
 static void put_field(struct gf_buffer *out, const struct shape *shape, unsigned type)
 {
 	bool quoted = shape->plan.dialect.quotes && one_in(3);
@@ -181,7 +197,7 @@ static void put_field(struct gf_buffer *out, const struct shape *shape, unsigned
 	if (quoted)
 		put_byte(out, '"');
 	if (type == GF_STR || one_in(shape->flaw_odds))
-		put_noise(out, shape, one_in(1000) ? below(9000) : one_in(20) ? below(300) : below(5), quoted);
+		put_noise(out, shape, text_size(shape), quoted);
 	else
 		put_value(out, type);
 	if (quoted)
@@ -204,6 +220,8 @@ static void put_row(struct gf_buffer *out, const struct shape *shape)
 	for (uint32_t i = 0; i < fields; i++) {
 		if (i > 0)
 			put_byte(out, shape->plan.dialect.delimiter);
+		if (blank || !shape->plan.dialect.quotes)
+			put_padding(out, shape);
 		if (!blank)
 			put_field(out, shape, shape->types[i]);
 	}
@@ -343,6 +361,7 @@ static void note(const struct gf_task *task, const struct gf_batch *batch)
 {
 	seen.kept += batch->count;
 	seen.merged += batch->merged_count;
+	seen.unreduced += task->reduction != GF_UNREDUCED && !batch->firsts && !batch->weights;
 	seen.bad += batch->bad_count;
 	seen.blank += batch->blank_count;
 	seen.dropped += batch->row_count - batch->count - batch->bad_count - batch->blank_count;
@@ -477,9 +496,10 @@ int main(int argc, char **argv)
 			compare_sorts();
 		}
 	}
-	printf("kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu outranked=%llu\n",
-	    seen.kept, seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged,
-	    seen.outranked);
+	printf(
+	    "kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu outranked=%llu unreduced=%llu\n",
+	    seen.kept, seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged, seen.outranked,
+	    seen.unreduced);
 	cpu->close(cpu);
 	gpu->close(gpu);
 	return 0;
