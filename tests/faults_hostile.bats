@@ -60,10 +60,21 @@ endless_row() {
 	[[ $output == 'gtopk: (stdin):2: '*--max-record* ]]
 	run -1 capped ghash-build -k name -o t.ght < <(endless_row '')
 	[[ $output == 'ghash-build: (stdin):1: '*--max-record* ]]
+	run -1 capped gtopk --skip=2 < <(endless_row 'title\n')
+	[[ $output == 'gtopk: (stdin):2: '*--max-record* ]]
 	only member
 }
 
-@test "so is an endless quoted field or comment" {
+@test "a row of more than ten million columns is refused" {
+	head -c 10000000 /dev/zero | tr '\0' , | sed 's/^/a/' >wide.csv
+	for key in 1 a; do
+		run -1 capped gtopk -k $key:str wide.csv
+		[[ $output == 'gtopk: wide.csv:1: the row has more than 10000000 columns'* ]]
+	done
+	head -c 10000000 wide.csv | gtopk --csv -k 1:str | cmp - <(head -c 10000000 wide.csv && echo)
+}
+
+@test "an endless quoted field or comment is refused" {
 	run -1 capped gpartition --max-record=1M --hash 2 --csv -k 1 -o d < <(endless_row 'a,b\n1,"\n')
 	[[ $output == 'gpartition: (stdin):2: '*--max-record* ]]
 	run -1 capped gpartition --max-record=1M --matrix NONE -o d \

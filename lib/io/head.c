@@ -93,12 +93,16 @@ static int find_line_end(const struct heading *from)
 
 static int skip_lines(const struct heading *from)
 {
-	while (from->head->line <= from->input->skip) {
+	for (uint64_t size = 0; from->head->line <= from->input->skip;) {
 		size_t at = 0;
 		int found = look_for(from, from->head->terminator, &at, LINE_END_WINDOW);
 
 		if (found < 0 || (!found && at == 0))
 			return found;
+		/* One more, as it may be the CR of a line end. */
+		if (size + at > from->input->max_record + 1)
+			return fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+		size = found ? 0 : size + at;
 		consume(from, at + (size_t)found, (uint64_t)found);
 	}
 	return 0;
@@ -334,6 +338,14 @@ static bool hides_lines(struct gf_dialect dialect, const uint8_t *row, uint32_t 
 	return false;
 }
 
+static int check_width(const struct heading *from, const struct gf_schema *schema)
+{
+	if (schema->width <= GF_MAX_COLUMNS)
+		return 0;
+	return fail_here(
+	    from, "the row has more than %d columns; check the delimiter and the line ends", GF_MAX_COLUMNS);
+}
+
 static int take_header(const struct heading *from, const struct peeked *row, struct gf_schema *schema)
 {
 	const uint8_t *bytes = gf_stream_ahead(from->stream);
@@ -349,7 +361,7 @@ static int take_header(const struct heading *from, const struct peeked *row, str
 	if (walk.malformed)
 		return fail_here(from, GF_STRAY_TEXT);
 	schema->line_end = row->line_end;
-	return gf_schema_set_header(schema, bytes, row->size, from->err);
+	return gf_schema_set_header(schema, bytes, row->size, from->err) ? -1 : check_width(from, schema);
 }
 
 static int decide_by_header(const struct heading *from, struct gf_schema *schema)
@@ -405,7 +417,7 @@ static int decide_by_data(const struct heading *from, struct gf_schema *schema)
 		return found;
 	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), row.size);
 	schema->line_end = row.line_end;
-	return check_presumption(from, &row, schema->dialect);
+	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);
 }
 
 static int check_later_header(const struct heading *from, const struct gf_schema *first)

@@ -131,7 +131,8 @@ int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t 
 		return -1;
 	row = schema->header.data;
 	for (struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
-	     gf_next_field(schema->dialect, &walk, &field); schema->width++) {
+	     schema->width <= GF_MAX_COLUMNS && gf_next_field(schema->dialect, &walk, &field);
+	     schema->width++) {
 		size_t start = schema->names.size;
 
 		if (gf_append_unquoted(&schema->names, schema->dialect, row + field.start, field.size, err) ||

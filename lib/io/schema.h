@@ -6,6 +6,7 @@
 #include "row/fields.h"
 
 #define GF_MAX_RECORD_WIDTH (1u << 30)
+#define GF_MAX_COLUMNS 10000000
 
 enum gf_line_end { GF_LF, GF_CRLF, GF_CR, GF_NUL };
 
@@ -61,7 +62,7 @@ GF_MUST_USE const struct gf_span *gf_list_fields(const struct gf_schema *, const
 GF_MUST_USE int gf_append_unquoted(
     struct gf_buffer *, struct gf_dialect, const uint8_t *field, size_t size, struct gf_error *err);
 
-/* Takes the names and the width from a header in the schema's dialect. */
+/* Takes the names and the width from a header in the schema's dialect. Stops one past GF_MAX_COLUMNS. */
 GF_MUST_USE int gf_schema_set_header(
     struct gf_schema *, const uint8_t *row, uint32_t size, struct gf_error *err);
 /* Parses a LAYOUT such as id:u32,x4,f32be. A mistake is bad usage. */

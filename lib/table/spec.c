@@ -85,8 +85,8 @@ static bool is_sound(const struct fixed *fixed)
 {
 	return fixed->mode <= GF_MULTIVALUE && fixed->duplicates <= GF_DUPLICATES_LAST &&
 	    fixed->format <= GF_BINARY && fixed->line_end <= GF_NUL && fixed->flags < 2 * ZERO_TERMINATED &&
-	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE &&
-	    fixed->width <= GF_LARGEST_RECORD + 1 && fixed->null_count <= GF_MAX_NULLS;
+	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE && fixed->width <= GF_MAX_COLUMNS &&
+	    fixed->null_count <= GF_MAX_NULLS;
 }
 
 static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, const char *columns,
