@@ -111,7 +111,7 @@ spilling() {
 
 @test "keys that overflow again when their turn comes" {
 	[[ ${GFILTERS_DEVICE-} != cuda ]] || skip 'too much for the simulator'
-	seq -f '%01000g' 50000 >long
+	seq -f '%01000g' 15000 >long
 	spilling ghash-build -m compacting long long | ghash-query --dump - | cut -f 3 | cmp - long
 }
 

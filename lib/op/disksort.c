@@ -4,7 +4,7 @@
 
 #define ENDED UINT64_MAX
 
-enum { LEAST_ALLOWANCE = 256 << 10, FEWEST_MERGED = 8 };
+enum { LEAST_ALLOWANCE = 64 << 10, FEWEST_MERGED = 8 };
 
 /* On a tape, this comes before each gf_kept. */
 struct label {

@@ -11,6 +11,8 @@ for copy in 1 2 3; do printf "\37\213\10\4\0\0\0\0\0\3\6\0BC\2\0\\$size\0"; cat 
 { cat rows.csv; echo short; } >bad.csv
 iconv -t UTF-16 rows.csv >wide.csv
 seq 9000 | awk '{ print $1 * 7919 % 8009 "\t" $1 }' >many.tsv
+seq -f %0135000g 10 >long.txt
+head -n 2 long.txt >two.txt
 printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 3' '1 1 5' '3 1 2' '3 2 7' >sparse.mtx
 printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
 ghash-build -m multivalue -k city -o cities.ght rows.csv
@@ -38,6 +40,7 @@ SCENARIOS = {
     "build-threads": Scenario("ghash-build -m multivalue -k city -o result @rows.csv", threads=2, chunk="64"),
     "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
     "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
+    "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
     "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),
     "query-dump": Scenario("ghash-query --dump -o result.gz @cities.ght", ""),
@@ -45,7 +48,8 @@ SCENARIOS = {
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),
     "topk-count": Scenario("gtopk --count -k city --encoding=UTF-16 -o result", pipe="wide.csv"),
     "topk-bgzip": Scenario("gtopk --count @rows.bgz", "", threads=2, chunk="300"),
-    "topk-spill": Scenario("gtopk -n all -k 1 --memory=64K -o result @many.tsv"),
+    "topk-tapes": Scenario("gtopk -n 9 --ties=all --memory=64K -o result @long.txt", chunk="135001"),
+    "topk-rounds": Scenario("gtopk --count --memory=64K -o result @two.txt", chunk="135001"),
     "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
     "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
     "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
