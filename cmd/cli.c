@@ -47,11 +47,8 @@ static void apply_defaults(struct gf_job *job)
 	const char *threads = variable("GFILTERS_THREADS"), *chunk = variable("GFILTERS_CHUNK");
 	uint64_t chunk_size = chunk ? parse_size("GFILTERS_CHUNK", chunk) : 0;
 
-	if (!job->threads)
-		job->threads = threads ? (unsigned)parse_number("GFILTERS_THREADS", threads, 1, GF_MAX_THREADS)
-		                       : usable_cpus();
-	if (!job->memory)
-		job->memory = usable_memory() / 2;
+	if (!job->threads && threads)
+		job->threads = (unsigned)parse_number("GFILTERS_THREADS", threads, 1, GF_MAX_THREADS);
 	if (!settings.device)
 		settings.device = variable("GFILTERS_DEVICE") ? variable("GFILTERS_DEVICE") : "auto";
 	if (strncmp(settings.device, "cuda:", 5) == 0)
@@ -110,6 +107,12 @@ static int open_backend(struct gf_job *job, struct gf_error *err)
 	return job->backend ? 0 : -1;
 }
 
+void cli_need_little(struct gf_job *job)
+{
+	job->threads = job->threads ? job->threads : 1;
+	job->memory = job->memory ? job->memory : UINT64_MAX;
+}
+
 int cli_start(struct gf_job *job, struct gf_error *err)
 {
 	static const char *const standard_input[] = {"-"};
@@ -121,6 +124,10 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	}
 	if (output_is_watched)
 		progress_make_way(streams && cli_reads_stdin(job));
+	if (!job->threads)
+		job->threads = usable_cpus();
+	if (!job->memory)
+		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
 	if (open_backend(job, err))
 		return -1;

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "cli.h"
 #include "message.h"
 #include "op/query.h"
@@ -112,6 +114,15 @@ static void check_join(const struct gf_job *job)
 	refuse_if(query.decode && query.join == GF_FULL, "--decode", "does not go with a full join");
 }
 
+/* A table that is not a file has to be held in memory. */
+static bool only_glances(void)
+{
+	struct stat status;
+
+	return (query.action == GF_QUERY_GET || query.action == GF_QUERY_INFO) &&
+	    strcmp(query.table, "-") != 0 && stat(query.table, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {"ghash-query", help, "lsvf:ce:", options, true, true, take_option};
@@ -124,5 +135,7 @@ int main(int argc, char **argv)
 		check_join(job);
 	else
 		check_action(job);
+	if (only_glances())
+		cli_need_little(job);
 	return cli_finish(job, cli_start(job, &err) || gf_query(job, &query, &err), &err);
 }

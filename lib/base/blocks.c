@@ -1,6 +1,7 @@
 #include "base/blocks.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #ifdef GF_HAVE_ISAL
 #include <isa-l/crc.h>
 #else
@@ -24,6 +25,25 @@ int gf_blocks_damaged(const struct gf_blocks *blocks, struct gf_error *err)
 static uint64_t block_count(const struct gf_blocks *blocks)
 {
 	return (blocks->size + GF_BLOCK_SIZE - 1) / GF_BLOCK_SIZE;
+}
+
+/* Mapped, since calloc would touch every page, and one lookup uses only a few. */
+int gf_blocks_open(struct gf_blocks *blocks, struct gf_error *err)
+{
+	void *flags =
+	    mmap(NULL, block_count(blocks) + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (flags == MAP_FAILED)
+		return gf_fail_memory(err);
+	blocks->trusted = flags;
+	return 0;
+}
+
+void gf_blocks_close(struct gf_blocks *blocks)
+{
+	if (blocks->trusted)
+		munmap(blocks->trusted, block_count(blocks) + 1);
+	blocks->trusted = NULL;
 }
 
 static bool is_trusted(const struct gf_blocks *blocks, uint64_t block)

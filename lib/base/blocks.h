@@ -26,6 +26,11 @@ struct gf_blocks {
 /* The CRC-32 of gzip. */
 uint32_t gf_crc32(uint32_t crc, const void *bytes, size_t size);
 
+/* Sets `trusted`, once the size is known. */
+GF_MUST_USE int gf_blocks_open(struct gf_blocks *, struct gf_error *err);
+/* Accepts any state. */
+void gf_blocks_close(struct gf_blocks *);
+
 /* Says that the file is damaged, and returns -1. */
 int gf_blocks_damaged(const struct gf_blocks *, struct gf_error *err);
 

@@ -145,8 +145,8 @@ int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err
 		    header.version, GF_TABLE_VERSION);
 	if (!read_footer(table, &header))
 		return gf_blocks_damaged(&table->blocks, err);
-	table->blocks.trusted = gf_alloc(table->blocks.size / GF_BLOCK_SIZE + 2, 1, err);
-	if (!table->blocks.trusted || gf_blocks_check(&table->blocks, 0, table->index.entries_start, err))
+	if (gf_blocks_open(&table->blocks, err) ||
+	    gf_blocks_check(&table->blocks, 0, table->index.entries_start, err))
 		return -1;
 	return read_spec(table, &header, err);
 }
@@ -158,7 +158,7 @@ void gf_table_close(struct gf_table *table)
 		close(table->fd);
 	}
 	gf_bulk_free(table->copy.data);
-	free(table->blocks.trusted);
+	gf_blocks_close(&table->blocks);
 	gf_shape_free(&table->shape);
 	gf_schema_free(&table->spec.schema);
 	*table = (struct gf_table){0};
