@@ -21,3 +21,32 @@ load models/checks
 		ghash-query -l --fill=none t.ght asked | cmp - expected
 	done
 }
+
+@test "a key is found in any column of wide and uneven rows, at every vector level" {
+	awk 'BEGIN {
+		srand(3)
+		for (row = 0; row < 300; row++)
+			for (column = 1; column <= 90; column++)
+				printf "%0*d%s", 1 + (rand() < 0.05) * rand() * 150, rand() * 10,
+					column < 90 ? "\t" : row % 2 ? "\n" : "\r\n"
+	}' >asked
+	seq 0 2 8 >stored
+	ghash-build -k 1 -o t.ght stored
+	for column in 1 2 20 29 64 65 66 89 90; do
+		awk -F '\t|\r' -v column="$column" '$column ~ /^[02468]$/' asked >expected
+		[[ -s expected ]]
+		for level in scalar sse2 avx2 avx512; do
+			GFILTERS_SIMD=$level ghash-query -s -k "$column" t.ght asked | cmp - expected
+		done
+	done
+}
+
+@test "short and long entries join alike, from a file or a pipe" {
+	awk 'BEGIN { for (i = 0; i < 20000; i++) printf "%0*d\t%0*d\n", i % 97 ? 6 : i % 200, i, i % 31 ? i % 24 : i % 300, i }' >stored
+	awk -F '\t' '{ print $1 "\tx"; print "-" $1 "\ty" }' stored | tac >asked
+	awk -F '\t' 'NR == FNR { value[$1 ""] = $2; next } { print $0 "\t" value[$1 ""] }' stored asked >expected
+	ghash-build -k 1 -o t.ght stored
+	export GFILTERS_CHUNK=8K GFILTERS_THREADS=5
+	ghash-query -l t.ght asked | cmp - expected
+	ghash-build -k 1 stored | ghash-query -l -f 2 - asked | cmp - expected
+}

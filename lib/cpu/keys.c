@@ -51,19 +51,33 @@ static int64_t list_integer_keys(
 	return start ? (int64_t)row : -1;
 }
 
+/* For one column of plain text, in which no row can be bad. */
+static int list_verbatim_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_span *field = batch->fields;
+	size_t columns = gf_column_count(plan);
+	bool quotes = plan->dialect.quotes;
+
+	for (struct gf_span *key = batch->keys, *end = key + batch->count; key < end; key++, field += columns) {
+		*key = *field;
+		if (quotes && data[field->start] == '"' && !gf_key_in_field(plan, plan->columns, data, key) &&
+		    encode(worker, data, field, key, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int list_keys(
     struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
 {
 	const struct gf_plan *plan = worker->plan;
-	bool verbatim = plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty;
 	uint32_t columns = gf_column_count(plan), count = batch->count;
 	struct gf_span *keys = batch->keys;
 
-	if (verbatim && !plan->dialect.quotes) {
-		for (uint32_t i = 0; i < count; i++)
-			keys[i] = batch->fields[(size_t)i * columns];
-		return 0;
-	}
+	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty)
+		return list_verbatim_keys(worker, data, batch, err);
 	int64_t listed = list_integer_keys(worker, data, batch, err);
 	uint32_t kept = (uint32_t)listed;
 
@@ -71,11 +85,8 @@ static int list_keys(
 		return -1;
 	for (uint32_t i = kept; i < count; i++) {
 		const struct gf_span *fields = batch->fields + (size_t)i * columns;
-		int verdict = GF_GOOD;
+		int verdict = encode(worker, data, fields, &keys[kept], err);
 
-		keys[kept] = *fields;
-		if (!verbatim || !gf_key_in_field(plan, plan->columns, data, &keys[kept]))
-			verdict = encode(worker, data, fields, &keys[kept], err);
 		if (verdict < 0)
 			return -1;
 		if (verdict == GF_GOOD)

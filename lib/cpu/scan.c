@@ -31,23 +31,14 @@ INLINE uint64_t parity_by_shifts(uint64_t bits)
 	return bits;
 }
 
-/* Four at a time whether they are there or not, so that the branch is mostly the same. */
-INLINE uint32_t *list_scalar(uint32_t *out, uint32_t base, uint64_t bits)
+INLINE uint32_t lowest_bit(uint64_t bits)
 {
-	uint32_t *end = out + __builtin_popcountll(bits);
-
-	do {
-#pragma GCC unroll 4
-		for (int i = 0; i < 4; i++, bits &= bits - 1)
-			*out++ = base + gf_lowest_bit(bits | (uint64_t)1 << 63);
-	} while (bits);
-	return end;
+	return gf_lowest_bit(bits | (uint64_t)1 << 63);
 }
 
 static void scan_scalar(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
-	gf_scan_with(
-	    (struct gf_primitives){match_scalar, parity_by_shifts, list_scalar}, dialect, chunk, marks);
+	gf_scan_with((struct gf_primitives){match_scalar, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
 }
 
 #if defined(__x86_64__)
@@ -70,7 +61,7 @@ INLINE uint64_t match_sse2(const uint8_t *block, uint8_t byte)
 
 static void scan_sse2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
-	gf_scan_with((struct gf_primitives){match_sse2, parity_by_shifts, list_scalar}, dialect, chunk, marks);
+	gf_scan_with((struct gf_primitives){match_sse2, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
 }
 
 INLINE AVX2 uint64_t match_avx2(const uint8_t *block, uint8_t byte)
@@ -90,27 +81,15 @@ INLINE AVX2 uint64_t parity_by_product(uint64_t bits)
 	    _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0));
 }
 
-INLINE AVX2 uint32_t *list_bmi(uint32_t *out, uint32_t base, uint64_t bits)
+INLINE AVX2 uint32_t lowest_bit_bmi(uint64_t bits)
 {
-	uint32_t *end = out + __builtin_popcountll(bits);
-
-	do {
-#pragma GCC unroll 10
-		for (int i = 0; i < 10; i++, bits = _blsr_u64(bits)) {
-			uint32_t offset = base + (uint32_t)_tzcnt_u64(bits);
-
-			/* Stops the compiler from gathering these into a vector, which is slower. */
-			__asm__("" : "+r"(offset));
-			((volatile uint32_t *)out)[i] = offset;
-		}
-		out += 10;
-	} while (bits);
-	return end;
+	return (uint32_t)_tzcnt_u64(bits);
 }
 
 static AVX2 void scan_avx2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
-	gf_scan_with((struct gf_primitives){match_avx2, parity_by_product, list_bmi}, dialect, chunk, marks);
+	gf_scan_with(
+	    (struct gf_primitives){match_avx2, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
 }
 
 INLINE AVX512 uint64_t match_avx512(const uint8_t *block, uint8_t byte)
@@ -118,31 +97,17 @@ INLINE AVX512 uint64_t match_avx512(const uint8_t *block, uint8_t byte)
 	return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8((char)byte));
 }
 
-INLINE AVX512 uint32_t *list_avx512(uint32_t *out, uint32_t base, uint64_t bits)
-{
-	__m512i places = _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
-
-#pragma GCC unroll 4
-	for (uint32_t at = 0; at < 64; at += 16, bits >>= 16) {
-		__m512i offsets = _mm512_add_epi32(places, _mm512_set1_epi32((int)(base + at)));
-
-		_mm512_storeu_si512(out, _mm512_mask_compress_epi32(offsets, (__mmask16)bits, offsets));
-		out += __builtin_popcount((uint16_t)bits);
-	}
-	return out;
-}
-
 static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
 	gf_scan_with(
-	    (struct gf_primitives){match_avx512, parity_by_product, list_avx512}, dialect, chunk, marks);
+	    (struct gf_primitives){match_avx512, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
 }
 
 static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar, gf_read_numbers},
-    {"sse2", scan_sse2, gf_read_numbers},
-    {"avx2", scan_avx2, gf_read_numbers_avx2},
-    {"avx512", scan_avx512, gf_read_numbers_avx2},
+    {"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
+    {"sse2", scan_sse2, gf_split_marked, gf_read_numbers},
+    {"avx2", scan_avx2, gf_split_marked_bmi2, gf_read_numbers_avx2},
+    {"avx512", scan_avx512, gf_split_marked_bmi2, gf_read_numbers_avx2},
 };
 
 static int best_level(void)
@@ -169,11 +134,11 @@ INLINE uint64_t match_neon(const uint8_t *block, uint8_t byte)
 
 static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
-	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, list_scalar}, dialect, chunk, marks);
+	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
 }
 
-static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar, gf_read_numbers}, {"neon", scan_neon, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
+    {"neon", scan_neon, gf_split_marked, gf_read_numbers}};
 
 static int best_level(void)
 {
@@ -182,7 +147,7 @@ static int best_level(void)
 
 #else
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers}};
 
 static int best_level(void)
 {
@@ -206,5 +171,16 @@ const struct gf_scanner_set *gf_choose_scanners(const char *cap)
 {
 	int best = best_level(), level = cap ? level_named(cap) : best;
 
-	return level < 0 ? NULL : &sets[level < best ? level : best];
+	if (level < 0)
+		return NULL;
+	level = level < best ? level : best;
+#ifdef __x86_64__
+	/* Before Zen 3, AMD's processors take hundreds of cycles to deposit bits. */
+	static const struct gf_scanner_set early_amd = {
+	    "avx2", scan_avx2, gf_split_marked, gf_read_numbers_avx2};
+
+	if (level == 2 && (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")))
+		return &early_amd;
+#endif
+	return &sets[level];
 }

@@ -12,8 +12,8 @@ struct gf_primitives {
 	uint64_t (*match)(const uint8_t *block, uint8_t byte);
 	/* Each bit becomes the parity of the bits up to and including it. */
 	uint64_t (*running_parity)(uint64_t bits);
-	/* Writes base plus the place of each bit, and perhaps junk after them. Returns where they end. */
-	uint32_t *(*list_bits)(uint32_t *out, uint32_t base, uint64_t bits);
+	/* The place of the lowest bit, or anything if there is none. */
+	uint32_t (*lowest_bit)(uint64_t bits);
 };
 
 /* What one block passes to the next, in bit 0 unless it says otherwise. */
@@ -50,14 +50,40 @@ GF_HD uint64_t gf_quoted_bytes(struct gf_primitives use, const uint8_t *block, u
 	return inside;
 }
 
+/* Writes base plus the place of each of `count` bits, whether they are there or not. Returns the other bits. */
+GF_HD uint64_t gf_list_some(struct gf_primitives use, uint32_t *out, uint32_t base, uint64_t bits, int count)
+{
+#pragma GCC unroll 4
+	for (int i = 0; i < count; i++, bits &= bits - 1)
+		/* Volatile stops the compiler from gathering these into a vector, which is slower. */
+		((volatile uint32_t *)out)[i] = base + use.lowest_bit(bits);
+	return bits;
+}
+
+/* Lists a block's row ends, and junk after them, so that the branches are mostly the same. */
+GF_HD uint32_t *gf_list_ends(
+    struct gf_primitives use, uint32_t *out, uint32_t base, uint64_t ends, bool short_rows)
+{
+	uint32_t *end = out + __builtin_popcountll(ends);
+
+	ends = gf_list_some(use, out, base, ends, 2);
+	if (ends | short_rows)
+		for (out += 2; (ends = gf_list_some(use, out, base, ends, 4));)
+			out += 4;
+	return end;
+}
+
 GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, uint8_t delimiter,
     const struct gf_chunk *chunk, struct gf_marks *marks)
 {
 	struct gf_scan_carry carry = {.after_separator = 1};
 	const uint8_t *data = chunk->data, terminator = chunk->terminator;
-	uint32_t *out = marks->offsets, size = chunk->size, rows = 0, lines = 0;
+	uint32_t *out = marks->row_ends, *before = marks->before, count = 0, lines = 0;
+	uint64_t *bits = marks->bits;
+	size_t size = chunk->size;
+	bool short_rows = marks->short_rows;
 
-	for (uint32_t at = 0; at < size; at += 64) {
+	for (size_t at = 0; at < size; at += 64) {
 		const uint8_t *block = data + at;
 		uint64_t valid = ~(uint64_t)0;
 
@@ -83,12 +109,14 @@ GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, ui
 			marked &= outside;
 		}
 		carry.after_separator = separators >> 63;
-		rows += (uint32_t)__builtin_popcountll(ends);
-		out = use.list_bits(out, at, marked);
+		*bits++ = marked;
+		*before++ = count;
+		count += (uint32_t)__builtin_popcountll(marked);
+		out = gf_list_ends(use, out, (uint32_t)at, ends, short_rows);
 	}
-	marks->count = (uint32_t)(out - marks->offsets);
-	marks->rows = rows;
-	marks->lines = quoted ? lines : rows;
+	*bits = 0;
+	marks->rows = (uint32_t)(out - marks->row_ends);
+	marks->lines = quoted ? lines : marks->rows;
 }
 
 GF_HD void gf_scan_with(

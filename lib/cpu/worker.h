@@ -19,6 +19,7 @@ struct gf_cpu_worker {
 	const struct gf_plan *plan;
 	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely,
 	    excerpts;
+	bool had_short_rows; /* in the last chunk */
 	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */
 	uint64_t lowest_contender;
 };

@@ -73,24 +73,47 @@ static bool check_row(struct gf_dialect dialect, const struct gf_chunk *chunk, u
 	return walk.malformed;
 }
 
-static void check_scanner(struct gf_dialect dialect, const struct gf_chunk *chunk, const char *level)
+/* Writes the offset of each mark, and returns where they end. */
+static uint32_t *list_marks(const struct gf_marks *marks, uint32_t size, uint32_t *offsets)
 {
-	struct gf_marks marks = {.offsets = calloc(chunk->size + 64, sizeof(uint32_t))};
-	const uint32_t *mark = marks.offsets;
+	uint32_t *out = offsets;
+
+	for (uint32_t at = 0; at < (size + 63) / 64 * 64; at++) {
+		EXPECT(marks->before[at / 64] == out - offsets || at % 64);
+		if (marks->bits[at / 64] >> at % 64 & 1)
+			*out++ = at;
+	}
+	return out;
+}
+
+static void check_scanner(
+    struct gf_dialect dialect, const struct gf_chunk *chunk, const char *level, bool short_rows)
+{
+	size_t blocks = (chunk->size + 63) / 64;
+	struct gf_marks marks = {calloc(blocks + 1, sizeof(uint64_t)), calloc(blocks + 1, sizeof(uint32_t)),
+	    calloc(chunk->size + 64, sizeof(uint32_t)), .short_rows = short_rows};
+	uint32_t *offsets = calloc(chunk->size + 64, sizeof *offsets);
+	const uint32_t *mark = offsets;
 	uint32_t rows = 0, lines = 0;
 	bool malformed = false;
 
-	EXPECT(marks.offsets);
+	EXPECT(marks.bits && marks.before && marks.row_ends && offsets);
 	gf_choose_scanners(level)->scan(dialect, chunk, &marks);
+	const uint32_t *end = list_marks(&marks, chunk->size, offsets);
+
 	for (uint32_t start = 0, last; start < chunk->size; start = last + 1, rows++) {
 		last = next_terminator(dialect, chunk, start, GF_FIELD_START);
+		EXPECT(marks.row_ends[rows] == last);
 		malformed |= check_row(dialect, chunk, start, last, &mark);
 	}
 	for (uint32_t at = 0; at < chunk->size; at++)
 		lines += chunk->data[at] == chunk->terminator;
-	EXPECT(marks.count == mark - marks.offsets && marks.rows == rows && marks.lines == lines);
+	EXPECT(mark == end && marks.rows == rows && marks.lines == lines);
 	EXPECT(marks.stray_text == malformed);
-	free(marks.offsets);
+	free(marks.bits);
+	free(marks.before);
+	free(marks.row_ends);
+	free(offsets);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -112,7 +135,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	chunk.data = rows;
 	for (size_t i = 0; i < COUNT(levels); i++)
-		check_scanner(dialect, &chunk, levels[i]);
+		check_scanner(dialect, &chunk, levels[i], choice % 2);
 	free(rows);
 	return 0;
 }
