@@ -1,18 +1,26 @@
 #include "op/appender.h"
 
-/* A run of this size is worth a system call of its own. */
-enum { DIRECT_RUN = 8 << 10, LEAD = 16 };
+/* A run of the first size is worth a system call of its own, and past the second it gains little more. */
+enum { DIRECT_RUN = 8 << 10, AMPLE_RUN = 64 << 10 };
+enum { LARGEST_CHUNK = 1 << 20, LEAD = 16 };
 
 /* All of a chunk's rows for one part. */
 struct run {
 	uint8_t *end;
-	uint32_t size, rows;
+	uint64_t tally; /* its rows above its size, so that one addition counts both */
 };
 
 struct runs {
 	struct run *each;
 	uint64_t first_part, count;
 };
+
+size_t gf_chunk_for_parts(const struct gf_fanout *fanout, uint64_t parts)
+{
+	if (fanout->gzip || parts >= LARGEST_CHUNK / DIRECT_RUN)
+		return 0;
+	return parts < LARGEST_CHUNK / AMPLE_RUN ? parts * AMPLE_RUN : LARGEST_CHUNK;
+}
 
 /* The parts from the chunk's lowest to its highest, if each would get a long run on average. Otherwise none. */
 static struct runs long_runs(const struct gf_fanout *fanout, const struct gf_routed *rows)
@@ -23,6 +31,8 @@ static struct runs long_runs(const struct gf_fanout *fanout, const struct gf_rou
 		return (struct runs){0};
 	uint64_t affordable = (rows->spans[rows->count - 1].start - rows->spans[0].start) / DIRECT_RUN;
 
+	if (rows->fixed_parts && rows->fixed_parts <= affordable)
+		return (struct runs){NULL, 0, rows->fixed_parts};
 	for (uint32_t i = 0; i < rows->count; i++) {
 		least = rows->parts[i] < least ? rows->parts[i] : least;
 		most = rows->parts[i] > most ? rows->parts[i] : most;
@@ -45,15 +55,14 @@ static int sort_into_runs(
 	if (!each || !next)
 		return -1;
 	memset(each, 0, runs->count * sizeof *each);
-	for (uint32_t i = 0; i < rows.count; i++) {
-		each[rows.parts[i] - first].size += rows.spans[i].size;
-		each[rows.parts[i] - first].rows++;
-	}
-	for (uint64_t i = 0; i < runs->count; next += each[i++].size + GF_SLACK)
+	for (uint32_t i = 0; i < rows.count; i++)
+		each[rows.parts[i] - first].tally += (uint64_t)1 << 32 | rows.spans[i].size;
+	for (uint64_t i = 0; i < runs->count; next += (uint32_t)each[i++].tally + GF_SLACK)
 		each[i].end = next;
 	for (uint32_t i = 0; i < rows.count; i++) {
 		struct run *run = &each[rows.parts[i] - first];
 
+		__builtin_prefetch(run->end + 4 * GF_SLACK, 1);
 		run->end = gf_copy_loosely(run->end, rows.bytes + rows.spans[i].start, rows.spans[i].size);
 	}
 	return 0;
@@ -65,9 +74,10 @@ static int lend_runs(struct gf_appender *appender, struct gf_fanout *fanout, str
 	for (uint64_t i = (lane - runs.first_part) % lanes; i < runs.count; i += lanes) {
 		struct gf_part *part = gf_fanout_part(fanout, runs.first_part + i);
 		const struct run *run = &runs.each[i];
+		uint32_t size = (uint32_t)run->tally;
 
-		part->rows += run->rows;
-		if (run->size && gf_part_lend(part, run->end - run->size, run->size, &appender->spill, err))
+		part->rows += run->tally >> 32;
+		if (size && gf_part_lend(part, run->end - size, size, &appender->spill, err))
 			return -1;
 	}
 	return 0;

@@ -11,7 +11,8 @@ struct gf_routed {
 	struct gf_span *spans;
 	const uint8_t *bytes;
 	uint32_t count;
-	bool consecutive; /* a part is complete once the next one starts */
+	uint64_t fixed_parts; /* how many there are, or 0 if that is not known yet */
+	bool consecutive;     /* a part is complete once the next one starts */
 };
 
 /* One thread's. Starts as zeros. Its spill is for gf_spill_commit, after each call. */
@@ -20,6 +21,9 @@ struct gf_appender {
 	struct gf_deal deal;
 	struct gf_buffer runs, sorted;
 };
+
+/* The size of chunk that makes for the best writes to this many parts, or 0 if it does not matter. */
+size_t gf_chunk_for_parts(const struct gf_fanout *, uint64_t parts);
 
 /* Passes through gf_lanes_for(fanout->threads) lanes. */
 GF_MUST_USE int gf_append_rows(struct gf_appender *, struct gf_fanout *, const struct gf_routed *,

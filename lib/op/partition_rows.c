@@ -65,7 +65,12 @@ static int find_bytes(const struct gf_partitioner *job, struct gf_step *step, st
 	if (job->options->hive || !gf_dialect_passes(job->run.plan.dialect, job->run.to))
 		return convert_rows(job, step, err);
 	own->rows.bytes = chunk.data;
-	for (uint32_t row = 0, count = step->batch.count; row < count; row++)
+	uint32_t row = 0, count = step->batch.count;
+
+	/* If no row was dropped, each ends where the next starts, and the chunk need not be read again. */
+	for (bool all = count == step->batch.row_count; all && row + 1 < count; row++)
+		spans[row] = gf_span_between(rows[row].start, rows[row + 1].start);
+	for (; row < count; row++)
 		spans[row] = (struct gf_span){rows[row].start, gf_size_as_read(&chunk, rows[row], binary)};
 	return 0;
 }
@@ -153,6 +158,7 @@ static int append_to_parts(struct gf_partitioner *job, struct gf_step *step, str
 	struct router *own = step->own;
 
 	step->rows_out = own->rows.count = step->batch.count;
+	own->rows.fixed_parts = job->fixed_parts;
 	own->rows.consecutive = job->options->split == GF_BY_ROWS || job->options->split == GF_BY_SIZE;
 	return gf_append_rows(&own->appender, &job->fanout, &own->rows, step->ticket, err);
 }
@@ -256,6 +262,8 @@ int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 	    .context = job,
 	    .own_size = sizeof(struct router),
 	    .runs_ahead = job->options->split != GF_BY_VALUE,
+	    .wished_chunk =
+	        gf_writes_files(job->options) ? gf_chunk_for_parts(&job->fanout, job->fixed_parts) : 0,
 	    .work = route,
 	    .commit = commit,
 	    .close = close_router};

@@ -9,7 +9,27 @@
 
 /* Threads take turns at a decoder, and each change of turn costs it its cache. */
 enum { DECODED_CHUNK = 1 << 20 };
-enum { LARGEST_LEFT_STEP = 2 << 20, BATCH_BYTES_PER_ROW = 48 };
+enum { ALL_WISHED_CHUNKS = 6 << 20, WISHED_ROWS = 32 << 10 };
+enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
+
+/* The pass's wish, within bounds. Short rows make a large batch, so the last chunk's rows are the guide. */
+static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step *step)
+{
+	size_t size = pass->wished_chunk, share = ALL_WISHED_CHUNKS / pass->run->job->threads;
+	size_t full =
+	    step->batch.row_count ? (size_t)step->chunk->size * WISHED_ROWS / step->batch.row_count : 0;
+
+	size = size < share ? size : share;
+	return size < full ? size : full;
+}
+
+static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step)
+{
+	size_t size = step->worker->chunk_size(step->worker),
+	       least = pass->run->reader.decodes ? DECODED_CHUNK : wished_block_size(pass, step);
+
+	return size < least ? least : size;
+}
 
 static int prepare(void *context, void *state, struct gf_error *err)
 {
@@ -27,9 +47,7 @@ static int prepare(void *context, void *state, struct gf_error *err)
 		if (!(step->worker = pass->backend->open(pass->backend, &pass->task, err)))
 			return -1;
 	}
-	step->block_size = chosen ? chosen : step->worker->chunk_size(step->worker);
-	if (!chosen && pass->run->reader.decodes && step->block_size < DECODED_CHUNK)
-		step->block_size = DECODED_CHUNK;
+	step->block_size = chosen ? chosen : block_size_for(pass, step);
 	step->memory = step->worker->buffer(step->worker, gf_reader_memory_for(step->block_size), err);
 	return step->memory ? 0 : -1;
 }

@@ -38,6 +38,7 @@ struct gf_pass {
 	unsigned lanes;
 	bool rehearsal;  /* another pass reads the same rows, and counts them */
 	bool runs_ahead; /* a thread may have several steps, each with its `own`, and another may commit them */
+	size_t wished_chunk;  /* if larger chunks than the back end's are better for the command */
 	uint64_t pause_above; /* this much bulk memory, or 0 */
 	/* Takes the reader's place, and returns as it does. Sets the piece's chunk and name, and `origins`. */
 	int (*replay)(void *source, struct gf_step *, struct gf_error *err);
