@@ -50,3 +50,13 @@ load models/checks
 	ghash-query -l t.ght asked | cmp - expected
 	ghash-build -k 1 stored | ghash-query -l -f 2 - asked | cmp - expected
 }
+
+@test "a large table is dumped in order on any number of threads, though one key has half its rows" {
+	awk 'BEGIN { for (i = 0; i < 120000; i++) printf "k%06d\t%040d\n", (i > 30000 && i < 90000 ? 30000 : i), i }' >stored
+	ghash-build -m multivalue -k 1 -o t.ght stored
+	for threads in 1 2 7; do
+		ghash-query --dump --threads="$threads" t.ght | cmp - stored
+	done
+	ghash-query --dump --to=csv --threads=3 -o out.gz t.ght
+	gzip -d <out.gz | tr , '\t' | cmp - stored
+}

@@ -8,6 +8,17 @@ struct showing {
 	struct gf_querier *querier;
 	struct gf_line line;
 	struct gf_unpacked row;
+	uint64_t rows_out;
+	struct gf_ticket *ticket; /* of the stretch, in a dump */
+};
+
+/* A dump is printed in stretches of about this many bytes of entries. Output is written early past the limit.
+ */
+enum { STRETCH = 256 << 10, LARGEST_OUTPUT = 2 << 20, SAMPLES_PER_STRETCH = 16 };
+
+struct dump {
+	struct gf_querier *querier;
+	uint64_t *starts; /* of the stretches, and then the end of the last */
 };
 
 /* A compacting table shows its key as --get takes it and --decode gives it: in the order of -k. */
@@ -58,6 +69,16 @@ static int print_stored_columns(
 	return 0;
 }
 
+static int write_early(struct showing *job, struct gf_error *err)
+{
+	struct gf_output *output = &job->querier->run.output;
+
+	return gf_output_pack(output, &job->line.out, err) || (job->ticket && gf_await_commit(job->ticket)) ||
+	        gf_output_write(output, &job->line.out, err)
+	    ? -1
+	    : 0;
+}
+
 /* Prints the entry at `offset`, and moves that on to the next one. */
 static int print_entry(struct showing *job, uint64_t *offset, struct gf_error *err)
 {
@@ -67,7 +88,7 @@ static int print_entry(struct showing *job, uint64_t *offset, struct gf_error *e
 
 	if (gf_read_entry(&querier->table, *offset, &entry, err))
 		return -1;
-	querier->run.job->stats.rows_out += entry.rows_left;
+	job->rows_out += entry.rows_left;
 	for (uint32_t index = GF_ID_COLUMN;
 	     querier->table.spec.mode == GF_COMPACTING && index <= GF_COUNT_COLUMN; index++)
 		if (is_shown(querier, index) && gf_print_column(querier, &job->line, &entry, NULL, index, err))
@@ -76,18 +97,36 @@ static int print_entry(struct showing *job, uint64_t *offset, struct gf_error *e
 		if (gf_read_row(&querier->table, &entry, &stored, err) ||
 		    print_stored_columns(job, &entry, &stored, err) ||
 		    gf_line_finish(&job->line, stored.line_end, err) ||
-		    (job->line.out.size > GF_OUTPUT_STEP &&
-		        gf_output_put(&querier->run.output, &job->line.out, err)))
+		    (job->line.out.size > LARGEST_OUTPUT && write_early(job, err)))
 			return -1;
 	*offset = entry.next;
 	return 0;
 }
 
-static int finish_showing(struct showing *job, bool failed, struct gf_error *err)
+static int commit_showing(void *context, void *state, struct gf_error *err)
 {
-	failed = failed || gf_output_put(&job->querier->run.output, &job->line.out, err);
+	struct showing *job = state;
+
+	(void)context;
+	job->querier->run.job->stats.rows_out += job->rows_out;
+	job->rows_out = 0;
+	return gf_output_write(&job->querier->run.output, &job->line.out, err);
+}
+
+static void close_showing(void *context, void *state)
+{
+	struct showing *job = state;
+
+	(void)context;
 	gf_line_free(&job->line);
 	gf_unpacked_free(&job->row);
+}
+
+static int finish_showing(struct showing *job, bool failed, struct gf_error *err)
+{
+	failed = failed || gf_output_pack(&job->querier->run.output, &job->line.out, err) ||
+	    commit_showing(NULL, job, err);
+	close_showing(NULL, job);
 	return failed ? -1 : 0;
 }
 
@@ -111,19 +150,87 @@ static int name_dumped_columns(const struct gf_querier *querier, struct gf_heade
 	return 0;
 }
 
+/*
+ * Only a walk from the start tells entries apart, but the first slots point at a random sample of them. Returns
+ * the number of stretches, which is at most `most`. Damaged slots only make for fewer.
+ */
+static size_t find_stretches(struct gf_table *table, uint64_t *starts, size_t most)
+{
+	const struct gf_index *index = &table->index;
+	uint64_t slots = most > 1 ? gf_slot_count(index->home_buckets) : 0;
+	size_t count = 0;
+
+	for (uint64_t i = 0; i < slots && i < most * SAMPLES_PER_STRETCH; i++) {
+		uint64_t place = index->slots_start + i * sizeof(uint64_t);
+
+		if (gf_blocks_trust(&table->blocks, place, sizeof(uint64_t), &(struct gf_error){0}))
+			break;
+		uint64_t offset = gf_slot_offset(gf_load64(index->file + place));
+
+		if (offset < index->entries_end && offset > starts[offset / STRETCH])
+			starts[offset / STRETCH] = offset;
+	}
+	starts[0] = index->entries_start;
+	for (size_t i = 0; i < most; i++)
+		if (starts[i] >= index->entries_start)
+			starts[count++] = starts[i];
+	starts[count] = index->entries_end;
+	return count;
+}
+
+static int print_stretch(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct dump *dump = context;
+	struct gf_querier *querier = dump->querier;
+	struct showing *job = state;
+	uint64_t offset = dump->starts[ticket->number], end = dump->starts[ticket->number + 1];
+
+	job->querier = querier;
+	job->line.to = querier->run.to;
+	job->ticket = ticket;
+	while (offset < end)
+		if (print_entry(job, &offset, err))
+			return -1;
+	if (offset > end)
+		return gf_blocks_damaged(&querier->table.blocks, err);
+	return gf_output_pack(&querier->run.output, &job->line.out, err);
+}
+
+static bool may_leave(void *context, void *state)
+{
+	(void)context;
+	return ((struct showing *)state)->line.out.size < LARGEST_OUTPUT / 2;
+}
+
+static int print_entries(struct gf_querier *querier, struct gf_error *err)
+{
+	size_t most = querier->table.index.entries_end / STRETCH + 1;
+	struct dump dump = {querier, gf_alloc(most + 1, sizeof *dump.starts, err)};
+	int failed = !dump.starts ||
+	    gf_pipeline_run(&(struct gf_pipeline){.context = &dump,
+	                        .state_size = sizeof(struct showing),
+	                        .threads = querier->run.job->threads,
+	                        .count = find_stretches(&querier->table, dump.starts, most),
+	                        .work = print_stretch,
+	                        .commit = commit_showing,
+	                        .may_leave = may_leave,
+	                        .close = close_showing},
+	        err);
+
+	free(dump.starts);
+	return failed ? -1 : 0;
+}
+
 int gf_dump_table(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
-	struct showing job = {.querier = querier, .line.to = querier->run.to};
 	struct gf_header header = {.line.to = querier->run.to};
 	bool failed = gf_run_prints_header(&querier->run, &table->spec.schema) &&
 	    (name_dumped_columns(querier, &header, err) ||
 	        gf_run_put_header(&querier->run, &header, table->spec.schema.line_end, err));
 
 	gf_header_free(&header);
-	for (uint64_t offset = table->index.entries_start; !failed && offset < table->index.entries_end;)
-		failed = print_entry(&job, &offset, err);
-	return finish_showing(&job, failed, err);
+	return failed ? -1 : print_entries(querier, err);
 }
 
 /* A key from the command line is a row that ends in NUL. One of several columns is split as the table's rows
