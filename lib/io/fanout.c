@@ -19,6 +19,7 @@ enum {
 	LARGEST_BUFFER = 128 << 10,
 	WORTHWHILE_BUFFER = 16 << 10,
 	SMALLEST_BUFFER = 128,
+	MANY_PIECES = 1024,
 	/* For inputs, locks, scratch files and a GPU's driver. */
 	OTHER_DESCRIPTORS = 64,
 };
@@ -174,6 +175,13 @@ int gf_spill_write(struct gf_fanout *fanout, struct gf_spill *spill, struct gf_e
 		                 : write_piece(fanout, &pieces[i % count], err))
 			return -1;
 	return 0;
+}
+
+int gf_spill_relieve(struct gf_fanout *fanout, struct gf_spill *spill, struct gf_error *err)
+{
+	if (fanout->gzip || spill->pieces.size < MANY_PIECES * sizeof(struct piece))
+		return 0;
+	return gf_spill_write(fanout, spill, err) ? -1 : gf_spill_commit(fanout, spill, err);
 }
 
 int gf_spill_commit(struct gf_fanout *fanout, struct gf_spill *spill, struct gf_error *err)

@@ -90,6 +90,8 @@ GF_MUST_USE int gf_part_lend(
 
 /* Writes what was set aside, or only compresses it under gzip. Any number of threads at once. */
 GF_MUST_USE int gf_spill_write(struct gf_fanout *, struct gf_spill *, struct gf_error *err);
+/* Writes at once if very many buffers were set aside, since their parts have new ones by now. Not in a lane. */
+GF_MUST_USE int gf_spill_relieve(struct gf_fanout *, struct gf_spill *, struct gf_error *err);
 /* Writes what was compressed. Call it after each gf_spill_write, in the order in which parts were filled. */
 GF_MUST_USE int gf_spill_commit(struct gf_fanout *, struct gf_spill *, struct gf_error *err);
 void gf_spill_free(struct gf_spill *);

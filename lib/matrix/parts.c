@@ -79,6 +79,8 @@ int gf_deliver(
 				return -1;
 		lane->size = 0;
 		gf_lane_leave(ticket);
+		if (gf_spill_relieve(&parts->fanout, &delivery->spill, err))
+			return -1;
 	}
 	return gf_spill_write(&parts->fanout, &delivery->spill, err);
 }

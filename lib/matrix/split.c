@@ -6,6 +6,7 @@
 
 /* The reader's lane and the admission come before the parts' lanes. */
 enum { CHUNK_SIZE = 256 << 10, OWN_LANES = 2 };
+enum { LARGEST_LEFT_PIECE = 3 << 20 };
 
 struct pass {
 	struct gf_split *split;
@@ -108,6 +109,18 @@ static int commit(void *context, void *state, struct gf_error *err)
 	return gf_spill_commit(&split->parts.fanout, &cutter->delivery.spill, err);
 }
 
+/* Parts tend to fill together, and one thread then writes them all while the others should go on. */
+static bool may_leave(void *context, void *state)
+{
+	const struct gf_cutter *cutter = state;
+	size_t held =
+	    cutter->piece.chunk.size + cutter->items.capacity + cutter->delivery.spill.pieces.capacity;
+
+	for (unsigned lane = 0; lane < ((const struct pass *)context)->split->parts.lanes; lane++)
+		held += cutter->delivery.lanes[lane].capacity;
+	return cutter->gpu_rows == 0 && held <= LARGEST_LEFT_PIECE;
+}
+
 /* A piece with a fault was never admitted, so the split's line is still the one where it starts. */
 static void blame(void *context, void *state, struct gf_error *err)
 {
@@ -153,6 +166,7 @@ int gf_split_run(struct gf_split *split, const struct gf_cutting *format, struct
 	                                 .take = take,
 	                                 .work = work,
 	                                 .commit = commit,
+	                                 .may_leave = may_leave,
 	                                 .failed = blame,
 	                                 .close = close_cutter},
 	    err);
