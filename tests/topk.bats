@@ -156,3 +156,13 @@ picks() {
 	split -n l/3 f part
 	for part in part*; do gtopk -n 70 "$part"; done | gtopk -n 70 | cmp - <(sort -s -k1,1nr f | sed -n 1,70p)
 }
+
+@test "a large K is exact whether or not the start of a file is like the rest" {
+	for value in '$1 * 7919 % 200003' '$1' '-$1' '$1 % 3' '$1 < 9000 ? $1 % 1000 : $1 % 700'; do
+		seq 200000 | awk "{ print ($value) \"\t\" \$1 }" >f
+		sort -s -k1,1nr f | sed -n 1,66000p >expected
+		GFILTERS_CHUNK=32K gtopk -n 66000 -k 1 --stats f 2>stats | cmp - expected
+		grep -q ' rows_in=200000 ' stats
+	done
+	GFILTERS_CHUNK=32K gtopk -n 66000 -k 1 --memory=2M f | cmp - expected
+}

@@ -44,7 +44,7 @@ GF_MUST_USE int gf_disksort_rewind(struct gf_disksort *, struct gf_error *err);
 /* Moves `next` on. What it pointed to is gone. */
 GF_MUST_USE int gf_disksort_advance(struct gf_disksort *, struct gf_error *err);
 
-/* Accepts any state. */
+/* Accepts any state, and leaves it empty. */
 void gf_disksort_free(struct gf_disksort *);
 
 #endif

@@ -8,6 +8,16 @@
 #include "op/rounds.h"
 #include "op/topk.h"
 
+/* From this many rows up, the single ranking is large: copying and offering rows is then most of the work. */
+#define GF_MANY_ROWS (1 << 16)
+
+/* Starts as zeros, but for `is_due`. */
+struct gf_guess {
+	bool is_due;
+	uint64_t bytes_seen;
+	uint64_t word, rows_reaching; /* a first word below which rows may have been dropped, or 0 */
+};
+
 struct gf_ranker {
 	struct gf_run run;
 	const struct gf_topk_job *options;
@@ -21,6 +31,7 @@ struct gf_ranker {
 	struct gf_arena last_blocks; /* that threads were still filling with its rows */
 	struct gf_keymap counted;    /* --count: each payload is a count */
 
+	struct gf_guess guess;
 	struct gf_rounds rounds;
 	struct gf_disksort shed_rows, shed_counts; /* by gf_keymap_first */
 
@@ -43,6 +54,11 @@ static inline struct gf_ranking *gf_ranking_at(struct gf_ranker *ranker, size_t 
 /* Each of these reads the input and fills the rankings. */
 GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
 GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
+
+bool gf_may_guess(const struct gf_ranker *);
+/* Call in the lane, once a batch is offered to the single ranking. May set `cutoff`, which starts as zeros. */
+GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
+    size_t count, struct gf_ranked *cutoff, struct gf_error *err);
 
 /* A row of output for what gf_rank_counts kept. */
 GF_MUST_USE int gf_print_count(

@@ -106,17 +106,28 @@ static void refine_cut(struct cut *cut, struct gf_ranked *items)
 	}
 }
 
-static int find_cut(
-    struct gf_store *store, const struct gf_ranking *ranking, struct cut *cut, struct gf_error *err)
+/* Leaves room in the scratch for all of the ranking's items. */
+int gf_nth_word(struct gf_store *store, const struct gf_ranking *ranking, size_t place, uint64_t *word,
+    struct gf_error *err)
 {
 	if (gf_bulk_reserve(&store->scratch, ranking->count * sizeof(struct gf_ranked), err))
 		return -1;
 	uint64_t *words = (uint64_t *)store->scratch.data;
-	struct gf_ranked *tied = (struct gf_ranked *)store->scratch.data;
 
 	for (size_t i = 0; i < ranking->count; i++)
 		words[i] = ranking->items[i].word;
-	uint64_t word = gf_nth_largest(words, ranking->count, store->limit - 1);
+	*word = gf_nth_largest(words, ranking->count, place);
+	return 0;
+}
+
+static int find_cut(
+    struct gf_store *store, const struct gf_ranking *ranking, struct cut *cut, struct gf_error *err)
+{
+	uint64_t word;
+
+	if (gf_nth_word(store, ranking, store->limit - 1, &word, err))
+		return -1;
+	struct gf_ranked *tied = (struct gf_ranked *)store->scratch.data;
 
 	*cut = (struct cut){.wanted = store->limit};
 	for (size_t i = 0; i < ranking->count; i++) {

@@ -93,6 +93,10 @@ GF_MUST_USE int gf_pack_row(struct gf_buffer *, const struct gf_plan *, const ui
 /* Reorders the words, and returns the one that would stand at `place` with the largest first. */
 uint64_t gf_nth_largest(uint64_t *words, size_t count, size_t place);
 
+/* The same for the first words of a ranking's rows, which stay as they are. */
+GF_MUST_USE int gf_nth_word(
+    struct gf_store *, const struct gf_ranking *, size_t place, uint64_t *word, struct gf_error *err);
+
 /* Rankings of at most this many rows are sorted by gf_sort_few, which cannot fail. */
 #define GF_FEW_ROWS 512
 

@@ -33,6 +33,36 @@ static int open_rankings(struct gf_ranker *ranker, struct gf_error *err)
 	return options->groups ? gf_keymap_open(&ranker->groups, lanes, sizeof(struct gf_ranking), err) : 0;
 }
 
+static int open_input(struct gf_ranker *ranker, struct gf_error *err)
+{
+	struct gf_run *run = &ranker->run;
+
+	return gf_run_open_input(run, err) || make_plan(ranker, err) ||
+	        gf_run_choose_dialect(run, run->plan.dialect, err) || open_rankings(ranker, err)
+	    ? -1
+	    : 0;
+}
+
+/* Reads the input a second time if a guess at the cutoff has proved too high. */
+static int rank_rows(struct gf_ranker *ranker, struct gf_error *err)
+{
+	struct gf_job *job = ranker->run.job;
+
+	ranker->guess.is_due = gf_may_guess(ranker);
+	if (gf_rank_rows(ranker, err))
+		return -1;
+	if (!ranker->guess.word || ranker->guess.rows_reaching >= ranker->stores[0].limit)
+		return 0;
+	gf_reader_close(&ranker->run.reader);
+	gf_empty_rankings(ranker);
+	gf_disksort_free(&ranker->shed_rows);
+	ranker->guess = (struct gf_guess){0};
+	ranker->cutoff.size = 0;
+	job->stats = (struct gf_stats){0};
+	job->progress.done = 0;
+	return open_input(ranker, err) ? -1 : gf_rank_rows(ranker, err);
+}
+
 static int rank(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct gf_run *run = &ranker->run;
@@ -43,9 +73,8 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 	return gf_columns_parse(&ranker->key_refs, run->job->keys,
 	           GF_TAKES_TYPES | (options->count ? 0 : GF_TAKES_DIRECTIONS), "--key", err) ||
 	        gf_columns_parse(&ranker->group_refs, options->groups, GF_TAKES_TYPES, "--group", err) ||
-	        gf_run_open_output(run, err) || gf_run_open_input(run, err) || make_plan(ranker, err) ||
-	        gf_run_choose_dialect(run, run->plan.dialect, err) || open_rankings(ranker, err) ||
-	        (options->count ? gf_rank_counts(ranker, err) : gf_rank_rows(ranker, err)) ||
+	        gf_run_open_output(run, err) || open_input(ranker, err) ||
+	        (options->count ? gf_rank_counts(ranker, err) : rank_rows(ranker, err)) ||
 	        gf_print_rankings(ranker, err) || gf_run_commit(run, err)
 	    ? -1
 	    : 0;

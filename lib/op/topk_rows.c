@@ -9,8 +9,8 @@ struct contender {
 	struct gf_arena filling, full;
 };
 
-/* From this many rows up, threads keep them in blocks of their own, so that the lane copies nothing. */
-enum { MANY_ROWS = 1 << 16, OWN_BLOCK = 3 << 20 };
+/* For a large ranking, threads keep rows in blocks of their own, so that the lane copies nothing. */
+enum { OWN_BLOCK = 3 << 20 };
 
 /* A row that --to cannot hold is an error only if it wins, and by then its line is forgotten. So it keeps the
  * message. */
@@ -79,12 +79,12 @@ static const struct gf_cutoff *copy_cutoff(void *context, struct gf_step *step, 
 	return failed ? NULL : &own->cutoff;
 }
 
-static int publish_cutoff(struct gf_ranker *ranker, struct gf_error *err)
+/* One that was guessed, or that held before rows were shed, may be higher. */
+static int publish_cutoff(struct gf_ranker *ranker, const struct gf_ranked *cutoff, struct gf_error *err)
 {
-	const struct gf_ranked *cutoff = &ranker->single.cutoff;
 	const struct gf_kept *kept = cutoff->item;
 
-	if (!kept)
+	if (!kept || (ranker->cutoff.size && cutoff->word < gf_load64(ranker->cutoff.data)))
 		return 0;
 	pthread_mutex_lock(&ranker->cutoff_lock);
 	ranker->cutoff.size = 0;
@@ -160,12 +160,13 @@ static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_ranker *ranker = context;
 	struct contender *own = step->own;
-	bool in_place = ranker->stores[0].limit >= MANY_ROWS;
+	bool in_place = ranker->stores[0].limit >= GF_MANY_ROWS;
 
 	if (list_offers(ranker, step, in_place, err) || gf_lane_enter(step->ticket))
 		return -1;
 	const struct gf_ranked *offers = (const struct gf_ranked *)own->offered.data;
 	size_t count = own->offered.size / sizeof *offers;
+	struct gf_ranked guessed = {0};
 
 	gf_arena_adopt(&ranker->stores[0].arena, &own->full);
 	if (in_place && gf_offer_in_place(ranker->stores, &ranker->single, offers, count, err))
@@ -173,7 +174,9 @@ static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
 	for (size_t i = 0; !in_place && i < count; i++)
 		if (gf_offer(ranker->stores, &ranker->single, offers[i], err))
 			return -1;
-	if (count && publish_cutoff(ranker, err))
+	if (gf_follow_guess(ranker, step, offers, count, &guessed, err) ||
+	    publish_cutoff(ranker, &guessed, err) ||
+	    (count && publish_cutoff(ranker, &ranker->single.cutoff, err)))
 		return -1;
 	gf_lane_leave(step->ticket);
 	return 0;
