@@ -8,6 +8,9 @@
 
 #include "base/buffer.h"
 
+/* For a stream of small writes to memory that is not in the cache, which the processor does not fetch in time. */
+#define gf_prefetch_to_write(position) __builtin_prefetch((const char *)(position) + 512, 1)
+
 /* Call before any allocation. Without it there is no limit. */
 void gf_bulk_set_limit(uint64_t bytes);
 
@@ -44,6 +47,7 @@ static inline void gf_arena_take(struct gf_arena *arena, const uint8_t *end)
 {
 	arena->left -= (size_t)(end - arena->next);
 	arena->next += end - arena->next;
+	gf_prefetch_to_write(end);
 }
 
 /* Not zeroed. Aligned to 8 bytes if everything else in the arena comes from here too. */

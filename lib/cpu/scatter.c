@@ -32,8 +32,12 @@ static void move_slice(void *context, size_t slice)
 	const struct scatter job = *(struct scatter *)context;
 	size_t *places = job.places + slice * job.bins.count;
 
-	for (size_t i = slice_start(&job, slice), end = slice_start(&job, slice + 1); i < end; i++)
-		job.out[places[gf_bin_of(job.bins, job.in[i].word)]++] = job.in[i];
+	for (size_t i = slice_start(&job, slice), end = slice_start(&job, slice + 1); i < end; i++) {
+		struct gf_pair *out = &job.out[places[gf_bin_of(job.bins, job.in[i].word)]++];
+
+		__builtin_prefetch(out + 8, 1);
+		*out = job.in[i];
+	}
 }
 
 int gf_scatter(unsigned threads, struct gf_binning bins, const struct gf_pair *in, size_t count,

@@ -236,6 +236,7 @@ static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct g
 		if (!own->hand.records[row])
 			continue;
 		own->members[staged++] = own->members[row];
+		gf_prefetch_to_write(out);
 		out = put_row(builder, step, row, out, err);
 	}
 	if (!out)

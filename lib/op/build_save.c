@@ -101,6 +101,7 @@ static int make_piece(void *context, void *state, struct gf_ticket *ticket, stru
 	for (uint64_t i = 0; i < count; i++) {
 		struct gf_text key = gf_record_key(piece->bytes.data + starts[i]);
 
+		gf_prefetch_to_write(placed + i);
 		placed[i] = (struct gf_placement){gf_hash(hasher, key.bytes, key.size), offset + starts[i]};
 	}
 	return gf_checksum_entries(&piece->bytes, offset, &piece->crcs, err);
