@@ -8,7 +8,8 @@
 
 #include "base/buffer.h"
 
-/* For a stream of small writes to memory that is not in the cache, which the processor does not fetch in time. */
+/* For a stream of small writes to memory that is not in the cache, which the processor does not fetch in time.
+ */
 #define gf_prefetch_to_write(position) __builtin_prefetch((const char *)(position) + 512, 1)
 
 /* Call before any allocation. Without it there is no limit. */
@@ -48,6 +49,13 @@ static inline void gf_arena_take(struct gf_arena *arena, const uint8_t *end)
 	arena->left -= (size_t)(end - arena->next);
 	arena->next += end - arena->next;
 	gf_prefetch_to_write(end);
+}
+
+/* Takes the page fault for what may be allocated soon, at a time when no other thread has to wait for it. */
+static inline void gf_arena_touch(const struct gf_arena *arena, size_t ahead)
+{
+	if (arena->left > ahead)
+		arena->next[ahead] = 0;
 }
 
 /* Not zeroed. Aligned to 8 bytes if everything else in the arena comes from here too. */

@@ -3,6 +3,10 @@
 
 #define NO_ROW UINT32_MAX
 
+/* Staging takes many page faults, and one thread's holds up the others unless they have this much to go on
+ * with. */
+enum { STAGED_CHUNK = 1 << 20 };
+
 struct gatherer {
 	struct gf_keymap_hand hand;
 	struct gf_arena later_rows, staged, memberships;
@@ -243,6 +247,8 @@ static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct g
 		return -1;
 	gf_arena_take(&own->staged, out);
 	gf_arena_take(&own->memberships, (const uint8_t *)(own->members + staged));
+	gf_arena_touch(&own->memberships, 2 * count * sizeof *own->members);
+	gf_arena_touch(&own->hand.arena, step->chunk->size);
 	own->batch = (struct gf_staged_batch){start, own->members, staged};
 	return 0;
 }
@@ -344,6 +350,8 @@ int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 	    .context = builder,
 	    .own_size = sizeof(struct gatherer),
 	    .lanes = builder->map.lanes,
+	    .runs_ahead = spec->mode == GF_MULTIVALUE,
+	    .wished_chunk = spec->mode == GF_MULTIVALUE ? STAGED_CHUNK : 0,
 	    .work = gather,
 	    .commit = commit,
 	    .close = close_gatherer};

@@ -114,6 +114,12 @@ static int write_piece(void *context, void *state, struct gf_error *err)
 	return gf_write_entries(&((struct saving *)context)->writer, &piece->bytes, &piece->crcs, err);
 }
 
+static bool may_leave(void *context, void *state)
+{
+	(void)context;
+	return ((struct piece *)state)->bytes.size <= (size_t)4 * PIECE_SIZE;
+}
+
 static void free_piece(void *context, void *state)
 {
 	struct piece *piece = state;
@@ -139,6 +145,7 @@ static int write_entries(struct saving *job, struct gf_error *err)
 	    .take = builder->rounds.spilled ? take_from_tapes : NULL,
 	    .work = make_piece,
 	    .commit = write_piece,
+	    .may_leave = may_leave,
 	    .close = free_piece};
 
 	return gf_pipeline_run(&pieces, err);
