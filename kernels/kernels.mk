@@ -8,7 +8,7 @@ NVCCFLAGS ?= -O2
 cuda_sources := $(wildcard kernels/*.cu)
 cuda_headers := $(wildcard kernels/*.cuh kernels/*.h lib/*.h lib/base/*.h lib/row/*.h)
 cuda_includes := -Ilib -Ikernels
-parity_objects := $(BUILD)/obj/tests/unit/parity.o $(BUILD)/obj/cmd/compare.o
+parity_objects := $(addprefix $(BUILD)/obj/,tests/unit/parity.o tests/unit/shapes.o cmd/compare.o)
 
 ifeq ($(NVCC),)
 CUDA_OBJECTS := $(BUILD)/obj/kernels/absent.o

@@ -1,6 +1,6 @@
 /*
- * Runs --device=auto against a clock and a GPU that are both made up, and prints what became of the GPU. No
- *time passes but what a chunk is said to take.
+ * Runs --device=auto against a clock and a GPU that are both made up, and prints what became of the GPU.
+ * No time passes but what a chunk is said to take.
  *
  *	steering INPUT-GB CPU-GB/S GPU-GB/S file|pipe|liar
  */
