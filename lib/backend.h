@@ -34,6 +34,7 @@ enum gf_reduction {
 	GF_DROP_OUTRANKED,
 };
 
+#define GF_SMALLEST_EXCERPT 32
 #define GF_LARGEST_EXCERPT 128
 
 /* What to do with every chunk of a pass. It does not change while workers are open. */
@@ -48,7 +49,7 @@ struct gf_task {
 
 	struct gf_index index; /* PROBE */
 	struct gf_blocks *blocks;
-	uint32_t excerpt_size; /* asks for `excerpts`: a multiple of 16, up to GF_LARGEST_EXCERPT */
+	uint32_t excerpt_size; /* asks for `excerpts`: from GF_SMALLEST_EXCERPT to GF_LARGEST_EXCERPT */
 
 	enum gf_route_rule rule; /* ROUTE */
 	uint32_t parts;

@@ -53,13 +53,18 @@ static int64_t list_integer_keys(
 
 /* For one column of plain text, in which no row can be bad. */
 static int list_verbatim_keys(
-    struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_batch *batch, struct gf_error *err)
+    struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
 {
 	const struct gf_plan *plan = worker->plan;
 	const struct gf_span *field = batch->fields;
 	size_t columns = gf_column_count(plan);
 	bool quotes = plan->dialect.quotes;
 
+	/* Only a command that is given the keys may change them. */
+	if (columns == 1 && !quotes && worker->task->kind != GF_TASK_KEYS) {
+		batch->keys = batch->fields;
+		return 0;
+	}
 	for (struct gf_span *key = batch->keys, *end = key + batch->count; key < end; key++, field += columns) {
 		*key = *field;
 		if (quotes && data[field->start] == '"' && !gf_key_in_field(plan, plan->columns, data, key) &&

@@ -9,8 +9,14 @@
 #include <emmintrin.h>
 #endif
 
-/* Rows in one turn of a stage. Excerpts are of no use unless they stay in the cache. */
-enum { TURN = 8, MOST_EXCERPT_BYTES = 1 << 20 };
+/*
+ * A prefetch waits for its page walk, but those in one burst wait together. Longer bursts than these get
+ * dropped.
+ */
+enum { TURN = 8, ENTRY_TURN = 4 };
+/* Excerpts are of no use unless they stay in the cache. */
+enum { MOST_EXCERPT_BYTES = 1 << 20 };
+enum { TAG_BITS = 16 };
 
 static inline uint64_t home_offset(const struct gf_index *index, uint64_t hash)
 {
@@ -80,14 +86,19 @@ static __attribute__((noinline)) int search(
 	}
 }
 
+/* A row that may match. */
+struct candidate {
+	uint64_t entry; /* or else the next bucket, in which the search has to go on */
+	uint64_t row;
+};
+
 /* A copy of what the loops read, which no store of theirs can be taken to change. */
 struct probe {
 	const struct gf_task *task;
 	struct gf_index index;
 	const uint8_t *data, *key_bytes;
 	const struct gf_span *keys;
-	uint64_t *values; /* a row's hash, then its likely entry, then its entry */
-	uint32_t *likely; /* the rows that may match */
+	uint64_t *values; /* a row's home bucket above its tag, and then its entry */
 	uint8_t *excerpt; /* the next */
 	size_t excerpt_size;
 	bool trusted; /* no block is left to check */
@@ -95,113 +106,138 @@ struct probe {
 
 GF_HD const uint8_t *key_at(const struct probe *probe, struct gf_span key)
 {
-	return key.start & GF_KEY_ENCODED ? probe->key_bytes + (key.start - GF_KEY_ENCODED)
-	                                  : probe->data + key.start;
+	return GF_UNLIKELY(key.start & GF_KEY_ENCODED) ? probe->key_bytes + (key.start - GF_KEY_ENCODED)
+	                                               : probe->data + key.start;
 }
 
-GF_HD void fetch_buckets(const struct probe *probe, size_t first, size_t end)
+GF_HD void fetch_buckets(const struct probe *probe, size_t first, size_t count)
 {
-	for (size_t row = first; row < end; row++) {
-		probe->values[row] =
-		    gf_hash(probe->index.hasher, key_at(probe, probe->keys[row]), probe->keys[row].size);
-		__builtin_prefetch(probe->index.file + home_offset(&probe->index, probe->values[row]));
+	const struct gf_span *keys = probe->keys + first;
+	uint64_t *values = probe->values + first;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		uint64_t hash = gf_hash(probe->index.hasher, key_at(probe, keys[i]), keys[i].size);
+
+		values[i] = home_offset(&probe->index, hash) << TAG_BITS | gf_tag_for(hash, 0);
 	}
+	/* Keeps the compiler from spreading the burst through the hashing. */
+	__asm__ volatile("" : : : "memory");
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(probe->index.file + (values[i] >> TAG_BITS));
 }
 
-/*
- * The entry in the first slot with the key's tag; failing that, the next bucket if this one is full, or else 0.
- * Hits and misses mix, so it has no branch.
- */
-GF_HD uint64_t likely_entry(const uint8_t *file, uint64_t offset, uint64_t hash)
+/* The entry in the first slot with this tag; failing that, the next bucket if this one is full, or else 0. */
+GF_HD uint64_t likely_entry(const uint8_t *file, uint64_t offset, uint16_t tag)
 {
-	unsigned found = slots_with_tag(file + offset, gf_tag_for(hash, 0));
-	uint64_t slot = slot_at(file + offset, gf_lowest_bit(found | 0x8000) / 2);
-	uint64_t onward = (offset + GF_BUCKET_SIZE) & -(uint64_t)(slot != 0);
+	unsigned found = slots_with_tag(file + offset, tag);
+	size_t bit = gf_lowest_bit(found | 0x8000);
+	uint64_t entry = gf_slot_offset(gf_load64(file + offset + (bit - 1) * (sizeof entry / 2)));
+	unsigned settled = found | (entry == 0);
 
-	return onward ^ ((onward ^ gf_slot_offset(slot)) & -(uint64_t)(found != 0));
+	/* Hits and misses mix, so the compiler must not make two branches of this. */
+	__asm__("" : "+r"(settled));
+	return GF_LIKELY(settled) ? entry : offset + GF_BUCKET_SIZE;
 }
 
 GF_HD int read_buckets(
-    const struct probe *probe, size_t first, size_t end, size_t *listed, struct gf_error *err)
+    const struct probe *probe, size_t first, size_t count, struct candidate **listed, struct gf_error *err)
 {
-	for (size_t row = first; row < end; row++) {
-		uint64_t hash = probe->values[row], offset = home_offset(&probe->index, hash);
+	uint64_t *values = probe->values + first;
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++) {
+		uint64_t offset = values[i] >> TAG_BITS;
 
 		if (!probe->trusted && gf_blocks_trust(probe->task->blocks, offset, GF_BUCKET_SIZE, err))
 			return -1;
-		probe->values[row] = likely_entry(probe->index.file, offset, hash);
-		probe->likely[*listed] = (uint32_t)row;
-		*listed += probe->values[row] != 0;
+		uint64_t entry = values[i] = likely_entry(probe->index.file, offset, (uint16_t)values[i]);
+
+		**listed = (struct candidate){entry, first + i};
+		*listed += entry != 0;
 	}
 	return 0;
 }
 
-GF_HD void fetch_entries(const struct probe *probe, size_t first, size_t end)
+GF_HD void fetch_entries(const struct probe *probe, const struct candidate *first, size_t count)
 {
-	for (size_t i = first; i < end; i++) {
-		uint32_t row = probe->likely[i];
-		const uint8_t *entry = probe->index.file + probe->values[row];
+	if (count == 0)
+		return;
+	/* Keys are compared 16 bytes at a time, and one key's size is a fair guess at its neighbours'. */
+	size_t reach =
+	    probe->excerpt_size ? probe->excerpt_size - 1 : ((probe->keys[first->row].size - 1) | 15) + 1;
 
-		__builtin_prefetch(entry);
-		if (probe->excerpt_size > 64)
-			__builtin_prefetch(entry + 64);
-		/* Keys are compared 16 bytes at a time. */
-		__builtin_prefetch(entry +
-		    (probe->excerpt_size ? probe->excerpt_size - 1 : ((probe->keys[row].size - 1) | 15) + 1));
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(probe->index.file + first[i].entry);
+		__builtin_prefetch(probe->index.file + first[i].entry + reach);
 	}
+	for (size_t i = 0; GF_UNLIKELY(reach > 64) && i < count; i++)
+		__builtin_prefetch(probe->index.file + first[i].entry + 64);
 }
 
+/* In pieces that may overlap, so as not to read beyond what was fetched. */
 GF_HD void take_excerpt(struct probe *probe, uint64_t entry)
 {
-	for (size_t at = 0; at < probe->excerpt_size; at += 16)
-		memcpy(probe->excerpt + at, probe->index.file + entry + at, 16);
-	probe->excerpt += entry ? probe->excerpt_size : 0;
+	const uint8_t *from = probe->index.file + entry;
+	size_t size = probe->excerpt_size;
+
+	if (size == 0)
+		return;
+	memcpy(probe->excerpt, from, 32);
+	memcpy(probe->excerpt + size - 32, from + size - 32, 32);
+	if (GF_UNLIKELY(size > 64))
+		memcpy(probe->excerpt + size / 2 - 32, from + size / 2 - 32, 64);
+	probe->excerpt += size;
 }
 
-GF_HD int compare_keys(struct probe *probe, size_t first, size_t end, struct gf_error *err)
+GF_HD int compare_keys(struct probe *probe, const struct candidate *first, size_t count, struct gf_error *err)
 {
-	for (size_t i = first; i < end; i++) {
-		uint64_t *entry = &probe->values[probe->likely[i]];
-		struct gf_span key = probe->keys[probe->likely[i]];
+	for (const struct candidate *next = first; next < first + count; next++) {
+		uint64_t entry = next->entry;
+		struct gf_span key = probe->keys[next->row];
 
-		if (!probe->trusted && *entry < probe->index.entries_end &&
-		    gf_blocks_trust(probe->task->blocks, *entry, GF_VARINT_MAX + (uint64_t)key.size, err))
+		if (!probe->trusted && entry < probe->index.entries_end &&
+		    gf_blocks_trust(probe->task->blocks, entry, GF_VARINT_MAX + (uint64_t)key.size, err))
 			return -1;
-		if (GF_UNLIKELY(!gf_entry_has_key(&probe->index, *entry, key_at(probe, key), key.size)) &&
-		    search(probe->task, key_at(probe, key), key.size, entry, err))
-			return -1;
-		take_excerpt(probe, *entry);
+		if (GF_UNLIKELY(!gf_entry_has_key(&probe->index, entry, key_at(probe, key), key.size))) {
+			if (search(probe->task, key_at(probe, key), key.size, &probe->values[next->row], err))
+				return -1;
+			if (!(entry = probe->values[next->row]))
+				continue;
+		}
+		take_excerpt(probe, entry);
 	}
 	return 0;
 }
 
-GF_HD size_t at_most(size_t count, size_t limit)
+GF_HD int run_stages(
+    struct probe probe, bool trusted, size_t count, struct candidate *listed, struct gf_error *err)
 {
-	return count < limit ? count : limit;
-}
-
-GF_HD int run_stages(struct probe probe, bool trusted, size_t count, struct gf_error *err)
-{
-	size_t listed = 0, fetched = 0, compared = 0;
+	struct candidate *fetched = listed, *compared = listed;
+	size_t hashed = count < GF_LEAD ? count : GF_LEAD, row = 0;
 
 	probe.trusted = trusted;
-	fetch_buckets(&probe, 0, at_most(GF_LEAD, count));
-	for (size_t row = 0; row < count; row += TURN) {
-		fetch_buckets(&probe, row + GF_LEAD, at_most(row + GF_LEAD + TURN, count));
-		if (read_buckets(&probe, row, at_most(row + TURN, count), &listed, err))
+	fetch_buckets(&probe, 0, hashed);
+	for (; hashed + TURN <= count; hashed += TURN, row += TURN) {
+		fetch_buckets(&probe, hashed, TURN);
+		if (read_buckets(&probe, row, TURN, &listed, err))
 			return -1;
-		if (listed < fetched + TURN)
-			continue;
-		fetch_entries(&probe, fetched, fetched + TURN);
-		fetched += TURN;
-		if (fetched <= GF_LEAD / 2)
-			continue;
-		if (compare_keys(&probe, compared, compared + TURN, err))
-			return -1;
-		compared += TURN;
+		for (; listed - fetched >= ENTRY_TURN; fetched += ENTRY_TURN) {
+			fetch_entries(&probe, fetched, ENTRY_TURN);
+			if ((size_t)(fetched - compared) < GF_LEAD / 2)
+				continue;
+			if (compare_keys(&probe, compared, ENTRY_TURN, err))
+				return -1;
+			compared += ENTRY_TURN;
+		}
 	}
-	fetch_entries(&probe, fetched, listed);
-	return compare_keys(&probe, compared, listed, err);
+	fetch_buckets(&probe, hashed, count - hashed);
+	if (read_buckets(&probe, row, count - row, &listed, err))
+		return -1;
+	fetch_entries(&probe, fetched, (size_t)(listed - fetched));
+	return compare_keys(&probe, compared, (size_t)(listed - compared), err);
 }
 
 int gf_cpu_probe(
@@ -211,13 +247,13 @@ int gf_cpu_probe(
 	size_t count = batch->count,
 	       excerpt_size = count * task->excerpt_size <= MOST_EXCERPT_BYTES ? task->excerpt_size : 0;
 	struct probe probe = {task, task->index, chunk->data, batch->key_bytes, batch->keys, batch->values,
-	    .likely = gf_buffer_array(&worker->likely, count + 1, sizeof *probe.likely, err),
 	    .excerpt = gf_buffer_array(&worker->excerpts, count * excerpt_size, 1, err),
 	    .excerpt_size = excerpt_size};
+	struct candidate *likely = gf_buffer_array(&worker->likely, count + 1, sizeof *likely, err);
 
-	if (!probe.likely || !probe.excerpt)
+	if (!likely || !probe.excerpt)
 		return -1;
 	batch->excerpts = excerpt_size ? probe.excerpt : NULL;
-	return gf_blocks_all_trusted(task->blocks) ? run_stages(probe, true, count, err)
-	                                           : run_stages(probe, false, count, err);
+	return gf_blocks_all_trusted(task->blocks) ? run_stages(probe, true, count, likely, err)
+	                                           : run_stages(probe, false, count, likely, err);
 }

@@ -363,6 +363,7 @@ static uint32_t excerpt_size_for(const struct gf_table *table)
 	uint64_t mean = (table->index.entries_end - table->index.entries_start) / (table->counts.keys | 1);
 	uint64_t size = (mean + mean / 4 + 15) / 16 * 16;
 
+	size = size > GF_SMALLEST_EXCERPT ? size : GF_SMALLEST_EXCERPT;
 	return table->spec.mode != GF_MULTIVALUE && size <= GF_LARGEST_EXCERPT ? (uint32_t)size : 0;
 }
 

@@ -118,7 +118,7 @@ GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 	 * cannot see. */
 	return memcmp(a, b, size) == 0;
 #endif
-	for (; size > 16; a += 8, b += 8, size -= 8)
+	for (; GF_UNLIKELY(size > 16); a += 8, b += 8, size -= 8)
 		if (gf_load64(a) != gf_load64(b))
 			return false;
 	uint64_t a_low, a_high, b_low, b_high;

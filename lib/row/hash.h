@@ -38,7 +38,7 @@ GF_HD uint64_t gf_hash(struct gf_hasher hasher, const uint8_t *key, size_t size)
 	uint64_t state = hasher.start, low, high;
 	size_t left = size;
 
-	for (; left > 16; key += 16, left -= 16)
+	for (; GF_UNLIKELY(left > 16); key += 16, left -= 16)
 		state = gf_fold(gf_load64(key) ^ hasher.mask, gf_load64(key + 8) ^ state);
 	gf_load_pair(key, left, &low, &high);
 	state = gf_fold(low ^ hasher.mask, high ^ state);
