@@ -78,6 +78,8 @@ struct gf_batch {
 	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
 	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
 	uint32_t merged_count; /* rows that only `weights` still counts */
+	uint32_t *hits;        /* NULL, or the rows for which a probe found an entry */
+	uint32_t hit_count;
 	/* NULL, or the start of each entry that was found, in turn, copied while it was in the cache. */
 	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
 

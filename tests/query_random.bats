@@ -49,6 +49,10 @@ load models/checks
 	export GFILTERS_CHUNK=8K GFILTERS_THREADS=5
 	ghash-query -l t.ght asked | cmp - expected
 	ghash-build -k 1 stored | ghash-query -l -f 2 - asked | cmp - expected
+	ghash-query t.ght asked | cmp - <(grep -v ^- expected)
+	ghash-query -s t.ght asked | cmp - <(grep -v ^- asked)
+	awk -F '\t' '{ print $2 "\t" $1 "\tz" }' stored | ghash-build -k 2 -o middle.ght
+	sed 's/$/\r/' asked | ghash-query -k 1 middle.ght | cmp - <(sed '/^-/d; s/$/\tz\r/' expected)
 }
 
 @test "a large table is dumped in order on any number of threads, though one key has half its rows" {

@@ -4,7 +4,7 @@
 
 /*
  * How many items ahead to fetch. A miss of both the cache and the TLB takes as long as some 20 rows do.
- * Prefetches must also be spread through the work: a processor drops those of a burst that it has no room for.
+ * Prefetches do best in bursts of 4 to 8, whose page walks overlap. A processor drops part of a longer burst.
  */
 #define GF_LEAD ((size_t)32)
 

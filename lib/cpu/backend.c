@@ -75,7 +75,7 @@ static void close_worker(struct gf_worker *base)
 	struct gf_cpu_worker *worker = (struct gf_cpu_worker *)base;
 	struct gf_buffer *buffers[] = {&worker->input, &worker->marks, &worker->rows, &worker->fields,
 	    &worker->keys, &worker->key_bytes, &worker->values, &worker->prefixes, &worker->bad_rows,
-	    &worker->likely, &worker->excerpts, NULL};
+	    &worker->likely, &worker->hits, &worker->excerpts, NULL};
 
 	for (struct gf_buffer **buffer = buffers; *buffer; buffer++)
 		gf_buffer_free(*buffer);

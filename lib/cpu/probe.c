@@ -99,6 +99,7 @@ struct probe {
 	const uint8_t *data, *key_bytes;
 	const struct gf_span *keys;
 	uint64_t *values; /* a row's home bucket above its tag, and then its entry */
+	uint32_t *hit;    /* the next */
 	uint8_t *excerpt; /* the next */
 	size_t excerpt_size;
 	bool trusted; /* no block is left to check */
@@ -207,37 +208,38 @@ GF_HD int compare_keys(struct probe *probe, const struct candidate *first, size_
 			if (!(entry = probe->values[next->row]))
 				continue;
 		}
+		*probe->hit++ = (uint32_t)next->row;
 		take_excerpt(probe, entry);
 	}
 	return 0;
 }
 
 GF_HD int run_stages(
-    struct probe probe, bool trusted, size_t count, struct candidate *listed, struct gf_error *err)
+    struct probe *probe, bool trusted, size_t count, struct candidate *listed, struct gf_error *err)
 {
 	struct candidate *fetched = listed, *compared = listed;
 	size_t hashed = count < GF_LEAD ? count : GF_LEAD, row = 0;
 
-	probe.trusted = trusted;
-	fetch_buckets(&probe, 0, hashed);
+	probe->trusted = trusted;
+	fetch_buckets(probe, 0, hashed);
 	for (; hashed + TURN <= count; hashed += TURN, row += TURN) {
-		fetch_buckets(&probe, hashed, TURN);
-		if (read_buckets(&probe, row, TURN, &listed, err))
+		fetch_buckets(probe, hashed, TURN);
+		if (read_buckets(probe, row, TURN, &listed, err))
 			return -1;
 		for (; listed - fetched >= ENTRY_TURN; fetched += ENTRY_TURN) {
-			fetch_entries(&probe, fetched, ENTRY_TURN);
+			fetch_entries(probe, fetched, ENTRY_TURN);
 			if ((size_t)(fetched - compared) < GF_LEAD / 2)
 				continue;
-			if (compare_keys(&probe, compared, ENTRY_TURN, err))
+			if (compare_keys(probe, compared, ENTRY_TURN, err))
 				return -1;
 			compared += ENTRY_TURN;
 		}
 	}
-	fetch_buckets(&probe, hashed, count - hashed);
-	if (read_buckets(&probe, row, count - row, &listed, err))
+	fetch_buckets(probe, hashed, count - hashed);
+	if (read_buckets(probe, row, count - row, &listed, err))
 		return -1;
-	fetch_entries(&probe, fetched, (size_t)(listed - fetched));
-	return compare_keys(&probe, compared, (size_t)(listed - compared), err);
+	fetch_entries(probe, fetched, (size_t)(listed - fetched));
+	return compare_keys(probe, compared, (size_t)(listed - compared), err);
 }
 
 int gf_cpu_probe(
@@ -247,13 +249,17 @@ int gf_cpu_probe(
 	size_t count = batch->count,
 	       excerpt_size = count * task->excerpt_size <= MOST_EXCERPT_BYTES ? task->excerpt_size : 0;
 	struct probe probe = {task, task->index, chunk->data, batch->key_bytes, batch->keys, batch->values,
+	    .hit = batch->hits = gf_buffer_array(&worker->hits, count, sizeof *probe.hit, err),
 	    .excerpt = gf_buffer_array(&worker->excerpts, count * excerpt_size, 1, err),
 	    .excerpt_size = excerpt_size};
 	struct candidate *likely = gf_buffer_array(&worker->likely, count + 1, sizeof *likely, err);
 
-	if (!likely || !probe.excerpt)
+	if (!likely || !probe.hit || !probe.excerpt)
 		return -1;
 	batch->excerpts = excerpt_size ? probe.excerpt : NULL;
-	return gf_blocks_all_trusted(task->blocks) ? run_stages(probe, true, count, likely, err)
-	                                           : run_stages(probe, false, count, likely, err);
+	int failed = gf_blocks_all_trusted(task->blocks) ? run_stages(&probe, true, count, likely, err)
+	                                                 : run_stages(&probe, false, count, likely, err);
+
+	batch->hit_count = (uint32_t)(probe.hit - batch->hits);
+	return failed;
 }

@@ -32,10 +32,9 @@ GF_HD uint64_t marks_from(const uint64_t *bits, uint32_t at)
 	return gf_load64((const uint8_t *)bits + at / 8) >> at % 8;
 }
 
-GF_HD uint32_t marks_before(const struct gf_marks *marks, uint32_t at)
+GF_HD uint32_t marks_through(const struct gf_marks *marks, size_t at)
 {
-	return marks->before[at / 64] +
-	    (uint32_t)__builtin_popcountll(marks->bits[at / 64] & (((uint64_t)1 << at % 64) - 1));
+	return marks->before[at / 64] + (uint32_t)__builtin_popcountll(marks->bits[at / 64] << ~at % 64);
 }
 
 /* Clears the lowest `count` set bits. */
@@ -113,7 +112,7 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 	uint32_t start = 0, passed = 0;
 
 	for (const uint32_t *last = marks.row_ends, *end = last + marks.rows; last < end; last++) {
-		uint32_t at = *last, through = marks_before(&marks, at) + 1, width = through - passed;
+		uint32_t at = *last, through = marks_through(&marks, at), width = through - passed;
 		struct gf_span row = gf_span_between(start, at);
 
 		if (GF_LIKELY(row.size))

@@ -17,7 +17,7 @@ struct gf_cpu_worker {
 	const struct gf_cpu *cpu;
 	const struct gf_task *task;
 	const struct gf_plan *plan;
-	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely,
+	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely, hits,
 	    excerpts;
 	bool had_short_rows; /* in the last chunk */
 	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */

@@ -90,6 +90,8 @@ static int work_up_to_bad_row(struct gf_pass *pass, struct gf_step *step, struct
 
 	while (batch->count && batch->rows[batch->count - 1].start > batch->bad_rows[0].start)
 		batch->count--;
+	while (batch->hit_count && batch->hits[batch->hit_count - 1] >= batch->count)
+		batch->hit_count--;
 	if (pass->work(pass->context, step, err) == 0) {
 		step->fault = GF_BAD_ROW;
 		step->faulty_row = batch->bad_rows[0];
@@ -342,12 +344,31 @@ static void copy_filtered(struct gf_step *step, bool keep_zeros)
 	step->rows_out += kept;
 }
 
+static void copy_hits(struct gf_step *step)
+{
+	const struct gf_chunk chunk = *step->chunk;
+	const struct gf_batch batch = step->batch;
+	bool binary = step->line.to.format == GF_BINARY;
+	uint8_t *out = step->line.out.data + step->line.out.size;
+
+	for (uint32_t i = 0; i < batch.hit_count; i++) {
+		struct gf_span row = batch.rows[batch.hits[i]];
+
+		out = gf_copy_loosely(out, chunk.data + row.start, gf_size_as_read(&chunk, row, binary));
+	}
+	step->line.out.size = (size_t)(out - step->line.out.data);
+	step->rows_out += batch.hit_count;
+}
+
 int gf_step_print_filtered(struct gf_step *step, bool keep_zeros, struct gf_error *err)
 {
 	if (gf_dialect_passes(step->pass->task.plan->dialect, step->line.to)) {
 		if (gf_buffer_reserve(&step->line.out, step->chunk->size, err))
 			return -1;
-		copy_filtered(step, keep_zeros);
+		if (step->batch.hits && !keep_zeros)
+			copy_hits(step);
+		else
+			copy_filtered(step, keep_zeros);
 		return 0;
 	}
 	for (uint32_t i = 0; i < step->batch.count; i++) {

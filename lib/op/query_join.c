@@ -254,14 +254,57 @@ static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misse
 	return count;
 }
 
+/*
+ * The usual case of COPY_VALUES, with as few tests as it allows: prints the listed rows from `first` on, as
+ * long as each is text and has a whole entry in its excerpt. The output has room. Returns the first that is
+ * left.
+ */
+static __attribute__((noinline)) size_t copy_from_excerpts(
+    struct printer *job, const uint32_t *listed, size_t first, size_t count)
+{
+	const struct printer own = *job;
+	struct gf_buffer *buffer = &job->step->line.out;
+	uint64_t last_safe = job->querier->table.index.entries_end - own.excerpt_size;
+	uint8_t *out = buffer->data + buffer->size;
+	const uint8_t *excerpt = own.excerpt;
+	size_t i = first;
+
+	for (struct gf_stored_row stored; i < count; i++, excerpt += own.excerpt_size) {
+		struct gf_span row = own.rows[listed[i]];
+		const uint8_t *end = own.chunk.data + row.start + row.size;
+		size_t key_end = 1 + (size_t)excerpt[0];
+
+		if (GF_UNLIKELY(own.entries[listed[i]] > last_safe || key_end >= own.excerpt_size ||
+		        !gf_get_row(
+		            excerpt + key_end, own.excerpt_size - key_end, (struct gf_text){0}, &stored)))
+			break;
+		out = copy_values(gf_copy_loosely(out, own.chunk.data + row.start, row.size), &stored,
+		    (struct gf_dialect){GF_DELIMITED, own.to.delimiter, false, false});
+		memcpy(out, end, 2);
+		out += gf_line_end_size(end, own.chunk.terminator);
+	}
+	buffer->size = (size_t)(out - buffer->data);
+	job->excerpt = excerpt;
+	job->step->rows_out += i - first;
+	return i;
+}
+
 GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum method method,
     const uint32_t *listed, size_t count, struct gf_error *err)
 {
 	const struct gf_batch *batch = &step->batch;
 	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values, step->line.to,
 	    batch->excerpts, step->pass->task.excerpt_size};
+	bool in_bulk = method == COPY_VALUES && job.excerpt && job.to.format != GF_BINARY &&
+	    querier->options->join == GF_INNER && gf_blocks_all_trusted(&querier->table.blocks) &&
+	    querier->table.index.entries_end > job.excerpt_size;
 
 	for (size_t i = 0; i < count; i++) {
+		if (in_bulk &&
+		    gf_buffer_reserve(&step->line.out, job.chunk.size + (count - i) * job.excerpt_size, err))
+			return -1;
+		if (in_bulk && (i = copy_from_excerpts(&job, listed, i, count)) == count)
+			break;
 		if (!job.excerpt && i + GF_LEAD < count) {
 			const uint8_t *soon = querier->table.index.file + job.entries[listed[i + GF_LEAD]];
 
@@ -277,13 +320,16 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 
 static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
 {
-	struct joiner *own = step->own;
-	uint32_t *rows = gf_buffer_array(&own->rows, (size_t)step->batch.count + 1, sizeof *rows, err);
+	const struct gf_batch *batch = &step->batch;
+	bool keeps_misses = querier->options->join != GF_INNER;
+	uint32_t *rows = batch->hits, count = batch->hit_count;
 
-	if (!rows)
-		return -1;
-	uint32_t count = list_printed_rows(&step->batch, querier->options->join != GF_INNER, rows);
-
+	if (!rows || keeps_misses) {
+		if (!(rows = gf_buffer_array(
+		          &((struct joiner *)step->own)->rows, (size_t)batch->count + 1, sizeof *rows, err)))
+			return -1;
+		count = list_printed_rows(batch, keeps_misses, rows);
+	}
 	/* Each method gets a loop of its own. */
 	switch (choose_method(querier)) {
 	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);

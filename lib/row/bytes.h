@@ -170,6 +170,10 @@ GF_HD const uint8_t *gf_get_varint(const uint8_t *in, uint64_t *value)
 	*value = byte;
 	if (GF_LIKELY(byte < 128))
 		return in;
+	if (GF_LIKELY(*in < 128)) {
+		*value = (uint64_t)(byte & 127) | (uint64_t)*in << 7;
+		return in + 1;
+	}
 	*value = byte & 127;
 	for (unsigned shift = 7; byte >= 128 && shift < 64; shift += 7) {
 		byte = *in++;
