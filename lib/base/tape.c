@@ -5,7 +5,7 @@
 
 #include "base/system.h"
 
-/* Blocks share no page, so that erasing one frees all of it. */
+/* Blocks share no page, so that writing one never has to read another back. */
 enum { PAGE = 4096, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 256 << 10 };
 
 struct place {
@@ -64,10 +64,11 @@ int gf_tape_read(const struct gf_reel *reel, const struct gf_tape *tape, size_t 
 void gf_tape_erase(const struct gf_reel *reel, struct gf_tape *tape)
 {
 	const struct place *places = (const struct place *)tape->places.data;
+	size_t count = tape->places.size / sizeof *places;
 
-	for (size_t i = 0; i < tape->places.size / sizeof *places; i++)
-		fallocate(reel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)places[i].offset,
-		    (off_t)whole_pages(places[i].size));
+	if (count)
+		fallocate(reel->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)places->offset,
+		    (off_t)(places[count - 1].offset + whole_pages(places[count - 1].size) - places->offset));
 	gf_tape_free(tape);
 }
 

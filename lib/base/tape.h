@@ -25,7 +25,10 @@ GF_MUST_USE int gf_tape_append(
 /* Returns 1 with the numbered block, 0 past the last, or -1. */
 GF_MUST_USE int gf_tape_read(const struct gf_reel *, const struct gf_tape *, size_t number,
     struct gf_buffer *block, struct gf_error *err);
-/* Gives its disk space back, where the file system can, and leaves it empty. */
+/*
+ * Gives back the disk space of a tape that no other was written into the midst of, where the file system can.
+ * To do so block by block takes as long as writing them did.
+ */
 void gf_tape_erase(const struct gf_reel *, struct gf_tape *);
 
 /* Both accept any state. */

@@ -221,10 +221,7 @@ static int replay_share(struct gf_rounds *rounds, struct gf_overflow *overflow, 
 	pass->source = overflow;
 	overflow->replayed_share = share;
 	overflow->replayed_blocks = 0;
-	if (run_round(rounds, first, err))
-		return -1;
-	gf_tape_erase(&overflow->reel, &overflow->shares[share].tape);
-	return 0;
+	return run_round(rounds, first, err);
 }
 
 static int run_round(struct gf_rounds *rounds, struct first_failure *first, struct gf_error *err)
