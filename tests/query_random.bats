@@ -46,10 +46,9 @@ load models/checks
 	awk -F '\t' '{ print $1 "\tx"; print "-" $1 "\ty" }' stored | tac >asked
 	awk -F '\t' 'NR == FNR { value[$1 ""] = $2; next } { print $0 "\t" value[$1 ""] }' stored asked >expected
 	ghash-build -k 1 -o t.ght stored
-	export GFILTERS_CHUNK=8K GFILTERS_THREADS=5
-	ghash-query -l t.ght asked | cmp - expected
+	env GFILTERS_CHUNK=8K ghash-query --threads=5 -l t.ght asked | cmp - expected
 	ghash-build -k 1 stored | ghash-query -l -f 2 - asked | cmp - expected
-	ghash-query t.ght asked | cmp - <(grep -v ^- expected)
+	env GFILTERS_CHUNK=8K ghash-query t.ght asked | cmp - <(grep -v ^- expected)
 	ghash-query -s t.ght asked | cmp - <(grep -v ^- asked)
 	awk -F '\t' '{ print $2 "\t" $1 "\tz" }' stored | ghash-build -k 2 -o middle.ght
 	sed 's/$/\r/' asked | ghash-query -k 1 middle.ght | cmp - <(sed '/^-/d; s/$/\tz\r/' expected)

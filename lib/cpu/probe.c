@@ -16,6 +16,8 @@
 enum { TURN = 8, ENTRY_TURN = 4 };
 /* Excerpts are of no use unless they stay in the cache. */
 enum { MOST_EXCERPT_BYTES = 1 << 20 };
+/* Bounds the list of candidates when rows are very short. */
+enum { ROWS_AT_ONCE = 8192 };
 enum { TAG_BITS = 16 };
 
 static inline uint64_t home_offset(const struct gf_index *index, uint64_t hash)
@@ -215,14 +217,14 @@ GF_HD int compare_keys(struct probe *probe, const struct candidate *first, size_
 }
 
 GF_HD int run_stages(
-    struct probe *probe, bool trusted, size_t count, struct candidate *listed, struct gf_error *err)
+    struct probe *probe, bool trusted, size_t row, size_t end, struct candidate *listed, struct gf_error *err)
 {
 	struct candidate *fetched = listed, *compared = listed;
-	size_t hashed = count < GF_LEAD ? count : GF_LEAD, row = 0;
+	size_t hashed = end - row < GF_LEAD ? end : row + GF_LEAD;
 
 	probe->trusted = trusted;
-	fetch_buckets(probe, 0, hashed);
-	for (; hashed + TURN <= count; hashed += TURN, row += TURN) {
+	fetch_buckets(probe, row, hashed - row);
+	for (; hashed + TURN <= end; hashed += TURN, row += TURN) {
 		fetch_buckets(probe, hashed, TURN);
 		if (read_buckets(probe, row, TURN, &listed, err))
 			return -1;
@@ -235,8 +237,8 @@ GF_HD int run_stages(
 			compared += ENTRY_TURN;
 		}
 	}
-	fetch_buckets(probe, hashed, count - hashed);
-	if (read_buckets(probe, row, count - row, &listed, err))
+	fetch_buckets(probe, hashed, end - hashed);
+	if (read_buckets(probe, row, end - row, &listed, err))
 		return -1;
 	fetch_entries(probe, fetched, (size_t)(listed - fetched));
 	return compare_keys(probe, compared, (size_t)(listed - compared), err);
@@ -252,14 +254,18 @@ int gf_cpu_probe(
 	    .hit = batch->hits = gf_buffer_array(&worker->hits, count, sizeof *probe.hit, err),
 	    .excerpt = gf_buffer_array(&worker->excerpts, count * excerpt_size, 1, err),
 	    .excerpt_size = excerpt_size};
-	struct candidate *likely = gf_buffer_array(&worker->likely, count + 1, sizeof *likely, err);
+	struct candidate *likely = gf_buffer_array(
+	    &worker->likely, (count < ROWS_AT_ONCE ? count : ROWS_AT_ONCE) + 1, sizeof *likely, err);
 
 	if (!likely || !probe.hit || !probe.excerpt)
 		return -1;
 	batch->excerpts = excerpt_size ? probe.excerpt : NULL;
-	int failed = gf_blocks_all_trusted(task->blocks) ? run_stages(&probe, true, count, likely, err)
-	                                                 : run_stages(&probe, false, count, likely, err);
-
+	for (size_t row = 0, end; row < count; row = end) {
+		end = count - row < ROWS_AT_ONCE ? count : row + ROWS_AT_ONCE;
+		if (gf_blocks_all_trusted(task->blocks) ? run_stages(&probe, true, row, end, likely, err)
+		                                        : run_stages(&probe, false, row, end, likely, err))
+			return -1;
+	}
 	batch->hit_count = (uint32_t)(probe.hit - batch->hits);
-	return failed;
+	return 0;
 }

@@ -9,7 +9,7 @@
 
 /* Threads take turns at a decoder, and each change of turn costs it its cache. */
 enum { DECODED_CHUNK = 1 << 20 };
-enum { ALL_WISHED_CHUNKS = 6 << 20, WISHED_ROWS = 32 << 10 };
+enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
 enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
 
 /* The pass's wish, within bounds. Short rows make a large batch, so the last chunk's rows are the guide. */
