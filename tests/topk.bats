@@ -158,6 +158,7 @@ picks() {
 }
 
 @test "a large K is exact whether or not the start of a file is like the rest" {
+	# shellcheck disable=SC2016 # these are awk's
 	for value in '$1 * 7919 % 200003' '$1' '-$1' '$1 % 3' '$1 < 9000 ? $1 % 1000 : $1 % 700'; do
 		seq 200000 | awk "{ print ($value) \"\t\" \$1 }" >f
 		sort -s -k1,1nr f | sed -n 1,66000p >expected
