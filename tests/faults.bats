@@ -171,6 +171,13 @@ load faults/helper
 	only d t.ght
 }
 
+@test "a run under flock(1) on its own directory does not wait for itself" {
+	seq 3 | gpartition --rows 1 -o d
+	seq 4 | flock d gpartition --rows 2 --force -o d
+	cat d/* | cmp - <(seq 4)
+	only d
+}
+
 @test "a directory that fills during the run is not replaced" {
 	start_fed gpartition --hash 2 --force -o d 2>message
 	await test -d .d.gf-0

@@ -100,7 +100,10 @@ spilling() {
 	done
 	run -1 ghash-build -k 1 --memory=256K -o t.ght unique - late <<<$'1\tother'
 	[[ $output == "ghash-build: (stdin):1: the key '1' comes again"* ]]
-	only unique late
+	{ cat unique late && seq -f $'x%g\tsame' 300000; } | gzip -1 | head -c -50 >cut.gz
+	GFILTERS_CHUNK=64K run -1 ghash-build -k 1 --memory=256K -o t.ght cut.gz
+	[[ $output == "ghash-build: cut.gz:60003: the key '50000' comes again"* ]]
+	only unique late cut.gz
 }
 
 @test "a winner that --to cannot hold is named by its line, though it was set aside" {
@@ -113,6 +116,14 @@ spilling() {
 	[[ ${GFILTERS_DEVICE-} != cuda ]] || skip 'too much for the simulator'
 	seq -f '%01000g' 15000 >long
 	spilling ghash-build -m compacting long long | ghash-query --dump - | cut -f 3 | cmp - long
+}
+
+@test "many inputs, and rows longer than a block of a tape" {
+	head -n 20000 "$rows" | split -l 100 - piece
+	seq -f $'%0100000g\tlong' 30 >piece-long
+	spilling ghash-build -m multivalue -k 1 -o t.ght piece*
+	ghash-query --dump t.ght | cmp - <(awk '!($1 "" in at) { at[$1 ""] = NR } { print at[$1 ""] "\t" $0 }' piece* |
+		sort -s -k1,1n | cut -f 2-)
 }
 
 @test "--quantiles, from a pipe" {

@@ -7,6 +7,9 @@
 #   make test-cuda     the kernels against the CPU, and the simulator against planted bugs
 #   make test-tsan     the programs' bats files under ThreadSanitizer
 #   make test-aarch64  the same, cross-compiled and run by qemu-user
+#   make test-faults   every system call of every scenario in tests/faults, failed in turn
+#   make test-slow     a table over 4 GiB, and more than 2^32 rows through a pipe
+#   make fuzz          each libFuzzer target for 5 minutes; fuzz-quick is a short, seeded run
 #   make test-interop  against Spark, SystemDS and the other systems, which it installs
 #   make lint          every linter; lint-format, lint-tidy and so on run one
 #

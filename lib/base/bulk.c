@@ -163,8 +163,10 @@ int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
 	size_t block_size = arena->total < FIRST_BLOCK ? FIRST_BLOCK : arena->total * 3;
 
-	/* Every thread has arenas, and what they have not used yet must be a small part of the limit. */
-	size_t largest = limit / 64 < LARGEST_BLOCK ? limit / 64 : LARGEST_BLOCK;
+	/* What all threads' arenas have not used yet must be a small part of the limit, or of what is past it.
+	 */
+	uint64_t whole = gf_bulk_held() > limit ? 4 * gf_bulk_held() + 64 * SMALLEST_MAPPING : limit;
+	size_t largest = whole / 64 < LARGEST_BLOCK ? whole / 64 : LARGEST_BLOCK;
 
 	if (block_size > largest)
 		block_size = largest < FIRST_BLOCK ? FIRST_BLOCK : largest;

@@ -16,7 +16,7 @@ struct gf_tape {
 	struct gf_buffer places;
 };
 
-/* The size of block at which a few hundred fit in this memory, beside what it is needed for. */
+/* A size at which a block for each of many tapes takes only a small part of this memory. */
 size_t gf_tape_block_size(uint64_t memory);
 
 /* Writes the block, unless it is empty, and empties it. */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -171,40 +170,20 @@ static int inspect_target(const struct gf_directory *directory, struct gf_error 
 	return occupied && check_accounted_for(directory, err) ? -1 : occupied;
 }
 
-/*
- * Locks the directory that is there now. Runs then read and replace it one at a time, and none takes it for
- * stale while it lies under a temporary's name. Returns the descriptor, or -1 with errno set.
- */
-static int lock_target(const char *target)
+/* Runs that may replace the directory take turns to look at it, to clear away stale ones, and to swap it. */
+static int await_turn(const struct gf_directory *directory, struct gf_temporary *lock, struct gf_error *err)
 {
-	for (;;) {
-		int fd = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		struct stat locked, named;
-
-		if (fd < 0 || flock(fd, LOCK_EX) || fstat(fd, &locked) || stat(target, &named) ||
-		    locked.st_ino == named.st_ino)
-			return fd;
-		close(fd);
-	}
+	return directory->force ? gf_temporary_lock(lock, directory->target, directory->name, err) : 0;
 }
 
-/* The same as inspect_target, but under a lock that the caller closes if it is not -1. */
-static int lock_and_inspect(const struct gf_directory *directory, int *lock, struct gf_error *err)
+static int create_staged(struct gf_directory *directory, struct gf_error *err)
 {
-	*lock = directory->force ? lock_target(directory->target) : -1;
-	/* One that appears from here on is not locked, so it must be neither read nor exchanged. */
-	if (directory->force && *lock < 0 && errno == ENOENT)
-		return 0;
-	return inspect_target(directory, err);
-}
+	struct gf_temporary lock = {0};
+	bool failed = await_turn(directory, &lock, err) || inspect_target(directory, err) < 0 ||
+	    gf_temporary_create(&directory->staged, directory->target, true, directory->name, err);
 
-static int check_replaceable(const struct gf_directory *directory, struct gf_error *err)
-{
-	int lock, occupied = lock_and_inspect(directory, &lock, err);
-
-	if (lock >= 0)
-		close(lock);
-	return occupied < 0 ? -1 : 0;
+	gf_temporary_discard(&lock);
+	return failed ? -1 : 0;
 }
 
 /* A rename would strand whoever stands in the directory, and cannot move a mount point. */
@@ -242,8 +221,7 @@ int gf_directory_stage(
 
 	if (!exists && errno != ENOENT)
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
-	if ((exists && check_movable(directory, &old, err)) || check_replaceable(directory, err) ||
-	    gf_temporary_create(&directory->staged, directory->target, true, path, err))
+	if ((exists && check_movable(directory, &old, err)) || create_staged(directory, err))
 		return -1;
 	return exists
 	    ? gf_temporary_inherit(&directory->staged, &old, (old.st_mode & 07777) | S_IRWXU, path, err)
@@ -322,26 +300,22 @@ static int sync_files(const struct gf_directory *directory, struct gf_error *err
 	return 0;
 }
 
-/* Returns 1 if another run's parts took the place first. */
-static int try_publishing(struct gf_directory *directory, struct gf_error *err)
-{
-	int lock, occupied = lock_and_inspect(directory, &lock, err);
-	int result = occupied < 0
-	    ? -1
-	    : gf_temporary_publish(&directory->staged, directory->target, occupied ? GF_EXCHANGE : GF_OCCUPY,
-	          directory->sync, directory->name, err);
-
-	if (lock >= 0)
-		close(lock);
-	return result;
-}
-
 int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 {
-	int result = directory->sync && sync_files(directory, err) ? -1 : 1;
+	struct gf_temporary lock = {0};
+	int result =
+	    (directory->sync && sync_files(directory, err)) || await_turn(directory, &lock, err) ? -1 : 1;
 
-	while (result > 0)
-		result = try_publishing(directory, err);
+	/* A run without --force takes no turn, and may take an empty place first. */
+	while (result > 0) {
+		int occupied = inspect_target(directory, err);
+
+		result = occupied < 0
+		    ? -1
+		    : gf_temporary_publish(&directory->staged, directory->target,
+		          occupied ? GF_EXCHANGE : GF_OCCUPY, directory->sync, directory->name, err);
+	}
+	gf_temporary_discard(&lock);
 	return result;
 }
 

@@ -8,9 +8,8 @@
 #include "table/table.h"
 
 /*
- * A record holds its key's first row, except in a multivalue table. Its payload is the count of its rows; or
- * under
- * --duplicates=last a gf_replacement; or in other basic tables nothing.
+ * A record holds its key's first row, except in a multivalue table. Its payload is the count of its rows. In a
+ * basic table it has none, or a gf_replacement under --duplicates=last.
  */
 struct gf_builder {
 	struct gf_run run;

@@ -4,7 +4,7 @@
 
 #define ENDED UINT64_MAX
 
-enum { LEAST_ALLOWANCE = 64 << 10, FEWEST_MERGED = 8 };
+enum { LEAST_ALLOWANCE = 64 << 10, SPARE_BLOCKS = 6 };
 
 /* On a tape, this comes before each gf_kept. */
 struct label {
@@ -18,12 +18,26 @@ struct gf_cursor {
 	struct gf_buffer block;
 };
 
-/* A third is kept back, for arrays that double and for sorting what is spilled. */
+/*
+ * A third is kept back, for arrays that double and for sorting what is spilled. Each spill walks all that stays
+ * held, so the room until the next grows with that.
+ */
 uint64_t gf_spill_threshold(uint64_t memory)
 {
 	uint64_t third = memory / 3 > LEAST_ALLOWANCE ? memory / 3 : LEAST_ALLOWANCE, held = gf_bulk_held();
 
-	return (held > third ? held : third) + third;
+	return (held > third ? held : third) + (held / 4 > third ? held / 4 : third);
+}
+
+static int start_block(struct gf_disksort *sort, size_t first_size, struct gf_error *err)
+{
+	sort->block_size = gf_tape_block_size(sort->memory);
+	size_t size = first_size > sort->block_size ? first_size : sort->block_size;
+
+	sort->largest_block = size > sort->largest_block ? size : sort->largest_block;
+	return gf_tape_append(&sort->reel, &sort->writing, &sort->block, err)
+	    ? -1
+	    : gf_buffer_reserve(&sort->block, size, err);
 }
 
 /* Adds a label, and returns the room after it for a gf_kept of this size; or NULL. */
@@ -32,9 +46,7 @@ static inline uint8_t *add(struct gf_disksort *sort, struct label label, size_t 
 	struct gf_buffer *block = &sort->block;
 	size_t size = sizeof label + kept_size;
 
-	if (GF_UNLIKELY(block->size + size >= block->capacity) &&
-	    (gf_tape_append(&sort->reel, &sort->writing, block, err) ||
-	        gf_buffer_reserve(block, size + gf_tape_block_size(sort->memory), err)))
+	if (GF_UNLIKELY(block->size + size > sort->block_size) && start_block(sort, size, err))
 		return NULL;
 	uint8_t *out = block->data + block->size;
 
@@ -200,7 +212,8 @@ int gf_disksort_rewind(struct gf_disksort *sort, struct gf_error *err)
 {
 	struct gf_tape *tapes = (struct gf_tape *)sort->tapes.data;
 	size_t count = sort->tapes.size / sizeof *tapes;
-	size_t most = FEWEST_MERGED + sort->memory / 4 / gf_tape_block_size(sort->memory);
+	size_t most =
+	    count ? 2 + (sort->memory / 4 + SPARE_BLOCKS * sort->block_size) / sort->largest_block : 0;
 
 	/* Neighbours are combined, which keeps the order of ties, until a block of each tape fits in memory. */
 	for (size_t first = 0; count > most; first++) {
@@ -225,5 +238,6 @@ void gf_disksort_free(struct gf_disksort *sort)
 	gf_tape_free(&sort->writing);
 	gf_buffer_free(&sort->tapes);
 	gf_buffer_free(&sort->block);
+	sort->block_size = sort->largest_block = 0;
 	gf_reel_close(&sort->reel);
 }

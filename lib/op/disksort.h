@@ -23,6 +23,7 @@ struct gf_disksort {
 	struct gf_buffer tapes;
 	struct gf_tape writing;
 	struct gf_buffer block;
+	size_t block_size, largest_block; /* 0 until the first row; a longer row is a block alone */
 
 	const struct gf_grouped *next; /* in the merge, or NULL at its end */
 	struct gf_cursor *cursors, **losers;

@@ -203,8 +203,9 @@ static void add_place(const struct gf_step *step, uint64_t origin, struct gf_err
 	struct gf_error cause = *err;
 
 	err->status = GF_OK;
-	gf_fail(
-	    err, "%s:%" PRIu64 ": %s", step->piece.name, origin % ((uint64_t)1 << GF_LINE_BITS), cause.message);
+	gf_fail(err, "%s:%" PRIu64 ": %s",
+	    step->origins ? step->pass->input_names[origin >> GF_LINE_BITS] : step->piece.name,
+	    origin % ((uint64_t)1 << GF_LINE_BITS), cause.message);
 }
 
 int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)

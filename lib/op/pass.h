@@ -39,10 +39,11 @@ struct gf_pass {
 	bool rehearsal;  /* another pass reads the same rows, and counts them */
 	bool runs_ahead; /* a thread may have several steps, each with its `own`, and another may commit them */
 	size_t wished_chunk;  /* if larger chunks than the back end's are better for the command */
-	uint64_t pause_above; /* this much bulk memory, or 0 */
-	/* Takes the reader's place, and returns as it does. Sets the piece's chunk and name, and `origins`. */
+	uint64_t pause_above; /* this much bulk memory; 0 never pauses */
+	/* Takes the reader's place, and returns as it does. Sets the piece's chunk, and `origins`. */
 	int (*replay)(void *source, struct gf_step *, struct gf_error *err);
 	void *source;
+	const char *const *input_names; /* in a replay, by the numbers in origins */
 
 	/* The cutoff for the next chunk. Returns NULL with err set. */
 	const struct gf_cutoff *(*cutoff)(void *context, struct gf_step *, struct gf_error *err);

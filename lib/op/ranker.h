@@ -32,6 +32,7 @@ struct gf_ranker {
 	struct gf_keymap counted;    /* --count: each payload is a count */
 
 	struct gf_guess guess;
+	struct gf_buffer inputs; /* for gf_check_inputs */
 	struct gf_rounds rounds;
 	struct gf_disksort shed_rows, shed_counts; /* by gf_keymap_first */
 

@@ -7,7 +7,6 @@ enum { SHARES = 64, SHARE_SHIFT = 16 };
 
 /* A block is rows, then a varint for each that adds up to its origin, and then this. */
 struct trailer {
-	const char *name;
 	uint32_t size, count;
 	uint8_t terminator;
 };
@@ -22,7 +21,8 @@ struct share {
 /* The rows that one round has left for later ones. */
 struct gf_overflow {
 	struct gf_reel reel;
-	struct trailer input; /* of the rows that are not written yet */
+	uint8_t terminator; /* of the rows that are not written yet */
+	bool is_broken;
 	struct share shares[SHARES];
 	bool strips_rows;
 	size_t block_size, replayed_share, replayed_blocks;
@@ -36,18 +36,22 @@ struct first_failure {
 
 static int write_share(struct gf_overflow *overflow, struct share *share, struct gf_error *err)
 {
-	struct trailer trailer = overflow->input;
+	struct trailer trailer = {(uint32_t)share->rows.size, share->count, overflow->terminator};
 	struct gf_buffer *block = &share->rows;
 
 	if (block->size == 0)
 		return 0;
-	trailer.size = (uint32_t)block->size;
-	trailer.count = share->count;
+
 	if (gf_buffer_append(block, share->origins.data, share->origins.size, err) ||
 	    gf_buffer_append(block, &trailer, sizeof trailer, err))
 		return -1;
 	share->last_origin = share->origins.size = share->count = 0;
-	return gf_tape_append(&overflow->reel, &share->tape, block, err);
+	if (gf_tape_append(&overflow->reel, &share->tape, block, err))
+		return -1;
+	/* Or every share would keep room for the longest row. */
+	if (block->capacity > 4 * overflow->block_size)
+		gf_buffer_free(block);
+	return 0;
 }
 
 static int write_shares(struct gf_overflow *overflow, struct gf_error *err)
@@ -101,32 +105,45 @@ static inline int defer_row(
 	share->origins.size = (size_t)(out - share->origins.data);
 	share->last_origin = origin;
 	share->count++;
+	return GF_UNLIKELY(size > overflow->block_size) ? write_share(overflow, share, err) : 0;
+}
+
+/* Inputs that had no row to set aside get this one's name too, which is never asked for. */
+static int note_name(struct gf_rounds *rounds, struct gf_step *step, struct gf_error *err)
+{
+	while (rounds->names.size / sizeof step->piece.name <= gf_step_origin(step, 0) >> GF_LINE_BITS)
+		if (gf_buffer_append(&rounds->names, &step->piece.name, sizeof step->piece.name, err))
+			return -1;
+	return 0;
+}
+
+static int defer_batch(
+    struct gf_overflow *overflow, struct gf_step *step, uint8_t *const *records, struct gf_error *err)
+{
+	const struct gf_batch *batch = &step->batch;
+
+	if (overflow->terminator != step->chunk->terminator && write_shares(overflow, err))
+		return -1;
+	overflow->terminator = step->chunk->terminator;
+	for (uint32_t row = 0; row < batch->count; row++)
+		for (uint32_t copies = records[row] ? 0
+		         : batch->weights           ? batch->weights[row]
+		                                    : 1;
+		     copies; copies--)
+			if (defer_row(overflow, step, row, err))
+				return -1;
 	return 0;
 }
 
 int gf_defer_rows(
     struct gf_rounds *rounds, struct gf_step *step, const struct gf_keymap_hand *hand, struct gf_error *err)
 {
-	struct gf_overflow *overflow = rounds->overflow;
-	const struct gf_batch *batch = &step->batch;
-
-	if (!rounds->map->is_full)
+	if (!rounds->map->is_full || step->batch.count == 0)
 		return 0;
-	if (gf_await_commit(step->ticket) ||
-	    ((overflow->input.name != step->piece.name ||
-	         overflow->input.terminator != step->chunk->terminator) &&
-	        write_shares(overflow, err)))
+	if (gf_await_commit(step->ticket) || note_name(rounds, step, err))
 		return -1;
-	overflow->input.name = step->piece.name;
-	overflow->input.terminator = step->chunk->terminator;
-	for (uint32_t row = 0; row < batch->count; row++)
-		for (uint32_t copies = hand->records[row] ? 0
-		         : batch->weights                 ? batch->weights[row]
-		                                          : 1;
-		     copies; copies--)
-			if (defer_row(overflow, step, row, err))
-				return -1;
-	return 0;
+	rounds->overflow->is_broken = defer_batch(rounds->overflow, step, hand->records, err) != 0;
+	return rounds->overflow->is_broken ? -1 : 0;
 }
 
 static int replay_block(void *source, struct gf_step *step, struct gf_error *err)
@@ -150,7 +167,7 @@ static int replay_block(void *source, struct gf_step *step, struct gf_error *err
 		origins[i] = origin += gap;
 	}
 	step->piece.chunk = (struct gf_chunk){block->data, trailer.size, trailer.terminator};
-	step->piece.name = trailer.name;
+
 	step->origins = origins;
 	return 1;
 }
@@ -192,10 +209,13 @@ static int fill_overflow(
 
 	rounds->overflow = overflow;
 	if (read_round(rounds, &cause)) {
-		if (!rounds->replay_may_fail || !pass->failed_at)
+		/* An input that cannot be read further fails after all of its rows so far. */
+		uint64_t origin = pass->failed_at ? pass->failed_at : UINT64_MAX;
+
+		if (!rounds->replay_may_fail || overflow->is_broken || (pass->replay && !pass->failed_at))
 			return gf_fail_as(err, &cause);
-		if (!first->origin || pass->failed_at < first->origin)
-			*first = (struct first_failure){pass->failed_at, cause};
+		if (!first->origin || origin < first->origin)
+			*first = (struct first_failure){origin, cause};
 	}
 	if (rounds->spilled && !first->origin && rounds->end_round(pass->context, err))
 		return -1;
@@ -219,6 +239,7 @@ static int replay_share(struct gf_rounds *rounds, struct gf_overflow *overflow, 
 	pass->rehearsal = true;
 	pass->replay = replay_block;
 	pass->source = overflow;
+	pass->input_names = (const char *const *)rounds->names.data;
 	overflow->replayed_share = share;
 	overflow->replayed_blocks = 0;
 	return run_round(rounds, first, err);
@@ -247,8 +268,10 @@ static int run_round(struct gf_rounds *rounds, struct first_failure *first, stru
 int gf_run_rounds(struct gf_rounds *rounds, struct gf_error *err)
 {
 	struct first_failure first = {0};
+	int failed = run_round(rounds, &first, err);
 
-	if (run_round(rounds, &first, err))
+	gf_buffer_free(&rounds->names);
+	if (failed)
 		return -1;
 	if (rounds->spilled && rounds->map)
 		gf_keymap_free(rounds->map);

@@ -15,7 +15,7 @@
 struct gf_rounds {
 	struct gf_pass *pass;
 	struct gf_keymap *map; /* or NULL */
-	/* Spills and frees all but the keys. NULL if a key takes no more memory as its rows come. */
+	/* Spills and frees all but the keys. NULL if a key holds one row at most. */
 	int (*shed_rows)(void *context, struct gf_error *err);
 	/* Spills all that is left of a round. It is not called if the whole input has fitted. */
 	int (*end_round)(void *context, struct gf_error *err);
@@ -24,6 +24,7 @@ struct gf_rounds {
 
 	bool spilled;
 	struct gf_overflow *overflow;
+	struct gf_buffer names; /* of the inputs, by their numbers */
 };
 
 GF_MUST_USE int gf_run_rounds(struct gf_rounds *, struct gf_error *err);

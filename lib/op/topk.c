@@ -1,6 +1,7 @@
 #include "op/ranker.h"
 
 #include "op/plan.h"
+#include "op/reread.h"
 
 static int make_plan(struct gf_ranker *ranker, struct gf_error *err)
 {
@@ -49,7 +50,8 @@ static int rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	struct gf_job *job = ranker->run.job;
 
 	ranker->guess.is_due = gf_may_guess(ranker);
-	if (gf_rank_rows(ranker, err))
+	if ((ranker->guess.is_due && gf_note_inputs(&job->input, &ranker->inputs, err)) ||
+	    gf_rank_rows(ranker, err))
 		return -1;
 	if (!ranker->guess.word || ranker->guess.rows_reaching >= ranker->stores[0].limit)
 		return 0;
@@ -60,7 +62,9 @@ static int rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	ranker->cutoff.size = 0;
 	job->stats = (struct gf_stats){0};
 	job->progress.done = 0;
-	return open_input(ranker, err) ? -1 : gf_rank_rows(ranker, err);
+	return open_input(ranker, err) || gf_rank_rows(ranker, err)
+	    ? -1
+	    : gf_check_inputs(&job->input, &ranker->inputs, err);
 }
 
 static int rank(struct gf_ranker *ranker, struct gf_error *err)
@@ -96,6 +100,7 @@ int gf_topk(struct gf_job *job, const struct gf_topk_job *options, struct gf_err
 	gf_keymap_free(&ranker.groups);
 	gf_keymap_free(&ranker.counted);
 	gf_buffer_free(&ranker.cutoff);
+	gf_buffer_free(&ranker.inputs);
 	gf_columns_free(&ranker.key_refs);
 	gf_columns_free(&ranker.group_refs);
 	return failed;

@@ -1,11 +1,10 @@
 /*
- * A large K lets through several times K rows before the cutoff has risen. So in files that can be read again,
- * the final cutoff is guessed from their start. If fewer than K rows turn out to reach it, they are read again
- * without.
+ * A large K lets through several times K rows before the cutoff has risen. So the final cutoff is guessed from
+ * the start of the files. If fewer than K rows turn out to reach it, the files are read again with no guess.
  */
 #include "op/ranker.h"
 
-/* The guess is made after this fraction of the input, and aims at K and a quarter rows. */
+/* The guess is made after this fraction of the input, and aims at this many times K rows. */
 enum { SAMPLED_ONE_IN = 64 };
 #define MARGIN 1.25
 
@@ -28,8 +27,7 @@ static uint64_t count_reaching(const struct gf_ranked *rows, size_t count, uint6
 	return reaching;
 }
 
-/* The cutoff is a row below that word, so that all which have the word get through, whatever the rule for ties.
- */
+/* The cutoff lies below that word, so that all rows with the word get through under any rule for ties. */
 static int guess_at(struct gf_ranker *ranker, size_t place, struct gf_ranked *cutoff, struct gf_error *err)
 {
 	const struct gf_ranking *ranking = &ranker->single;

@@ -116,13 +116,14 @@ static int find_floor(
 }
 
 /* Moves the packed rows to where they can stay. Returns NULL with err set. */
-static const uint8_t *settle_rows(struct contender *own, struct gf_error *err)
+static const uint8_t *settle_rows(const struct gf_job *job, struct contender *own, struct gf_error *err)
 {
-	size_t size = own->packed.size;
+	size_t size = own->packed.size, share = job->memory / 16 / job->threads;
+	size_t block_size = share < OWN_BLOCK ? share : OWN_BLOCK;
 
 	if (own->filling.left <= size) {
 		gf_arena_adopt(&own->full, &own->filling);
-		if (gf_arena_extend(&own->filling, size > OWN_BLOCK ? size : OWN_BLOCK, err))
+		if (gf_arena_extend(&own->filling, size > block_size ? size : block_size, err))
 			return NULL;
 	}
 	uint8_t *rows = gf_arena_alloc(&own->filling, size, err);
@@ -149,7 +150,7 @@ static int list_offers(
 			return -1;
 		offers[count++].word = step->batch.prefixes[row];
 	}
-	const uint8_t *kept = in_place && count ? settle_rows(own, err) : own->packed.data;
+	const uint8_t *kept = in_place && count ? settle_rows(ranker->run.job, own, err) : own->packed.data;
 
 	gf_point_at_packed(offers, kept ? count : 0, kept);
 	own->offered.size = count * sizeof *offers;

@@ -56,6 +56,7 @@ SCENARIOS = {
     "partition-quantiles": Scenario(
         "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"
     ),
+    "partition-tapes": Scenario("gpartition --quantiles 2 -k 1:str --memory=64K -o result @two.txt", ""),
     "partition-threads": Scenario("gpartition --rows 12 -H -o result @rows.csv", "", threads=2, chunk="64"),
     "partition-filter": Scenario("gpartition --round-robin 2 --filter=cat @rows.csv", ""),
     "matrix-market": Scenario("gpartition --matrix ROW_BLOCK_WISE_N,2 -o result @sparse.mtx", ""),
