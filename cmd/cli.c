@@ -129,6 +129,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	if (!job->memory)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
+	spare_address_space();
 	if (open_backend(job, err))
 		return -1;
 	if (settings.progress == PROGRESS_ALWAYS ||

@@ -1,11 +1,13 @@
 #include "machine.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
@@ -103,10 +105,27 @@ unsigned usable_cpus(void)
 	return (unsigned)lower_to_groups(cpus, (struct limit_files){"", "cpu.max", NULL});
 }
 
+static uint64_t address_space(void)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+void spare_address_space(void)
+{
+#ifdef M_ARENA_MAX
+	/* glibc reserves 64 MiB for each thread that allocates. */
+	if (address_space() != RLIM_INFINITY)
+		mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 uint64_t usable_memory(void)
 {
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
+	memory = address_space() < memory ? address_space() : memory;
 	memory = lower_to_groups(memory, (struct limit_files){"memory", "memory.limit_in_bytes", NULL});
 	return lower_to_groups(memory, (struct limit_files){"", "memory.max", NULL});
 }

@@ -1,4 +1,4 @@
-/* What this process may use of the machine, within its affinity and its control group. */
+/* What this process may use of the machine, within its affinity, its limits and its control group. */
 #ifndef GF_CMD_MACHINE_H
 #define GF_CMD_MACHINE_H
 
@@ -6,5 +6,7 @@
 
 unsigned usable_cpus(void);
 uint64_t usable_memory(void);
+/* Call before any thread starts. */
+void spare_address_space(void);
 
 #endif

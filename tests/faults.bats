@@ -178,6 +178,18 @@ load faults/helper
 	only d
 }
 
+@test "a file that is rotated before its second reading publishes nothing" {
+	seq 100 >log
+	start_fed gpartition --quantiles 2 -o d log - 2>message
+	# More than a pipe holds, so the command is reading by the time this returns.
+	seq 400000 >&"$feed"
+	mv log log.1
+	: >log
+	finish_fed 1
+	[[ $(<message) == 'gpartition: log: the file was replaced'* ]]
+	only log log.1 message
+}
+
 @test "a directory that fills during the run is not replaced" {
 	start_fed gpartition --hash 2 --force -o d 2>message
 	await test -d .d.gf-0

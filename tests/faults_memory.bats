@@ -142,6 +142,11 @@ spilling() {
 	gpartition --merge --memory=64K small | cmp - "$rows"
 }
 
+@test "a limit on address space lowers the default" {
+	[[ ${GF_BIN:-$GF_BUILD/bin} == "$GF_BUILD/bin" ]] || skip 'sanitizers and emulators need more'
+	seq -f %01000g 250000 | (ulimit -v 200000 && gtopk -a -n all --threads=4) | cmp - <(seq -f %01000g 250000)
+}
+
 @test "a TMPDIR that is missing is named, and the old output stays" {
 	echo old >o
 	TMPDIR=nowhere run -1 gtopk -n all -k 1 --memory=256K -o o "$rows"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "op/plan.h"
+#include "op/reread.h"
 
 static bool is_ordered(enum gf_split split)
 {
@@ -68,7 +69,9 @@ static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
 
 	if (split == GF_BY_HASH || split == GF_BY_QUANTILES || split == GF_ROUND_ROBIN)
 		job->fixed_parts = job->options->amount;
-	if (check_part_count(job, err) || (split == GF_BY_QUANTILES && gf_spool_inputs(job, err)) ||
+	if (check_part_count(job, err) ||
+	    (split == GF_BY_QUANTILES &&
+	        (gf_note_inputs(&job->run.job->input, &job->inputs, err) || gf_spool_inputs(job, err))) ||
 	    open_input(job, err))
 		return -1;
 	if (split == GF_BY_RANGE)
@@ -150,12 +153,17 @@ static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 	    (struct gf_fanout_options){options->gzip, common->threads, common->memory}, err);
 }
 
+static int route_rows(struct gf_partitioner *job, struct gf_error *err)
+{
+	return gf_route_rows(job, err) ? -1 : gf_check_inputs(&job->run.job->input, &job->inputs, err);
+}
+
 static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 {
 	while (job->parts < job->fixed_parts)
 		if (gf_add_numbered_part(job, err))
 			return -1;
-	if (gf_route_rows(job, err) || gf_fanout_finish(&job->fanout, err) ||
+	if (route_rows(job, err) || gf_fanout_finish(&job->fanout, err) ||
 	    gf_output_finish(&job->run.rejects, err))
 		return -1;
 	if (job->options->destination == GF_TO_FILTER)
@@ -180,7 +188,7 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 	    gf_run_choose_dialect(run, run->plan.dialect, err) || make_header(job, err))
 		return -1;
 	snprintf(job->suffix, sizeof job->suffix, ".%s%s", extension(run), options->gzip ? ".gz" : "");
-	if (gf_writes_files(options) ? write_parts(job, err) : gf_route_rows(job, err))
+	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
 		return -1;
 	return gf_run_commit(run, err);
 }
@@ -197,6 +205,7 @@ int gf_partition(struct gf_job *common, const struct gf_partition_job *options, 
 		if (((int *)job.copies.data)[i] >= 0)
 			close(((int *)job.copies.data)[i]);
 	gf_buffer_free(&job.copies);
+	gf_buffer_free(&job.inputs);
 	gf_buffer_free(&job.bound_words);
 	gf_buffer_free(&job.bound_starts);
 	gf_buffer_free(&job.path);

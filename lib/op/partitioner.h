@@ -13,6 +13,7 @@ struct gf_partitioner {
 	uint64_t fixed_parts; /* if the mode fixes their number; otherwise 0 */
 	struct gf_buffer bound_words, bound_starts;
 	struct gf_buffer copies; /* --quantiles: for each input, -1 or a scratch file with its bytes */
+	struct gf_buffer inputs; /* --quantiles: for gf_check_inputs */
 
 	struct gf_directory directory;
 	struct gf_fanout fanout;
