@@ -102,7 +102,9 @@ GF_DEVICE bool survives(const gf_job &job, key_table table, const uint64_t *floo
 	return first == number || (floors && job.draft.prefixes[number] >= floors[first]);
 }
 
-/* Takes the votes again. Each key's first row stays, and so do those that reach its floor, if there are floors.
+/*
+ * Takes the votes again. Each key's first row stays, and so do those that reach its floor, if there are
+ * floors.
  */
 GF_KERNEL drop_rows(
     const __grid_constant__ gf_job job, key_table table, const uint64_t *floors, uint8_t *key_bytes)

@@ -16,7 +16,9 @@ struct gf_sorter {
 /* What a sorter takes on the card for each pair, CUB's scratch included. */
 constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
 
-/* The memory that a sort may plan to use. The rest is for the driver, which loads kernels at their first use.
+/*
+ * The memory that a sort may plan to use. The rest is for the driver, which loads kernels at their first
+ * use.
  */
 GF_MUST_USE int gf_sort_budget(gf_queue, size_t *size);
 

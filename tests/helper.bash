@@ -13,3 +13,6 @@ setup() {
 	mkdir "$BATS_TEST_TMPDIR/work"
 	cd "$BATS_TEST_TMPDIR/work" || return
 }
+
+# A cross build may lack libzstd.
+needs_zstd() { [[ $(gtopk --version) == *zstd* ]] || skip 'built without zstd'; }

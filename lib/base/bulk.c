@@ -163,7 +163,9 @@ int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
 	size_t block_size = arena->total < FIRST_BLOCK ? FIRST_BLOCK : arena->total * 3;
 
-	/* What all threads' arenas have not used yet must be a small part of the limit, or of what is past it.
+	/*
+	 * What all threads' arenas have not used yet must be a small part of the limit, or of what is past
+	 * it.
 	 */
 	uint64_t whole = gf_bulk_held() > limit ? 4 * gf_bulk_held() + 64 * SMALLEST_MAPPING : limit;
 	size_t largest = whole / 64 < LARGEST_BLOCK ? whole / 64 : LARGEST_BLOCK;

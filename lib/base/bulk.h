@@ -8,7 +8,9 @@
 
 #include "base/buffer.h"
 
-/* For a stream of small writes to memory that is not in the cache, which the processor does not fetch in time.
+/*
+ * For a stream of small writes to memory that is not in the cache, which the processor does not fetch in
+ * time.
  */
 #define gf_prefetch_to_write(position) __builtin_prefetch((const char *)(position) + 512, 1)
 

@@ -1,4 +1,6 @@
-/* Decoders that go on top of a stream. On failure they return -1 with err set, and *stream is still to close.
+/*
+ * Decoders that go on top of a stream. On failure they return -1 with err set, and *stream is still to
+ * close.
  */
 #ifndef GF_IO_DECODE_H
 #define GF_IO_DECODE_H

@@ -2,7 +2,9 @@
 
 #include "row/hash.h"
 
-/* A slot of the hash table over the names so far, which keeps a header of a million columns from taking hours.
+/*
+ * A slot of the hash table over the names so far, which keeps a header of a million columns from taking
+ * hours.
  */
 struct gf_taken_name {
 	uint32_t column; /* from 1; 0 in a free slot */

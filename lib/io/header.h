@@ -14,7 +14,9 @@ struct gf_header {
 
 /* All of the schema's columns, as they were written if the dialect allows. */
 GF_MUST_USE int gf_header_columns(struct gf_header *, const struct gf_schema *, struct gf_error *err);
-/* One of them, as it was written if the dialect and its name allow. A name that is taken gets _2, _3 and so on.
+/*
+ * One of them, as it was written if the dialect and its name allow. A name that is taken gets _2, _3 and
+ * so on.
  */
 GF_MUST_USE int gf_header_column(
     struct gf_header *, const char *prefix, const struct gf_schema *, uint32_t index, struct gf_error *err);

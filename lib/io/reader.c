@@ -11,7 +11,9 @@
 #include "io/decode.h"
 #include "io/npy.h"
 
-/* Room in front of a block for the partial row that precedes it. A longer one is joined by copying the block.
+/*
+ * Room in front of a block for the partial row that precedes it. A longer one is joined by copying the
+ * block.
  */
 enum { HEADROOM = 32 << 10 };
 

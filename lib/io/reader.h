@@ -52,7 +52,9 @@ struct gf_piece {
 	struct gf_buffer long_rows;
 };
 
-/* Reads as far as the first row, so that the schema is known. Keeps a copy of `input`. `progress` may be NULL.
+/*
+ * Reads as far as the first row, so that the schema is known. Keeps a copy of `input`. `progress` may be
+ * NULL.
  */
 GF_MUST_USE int gf_reader_open(
     struct gf_reader *, const struct gf_input *, struct gf_progress *, struct gf_error *err);

@@ -66,7 +66,9 @@ struct gf_extent {
 	uint64_t offset, size;
 };
 
-/* Consumes up to `size` bytes without reading them. Returns false unless the stream is a plain file with more.
+/*
+ * Consumes up to `size` bytes without reading them. Returns false unless the stream is a plain file with
+ * more.
  */
 bool gf_stream_claim(struct gf_stream *, uint64_t size, struct gf_extent *);
 

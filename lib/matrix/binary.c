@@ -2,7 +2,9 @@
 
 enum {
 	CHUNK_SIZE = 1 << 20,
-	/* Blocks that are narrower than this many bytes are gathered by a transpose, and not sent line by line.
+	/*
+	 * Blocks that are narrower than this many bytes are gathered by a transpose, and not sent line by
+	 * line.
 	 */
 	NARROW = 256,
 	TILE_LINES = 64,

@@ -83,7 +83,9 @@ static int lend_runs(struct gf_appender *appender, struct gf_fanout *fanout, str
 	return 0;
 }
 
-/* Another thread has touched these parts last, so they are fetched ahead, and then the ends of their buffers.
+/*
+ * Another thread has touched these parts last, so they are fetched ahead, and then the ends of their
+ * buffers.
  */
 static int buffer_rows(struct gf_appender *appender, struct gf_fanout *fanout, struct gf_routed rows,
     unsigned lane, struct gf_error *err)

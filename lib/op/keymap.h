@@ -39,7 +39,9 @@ struct gf_keymap_hand {
 
 struct gf_keymap_hooks {
 	void *context;
-	/* Both or neither: the most that a new key's row adds to its record, and writing it. NULL with err set.
+	/*
+	 * Both or neither: the most that a new key's row adds to its record, and writing it. NULL with err
+	 * set.
 	 */
 	size_t (*extra_bound)(void *context, struct gf_step *, uint32_t row);
 	uint8_t *(*put_extra)(

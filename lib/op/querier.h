@@ -16,7 +16,9 @@ struct gf_querier {
 	struct gf_table table;
 	struct gf_columns key_refs, field_refs;
 
-	/* What a match adds to a row: these gf_columns of the table, or with `other_values` all but its keys.
+	/*
+	 * What a match adds to a row: these gf_columns of the table, or with `other_values` all but its
+	 * keys.
 	 */
 	struct gf_buffer joined;
 	bool other_values;

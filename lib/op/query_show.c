@@ -12,7 +12,9 @@ struct showing {
 	struct gf_ticket *ticket; /* of the stretch, in a dump */
 };
 
-/* A dump is printed in stretches of about this many bytes of entries. Output is written early past the limit.
+/*
+ * A dump is printed in stretches of about this many bytes of entries. Output is written early past the
+ * limit.
  */
 enum { STRETCH = 256 << 10, LARGEST_OUTPUT = 2 << 20, SAMPLES_PER_STRETCH = 16 };
 

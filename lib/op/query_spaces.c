@@ -40,7 +40,9 @@ static void warn(
 	querier->run.job->warn(message);
 }
 
-/* Looks the first rows up again with their keys trimmed. Trimming makes no row bad, so the rows are the same.
+/*
+ * Looks the first rows up again with their keys trimmed. Trimming makes no row bad, so the rows are the
+ * same.
  */
 static int look_again(struct gf_querier *querier, const struct gf_step *step, uint32_t count,
     const struct gf_plan *trimming, struct gf_error *err)

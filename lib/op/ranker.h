@@ -36,7 +36,7 @@ struct gf_ranker {
 	struct gf_rounds rounds;
 	struct gf_disksort shed_rows, shed_counts; /* by gf_keymap_first */
 
-	/* A copy of the single ranking's cutoff, for threads outside the lane. */
+	/* A copy of the single ranking's cutoff, for threads outside the commit. */
 	pthread_mutex_t cutoff_lock;
 	struct gf_buffer cutoff;
 };
@@ -57,7 +57,8 @@ GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
 GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
 
 bool gf_may_guess(const struct gf_ranker *);
-/* Call in the lane, once a batch is offered to the single ranking. May set `cutoff`, which starts as zeros. */
+/* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which starts as zeros.
+ */
 GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
     size_t count, struct gf_ranked *cutoff, struct gf_error *err);
 

@@ -9,7 +9,7 @@ struct contender {
 	struct gf_arena filling, full;
 };
 
-/* For a large ranking, threads keep rows in blocks of their own, so that the lane copies nothing. */
+/* For a large ranking, threads keep rows in blocks of their own, so that the commit copies nothing. */
 enum { OWN_BLOCK = 3 << 20 };
 
 /* A row that --to cannot hold is an error only if it wins, and by then its line is forgotten. So it keeps the
@@ -157,14 +157,22 @@ static int list_offers(
 	return kept || count == 0 ? 0 : -1;
 }
 
-static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
+static bool keeps_in_place(const struct gf_ranker *ranker)
+{
+	return ranker->stores[0].limit >= GF_MANY_ROWS;
+}
+
+static int prepare_offers(void *context, struct gf_step *step, struct gf_error *err)
+{
+	return list_offers(context, step, keeps_in_place(context), err);
+}
+
+/* In the commit and not in a lane, so that a thread need not wait for its turn. */
+static int commit_offers(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_ranker *ranker = context;
 	struct contender *own = step->own;
-	bool in_place = ranker->stores[0].limit >= GF_MANY_ROWS;
-
-	if (list_offers(ranker, step, in_place, err) || gf_lane_enter(step->ticket))
-		return -1;
+	bool in_place = keeps_in_place(ranker);
 	const struct gf_ranked *offers = (const struct gf_ranked *)own->offered.data;
 	size_t count = own->offered.size / sizeof *offers;
 	struct gf_ranked guessed = {0};
@@ -176,11 +184,9 @@ static int rank_batch(void *context, struct gf_step *step, struct gf_error *err)
 		if (gf_offer(ranker->stores, &ranker->single, offers[i], err))
 			return -1;
 	if (gf_follow_guess(ranker, step, offers, count, &guessed, err) ||
-	    publish_cutoff(ranker, &guessed, err) ||
-	    (count && publish_cutoff(ranker, &ranker->single.cutoff, err)))
+	    publish_cutoff(ranker, &guessed, err))
 		return -1;
-	gf_lane_leave(step->ticket);
-	return 0;
+	return count ? publish_cutoff(ranker, &ranker->single.cutoff, err) : 0;
 }
 
 static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, const uint32_t *rows,
@@ -252,10 +258,11 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	                    : (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = ranker,
 	    .own_size = sizeof(struct contender),
-	    .lanes = grouped ? ranker->groups.lanes : 1,
+	    .lanes = grouped ? ranker->groups.lanes : 0,
+	    .runs_ahead = !grouped && !keeps_in_place(ranker),
 	    .cutoff = grouped ? NULL : copy_cutoff,
-	    .work = grouped ? rank_grouped_batch : rank_batch,
-	    .commit = grouped ? commit_groups : NULL,
+	    .work = grouped ? rank_grouped_batch : prepare_offers,
+	    .commit = grouped ? commit_groups : commit_offers,
 	    .close = close_contender};
 
 	pass.task.group_limit = ranker->stores[0].limit;

@@ -273,7 +273,9 @@ GF_HD enum gf_verdict gf_order_prefix(
 	return worst;
 }
 
-/* Writes the whole key of a good row and returns its length. `words` has room for gf_order_bound of each field.
+/*
+ * Writes the whole key of a good row and returns its length. `words` has room for gf_order_bound of each
+ * field.
  */
 GF_HD uint32_t gf_order_words(
     const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, uint64_t *words)

@@ -72,7 +72,9 @@ GF_HD uint8_t *gf_put_row(
 	return gf_copy_loosely(gf_put_varint(out, middle.size), row.bytes, row.size);
 }
 
-/* Reads a row of the entry with this key. Returns its size as stored, or 0 if that is nonsense or over `limit`.
+/*
+ * Reads a row of the entry with this key. Returns its size as stored, or 0 if that is nonsense or over
+ * `limit`.
  */
 GF_HD size_t gf_get_row(const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
 {
