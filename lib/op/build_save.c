@@ -3,7 +3,7 @@
 #include "op/builder.h"
 #include "table/writer.h"
 
-enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16 };
+enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, STRETCH_BUCKETS = 16 };
 
 struct saving {
 	struct gf_builder *builder;
@@ -186,12 +186,33 @@ static int rehash_all(struct saving *job, bool mixing, struct gf_error *err)
 	return 0;
 }
 
+/* A quick bound on the distances from home, which takes each stretch of buckets' keys to be at its very end. */
+static bool surely_fits(const struct saving *job)
+{
+	const uint64_t buckets = job->footer.home_buckets, stretches = buckets / STRETCH_BUCKETS + 1;
+	const uint64_t room = (uint64_t)STRETCH_BUCKETS * GF_BUCKET_SLOTS;
+	uint64_t *counts = gf_bulk_alloc(stretches, sizeof *counts, &(struct gf_error){0}), overhang = 0;
+	bool fits = counts;
+
+	for (size_t i = 0; fits && i < job->footer.keys; i++)
+		counts[gf_scale(job->keys[i].hash, buckets) / STRETCH_BUCKETS]++;
+	for (size_t i = 0; fits && i < stretches; i++) {
+		overhang = (overhang > room ? overhang - room : 0) + counts[i];
+		fits = room + overhang < (uint64_t)GF_MAX_DISTANCE * GF_BUCKET_SLOTS;
+	}
+	gf_bulk_free(counts);
+	return fits;
+}
+
 static int place_keys(struct saving *job, struct gf_error *err)
 {
 	struct gf_backend *backend = job->builder->run.job->backend;
 	uint64_t buckets = job->footer.keys * job->builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1;
 
 	job->footer.home_buckets = buckets;
+	/* Only another seed needs the keys' bytes, and placing would otherwise be the peak of memory. */
+	if (surely_fits(job))
+		gf_keymap_free(&job->builder->map);
 	if (!(job->slots = gf_bulk_alloc(gf_slot_count(buckets), sizeof *job->slots, err)))
 		return -1;
 	for (int tried = 0; tried < SEEDS_TRIED; tried++) {
