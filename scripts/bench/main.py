@@ -73,7 +73,8 @@ def main() -> int:
         print("\nbench: a command failed or an answer differs; no figure was saved", file=sys.stderr)
         return 1
     if arguments.write:
-        publish.write(tables, results, arguments.runs)
+        more = runner.runs_without_peers
+        publish.write(tables, results, {"jobs": runner.runs, "shapes": more, "scaling": more})
     return 0
 
 

@@ -42,11 +42,11 @@ def _replace_section(document: str, name: str, text: str) -> str:
     return f"{document[: document.index(begin)]}{begin}{text}\n{document[document.index(end) :]}"
 
 
-def write(tables: dict[str, Table], results: list[Result], runs: int) -> None:
+def write(tables: dict[str, Table], results: list[Result], runs: dict[str, int]) -> None:
     """Each section names its own machine, as groups may be measured apart."""
     document = DOCUMENT.read_text()
     for name, table in tables.items():
-        paragraphs = ["\n".join(table.lines), _machine(1 if name in ("memory", "spill") else runs)]
+        paragraphs = ["\n".join(table.lines), _machine(runs.get(name, 1))]
         if name == "jobs":
             CHART.write_text(chart.svg("Speed-up of gfilters over the fastest peer", _bars(results)))
             paragraphs = [f"![Each job's speed-up]({CHART.relative_to(ROOT)})", *paragraphs, _peer_versions()]

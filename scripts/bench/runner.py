@@ -59,6 +59,11 @@ class Runner:
     cores: int | None = None
 
     @property
+    def runs_without_peers(self) -> int:
+        """Our own commands are brief, so their times vary more and more runs cost little."""
+        return 2 * self.runs + 1
+
+    @property
     def result(self) -> Path:
         return self.folder / "out" if (self.folder / "out").exists() else self.folder / "stdout"
 

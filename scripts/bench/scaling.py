@@ -27,7 +27,7 @@ def _median_times(runners: list[Runner], command: Command) -> list[float]:
 
     for runner in runners:
         runner.warm(command.timed)
-    rounds = [[once(runner) for runner in runners] for _ in range(runners[0].runs)]
+    rounds = [[once(runner) for runner in runners] for _ in range(runners[0].runs_without_peers)]
     return [median(times) for times in zip(*rounds, strict=True)]
 
 

@@ -34,7 +34,7 @@ def _slowdown(runner: Runner, command: str, file: str, twin: str) -> float:
     awkward = f"{command.format(file=file)} {file}"
     if file == twin:
         awkward = f"cat {file} | {command.format(file=file)}"
-    pairs = [(runner.seconds(awkward), runner.seconds(plain)) for _ in range(runner.runs)]
+    pairs = [(runner.seconds(awkward), runner.seconds(plain)) for _ in range(runner.runs_without_peers)]
     ratio = median(first for first, _ in pairs) / median(second for _, second in pairs)
     return ratio * runner.workload.size(twin) / runner.workload.size(file)
 
