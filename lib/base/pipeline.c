@@ -107,12 +107,30 @@ unsigned gf_lanes_for(unsigned threads)
 	return lanes;
 }
 
+/* Linux may leave a new thread waiting behind its maker for some 10 ms, so it is moved off that CPU and set
+ * free. */
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	cpu_set_t allowed, others;
+	int here = sched_getcpu();
+
+	if (pthread_create(thread, NULL, run, argument))
+		return false;
+	if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed))
+		return true;
+	others = allowed;
+	CPU_CLR(here, &others);
+	if (pthread_setaffinity_np(*thread, sizeof others, &others) == 0)
+		pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
+	return true;
+}
+
 static void *labour(void *argument);
 
 static void hire(struct gf_crew *crew)
 {
 	if (crew->hired + 1 < crew->pipeline->threads && crew->hired < GF_MAX_THREADS &&
-	    pthread_create(&crew->threads[crew->hired], NULL, labour, crew) == 0)
+	    start_thread(&crew->threads[crew->hired], labour, crew))
 		crew->hired++;
 }
 
@@ -313,7 +331,7 @@ void gf_parallel_for(unsigned threads, size_t count, void (*work)(void *context,
 	unsigned hired = 0;
 
 	while (hired + 1 < threads && hired + 1 < count && hired < GF_MAX_THREADS &&
-	    pthread_create(&helpers[hired], NULL, run_loop, &loop) == 0)
+	    start_thread(&helpers[hired], run_loop, &loop))
 		hired++;
 	run_loop(&loop);
 	while (hired)
