@@ -3,6 +3,135 @@ load helper
 load models/checks
 
 TABLES=$GOLDEN/tables
+# What release 0.1 wrote. Each line of its tables.txt and parts.txt is a name, an input and the options used.
+OLD=$GOLDEN/0.1
+LAYOUT=id:i32,n:u16be,tag:b2
+
+# each tables|parts CHECK: runs CHECK NAME INPUT OPTION... for everything frozen of this kind.
+each() {
+	local lines line words
+	mapfile -t lines <"$OLD/$1.txt"
+	((${#lines[@]} == $(find "$OLD/$1" -mindepth 1 -maxdepth 1 | wc -l)))
+	for line in "${lines[@]}"; do
+		echo "$line"
+		read -ra words <<<"$line"
+		"$2" "${words[0]}" "$OLD/input/${words[1]}" "${words[@]:2}"
+	done
+}
+
+# Prints a table's input as TSV, read without the programs. The key is the first of three columns.
+as_text() {
+	[[ $1 == *.bin ]] || { cat "$1" && return; }
+	python3 -c 'import struct, sys
+for key, n, tag in struct.iter_unpack("<i2s2s", sys.stdin.buffer.read()):
+    print(key, int.from_bytes(n, "big"), tag.decode(), sep="\t")' <"$1"
+}
+
+# dump_of NAME: what --dump should print of that table, if it was built from the TSV on standard input.
+dump_of() {
+	awk -F '\t' -v mode="${1#*-}" '
+		!count[$1]++ { keys[n++] = $1 }
+		count[$1] == 1 || mode == "multivalue" { rows[$1] = rows[$1] $0 "\n" }
+		END {
+			for (i = 0; i < n; i++)
+				printf "%s", mode == "compacting" ? i "\t" count[keys[i]] "\t" keys[i] "\n" : rows[keys[i]]
+		}'
+}
+
+# dump NAME TABLE: a binary table's text has a header, which is dropped.
+dump() {
+	if [[ $1 == binary-* ]]; then ghash-query --dump --to=tsv "$2" | sed 1d; else ghash-query --dump "$2"; fi
+}
+
+opens() {
+	local table=$OLD/tables/$1.ght keys rows
+	prints '' ghash-query --verify "$table"
+	as_text "$2" >rows
+	keys=$(cut -f 1 rows | sort -u | wc -l) rows=$(wc -l <rows)
+	[[ $1 != *-basic ]] || rows=$keys
+	ghash-query --info "$table" >info
+	(($(grep -cxF -e $'format\t1' -e $'mode\t'"${1#*-}" -e $'keys\t'"$keys" -e $'rows\t'"$rows" info) == 4))
+	dump_of "$1" <rows >expected
+	dump "$1" "$table" | cmp - expected
+}
+
+answers() {
+	as_text "$2" | dump_of "$1" >stored
+	{ echo 5 && as_text "$2" | cut -f 1 | sort -u; } >keys.tsv
+	awk -F '\t' -v OFS='\t' -v mode="${1#*-}" '
+		NR == FNR && mode == "compacting" { found[$3] = $3 OFS $1 "\n"; next }
+		NR == FNR { found[$1] = found[$1] $0 "\n"; next }
+		{ printf "%s", found[$1] }' stored keys.tsv >expected
+	[[ -s expected ]]
+	ghash-query -k 1 "$OLD/tables/$1.ght" keys.tsv | cmp - expected
+}
+
+# The new input has a key that the table holds, and one that it lacks.
+extends() {
+	local options=()
+	if [[ $1 == binary-* ]]; then
+		printf '\11\0\0\0\0\7mn\0\0\0\0\0\10op' >more.bin
+		options=(-b "$LAYOUT" more.bin)
+	else
+		printf 'lime\t7\tm\nfig\t8\to\n' >more.tsv
+		options=(more.tsv)
+	fi
+	{ as_text "$2" && as_text "${options[-1]}"; } | dump_of "$1" >expected
+	[[ $1 != *-basic ]] || options+=(--duplicates=first)
+	prints '' ghash-build --extend="$OLD/tables/$1.ght" -o t.ght "${options[@]}"
+	dump "$1" t.ght | cmp - expected
+}
+
+is_built_again() {
+	ghash-build "${@:3}" "$2" | cmp - "$OLD/tables/$1.ght"
+}
+
+# same_parts NEW FROZEN: the same files with the same bytes inside. The manifest may have gained columns at its end.
+same_parts() {
+	local path columns
+	[[ $(listing "$1") == "$(listing "$2")" ]]
+	for path in $(listing "$2"); do
+		if [[ $path == .manifest.tsv ]]; then
+			columns=$(awk -F '\t' 'NR == 1 { print NF }' "$2/$path")
+			cut -f "1-$columns" "$1/$path" | cmp - "$2/$path"
+		elif [[ $path == *.gz ]]; then
+			gzip -dc "$2/$path" >inside
+			gzip -dc "$1/$path" | cmp - inside
+		elif [[ -f $2/$path ]]; then
+			cmp "$1/$path" "$2/$path"
+		fi
+	done
+}
+
+is_split_again() {
+	prints '' gpartition "${@:3}" -o "$1" "$2"
+	same_parts "$1" "$OLD/parts/$1"
+}
+
+is_replaced() {
+	cp -R "$OLD/parts/$1" "$1"
+	prints '' gpartition --rows=9 --force -o "$1" "$OLD/input/fruit.tsv"
+	[[ $(listing "$1") == '.manifest.tsv part-00000.tsv' ]]
+	cmp "$1"/part-* "$OLD/input/fruit.tsv"
+}
+
+# Catches a part lost or changed on its way through git or a tarball.
+is_whole() {
+	local path bytes
+	tail -n +2 "$OLD/parts/$1/.manifest.tsv" >listed
+	[[ -s listed ]]
+	while IFS=$'\t' read -r path _ bytes _; do
+		gzip -dcf <"$OLD/parts/$1/$path" >inside
+		(($(wc -c <inside) == bytes))
+	done <listed
+}
+
+# The sparse inputs have their entries in the order of the parts, so that they too come back byte for byte.
+merges() {
+	[[ $3 == --matrix=* ]] || return 0
+	gpartition --merge "$OLD/parts/$1" | cmp - "$2"
+	merged=$((merged + 1))
+}
 
 @test "frozen tables are intact, and of format 1" {
 	for name in basic compacting multivalue binary; do
@@ -46,4 +175,46 @@ TABLES=$GOLDEN/tables
 
 @test "keys and the native hash match their pinned vectors" {
 	model hash_vectors "$GOLDEN/native-hash.tsv"
+}
+
+@test "tables of 0.1, of every mode, are intact and hold their input" {
+	each tables opens
+}
+
+@test "tables of 0.1 answer queries" {
+	each tables answers
+	prints '\0\0\0\0\1\0\0\0\0\0\0\0' ghash-query -b id:i32 "$OLD/tables/binary-compacting.ght" <(printf '\0\0\0\0')
+}
+
+@test "tables of 0.1 can be extended" {
+	each tables extends
+}
+
+@test "tables of 0.1 are built again, byte for byte" {
+	each tables is_built_again
+}
+
+@test "directories of 0.1 have every part that their manifests list" {
+	each parts is_whole
+}
+
+@test "directories of 0.1 are written again, with the same parts and manifest columns" {
+	each parts is_split_again
+}
+
+@test "--force replaces a directory of 0.1, of every kind" {
+	each parts is_replaced
+}
+
+@test "--merge gives back each matrix that 0.1 split" {
+	merged=0
+	each parts merges
+	((merged == 9))
+}
+
+@test "the tarball has every frozen file, empty and hidden ones too" {
+	make -s -C "$ROOT" dist BUILD="$PWD/dist"
+	tar -xzf dist/gfilters-*.tar.gz --strip-components=1
+	diff -r tests/golden "$GOLDEN"
+	[[ -f tests/golden/0.1/parts/lines/part-00002.txt && -s tests/golden/0.1/parts/lines/.manifest.tsv ]]
 }
