@@ -8,6 +8,7 @@
 #   make test-tsan     the programs' bats files under ThreadSanitizer
 #   make test-aarch64  the same, cross-compiled and run by qemu-user
 #   make test-faults   every system call of every scenario in tests/faults, failed in turn
+#   make test-released random input and options, against a build of the released commit
 #   make test-slow     a table over 4 GiB, and more than 2^32 rows through a pipe
 #   make fuzz          each libFuzzer target for 5 minutes; fuzz-quick is a short, seeded run
 #   make test-interop  against Spark, SystemDS and the other systems, which it installs
@@ -23,7 +24,7 @@ TOOLS_PATH := $(abspath build/tools/bin)
 
 # These bats files test something other than what the programs print, so one build is enough for them.
 card_files := cuda simt
-once_files := install manual progress recipes
+once_files := install manual progress recipes released
 bats_files := $(or $(ONLY),$(patsubst tests/%.bats,%,$(wildcard tests/*.bats)))
 behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
 
@@ -40,7 +41,7 @@ linters := format tidy shell ruff mypy man includes
 $(foreach linter,$(linters),$(eval checks_lint-$(linter) := lint/$(linter)))
 checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
 checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
-checks_ci := $(checks_test) $(checks_lint)
+checks_ci := $(if $(ONLY),,released) $(checks_test) $(checks_lint)
 
 suites := ci test lint $(addprefix test-,plain simt asan cuda tsan aarch64) $(linters:%=lint-%)
 .PHONY: $(suites) test-interop asan tsan aarch64
@@ -53,6 +54,8 @@ $(suites):
 test-interop: all
 	BUILD=$(BUILD) tests/interop/run
 	BUILD=$(BUILD) tests/interop/spark-recipe
+
+include tests/released/released.mk
 
 variant = $(MAKE) BUILD=$(BUILD)/$@ NVCC= $(TOOLS:%=$(BUILD)/$@/bin/%)
 
