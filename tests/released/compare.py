@@ -100,16 +100,16 @@ def lay_out(case, folder):
         (folder / name).write_bytes(data)
 
 
-def name_either_fault(old, new):
-    """With a bad row in a truncated stream, the chunk size decides which of the two is met first."""
-    messages = old.get("stderr", b""), new.get("stderr", b"")
-    faults = {(b" data is truncated" in text, bool(re.match(rb"\S+ \S+:\d+: ", text))) for text in messages}
-    return faults == {(True, False), (False, True)}
+def agree_on_truncation(old, new):
+    """The chunk size decides whether a stream's last rows are looked at before its truncation is met."""
+    messages = [re.sub(rb"(?m)^\S+ \S+:\d+: .*\n", b"", seen.get("stderr", b"")) for seen in (old, new)]
+    rest = set(messages) - {b""}
+    return len(rest) == 1 and b" data is truncated" in rest.pop()
 
 
 def differences(case, old, new):
     found = []
-    if case.truncated and name_either_fault(old, new):
+    if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
     if new["status"] not in (b"0", b"1", b"2", b"3"):
         found.append(f"the new side's status: {new['status'].decode()}")
@@ -135,7 +135,7 @@ def keep(case, sides, root):
 def trial(options, number):
     """Returns a report of any difference, and counts of what the trial covered."""
     rng = random.Random(f"{options.seed} {number}")
-    case, scenario = Case(rng, options.zstd), rng.choice(SCENARIOS)
+    case, scenario = Case(rng, options.zstd), rng.choices(list(SCENARIOS), SCENARIOS.values())[0]
     scenario(case)
     root = Path(tempfile.mkdtemp(prefix=f"released-{options.seed}-{number}-", dir=options.keep))
     old = Side("old", options.old, {}, case, root)

@@ -9,6 +9,7 @@ KINDS = ["str", "str", "str", "num", "num", "num", "size", "time", "dmy", "mdy",
 NUMBERS = ["0", "-0", "1.0", "1", "+.5", "2.", "1e9", "1E-400", "inf", "-Infinity", "007", "1e999999999"]
 NUMBERS += ["18446744073709551616", "18446744073709551617", "-9223372036854775808", "0." + "3" * 45]
 WORDS = ["a", "A", "b", " a", "a ", "é", "NA", "NULL", "", "../x", ".y", "_z", "k=v", "50%", '3" nail', "\\"]
+WORDS += ["long " * 60, "é" * 140, "/" * 90]
 CODES = {"i8": "b", "i16": "h", "i32": "i", "i64": "q", "u8": "B", "u16": "H", "u32": "I", "u64": "Q"}
 CODES |= {"f32": "f", "f64": "d"}
 FLOATS = [0.0, -0.0, 0.1, 1e16, 3.0, 2.0**-126, float("inf"), float("-inf"), float("nan")]
@@ -163,12 +164,15 @@ class Records(Source):
 
     def content(self, count):
         rng = self.case.rng
-        data = b"".join(row[0] + b"\xee" * self.padding + b"".join(row[1:]) for row in self.cells(count))
+        rows = list(self.cells(count))
+        fortran = self.form == "array" and self.case.chance(0.4)
+        rows = zip(*rows, strict=True) if fortran else rows
+        data = b"".join(row[0] + b"\xee" * self.padding + b"".join(row[1:]) for row in rows)
         if self.form == "structured":
             data = npy(rng, [(column.name, dtype(column.kind)) for column in self.columns], (count,), data)
         elif self.form == "array":
             shape = (count, len(self.columns)) if self.columns[1:] else (count,)
-            data = npy(rng, dtype(self.columns[0].kind), shape, data)
+            data = npy(rng, dtype(self.columns[0].kind), shape, data, fortran)
         return data[:-1] if self.case.chance(0.015) else data
 
     def write(self, stem, rows=None):
@@ -279,7 +283,7 @@ class Text(Source):
 
     def content(self, count):
         rng = self.case.rng
-        rows = ["a title"] * self.skip
+        rows = [rng.choice(["a title", "sep=;"])] * self.skip
         rows += [self.delimiter.join(self.field(column.name) for column in self.columns)] * self.named
         rows += map(self.row, self.cells(count))
         ends = rng.choices(self.ends, k=len(rows))

@@ -30,6 +30,19 @@ def ranking(case):
     case.run(["gtopk", *options], inputs, source.pipes)
 
 
+def long_ranking(case):
+    """Enough rows for a large K to guess its cutoff, and for a small K to replace its rows many times."""
+    rng, case.large = case.rng, True
+    numbers = [rng.getrandbits(bits) for bits in [rng.choice([10, 30])] for _ in range(200000)]
+    if case.chance(0.6):
+        numbers.sort(reverse=case.chance(0.5))
+    data = "".join(f"{n}\t{at % 97}\t{at:040}\n" for at, n in enumerate(numbers)).encode()
+    name = case.add("in.tsv", data)
+    for limit in [["-n66000"], ["-n3000"], ["-n40", "-g2"]]:
+        options = case.maybe(0.5, "-a") + case.maybe(0.5, "--ties=last", "--ties=all")
+        case.run(["gtopk", rng.choice(["-k1", "-k1", "-k1,2", "-k1:str"]), *limit, *options], [name])
+
+
 class Table:
     """A table, built and perhaps extended, as t.ght."""
 
@@ -62,6 +75,9 @@ class Table:
         case.run(["ghash-build", *shape, *options, *creates, "-ot.ght"], inputs, source.pipes)
         if case.chance(0.25):
             inputs, output = source.write("more", self.rows // 2), rng.choice(["-ot.ght", "-ot.ght", "-ou.ght"])
+            options += rng.choice(
+                [[], [], shape, shape, [rng.choice(["-k1", "-f1", "--keys-only", "--null=x"])]]
+            )
             case.run(["ghash-build", "--extend=t.ght", *options, output], inputs, source.pipes)
 
     def query(self, options, inputs=(), pipes=True):
@@ -270,9 +286,11 @@ def matrix_binary(case, height, width):
 
 def matrix_dense(case, height, width):
     rng = case.rng
-    name, delimiter, options = rng.choice([("m.csv", ",", ["--csv"]), ("m.tsv", "\t", []), ("m", ";", ["-t;"])])
-    values = [matrix_value(rng) for _ in range(50)] + ["", "NaN"] + ['"1,5"'] * (delimiter == ",")
-    rows = [rng.choices(values, k=width) for _ in range(height)]
+    dialects = [("m.csv", ",", ["--csv"]), ("m.tsv", "\t", []), ("m", ";", ["-t;"]), ("m", " \t ", ["-w"])]
+    name, delimiter, options = rng.choice(dialects)
+    values = [matrix_value(rng) for _ in range(50)] + ["NaN"] + [""] * (options != ["-w"])
+    values += ['"1,5"', '"two\nlines"'] * (delimiter == ",")
+    rows = [rng.choices(values, k=width) for _ in range(height)] + [[]] * case.chance(0.2)
     if case.chance(0.3):
         rows, options = [[f"c{j}" for j in range(width)], *rows], [*options, "-H"]
     end = rng.choice(["\n", "\n", "\r\n"])
@@ -338,4 +356,4 @@ def usage(case):
         case.run([tool, *(rng.choice(words.split()) for words in choices), *table], ["in.csv"])
 
 
-SCENARIOS = [ranking] * 7 + [tables] * 5 + [partition] * 5 + [matrix] * 2 + [usage]
+SCENARIOS = {ranking: 30, long_ranking: 1, tables: 27, partition: 25, matrix: 12, usage: 5}
