@@ -6,6 +6,7 @@
 #   make test-asan     the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-cuda     the kernels against the CPU, and the simulator against planted bugs
 #   make test-tsan     the programs' bats files under ThreadSanitizer
+#   make test-threads  the same on 64 threads, as built
 #   make test-aarch64  the same, cross-compiled and run by qemu-user
 #   make test-faults   every system call of every scenario in tests/faults, failed in turn
 #   make test-released random input and options, against a build of the released commit
@@ -13,6 +14,7 @@
 #   make fuzz          each libFuzzer target for 5 minutes; fuzz-quick is a short, seeded run
 #   make test-interop  against Spark, SystemDS and the other systems, which it installs
 #   make lint          every linter; lint-format, lint-tidy and so on run one
+#   make ci            test, lint, test-released, test-threads, and a part of test-tsan and of test-aarch64
 #
 # ONLY='a b' keeps to tests/a.bats and tests/b.bats, and FILES=x.c keeps lint-tidy to x.c.
 # Each check's output is kept in $(BUILD)/results.
@@ -30,7 +32,7 @@ behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
 
 checks_test-plain := $(addprefix plain/,$(filter-out $(card_files),$(bats_files)))
 checks_test-cuda := $(addprefix plain/,$(filter $(card_files),$(bats_files)))
-$(foreach flavour,simt asan tsan aarch64,$(eval checks_test-$(flavour) := $(behaviour_files:%=$(flavour)/%)))
+$(foreach flavour,simt asan tsan threads aarch64,$(eval checks_test-$(flavour) := $(behaviour_files:%=$(flavour)/%)))
 # The longest come first, so that no core idles at the end.
 checks_test := $(if $(ONLY),,target/test-faults target/fuzz-quick) \
 	$(foreach stage,cuda plain asan simt,$(checks_test-$(stage)))
@@ -41,9 +43,14 @@ linters := format tidy shell ruff mypy man includes
 $(foreach linter,$(linters),$(eval checks_lint-$(linter) := lint/$(linter)))
 checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
 checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
-checks_ci := $(if $(ONLY),,released) $(checks_test) $(checks_lint)
+# What CI runs of the slow builds: the files that thread and spill most, and those that reach the vector code.
+tsan_files := faults_memory random query_random partition_random matrix_random topk build bgzip input_files \
+	partition_files
+aarch64_files := query_random golden keys binary input topk partition
+checks_ci := $(if $(ONLY),,released) $(checks_test) $(filter $(tsan_files:%=tsan/%),$(checks_test-tsan)) \
+	$(filter $(aarch64_files:%=aarch64/%),$(checks_test-aarch64)) $(checks_test-threads) $(checks_lint)
 
-suites := ci test lint $(addprefix test-,plain simt asan cuda tsan aarch64) $(linters:%=lint-%)
+suites := ci test lint $(addprefix test-,plain simt asan cuda tsan threads aarch64) $(linters:%=lint-%)
 .PHONY: $(suites) test-interop asan tsan aarch64
 
 $(suites):
@@ -92,6 +99,8 @@ check/asan/%: asan
 	$(call bats,asan/bin)
 check/tsan/%: tsan
 	$(call bats,tsan/bin)
+check/threads/%: all
+	$(call bats,,GFILTERS_THREADS=64)
 check/aarch64/%: aarch64
 	$(call bats,aarch64/qemu)
 check/target/test-faults: asan
