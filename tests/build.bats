@@ -280,5 +280,6 @@ info() {
 		runs+=($!)
 	done
 	for run in "${runs[@]}"; do wait "$run"; done
-	[[ $(ghash-query --dump t.ght | cut -f3 | sort | paste -sd ' ') == '1 2 3 4' && $(listing) == t.ght ]]
+	ghash-query --dump t.ght | cut -f3 | sort | cmp - <(seq 4)
+	[[ $(listing) == t.ght ]]
 }

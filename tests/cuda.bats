@@ -5,6 +5,7 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
+	set -o pipefail
 	build=$(realpath "${GF_BUILD:-$BATS_TEST_DIRNAME/../build}")
 	read -ra flavours <<<"${GF_SIMT_FLAVOURS:-plain asan race}"
 	PATH=$build/simt-${flavours[0]}/bin:$PATH
@@ -15,8 +16,11 @@ setup() {
 }
 
 # rows_on_gpu COMMAND...: runs it into `out`, and prints how many rows the GPU had.
+# A failure prints no number, since [[ $(...) ]] ignores the status.
 rows_on_gpu() {
-	"$@" --stats -o out 2>&1 | sed -n 's/.* gpu_rows=\([0-9]*\).*/\1/p'
+	local said
+	said=$("$@" --stats -o out 2>&1) || { echo "$said" >&2 && return 1; }
+	sed -n 's/.* gpu_rows=\([0-9]*\).*/\1/p' <<<"$said"
 }
 
 # survives_each_failure COMMAND...: fails each CUDA call in turn. On one of the two devices, later calls fail too.
@@ -184,7 +188,7 @@ gather_gpu_tools() {
 }
 
 @test "auto starts on the CPU, and hands over to the GPU" {
-	sort -s -t, -k3,3gr rows.csv | head -n 500 >expected
+	sort -s -t, -k3,3gr rows.csv | sed -n 1,500p >expected
 	for threads in 1 3; do
 		rows=$(GFILTERS_GPU_AFTER=2 GFILTERS_CHUNK=2K rows_on_gpu gtopk --threads=$threads -n 500 -k 3 rows.csv)
 		((rows > 0 && rows < 6000))
@@ -193,7 +197,7 @@ gather_gpu_tools() {
 }
 
 @test "auto carries on when the card is absent or full" {
-	sort -s -t, -k3,3gr rows.csv | head -n 10 >expected
+	sort -s -t, -k3,3gr rows.csv | sed -n 1,10p >expected
 	for card in CUDA_VISIBLE_DEVICES= SIMT_MEMORY=1000; do
 		[[ $(rows_on_gpu env "$card" GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K gtopk -k 3 rows.csv) == 0 ]]
 		cmp out expected

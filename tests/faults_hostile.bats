@@ -45,7 +45,8 @@ small_table() {
 	ghash-query --dump t.ght | cmp - present
 	ghash-build -b b16 -k 1 --threads=3 <present | cmp - t.ght
 	ghash-build -b b16 -k 1 --memory=256K present | cmp - t.ght
-	[[ $(gtopk -b b16 -k 1 --count -n all keys | wc -c) == $((50001 * 24)) ]]
+	bytes=$(gtopk -b b16 -k 1 --count -n all keys | wc -c)
+	((bytes == 50001 * 24))
 }
 
 # Prints its argument and then x for ever, compressed.

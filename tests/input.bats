@@ -133,9 +133,11 @@ load oracle/expect
 	fails 1 "f:5: 'x' *" gtopk -k n f
 	warns '*' 'n,w\r2,c\r1,"a\rb"\r' gtopk -k n --bad-rows=skip f
 	printf '1 x\r2 %065530d\n' 0 >f
-	[[ $(gtopk f | head -c 1) == 2 ]]
+	gtopk f >out
+	[[ $(head -c 1 out) == 2 ]]
 	printf '1 x\r2 %065529d\n' 0 >f
-	[[ $(gtopk f | head -c 1) == 1 ]]
+	gtopk f >out
+	[[ $(head -c 1 out) == 1 ]]
 }
 
 @test "a CRLF across the edge of the first 64 KiB is still a CRLF" {

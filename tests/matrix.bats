@@ -68,7 +68,7 @@ grid() {
 	printf '\357\273\277a,b\r\n\r\n,\r\n1,2' >m.csv
 	gpartition --matrix=COLUMN_WISE -H -o parts m.csv
 	printf 'b\r\n\r\n2\r\n' | cmp - parts/2.csv
-	printf 'a,b\r\n,\r\n1,2\r\n' | cmp - <(gpartition --merge parts)
+	gpartition --merge parts | cmp - <(printf 'a,b\r\n,\r\n1,2\r\n')
 }
 
 @test "several dense inputs stack, under one header" {

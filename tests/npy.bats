@@ -11,7 +11,7 @@ sys.stdout.buffer.write(npy($2))" >"$1"
 	for version in 1 2 3; do
 		array a.npy "'>f4', (3,), pack('>3f', 1.5, 7, -2), version=$version"
 		[[ $(gtopk -n 2 --to=tsv a.npy) == $'7\n1.5' ]]
-		[[ $(gzip <a.npy | gtopk -n 2 --to=tsv) == $'7\n1.5' ]]
+		gzip <a.npy | gtopk -n 2 --to=tsv | cmp - <(printf '7\n1.5\n')
 	done
 }
 

@@ -139,7 +139,8 @@ tags() {
 
 @test "--size counts bytes as written, before compression" {
 	seq 1000 1999 | gpartition --size=1K --gzip -o parts
-	[[ $(gzip -dc parts/part-00000.txt.gz | wc -c) == 1020 ]]
+	bytes=$(gzip -dc parts/part-00000.txt.gz | wc -c)
+	((bytes == 1020))
 	given '"1",2\n"3",4\n5,6\n'
 	tags '0 0 1' --csv --size=8
 }

@@ -124,7 +124,8 @@ birds() {
 @test "text keys are never null or numbers, and columns are not glued together" {
 	printf 'a,b\nNA,\n,NA\n07,1\n7,1\n71,""\n"7,1",\n"7",1\n' >rows
 	ghash-build -m compacting -k a,b -o t.ght rows
-	[[ $(ghash-query t.ght rows | awk -F , '{ printf "%s ", $NF }') == 'id 0 1 2 3 4 5 3 ' ]]
+	ids=$(ghash-query t.ght rows | awk -F , '{ printf "%s ", $NF }')
+	[[ $ids == 'id 0 1 2 3 4 5 3 ' ]]
 }
 
 @test "a query inherits key types and nulls" {
@@ -239,7 +240,7 @@ birds() {
 
 @test "a table may come through standard input or a pipe" {
 	seq 20 >rows
-	[[ $(seq 19 30000 | ghash-build | ghash-query - rows) == $'19\n20' ]]
+	seq 19 30000 | ghash-build | ghash-query - rows | cmp - <(seq 19 20)
 	prints '3\n' ghash-query <(echo 3 | ghash-build) rows
 }
 

@@ -4,6 +4,7 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
+	set -o pipefail
 	programs=${GF_BUILD:-$BATS_TEST_DIRNAME/../build}/simt-selftest
 	unset CUDA_VISIBLE_DEVICES "${!SIMT_@}"
 }

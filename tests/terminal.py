@@ -45,7 +45,7 @@ def main():
     if child == 0:
         fcntl.ioctl(2, termios.TIOCSWINSZ, struct.pack("4H", 24, int(columns), 0, 0))
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        os.execvp("bash", ["bash", "-c", command])
+        os.execvp("bash", ["bash", "-o", "pipefail", "-c", command])
     signal.alarm(60)
     output = ""
     for text in read_until_closed(terminal):

@@ -49,7 +49,7 @@ def read_tree(folder: str, prefix: str = "") -> Tree:
 
 def shell(script: str, programs: Path, folder: Path) -> None:
     path = f"{programs / 'plain'}:{os.environ['PATH']}"
-    subprocess.run(["sh", "-ec", script], cwd=folder, env={"PATH": path}, check=True)
+    subprocess.run(["bash", "-o", "pipefail", "-ec", script], cwd=folder, env={"PATH": path}, check=True)
 
 
 class Trial:
