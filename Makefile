@@ -20,7 +20,8 @@ GF_CFLAGS := -std=gnu11 -pthread -fno-builtin-realloc $(WARNINGS)
 GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -pthread
 
 LIBRARY := $(BUILD)/libgfilters.a
-LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*/*.c))
+LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(LIB_SOURCES))
 CMD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(TOOLS:%=cmd/%.c),$(wildcard cmd/*.c)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 
@@ -64,4 +65,4 @@ include tests/tests.mk
 -include tests/faults/faults.mk
 -include tests/fuzz/fuzz.mk
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -6,12 +6,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../kernels/gpu.h"
-#include "auto.h"
 #include "base/bulk.h"
 #include "base/pipeline.h"
 #include "base/system.h"
-#include "cpu/cpu.h"
+#include "device/auto.h"
+#include "device/cpu/cpu.h"
+#include "device/cuda.h"
 #include "machine.h"
 #include "message.h"
 #include "options.h"
@@ -103,7 +103,7 @@ static int open_backend(struct gf_job *job, struct gf_error *err)
 	}
 	job->backend = gf_cpu_open(job->threads, simd, err);
 	if (job->backend && strcmp(device, "auto") == 0)
-		job->backend = auto_open(job->backend, job->threads, &job->progress, err);
+		job->backend = gf_auto_open(job->backend, job->threads, &job->progress, err);
 	return job->backend ? 0 : -1;
 }
 

@@ -4,10 +4,10 @@
 
 #include <getopt.h>
 
-#include "op/job.h"
+#include "engine/job.h"
 
 /* A tool numbers its options that have no letter from here. */
-#define CLI_FIRST_OWN_OPTION 512
+#define CLI_FIRST_TOOL_OPTION 512
 
 struct cli_tool {
 	const char *name;

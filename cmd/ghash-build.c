@@ -2,7 +2,7 @@
 
 #include "cli.h"
 #include "message.h"
-#include "op/build.h"
+#include "tools/build/build.h"
 #include "values.h"
 
 static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
@@ -24,7 +24,7 @@ static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o
                            "      --allow-empty       let input of no bytes replace an existing table\n"
                            "  -o, --output=TABLE      write here, whole or not at all (standard output)\n";
 
-enum { KEYS_ONLY = CLI_FIRST_OWN_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY };
+enum { KEYS_ONLY = CLI_FIRST_TOOL_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY };
 
 static const struct option options[] = {
     {"mode", required_argument, NULL, 'm'},

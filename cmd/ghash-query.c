@@ -2,7 +2,7 @@
 
 #include "cli.h"
 #include "message.h"
-#include "op/query.h"
+#include "tools/query/query.h"
 #include "values.h"
 
 static const char help[] =
@@ -26,7 +26,7 @@ static const char help[] =
     "      --dump, --info, --verify  print the table, describe it, or check every byte\n"
     "  -o, --output=PATH       write here, whole or not at all; .gz compresses\n";
 
-enum { JOIN = CLI_FIRST_OWN_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
+enum { JOIN = CLI_FIRST_TOOL_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
 
 static const struct option options[] = {
     {"join", required_argument, NULL, JOIN},

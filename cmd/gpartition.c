@@ -1,8 +1,8 @@
 #include "cli.h"
-#include "io/fanout.h"
+#include "file/fanout.h"
 #include "message.h"
-#include "op/matrix.h"
-#include "op/partition.h"
+#include "tools/matrix/matrix.h"
+#include "tools/partition/partition.h"
 #include "values.h"
 
 static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
@@ -33,9 +33,9 @@ static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
                            "      --filter=COMMAND    no DIR: feed each part, named in $GPART, to sh -c,\n"
                            "                          --jobs=N at a time\n";
 
-/* The modes come first, in the order of gf_split. */
+/* The modes come first, in the order of gf_partition_mode. */
 enum {
-	HASH = CLI_FIRST_OWN_OPTION,
+	HASH = CLI_FIRST_TOOL_OPTION,
 	BY_VALUE,
 	RANGE,
 	QUANTILES,

@@ -1,5 +1,5 @@
 #include "cli.h"
-#include "op/topk.h"
+#include "tools/topk/topk.h"
 #include "values.h"
 
 static const char help[] =
@@ -22,7 +22,7 @@ static const char help[] =
     "      --rank              add each row's place within its group\n"
     "  -o, --output=PATH       write here, whole or not at all; .gz compresses\n";
 
-enum { OFFSET = CLI_FIRST_OWN_OPTION, NULLS, TIES, RANK };
+enum { OFFSET = CLI_FIRST_TOOL_OPTION, NULLS, TIES, RANK };
 
 static const struct option options[] = {
     {"limit", required_argument, NULL, 'n'},

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 
-#include "../kernels/gpu.h"
 #include "base/pipeline.h"
-#include "io/decode.h"
+#include "device/cuda.h"
+#include "file/decode.h"
 #include "message.h"
-#include "op/plan.h"
+#include "schema/plan.h"
 #include "values.h"
 
 enum {
@@ -282,7 +282,7 @@ static void take_option(const struct cli_tool *tool, struct gf_job *job, struct 
 		print_help(tool);
 	if (code == 'V')
 		print_version();
-	if (code >= CLI_FIRST_OWN_OPTION || (code < CSV && strchr(tool->letters, code))) {
+	if (code >= CLI_FIRST_TOOL_OPTION || (code < CSV && strchr(tool->letters, code))) {
 		tool->take_option(code, optarg);
 		return;
 	}
@@ -302,8 +302,8 @@ void read_options(
 	char letters[64];
 
 	memcpy(options, common, sizeof common);
-	for (const struct option *own = tool->options; own->name; own++)
-		options[count++] = *own;
+	for (const struct option *local = tool->options; local->name; local++)
+		options[count++] = *local;
 	snprintf(letters, sizeof letters, INPUT_LETTERS "o:hV%s", tool->letters);
 	/* getopt's own messages start with this. */
 	argv[0] = (char *)tool->name;

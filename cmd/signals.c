@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/temporary.h"
+#include "file/temporary.h"
 #include "message.h"
 #include "progress.h"
 

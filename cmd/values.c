@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "io/columns.h"
 #include "message.h"
+#include "schema/columns.h"
 
 static struct gf_excerpt quoted(const char *value)
 {

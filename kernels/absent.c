@@ -1,5 +1,5 @@
 /* Takes the place of the CUDA back end in a build without nvcc. */
-#include "gpu.h"
+#include "device/cuda.h"
 
 bool gf_cuda_built(void)
 {

@@ -1,7 +1,7 @@
 /* The CUDA back end and its workers. Their pinned buffers together are the ring that feeds the card. */
 #include <stdlib.h>
 
-#include "gpu.h"
+#include "device/cuda.h"
 #include "worker.cuh"
 
 constexpr size_t RING_SIZE = 128 << 20;
@@ -40,17 +40,17 @@ static uint8_t *input_buffer(gf_worker *base, size_t size, gf_error *err)
 int gf_gpu_upload(gf_gpu_worker *worker, const gf_chunk *chunk, const gf_cutoff *cutoff)
 {
 	gf_queue queue = worker->queue;
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 
-	job->cutoff = cutoff && job->task.kind == GF_TASK_SELECT ? *cutoff : gf_cutoff{};
-	size_t cutoff_size = job->cutoff.length * sizeof *job->cutoff.words;
+	args->cutoff = cutoff && args->task.kind == GF_TASK_SELECT ? *cutoff : gf_cutoff{};
+	size_t cutoff_size = args->cutoff.length * sizeof *args->cutoff.words;
 
 	if (gf_reserve(queue, &worker->chunk, chunk->size) ||
 	    (cutoff_size && gf_reserve(queue, &worker->cutoff, cutoff_size)) ||
-	    gf_upload(queue, worker->cutoff.data, job->cutoff.words, cutoff_size))
+	    gf_upload(queue, worker->cutoff.data, args->cutoff.words, cutoff_size))
 		return -1;
-	job->cutoff.words = (const uint64_t *)worker->cutoff.data;
-	job->data = worker->chunk.data;
+	args->cutoff.words = (const uint64_t *)worker->cutoff.data;
+	args->data = worker->chunk.data;
 	return gf_upload(queue, worker->chunk.data, chunk->data, chunk->size);
 }
 
@@ -75,16 +75,16 @@ static int process(
 	if (chunk->size == 0)
 		return 0;
 	worker->queue.err = err;
-	if (gf_gpu_upload(worker, chunk, cutoff) || gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker) ||
+	if (gf_gpu_upload(worker, chunk, cutoff) || gf_gpu_scan(worker, chunk) || gf_gpu_evaluate(worker) ||
 	    gf_gpu_reduce(worker) || gf_gpu_gather(worker, batch)) {
 		/* The chunk is the caller's again, so no copy may still be reading it. */
 		cudaStreamSynchronize(worker->queue.stream);
 		return -1;
 	}
 	note_row_size(worker->gpu, chunk, batch);
-	if (worker->tally->rows.too_long && gf_gpu_judge_long_rows(worker, chunk, cutoff, batch))
+	if (worker->tally->rows.too_long && gf_gpu_finish_long_rows(worker, chunk, cutoff, batch))
 		return -1;
-	if (worker->task->kind != worker->job.task.kind)
+	if (worker->task->kind != worker->args.task.kind)
 		return gf_gpu_probe_on_host(worker->task, chunk, batch, err);
 	return 0;
 }
@@ -128,7 +128,7 @@ static gf_worker *open_worker(gf_backend *backend, const gf_task *task, gf_error
 		return nullptr;
 	}
 	worker->tally = (gf_tally *)worker->counts.data;
-	worker->job.tally = (gf_tally *)worker->card_counts.data;
+	worker->args.tally = (gf_tally *)worker->card_counts.data;
 	return &worker->worker;
 }
 

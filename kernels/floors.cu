@@ -2,18 +2,18 @@
 #include "sort.cuh"
 #include "votes.cuh"
 
-/* A group is known by its first row. A row that is not kept is a group of its own. */
+/* A group is known by its first row. A row that is not kept is a group of its mine. */
 GF_KERNEL list_prefixes(
-    const __grid_constant__ gf_job job, uint64_t *complements, uint64_t *groups, uint64_t *floors)
+    const __grid_constant__ gf_kernel_args args, uint64_t *complements, uint64_t *groups, uint64_t *floors)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (number >= job.row_count)
+	if (number >= args.row_count)
 		return;
-	bool kept = gf_is_kept(job, number);
+	bool kept = gf_is_kept(args, number);
 
-	complements[number] = kept ? ~job.draft.prefixes[number] : 0;
-	groups[number] = kept ? job.draft.firsts[number] : number;
+	complements[number] = kept ? ~args.draft.prefixes[number] : 0;
+	groups[number] = kept ? args.draft.firsts[number] : number;
 	floors[number] = 0;
 }
 
@@ -29,26 +29,26 @@ GF_KERNEL read_floors(
 
 int gf_gpu_find_floors(gf_gpu_worker *worker, const uint64_t **found)
 {
-	const gf_job *job = &worker->job;
+	const gf_kernel_args *args = &worker->args;
 	gf_queue queue = worker->queue;
-	size_t count = job->row_count;
-	gf_sorter sorter;
+	size_t count = args->row_count;
+	gf_radix_sort sorter;
 
 	if (gf_reserve(queue, &worker->floors, count * sizeof **found) ||
-	    gf_sorter_open(queue, &worker->sorting, count, &sorter))
+	    gf_radix_open(queue, &worker->sorting, count, &sorter))
 		return -1;
 	uint64_t *floors = (uint64_t *)worker->floors.data;
 
-	if (gf_launch(queue, list_prefixes, count, *job, sorter.keys, sorter.values, floors) ||
-	    gf_sorter_run(queue, &sorter, 0, 64))
+	if (gf_launch(queue, list_prefixes, count, *args, sorter.keys, sorter.values, floors) ||
+	    gf_radix_run(queue, &sorter, 0, 64))
 		return -1;
 	uint64_t *groups = sorter.values;
 
 	sorter.values = sorter.keys;
 	sorter.keys = groups;
 	*found = floors;
-	if (gf_sorter_run(queue, &sorter, 0, 32 - __builtin_clz(job->row_count)))
+	if (gf_radix_run(queue, &sorter, 0, 32 - __builtin_clz(args->row_count)))
 		return -1;
 	return gf_launch(
-	    queue, read_floors, count, sorter.keys, sorter.values, count, job->task.group_limit, floors);
+	    queue, read_floors, count, sorter.keys, sorter.values, count, args->task.group_limit, floors);
 }

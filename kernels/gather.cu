@@ -5,11 +5,11 @@ size_t gf_gpu_lay_out(
     const gf_gpu_worker *worker, uint32_t count, uint32_t bad_count, gf_carver *memory, gf_results *arrays)
 {
 	const gf_plan *plan = worker->task->plan;
-	gf_task_kind kind = worker->job.task.kind;
+	gf_task_kind kind = worker->args.task.kind;
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
-	bool has_weights = worker->job.task.reduction == GF_MERGE_REPEATS;
-	bool has_firsts = worker->job.task.reduction != GF_UNREDUCED && !has_weights;
+	bool has_weights = worker->args.task.reduction == GF_MERGE_REPEATS;
+	bool has_firsts = worker->args.task.reduction != GF_UNREDUCED && !has_weights;
 
 	arrays->bad_rows = memory->take<gf_span>(bad_count);
 	arrays->rows = memory->take<gf_span>(count);
@@ -36,44 +36,44 @@ void gf_gpu_give_arrays(const gf_gpu_worker *worker, const gf_results *arrays, g
 	batch->bad_rows = arrays->bad_rows;
 }
 
-GF_KERNEL gather_rows(const __grid_constant__ gf_job job, gf_results out)
+GF_KERNEL gather_rows(const __grid_constant__ gf_kernel_args args, gf_results out)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (!gf_is_kept(job, number) && !gf_is_bad(job, number))
+	if (!gf_is_kept(args, number) && !gf_is_bad(args, number))
 		return;
-	uint64_t before = gf_rows_before(job, number);
+	uint64_t before = gf_rows_before(args, number);
 
-	if (gf_is_bad(job, number)) {
-		gf_move(out.bad_rows, gf_high_count(before), job.draft.rows, number);
+	if (gf_is_bad(args, number)) {
+		gf_move(out.bad_rows, gf_high_count(before), args.draft.rows, number);
 		return;
 	}
 	uint32_t place = gf_low_count(before),
-	         columns = job.task.wants_fields ? gf_column_count(job.task.plan) : 0;
+	         columns = args.task.wants_fields ? gf_column_count(args.task.plan) : 0;
 
-	gf_move(out.rows, place, job.draft.rows, number);
-	gf_move(out.keys, place, job.draft.keys, number);
-	gf_move(out.values, place, job.draft.values, number);
-	gf_move(out.prefixes, place, job.draft.prefixes, number);
-	gf_move(out.weights, place, job.draft.weights, number);
+	gf_move(out.rows, place, args.draft.rows, number);
+	gf_move(out.keys, place, args.draft.keys, number);
+	gf_move(out.values, place, args.draft.values, number);
+	gf_move(out.prefixes, place, args.draft.prefixes, number);
+	gf_move(out.weights, place, args.draft.weights, number);
 	if (out.firsts)
-		out.firsts[place] = gf_low_count(gf_rows_before(job, job.draft.firsts[number]));
+		out.firsts[place] = gf_low_count(gf_rows_before(args, args.draft.firsts[number]));
 	for (uint32_t c = 0; c < columns; c++)
-		out.fields[(size_t)place * columns + c] = job.draft.fields[(size_t)number * columns + c];
+		out.fields[(size_t)place * columns + c] = args.draft.fields[(size_t)number * columns + c];
 }
 
 int gf_gpu_close_gaps(gf_gpu_worker *worker, gf_results *out)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 	uint64_t counts = worker->tally->rows.kept_and_bad;
 	auto carve = [&](gf_carver *memory) {
 		gf_gpu_lay_out(worker, gf_low_count(counts), gf_high_count(counts), memory, out);
 	};
 
 	if (gf_carve(worker->queue, &worker->gathered, carve) ||
-	    gf_scan_tiles<gf_sum>(worker->queue, job->tiles, job->row_count))
+	    gf_scan_tiles<gf_sum>(worker->queue, args->tiles, args->row_count))
 		return -1;
-	return gf_launch(worker->queue, gather_rows, job->row_count, *job, *out);
+	return gf_launch(worker->queue, gather_rows, args->row_count, *args, *out);
 }
 
 static gf_batch counts_of(const gf_gpu_worker *worker)
@@ -82,10 +82,10 @@ static gf_batch counts_of(const gf_gpu_worker *worker)
 	gf_batch batch = {};
 
 	batch.count = gf_low_count(tally->rows.kept_and_bad);
-	batch.merged_count = worker->job.merged;
+	batch.merged_count = worker->args.merged;
 	batch.bad_count = gf_high_count(tally->rows.kept_and_bad);
 	batch.blank_count = tally->rows.blank;
-	batch.row_count = worker->job.row_count + worker->job.sieved;
+	batch.row_count = worker->args.row_count + worker->args.sieved;
 	batch.line_count = batch.row_count + tally->quoted_lines;
 	batch.on_gpu = true;
 	return batch;
@@ -94,7 +94,7 @@ static gf_batch counts_of(const gf_gpu_worker *worker)
 int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 {
 	gf_queue queue = worker->queue;
-	size_t size, key_size = worker->job.draft.keys ? worker->tally->rows.key_bytes : 0;
+	size_t size, key_size = worker->args.draft.keys ? worker->tally->rows.key_bytes : 0;
 	gf_results out, on_card;
 	auto carve = [&](gf_carver *memory) {
 		memory->used = size = gf_gpu_lay_out(worker, batch->count, batch->bad_count, memory, &out);
@@ -107,12 +107,12 @@ int gf_gpu_gather(gf_gpu_worker *worker, gf_batch *batch)
 	gf_gpu_give_arrays(worker, &out, batch);
 	if (size == 0)
 		return 0;
-	bool has_gaps = batch->count < worker->job.row_count;
+	bool has_gaps = batch->count < worker->args.row_count;
 
 	if ((has_gaps && gf_gpu_close_gaps(worker, &on_card)) ||
 	    gf_download(
 	        queue, worker->output.data, has_gaps ? worker->gathered.data : worker->draft.data, size) ||
-	    gf_download(queue, batch->key_bytes, worker->job.key_bytes, key_size))
+	    gf_download(queue, batch->key_bytes, worker->args.key_bytes, key_size))
 		return -1;
 	return gf_wait(queue);
 }

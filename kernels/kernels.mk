@@ -6,9 +6,9 @@ CUDA_ARCH ?= 75 80 90
 NVCCFLAGS ?= -O2
 
 cuda_sources := $(wildcard kernels/*.cu)
-cuda_headers := $(wildcard kernels/*.cuh kernels/*.h lib/*.h lib/base/*.h lib/row/*.h)
+cuda_headers := $(wildcard kernels/*.cuh lib/device/*.h lib/base/*.h lib/row/*.h)
 cuda_includes := -Ilib -Ikernels
-parity_objects := $(addprefix $(BUILD)/obj/,tests/unit/parity.o tests/unit/shapes.o cmd/compare.o)
+parity_objects := $(addprefix $(BUILD)/obj/,tests/unit/parity.o tests/unit/shapes.o)
 
 ifeq ($(NVCC),)
 CUDA_OBJECTS := $(BUILD)/obj/kernels/absent.o
@@ -82,7 +82,7 @@ simt-$(1): $(TOOLS:%=$(BUILD)/simt-$(1)/bin/%) $(BUILD)/simt-$(1)/parity
 endef
 $(foreach flavour,$(SIMT_FLAVOURS) coverage,$(eval $(call simulated_programs,$(flavour))))
 
-$(BUILD)/steering: $(addprefix $(BUILD)/obj/,tests/simt/steering.o cmd/auto.o cmd/compare.o cmd/pilot.o) $(LIBRARY)
+$(BUILD)/steering: $(BUILD)/obj/tests/simt/steering.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
 
 .PHONY: simt kernel-coverage

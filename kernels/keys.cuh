@@ -1,4 +1,4 @@
-/* Makes a row's hashed key: in place if it can be, else in the thread's own memory, else in the key bytes. */
+/* Makes a row's hashed key: in place if it can be, else in the thread's mine memory, else in the key bytes. */
 #ifndef GF_KERNELS_KEYS_CUH
 #define GF_KERNELS_KEYS_CUH
 
@@ -39,61 +39,62 @@ GF_MUST_USE static inline int gf_check_key_bytes(size_t size, gf_error *err)
 	return gf_fail(err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
 }
 
-/* Claims that do not fit are still counted, so that the host can make room and judge the rows again. */
-GF_DEVICE size_t gf_claim_key_bytes(const gf_job &job, size_t size)
+/* Claims that do not fit are still counted, so that the host can make room and evaluate the rows again. */
+GF_DEVICE size_t gf_claim_key_bytes(const gf_kernel_args &args, size_t size)
 {
-	return atomicAdd(&job.tally->rows.key_bytes, (unsigned long long)size);
+	return atomicAdd(&args.tally->rows.key_bytes, (unsigned long long)size);
 }
 
 /* The same with one atomic for a warp. All lanes call it. */
-GF_DEVICE size_t gf_claim_together(const gf_job &job, size_t size)
+GF_DEVICE size_t gf_claim_together(const gf_kernel_args &args, size_t size)
 {
 	size_t end = gf_scan_warp<gf_sum>(size);
-	size_t claim = threadIdx.x % GF_WARP == GF_WARP - 1 ? gf_claim_key_bytes(job, end) : 0;
+	size_t claim = threadIdx.x % GF_WARP == GF_WARP - 1 ? gf_claim_key_bytes(args, end) : 0;
 
 	return __shfl_sync(GF_ALL_LANES, claim, GF_WARP - 1) + end - size;
 }
 
-GF_DEVICE gf_verdict gf_make_key(const gf_job &job, const gf_span *fields, gf_key_room *room, gf_key *key)
+GF_DEVICE gf_verdict gf_make_key(
+    const gf_kernel_args &args, const gf_span *fields, gf_key_room *room, gf_key *key)
 {
-	const gf_plan *plan = job.task.plan;
+	const gf_plan *plan = args.task.plan;
 	uint8_t *out = (uint8_t *)room->words;
 
 	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty) {
 		key->span = *fields;
-		if (gf_key_in_field(plan, plan->columns, job.data, &key->span)) {
-			key->bytes = job.data + key->span.start;
+		if (gf_key_in_field(plan, plan->columns, args.data, &key->span)) {
+			key->bytes = args.data + key->span.start;
 			return GF_GOOD;
 		}
 	}
 	size_t bound = gf_key_room_for(plan, fields);
 
 	if (bound > sizeof *room) {
-		size_t start = gf_claim_key_bytes(job, gf_whole_words(bound));
+		size_t start = gf_claim_key_bytes(args, gf_whole_words(bound));
 
-		if (start + bound > job.key_room)
+		if (start + bound > args.key_room)
 			return GF_DROPPED;
 		key->span.start = (uint32_t)start | GF_KEY_ENCODED;
-		out = job.key_bytes + start;
+		out = args.key_bytes + start;
 	}
 	key->bytes = out;
-	return gf_encode_key(plan, job.data, fields, out, &key->span.size);
+	return gf_encode_key(plan, args.data, fields, out, &key->span.size);
 }
 
 /* Moves a warp's keys from their rooms to the key bytes. All lanes call it. */
-GF_DEVICE void gf_publish_keys(const gf_job &job, bool kept, const gf_key_room *room, gf_key *key)
+GF_DEVICE void gf_publish_keys(const gf_kernel_args &args, bool kept, const gf_key_room *room, gf_key *key)
 {
 	bool moves = kept && key->bytes == (const uint8_t *)room->words;
 
 	if (!__any_sync(GF_ALL_LANES, moves))
 		return;
-	size_t size = moves ? gf_whole_words(key->span.size) : 0, start = gf_claim_together(job, size);
+	size_t size = moves ? gf_whole_words(key->span.size) : 0, start = gf_claim_together(args, size);
 
-	if (!moves || start + size > job.key_room)
+	if (!moves || start + size > args.key_room)
 		return;
 	key->span.start = (uint32_t)start | GF_KEY_ENCODED;
 	for (size_t i = 0; i < size / 8; i++)
-		((uint64_t *)(job.key_bytes + start))[i] = room->words[i];
+		((uint64_t *)(args.key_bytes + start))[i] = room->words[i];
 }
 
 #endif

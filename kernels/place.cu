@@ -57,12 +57,12 @@ GF_KERNEL measure_tiles(gf_region region)
 GF_KERNEL fill_slots(gf_region region)
 {
 	size_t i = gf_thread_number(), count = region.sorter.count;
-	uint64_t own = push_of(region, i), earlier = gf_scan_block<maximum>(own);
+	uint64_t mine = push_of(region, i), earlier = gf_scan_block<maximum>(mine);
 
 	if (i >= count)
 		return;
 	uint64_t key = region.sorter.keys[i];
-	uint64_t slot = maximum::join(region.tiles[blockIdx.x], maximum::join(earlier, own)) - (count - 1 - i);
+	uint64_t slot = maximum::join(region.tiles[blockIdx.x], maximum::join(earlier, mine)) - (count - 1 - i);
 	uint64_t distance = slot / GF_BUCKET_SLOTS - (key >> GF_SLOT_HASH_BITS);
 
 	if (distance >= GF_MAX_DISTANCE)
@@ -76,7 +76,7 @@ GF_KERNEL fill_slots(gf_region region)
 
 int gf_region_open(gf_queue queue, gf_region *region, size_t count)
 {
-	if (gf_sorter_open(queue, &region->for_sorter, count, &region->sorter))
+	if (gf_radix_open(queue, &region->for_sorter, count, &region->sorter))
 		return -1;
 	return gf_carve(queue, &region->for_slots, [&](gf_carver *memory) {
 		region->slots = memory->take<uint64_t>(gf_slot_count(region->buckets));
@@ -93,7 +93,7 @@ int gf_region_place(gf_queue queue, gf_region *region)
 	if (gf_clear(queue, region->slots, gf_slot_count(region->buckets) * sizeof *region->slots) ||
 	    gf_clear(queue, region->result, sizeof *region->result) ||
 	    gf_launch(queue, find_homes, count, gf_spare_pairs(&region->sorter), *region) ||
-	    gf_sorter_run(queue, &region->sorter, GF_SLOT_HASH_BITS, GF_SLOT_HASH_BITS + home_bits) ||
+	    gf_radix_run(queue, &region->sorter, GF_SLOT_HASH_BITS, GF_SLOT_HASH_BITS + home_bits) ||
 	    gf_launch(queue, measure_tiles, count, *region) ||
 	    gf_scan_tiles<maximum>(queue, region->tiles, count))
 		return -1;

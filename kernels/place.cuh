@@ -12,9 +12,9 @@ struct gf_region_result {
 struct gf_region {
 	uint64_t home_buckets;
 	uint64_t first_bucket, buckets;
-	uint64_t first_free; /* slot: earlier regions may have spilled into this one */
-	gf_sorter sorter;    /* whose spare pairs start as the keys */
-	uint64_t *slots;     /* from those of first_bucket */
+	uint64_t first_free;  /* slot: earlier regions may have spilled into this one */
+	gf_radix_sort sorter; /* whose spare pairs start as the keys */
+	uint64_t *slots;      /* from those of first_bucket */
 	uint64_t *tiles;
 	gf_region_result *result;
 	gf_memory<GF_ON_CARD> for_sorter, for_slots;

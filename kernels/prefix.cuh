@@ -82,10 +82,10 @@ template <class Op> GF_KERNEL gf_scan_tiles_kernel(uint64_t *tiles, uint32_t cou
 		running = Op::join(running, tiles[i]);
 	running = gf_scan_block<Op>(running);
 	for (uint32_t i = first; i < end; i++) {
-		uint64_t own = tiles[i];
+		uint64_t mine = tiles[i];
 
 		tiles[i] = running;
-		running = Op::join(running, own);
+		running = Op::join(running, mine);
 	}
 	if (total && threadIdx.x == GF_BLOCK - 1)
 		*total = running;

@@ -3,7 +3,7 @@
 
 #include "sort.cuh"
 
-static int call_cub(gf_queue queue, gf_sorter *sorter, int first_bit, int end_bit)
+static int call_cub(gf_queue queue, gf_radix_sort *sorter, int first_bit, int end_bit)
 {
 	cub::DoubleBuffer<uint64_t> keys(sorter->keys, sorter->spare_keys);
 	cub::DoubleBuffer<uint64_t> values(sorter->values, sorter->spare_values);
@@ -15,7 +15,7 @@ static int call_cub(gf_queue queue, gf_sorter *sorter, int first_bit, int end_bi
 	return gf_cuda_check(status, queue.err);
 }
 
-int gf_sorter_open(gf_queue queue, gf_memory<GF_ON_CARD> *memory, size_t count, gf_sorter *sorter)
+int gf_radix_open(gf_queue queue, gf_memory<GF_ON_CARD> *memory, size_t count, gf_radix_sort *sorter)
 {
 	*sorter = {};
 	sorter->count = count;
@@ -31,7 +31,7 @@ int gf_sorter_open(gf_queue queue, gf_memory<GF_ON_CARD> *memory, size_t count, 
 	});
 }
 
-int gf_sorter_run(gf_queue queue, gf_sorter *sorter, int first_bit, int end_bit)
+int gf_radix_run(gf_queue queue, gf_radix_sort *sorter, int first_bit, int end_bit)
 {
 	return call_cub(queue, sorter, first_bit, end_bit);
 }

@@ -17,35 +17,37 @@ struct key_table {
 
 } // namespace
 
-GF_DEVICE const uint8_t *bytes_of(const gf_job &job, gf_span key)
+GF_DEVICE const uint8_t *bytes_of(const gf_kernel_args &args, gf_span key)
 {
-	return key.start & GF_KEY_ENCODED ? job.key_bytes + (key.start - GF_KEY_ENCODED) : job.data + key.start;
+	return key.start & GF_KEY_ENCODED ? args.key_bytes + (key.start - GF_KEY_ENCODED)
+	                                  : args.data + key.start;
 }
 
-GF_DEVICE bool same_key(const gf_job &job, uint32_t row, uint32_t other_row)
+GF_DEVICE bool same_key(const gf_kernel_args &args, uint32_t row, uint32_t other_row)
 {
-	if (job.draft.values[row] != job.draft.values[other_row])
+	if (args.draft.values[row] != args.draft.values[other_row])
 		return false;
-	gf_span key = job.draft.keys[row], other = job.draft.keys[other_row];
+	gf_span key = args.draft.keys[row], other = args.draft.keys[other_row];
 
 	/* If every key is empty there are no key bytes to load from. */
 	return key.size == other.size &&
-	    (key.size == 0 || gf_same_bytes(bytes_of(job, key), bytes_of(job, other), key.size));
+	    (key.size == 0 || gf_same_bytes(bytes_of(args, key), bytes_of(args, other), key.size));
 }
 
 /* A slot is read before it is fought for, so that most rows of a hot key need no atomic. */
-GF_KERNEL enter_keys(const __grid_constant__ gf_job job, key_table table)
+GF_KERNEL enter_keys(const __grid_constant__ gf_kernel_args args, key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (!gf_is_kept(job, number))
+	if (!gf_is_kept(args, number))
 		return;
-	for (uint32_t slot = (uint32_t)job.draft.values[number] & table.mask;; slot = (slot + 1) & table.mask) {
+	for (uint32_t slot = (uint32_t)args.draft.values[number] & table.mask;;
+	     slot = (slot + 1) & table.mask) {
 		uint32_t held = *(volatile uint32_t *)&table.slots[slot];
 
 		if (!held)
 			held = atomicCAS(&table.slots[slot], 0u, ~number);
-		if (held && !same_key(job, number, ~held))
+		if (held && !same_key(args, number, ~held))
 			continue;
 		if (held && number < ~held)
 			atomicMax(&table.slots[slot], ~number);
@@ -59,47 +61,47 @@ GF_DEVICE uint32_t first_with_key(key_table table, uint32_t number)
 	return ~table.slots[table.slot_of[number]];
 }
 
-GF_KERNEL link_repeats(const __grid_constant__ gf_job job, key_table table)
+GF_KERNEL link_repeats(const __grid_constant__ gf_kernel_args args, key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (gf_is_kept(job, number))
-		job.draft.firsts[number] = first_with_key(table, number);
+	if (gf_is_kept(args, number))
+		args.draft.firsts[number] = first_with_key(table, number);
 }
 
 /* The lanes that share a key add to its weight together. */
-GF_KERNEL weigh_repeats(const __grid_constant__ gf_job job, key_table table)
+GF_KERNEL weigh_repeats(const __grid_constant__ gf_kernel_args args, key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
-	bool kept = gf_is_kept(job, number);
+	bool kept = gf_is_kept(args, number);
 	uint32_t first = kept ? first_with_key(table, number) : number;
 	unsigned peers = __match_any_sync(GF_ALL_LANES, first);
 
 	if (kept && threadIdx.x % GF_WARP == gf_lowest_bit(peers))
-		atomicAdd(&job.draft.weights[first], (unsigned)__popc(peers));
+		atomicAdd(&args.draft.weights[first], (unsigned)__popc(peers));
 }
 
 /* Copies the encoded keys of the rows that stay, so that no others go to the host. All lanes call it. */
-GF_DEVICE void rescue_key(const gf_job &job, uint32_t number, bool stays, uint8_t *key_bytes)
+GF_DEVICE void rescue_key(const gf_kernel_args &args, uint32_t number, bool stays, uint8_t *key_bytes)
 {
-	gf_span key = stays ? job.draft.keys[number] : gf_span{};
+	gf_span key = stays ? args.draft.keys[number] : gf_span{};
 	bool moves = key.start & GF_KEY_ENCODED;
 
 	if (!__any_sync(GF_ALL_LANES, moves))
 		return;
-	size_t size = moves ? gf_whole_words(key.size) : 0, start = gf_claim_together(job, size);
+	size_t size = moves ? gf_whole_words(key.size) : 0, start = gf_claim_together(args, size);
 
 	if (moves)
-		job.draft.keys[number].start = (uint32_t)start | GF_KEY_ENCODED;
+		args.draft.keys[number].start = (uint32_t)start | GF_KEY_ENCODED;
 	for (size_t i = 0; i < size / 8; i++)
-		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)bytes_of(job, key))[i];
+		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)bytes_of(args, key))[i];
 }
 
-GF_DEVICE bool survives(const gf_job &job, key_table table, const uint64_t *floors, uint32_t number)
+GF_DEVICE bool survives(const gf_kernel_args &args, key_table table, const uint64_t *floors, uint32_t number)
 {
 	uint32_t first = first_with_key(table, number);
 
-	return first == number || (floors && job.draft.prefixes[number] >= floors[first]);
+	return first == number || (floors && args.draft.prefixes[number] >= floors[first]);
 }
 
 /*
@@ -107,24 +109,24 @@ GF_DEVICE bool survives(const gf_job &job, key_table table, const uint64_t *floo
  * floors.
  */
 GF_KERNEL drop_rows(
-    const __grid_constant__ gf_job job, key_table table, const uint64_t *floors, uint8_t *key_bytes)
+    const __grid_constant__ gf_kernel_args args, key_table table, const uint64_t *floors, uint8_t *key_bytes)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
-	bool bad = gf_is_bad(job, number),
-	     stays = gf_is_kept(job, number) && survives(job, table, floors, number);
+	bool bad = gf_is_bad(args, number),
+	     stays = gf_is_kept(args, number) && survives(args, table, floors, number);
 
 	__syncwarp();
-	rescue_key(job, number, stays, key_bytes);
-	gf_count_verdicts(job, stays ? GF_GOOD : bad ? GF_BAD_VALUE : GF_DROPPED);
+	rescue_key(args, number, stays, key_bytes);
+	gf_count_verdicts(args, stays ? GF_GOOD : bad ? GF_BAD_VALUE : GF_DROPPED);
 }
 
 static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
 {
-	const gf_job *job = &worker->job;
+	const gf_kernel_args *args = &worker->args;
 	size_t slots = 2;
 	auto carve = [&](gf_carver *memory) {
 		table->slots = memory->take<uint32_t>(slots);
-		table->slot_of = memory->take<uint32_t>(job->row_count);
+		table->slot_of = memory->take<uint32_t>(args->row_count);
 	};
 
 	while (slots / 2 < kept)
@@ -133,54 +135,54 @@ static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
 	if (gf_carve(worker->queue, &worker->key_table, carve) ||
 	    gf_clear(worker->queue, table->slots, slots * sizeof *table->slots))
 		return -1;
-	return gf_launch(worker->queue, enter_keys, job->row_count, *job, *table);
+	return gf_launch(worker->queue, enter_keys, args->row_count, *args, *table);
 }
 
 static int thin_out(gf_gpu_worker *worker, key_table table, const uint64_t *floors)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 	gf_queue queue = worker->queue;
 
 	if (gf_reserve(queue, &worker->kept_key_bytes, worker->tally->rows.key_bytes) ||
-	    gf_clear(queue, &job->tally->rows, offsetof(gf_tally::judged, blank)) ||
-	    gf_launch(queue, drop_rows, job->row_count, *job, table, floors, worker->kept_key_bytes.data))
+	    gf_clear(queue, &args->tally->rows, offsetof(gf_tally::evaluated, blank)) ||
+	    gf_launch(queue, drop_rows, args->row_count, *args, table, floors, worker->kept_key_bytes.data))
 		return -1;
-	job->key_bytes = worker->kept_key_bytes.data;
+	args->key_bytes = worker->kept_key_bytes.data;
 	return gf_gpu_read_tally(worker);
 }
 
 static int merge_repeats(gf_gpu_worker *worker, uint32_t kept, key_table table)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 
-	if (gf_clear(worker->queue, job->draft.weights, job->row_count * sizeof *job->draft.weights) ||
-	    gf_launch(worker->queue, weigh_repeats, job->row_count, *job, table) ||
+	if (gf_clear(worker->queue, args->draft.weights, args->row_count * sizeof *args->draft.weights) ||
+	    gf_launch(worker->queue, weigh_repeats, args->row_count, *args, table) ||
 	    thin_out(worker, table, nullptr))
 		return -1;
-	job->merged = kept - gf_low_count(worker->tally->rows.kept_and_bad);
+	args->merged = kept - gf_low_count(worker->tally->rows.kept_and_bad);
 	return 0;
 }
 
 int gf_gpu_reduce(gf_gpu_worker *worker)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 	uint32_t kept = gf_low_count(worker->tally->rows.kept_and_bad);
 	key_table table;
 	const uint64_t *floors;
 
-	job->merged = 0;
+	args->merged = 0;
 	/* Some keys are not known yet. */
 	if (worker->tally->rows.too_long)
-		job->task.reduction = GF_UNREDUCED;
-	if (job->task.reduction == GF_UNREDUCED || kept == 0)
+		args->task.reduction = GF_UNREDUCED;
+	if (args->task.reduction == GF_UNREDUCED || kept == 0)
 		return 0;
 	if (fill_table(worker, kept, &table))
 		return -1;
-	if (job->task.reduction == GF_MERGE_REPEATS)
+	if (args->task.reduction == GF_MERGE_REPEATS)
 		return merge_repeats(worker, kept, table);
-	if (gf_launch(worker->queue, link_repeats, job->row_count, *job, table))
+	if (gf_launch(worker->queue, link_repeats, args->row_count, *args, table))
 		return -1;
-	if (job->task.reduction == GF_LINK_REPEATS || kept <= job->task.group_limit)
+	if (args->task.reduction == GF_LINK_REPEATS || kept <= args->task.group_limit)
 		return 0;
 	return gf_gpu_find_floors(worker, &floors) ? -1 : thin_out(worker, table, floors);
 }

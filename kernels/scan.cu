@@ -90,8 +90,8 @@ GF_DEVICE masks load_masks(text chunk)
 	size_t first = (size_t)blockIdx.x * GF_BLOCK * LOADS;
 
 #pragma unroll
-	for (unsigned round = 0; round < LOADS; round++) {
-		unsigned i = round * GF_BLOCK + threadIdx.x;
+	for (unsigned step = 0; step < LOADS; step++) {
+		unsigned i = step * GF_BLOCK + threadIdx.x;
 		uint4 bytes =
 		    (first + i) * LOAD < chunk.size ? ((const uint4 *)chunk.data)[first + i] : uint4{};
 
@@ -104,9 +104,9 @@ GF_DEVICE masks load_masks(text chunk)
 		quotes.of_load[i] = chunk.dialect.quotes ? match(bytes, '"') : 0;
 	}
 	__syncthreads();
-	uint64_t valid = bytes_within(chunk), own_ends = ends.of_segment[threadIdx.x];
+	uint64_t valid = bytes_within(chunk), my_ends = ends.of_segment[threadIdx.x];
 
-	return {own_ends & valid, (own_ends | delimiters.of_segment[threadIdx.x]) & valid,
+	return {my_ends & valid, (my_ends | delimiters.of_segment[threadIdx.x]) & valid,
 	    quotes.of_segment[threadIdx.x] & valid};
 }
 
@@ -246,10 +246,10 @@ static int make_segments(gf_gpu_worker *worker, size_t threads, segments *found)
 	});
 }
 
-/* Waits to learn how many marks the segments hold, and then lists them for the job. */
+/* Waits to learn how many marks the segments hold, and then lists them for the args. */
 static int collect_marks(gf_gpu_worker *worker, size_t threads, segments found)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 	const gf_tally *tally = worker->tally;
 	uint32_t *marks, *last_marks, *misquoted;
 	size_t flag_words;
@@ -257,12 +257,12 @@ static int collect_marks(gf_gpu_worker *worker, size_t threads, segments found)
 		uint32_t rows = gf_high_count(tally->marks_and_rows);
 
 		flag_words = rows / 32 + 1;
-		job->marks = marks = memory->take<uint32_t>(gf_low_count(tally->marks_and_rows));
-		job->last_marks = last_marks = memory->take<uint32_t>(rows);
-		job->misquoted = misquoted = tally->stray_text ? memory->take<uint32_t>(flag_words) : nullptr;
+		args->marks = marks = memory->take<uint32_t>(gf_low_count(tally->marks_and_rows));
+		args->last_marks = last_marks = memory->take<uint32_t>(rows);
+		args->misquoted = misquoted = tally->stray_text ? memory->take<uint32_t>(flag_words) : nullptr;
 	};
 
-	if (gf_scan_tiles<gf_sum>(worker->queue, found.tile_counts, threads, &job->tally->marks_and_rows) ||
+	if (gf_scan_tiles<gf_sum>(worker->queue, found.tile_counts, threads, &args->tally->marks_and_rows) ||
 	    gf_gpu_read_tally(worker) || gf_carve(worker->queue, &worker->marks, carve) ||
 	    (misquoted && gf_clear(worker->queue, misquoted, flag_words * sizeof *misquoted)))
 		return -1;
@@ -282,32 +282,32 @@ static int scan_text(gf_gpu_worker *worker, text chunk)
 	    (gf_launch(queue, map_quotes, threads, chunk, found) ||
 	        gf_scan_tiles<quote_map>(queue, found.tile_maps, threads)))
 		return -1;
-	if (gf_launch(queue, find_marks, threads, chunk, found, worker->job.tally) ||
+	if (gf_launch(queue, find_marks, threads, chunk, found, worker->args.tally) ||
 	    collect_marks(worker, threads, found))
 		return -1;
-	worker->job.row_count = gf_high_count(worker->tally->marks_and_rows);
+	worker->args.row_count = gf_high_count(worker->tally->marks_and_rows);
 	return 0;
 }
 
 static int scan_records(gf_gpu_worker *worker, const gf_plan *plan, uint32_t count)
 {
-	gf_job *job = &worker->job;
+	gf_kernel_args *args = &worker->args;
 	size_t threads = ((size_t)count + SEGMENT - 1) / SEGMENT;
 
-	job->marks = nullptr;
-	job->row_count = count;
-	if (gf_can_sieve(plan, &job->cutoff)) {
+	args->marks = nullptr;
+	args->row_count = count;
+	if (gf_can_sieve(plan, &args->cutoff)) {
 		gf_sieve sieve = {
-		    job->data, count, plan->width, plan->columns[plan->key_count], job->cutoff.words};
+		    args->data, count, plan->width, plan->columns[plan->key_count], args->cutoff.words};
 		segments found;
 
 		if (make_segments(worker, threads, &found) ||
 		    gf_launch(worker->queue, mark_contenders, threads, sieve, found) ||
 		    collect_marks(worker, threads, found))
 			return -1;
-		job->row_count = gf_low_count(worker->tally->marks_and_rows);
+		args->row_count = gf_low_count(worker->tally->marks_and_rows);
 	}
-	job->sieved = count - job->row_count;
+	args->sieved = count - args->row_count;
 	return 0;
 }
 
@@ -315,9 +315,9 @@ int gf_gpu_scan(gf_gpu_worker *worker, const gf_chunk *chunk)
 {
 	const gf_plan *plan = worker->task->plan;
 
-	if (gf_clear(worker->queue, worker->job.tally, sizeof(gf_tally)))
+	if (gf_clear(worker->queue, worker->args.tally, sizeof(gf_tally)))
 		return -1;
 	if (plan->dialect.format == GF_BINARY)
 		return scan_records(worker, plan, chunk->size / plan->width);
-	return scan_text(worker, {worker->job.data, chunk->size, plan->dialect, chunk->terminator});
+	return scan_text(worker, {worker->args.data, chunk->size, plan->dialect, chunk->terminator});
 }

@@ -36,13 +36,13 @@ GF_DEVICE bool gf_may_reach(const gf_column *column, uint64_t bits, uint64_t cut
 /* One bit for each of this thread's 64 records that may reach the cutoff. A warp reads neighbours together. */
 GF_DEVICE uint64_t gf_sieve_records(const gf_sieve &sieve)
 {
-	constexpr unsigned ROUNDS = 64, IN_FLIGHT = 8;
-	uint32_t lane = threadIdx.x % GF_WARP, first = (uint32_t)(gf_thread_number() - lane) * ROUNDS;
+	constexpr unsigned STEPS = 64, IN_FLIGHT = 8;
+	uint32_t lane = threadIdx.x % GF_WARP, first = (uint32_t)(gf_thread_number() - lane) * STEPS;
 	const uint8_t *fields = sieve.data + sieve.column.offset;
-	uint64_t cutoff = *sieve.cutoff, own = 0;
+	uint64_t cutoff = *sieve.cutoff, mine = 0;
 
-	for (unsigned round = 0; round < ROUNDS && first + round * GF_WARP < sieve.count; round += IN_FLIGHT) {
-		uint32_t number = first + round * GF_WARP + lane;
+	for (unsigned step = 0; step < STEPS && first + step * GF_WARP < sieve.count; step += IN_FLIGHT) {
+		uint32_t number = first + step * GF_WARP + lane;
 		uint64_t bits[IN_FLIGHT];
 
 #pragma unroll
@@ -55,27 +55,28 @@ GF_DEVICE uint64_t gf_sieve_records(const gf_sieve &sieve)
 			    gf_may_reach(&sieve.column, bits[i], cutoff) &
 			        (number + i * GF_WARP < sieve.count));
 
-			if (lane == (round + i) / 2)
-				own |= passed << i % 2 * GF_WARP;
+			if (lane == (step + i) / 2)
+				mine |= passed << i % 2 * GF_WARP;
 		}
 	}
-	return own;
+	return mine;
 }
 
 /* `fields` starts with the ordering fields. */
-GF_HD gf_verdict gf_select_row(const gf_job &job, const gf_span *fields, uint64_t *prefix)
+GF_HD gf_verdict gf_select_row(const gf_kernel_args &args, const gf_span *fields, uint64_t *prefix)
 {
-	const gf_plan *plan = job.task.plan;
-	gf_verdict verdict = gf_order_prefix(plan, job.data, fields, prefix);
+	const gf_plan *plan = args.task.plan;
+	gf_verdict verdict = gf_order_prefix(plan, args.data, fields, prefix);
 
-	if (verdict != GF_GOOD || job.cutoff.length == 0 || *prefix > job.cutoff.words[0])
+	if (verdict != GF_GOOD || args.cutoff.length == 0 || *prefix > args.cutoff.words[0])
 		return verdict;
-	if (*prefix < job.cutoff.words[0])
+	if (*prefix < args.cutoff.words[0])
 		return GF_DROPPED;
-	int order =
-	    gf_prefix_is_whole(plan, *prefix) ? 0 : gf_order_compare(plan, job.data, fields, job.cutoff.words);
+	int order = gf_prefix_is_whole(plan, *prefix)
+	    ? 0
+	    : gf_order_compare(plan, args.data, fields, args.cutoff.words);
 
-	return order > 0 || (order == 0 && job.cutoff.admits_ties) ? GF_GOOD : GF_DROPPED;
+	return order > 0 || (order == 0 && args.cutoff.admits_ties) ? GF_GOOD : GF_DROPPED;
 }
 
 #endif

@@ -10,7 +10,7 @@ extern "C" {
 }
 
 /* Words are inverted, so that the largest comes first. */
-GF_KERNEL unzip(const ulonglong2 *items, gf_sorter sorter)
+GF_KERNEL unzip(const ulonglong2 *items, gf_radix_sort sorter)
 {
 	size_t i = gf_thread_number();
 
@@ -22,7 +22,7 @@ GF_KERNEL unzip(const ulonglong2 *items, gf_sorter sorter)
 	}
 }
 
-GF_KERNEL zip(gf_sorter sorter, ulonglong2 *items)
+GF_KERNEL zip(gf_radix_sort sorter, ulonglong2 *items)
 {
 	size_t i = gf_thread_number();
 
@@ -38,10 +38,10 @@ int gf_sort_budget(gf_queue queue, size_t *size)
 	return 0;
 }
 
-int gf_sort_on_card(gf_queue queue, gf_sorter *sorter)
+int gf_sort_on_card(gf_queue queue, gf_radix_sort *sorter)
 {
 	if (gf_launch(queue, unzip, sorter->count, gf_spare_pairs(sorter), *sorter) ||
-	    gf_sorter_run(queue, sorter, 0, 64))
+	    gf_radix_run(queue, sorter, 0, 64))
 		return -1;
 	return gf_launch(queue, zip, sorter->count, *sorter, gf_spare_pairs(sorter));
 }
@@ -50,9 +50,9 @@ static int sort_run(
     gf_queue queue, gf_memory<GF_ON_CARD> *memory, const gf_ranked *items, size_t count, gf_ranked *sorted)
 {
 	size_t size = count * sizeof *items;
-	gf_sorter sorter;
+	gf_radix_sort sorter;
 
-	if (gf_sorter_open(queue, memory, count, &sorter) ||
+	if (gf_radix_open(queue, memory, count, &sorter) ||
 	    gf_upload(queue, gf_spare_pairs(&sorter), items, size) || gf_sort_on_card(queue, &sorter) ||
 	    gf_download(queue, sorted, gf_spare_pairs(&sorter), size))
 		return -1;

@@ -4,7 +4,7 @@
 
 #include "device.cuh"
 
-struct gf_sorter {
+struct gf_radix_sort {
 	size_t count;
 	uint64_t *keys, *values;
 	/* One array after the other, so that they also hold the pairs as the host has them. */
@@ -22,14 +22,14 @@ constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
  */
 GF_MUST_USE int gf_sort_budget(gf_queue, size_t *size);
 
-GF_MUST_USE int gf_sorter_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_sorter *);
+GF_MUST_USE int gf_radix_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_radix_sort *);
 /* Sorts by these bits of the keys, the smallest first. The arrays may change places with the spare ones. */
-GF_MUST_USE int gf_sorter_run(gf_queue, gf_sorter *, int first_bit, int end_bit);
+GF_MUST_USE int gf_radix_run(gf_queue, gf_radix_sort *, int first_bit, int end_bit);
 
 /* Sorts the gf_ranked items that lie in the spare pairs, and leaves them there. */
-GF_MUST_USE int gf_sort_on_card(gf_queue, gf_sorter *);
+GF_MUST_USE int gf_sort_on_card(gf_queue, gf_radix_sort *);
 
-static inline ulonglong2 *gf_spare_pairs(const gf_sorter *sorter)
+static inline ulonglong2 *gf_spare_pairs(const gf_radix_sort *sorter)
 {
 	return (ulonglong2 *)sorter->spare_keys;
 }

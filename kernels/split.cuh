@@ -8,10 +8,10 @@
 /* The most bytes of a row that one thread is given to read, while its whole chunk waits. */
 constexpr uint32_t GF_LONGEST_WALK = GF_SHRUNK(16 << 10, 1 << 10);
 
-/* The row goes to the host as a bad one, to be judged again there. */
-GF_DEVICE gf_verdict gf_leave_to_host(const gf_job &job)
+/* The row goes to the host as a bad one, to be evaluated again there. */
+GF_DEVICE gf_verdict gf_leave_to_host(const gf_kernel_args &args)
 {
-	atomicOr(&job.tally->rows.too_long, 1u);
+	atomicOr(&args.tally->rows.too_long, 1u);
 	return GF_BAD_VALUE;
 }
 
@@ -32,24 +32,24 @@ GF_DEVICE bool gf_is_slow_to_parse(const gf_plan *plan, gf_span row, const gf_sp
 	return size > GF_LONGEST_WALK;
 }
 
-GF_DEVICE gf_verdict gf_find_row(const gf_job &job, uint32_t number, gf_span *row, gf_span *fields)
+GF_DEVICE gf_verdict gf_find_row(const gf_kernel_args &args, uint32_t number, gf_span *row, gf_span *fields)
 {
-	const gf_plan *plan = job.task.plan;
+	const gf_plan *plan = args.task.plan;
 
 	if (plan->dialect.format == GF_BINARY) {
-		*row = {(job.marks ? job.marks[number] : number) * plan->width, plan->width};
+		*row = {(args.marks ? args.marks[number] : number) * plan->width, plan->width};
 		for (uint32_t c = 0; c < gf_column_count(plan); c++)
-			fields[c] = gf_fixed_field(&plan->columns[c], job.data, *row);
+			fields[c] = gf_fixed_field(&plan->columns[c], args.data, *row);
 		return GF_GOOD;
 	}
-	uint32_t first = number ? job.last_marks[number - 1] + 1 : 0, last = job.last_marks[number];
+	uint32_t first = number ? args.last_marks[number - 1] + 1 : 0, last = args.last_marks[number];
 
-	*row = gf_row_ending_at(job.data, number ? job.marks[first - 1] + 1 : 0, job.marks[last]);
-	if (job.misquoted && job.misquoted[number / 32] >> number % 32 & 1)
+	*row = gf_row_ending_at(args.data, number ? args.marks[first - 1] + 1 : 0, args.marks[last]);
+	if (args.misquoted && args.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
-	if (gf_is_slow_to_split(plan, job.data, *row))
-		return gf_leave_to_host(job);
-	return gf_split_marked_row(plan, job.data, *row, job.marks + first, last - first, fields);
+	if (gf_is_slow_to_split(plan, args.data, *row))
+		return gf_leave_to_host(args);
+	return gf_split_marked_row(plan, args.data, *row, args.marks + first, last - first, fields);
 }
 
 #endif

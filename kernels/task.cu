@@ -95,7 +95,7 @@ int gf_gpu_join_task(gf_gpu_worker *worker)
 	worker->shared = *link;
 	if (worker->shared) {
 		worker->shared->users++;
-		worker->job.task = worker->shared->task;
+		worker->args.task = worker->shared->task;
 	}
 	pthread_mutex_unlock(&worker->gpu->sharing);
 	return worker->shared ? 0 : -1;

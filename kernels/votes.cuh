@@ -6,7 +6,7 @@
 #include "worker.cuh"
 
 /* Leaves each warp's votes and the tile's counts, from which a kept or bad row's place follows. */
-GF_DEVICE void gf_count_verdicts(const gf_job &job, gf_verdict verdict)
+GF_DEVICE void gf_count_verdicts(const gf_kernel_args &args, gf_verdict verdict)
 {
 	__shared__ uint64_t warp_counts[GF_BLOCK / GF_WARP];
 	gf_votes votes = {
@@ -14,9 +14,9 @@ GF_DEVICE void gf_count_verdicts(const gf_job &job, gf_verdict verdict)
 	uint64_t counts = 0;
 
 	if (verdict == GF_BLANK)
-		atomicAdd(&job.tally->rows.blank, 1u);
+		atomicAdd(&args.tally->rows.blank, 1u);
 	if (threadIdx.x % GF_WARP == 0) {
-		job.votes[gf_thread_number() / GF_WARP] = votes;
+		args.votes[gf_thread_number() / GF_WARP] = votes;
 		warp_counts[threadIdx.x / GF_WARP] = gf_two_counts(__popc(votes.kept), __popc(votes.bad));
 	}
 	__syncthreads();
@@ -24,32 +24,32 @@ GF_DEVICE void gf_count_verdicts(const gf_job &job, gf_verdict verdict)
 		return;
 	for (uint64_t of_warp : warp_counts)
 		counts += of_warp;
-	job.tiles[blockIdx.x] = counts;
+	args.tiles[blockIdx.x] = counts;
 	if (counts)
-		atomicAdd(&job.tally->rows.kept_and_bad, (unsigned long long)counts);
+		atomicAdd(&args.tally->rows.kept_and_bad, (unsigned long long)counts);
 }
 
 /* These two take the number of any thread of the row kernel, even one beyond the rows. */
-GF_DEVICE bool gf_is_kept(const gf_job &job, uint32_t number)
+GF_DEVICE bool gf_is_kept(const gf_kernel_args &args, uint32_t number)
 {
-	return job.votes[number / GF_WARP].kept >> number % GF_WARP & 1;
+	return args.votes[number / GF_WARP].kept >> number % GF_WARP & 1;
 }
 
-GF_DEVICE bool gf_is_bad(const gf_job &job, uint32_t number)
+GF_DEVICE bool gf_is_bad(const gf_kernel_args &args, uint32_t number)
 {
-	return job.votes[number / GF_WARP].bad >> number % GF_WARP & 1;
+	return args.votes[number / GF_WARP].bad >> number % GF_WARP & 1;
 }
 
 /* The kept and the bad rows before this one, once the tiles have been scanned. */
-GF_DEVICE uint64_t gf_rows_before(const gf_job &job, uint32_t number)
+GF_DEVICE uint64_t gf_rows_before(const gf_kernel_args &args, uint32_t number)
 {
 	uint32_t tile = number / GF_BLOCK, lower_lanes = (1u << number % GF_WARP) - 1;
-	gf_votes own = job.votes[number / GF_WARP];
+	gf_votes mine = args.votes[number / GF_WARP];
 	uint64_t before =
-	    job.tiles[tile] + gf_two_counts(__popc(own.kept & lower_lanes), __popc(own.bad & lower_lanes));
+	    args.tiles[tile] + gf_two_counts(__popc(mine.kept & lower_lanes), __popc(mine.bad & lower_lanes));
 
 	for (uint32_t warp = tile * (GF_BLOCK / GF_WARP); warp < number / GF_WARP; warp++)
-		before += gf_two_counts(__popc(job.votes[warp].kept), __popc(job.votes[warp].bad));
+		before += gf_two_counts(__popc(args.votes[warp].kept), __popc(args.votes[warp].bad));
 	return before;
 }
 

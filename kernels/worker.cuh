@@ -1,15 +1,15 @@
 /*
- * What the files of the CUDA back end share. A chunk is uploaded, scanned for marks, judged a row to a thread,
- * and perhaps reduced by its keys. What is kept is gathered and downloaded. Each worker has a stream of its
- * own.
+ * What the files of the CUDA back end share. A chunk is uploaded, scanned for marks, evaluated a row to a
+ * thread, and perhaps reduced by its keys. What is kept is gathered and downloaded. Each worker has a stream of
+ * its mine.
  */
 #ifndef GF_KERNELS_WORKER_CUH
 #define GF_KERNELS_WORKER_CUH
 
 #include <pthread.h>
 
-#include "backend.h"
 #include "device.cuh"
+#include "device/backend.h"
 
 extern "C" {
 #include "base/buffer.h"
@@ -39,7 +39,7 @@ struct gf_gpu {
 struct gf_tally {
 	uint64_t marks_and_rows;
 	unsigned quoted_lines, stray_text;
-	struct judged {
+	struct evaluated {
 		unsigned long long kept_and_bad, key_bytes; /* a reduction counts these again */
 		unsigned blank, damaged, too_long;
 	} rows;
@@ -59,15 +59,15 @@ struct gf_votes {
 };
 
 /* All that the row kernels know of a chunk. Its pointers lead to the card. */
-struct gf_job {
+struct gf_kernel_args {
 	gf_task task;
 	gf_cutoff cutoff;
 	const uint8_t *data;
-	uint32_t row_count; /* to be judged */
+	uint32_t row_count; /* to be evaluated */
 	uint32_t sieved;    /* records that are already known to miss the cutoff */
 	/*
 	 * In text, as on the CPU: separators outside quotes, or the starts of words. In binary: the numbers of
-	 * the records to be judged, or null for all.
+	 * the records to be evaluated, or null for all.
 	 */
 	const uint32_t *marks;
 	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
@@ -88,7 +88,7 @@ struct gf_gpu_worker {
 	const gf_task *task;
 	gf_card_task *shared;
 	gf_queue queue;
-	gf_job job;
+	gf_kernel_args args;
 	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
 
 	gf_memory<GF_PINNED> input, output, amended, counts;
@@ -101,10 +101,10 @@ struct gf_gpu_worker {
 GF_MUST_USE int gf_gpu_join_task(gf_gpu_worker *);
 void gf_gpu_leave_task(gf_gpu_worker *);
 
-/* The steps for one chunk, in order. Each fills in more of the worker's job. */
+/* The steps for one chunk, in order. Each fills in more of the worker's args. */
 GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *);
 GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
-GF_MUST_USE int gf_gpu_judge(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_evaluate(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
 /* The part of gathering that is done on the card. */
@@ -112,7 +112,7 @@ GF_MUST_USE int gf_gpu_close_gaps(gf_gpu_worker *, gf_results *on_card);
 /* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
 GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *, const uint64_t **floors);
 /* Completes a batch whose tally has too_long set. */
-GF_MUST_USE int gf_gpu_judge_long_rows(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *, gf_batch *);
+GF_MUST_USE int gf_gpu_finish_long_rows(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *, gf_batch *);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 
@@ -130,7 +130,7 @@ template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint
 /* Waits for the stream. */
 GF_MUST_USE static inline int gf_gpu_read_tally(gf_gpu_worker *worker)
 {
-	return gf_download(worker->queue, worker->tally, worker->job.tally, sizeof(gf_tally)) ||
+	return gf_download(worker->queue, worker->tally, worker->args.tally, sizeof(gf_tally)) ||
 	        gf_wait(worker->queue)
 	    ? -1
 	    : 0;

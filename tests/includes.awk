@@ -2,16 +2,23 @@
 BEGIN {
 	may["row"] = ""
 	may["base"] = "row"
-	may["backend.h"] = "base row"
-	may["cpu"] = may["kernels"] = may["io"] = "backend.h " may["backend.h"]
-	may["table"] = may["matrix"] = "io " may["io"]
-	may["op"] = "table matrix " may["table"]
-	may["cmd"] = "op cpu kernels " may["op"]
+	may["codec"] = may["schema"] = may["device"] = "base row"
+	may["file"] = "codec " may["codec"]
+	may["format"] = "file schema " may["file"]
+	may["table"] = "format " may["format"]
+	may["device/cpu"] = may["kernels"] = "device " may["device"]
+	may["engine"] = "format device " may["format"]
+	split("build query topk partition matrix", tools)
+	for (i in tools) {
+		may["tools/" tools[i]] = "engine table " may["engine"]
+		all_tools = all_tools " tools/" tools[i]
+	}
+	may["cmd"] = "device/cpu" all_tools " " may["tools/build"]
 }
 
 function layer(path) {
-	sub(/^(\.\.\/)*(lib\/)?/, "", path)
-	sub(/\/.*/, "", path)
+	sub(/^lib\//, "", path)
+	sub(/\/[^\/]*$/, "", path)
 	return path
 }
 
@@ -31,9 +38,12 @@ FNR == 1 {
 	header = parts[2]
 	if (header ~ /^(cuda|cub\/)/ && from != "kernels")
 		refuse("only kernels may include " header)
-	beside = header !~ /\// && header != "backend.h"
-	if (/"/ && !beside && !index(" " from " " may[from] " ", " " layer(header) " "))
+	if (/"/ && header ~ /\// && !index(" " from " " may[from] " ", " " layer(header) " "))
 		refuse(from " may not include " header)
+}
+
+from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY)|gf_is_binary|record_size|\.format [!=]= / {
+	refuse("what depends on the row format belongs behind format/format.h")
 }
 
 END { exit status }

@@ -121,4 +121,4 @@ check/lint/mypy:
 check/lint/man:
 	$(check) mandoc -Tlint -Wwarning $(wildcard man/*.[1-9])
 check/lint/includes:
-	$(check) awk -f tests/includes.awk $(wildcard cmd/* kernels/*.[ch] kernels/*.cu* lib/*.h lib/*/*)
+	$(check) awk -f tests/includes.awk $(wildcard cmd/* kernels/*.[ch] kernels/*.cu* lib/*/*.[ch] lib/*/*/*)

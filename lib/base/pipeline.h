@@ -36,7 +36,7 @@ struct gf_pipeline {
 	int (*commit)(void *context, void *state, struct gf_error *err);
 	/*
 	 * Whether this piece, whose turn to commit has not come, may be left for another thread to commit. Its
-	 * own thread then goes on with a further `state`.
+	 * local thread then goes on with a further `state`.
 	 */
 	bool (*may_leave)(void *context, void *state);
 	/* In place of a commit, for the first piece that fails: it may add to the error, and must unblock

@@ -2,7 +2,7 @@
 #ifndef GF_TABLE_SPEC_H
 #define GF_TABLE_SPEC_H
 
-#include "io/input.h"
+#include "schema/input.h"
 
 /* These numbers are in table files. */
 enum gf_mode { GF_BASIC, GF_COMPACTING, GF_MULTIVALUE };

@@ -8,7 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
-#include "io/stream.h"
+#include "file/stream.h"
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
 

@@ -2,7 +2,7 @@
 #ifndef GF_TABLE_WRITER_H
 #define GF_TABLE_WRITER_H
 
-#include "io/output.h"
+#include "file/output.h"
 #include "table/format.h"
 
 /* Starts as zeros, but for `output`. */

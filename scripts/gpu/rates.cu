@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "gpu.h"
+#include "device/cuda.h"
 #include "place.cuh"
 #include "row/key.h"
 #include "worker.cuh"
@@ -87,11 +87,11 @@ struct reading {
 
 static void read_file(void *context, size_t thread)
 {
-	const reading *job = (const reading *)context;
+	const reading *args = (const reading *)context;
 
-	for (size_t i = 0; i < job->blocks; i++)
-		must(gf_read_at(job->fd, job->ring + thread * job->block_size, job->block_size,
-		    (i + thread * 7) % job->blocks * job->block_size, "input", &err));
+	for (size_t i = 0; i < args->blocks; i++)
+		must(gf_read_at(args->fd, args->ring + thread * args->block_size, args->block_size,
+		    (i + thread * 7) % args->blocks * args->block_size, "input", &err));
 }
 
 static void measure_ceilings(const char *path)
@@ -112,13 +112,13 @@ static void measure_ceilings(const char *path)
 		int fd = open(path, O_RDONLY);
 		size_t file_size = (size_t)lseek(fd, 0, SEEK_END);
 		size_t block_size = std::min({size / threads, 8 * MIB, file_size});
-		reading job = {fd, file_size / block_size, block_size, pinned.data};
+		reading args = {fd, file_size / block_size, block_size, pinned.data};
 		char what[64];
 
 		start = gf_seconds();
-		gf_parallel_for(threads, threads, read_file, &job);
+		gf_parallel_for(threads, threads, read_file, &args);
 		snprintf(what, sizeof what, "`pread` into pinned memory, %u threads", threads);
-		print_rate(what, job.blocks * block_size * threads, gf_seconds() - start, "GB/s");
+		print_rate(what, args.blocks * block_size * threads, gf_seconds() - start, "GB/s");
 		close(fd);
 	}
 	gf_release(&pinned);
@@ -138,7 +138,7 @@ static double time_task(const gf_task *task, const gf_chunk *chunk, size_t *with
 {
 	gf_gpu_worker *worker = upload_chunk(task, chunk);
 	double seconds =
-	    time_on(worker->queue, [&] { return gf_gpu_scan(worker, chunk) || gf_gpu_judge(worker); });
+	    time_on(worker->queue, [&] { return gf_gpu_scan(worker, chunk) || gf_gpu_evaluate(worker); });
 	gf_batch batch;
 
 	must(gf_gpu_gather(worker, &batch) || batch.count != batch.row_count);
@@ -187,41 +187,41 @@ static int copy_on_card(gf_queue on, void *to, const void *from, size_t words)
 
 /* Leaves in the sorter the prefixes and places of the first `count` floats that reach the cutoff, the best
  * last. */
-static int rank_contenders(gf_gpu_worker *worker, size_t count, gf_sorter *sorter)
+static int rank_contenders(gf_gpu_worker *worker, size_t count, gf_radix_sort *sorter)
 {
 	gf_chunk chunk = {nullptr, (uint32_t)(count * sizeof(float))};
 	gf_queue on = worker->queue;
 	gf_results kept;
 
-	if (gf_gpu_scan(worker, &chunk) || gf_gpu_judge(worker) || gf_gpu_close_gaps(worker, &kept))
+	if (gf_gpu_scan(worker, &chunk) || gf_gpu_evaluate(worker) || gf_gpu_close_gaps(worker, &kept))
 		return -1;
-	return gf_sorter_open(on, &worker->sorting, (uint32_t)worker->tally->rows.kept_and_bad, sorter) ||
+	return gf_radix_open(on, &worker->sorting, (uint32_t)worker->tally->rows.kept_and_bad, sorter) ||
 	    copy_on_card(on, sorter->keys, kept.prefixes, sorter->count) ||
-	    copy_on_card(on, sorter->values, kept.rows, sorter->count) || gf_sorter_run(on, sorter, 0, 64);
+	    copy_on_card(on, sorter->values, kept.rows, sorter->count) || gf_radix_run(on, sorter, 0, 64);
 }
 
 /*
- * The job of torch.topk. As in gtopk, the K-th best of what has been seen is the cutoff for what follows. gtopk
- * keeps it on the host, since its rows stream by; here it stays on the card, and is found by sorting.
+ * The args of torch.topk. As in gtopk, the K-th best of what has been seen is the cutoff for what follows.
+ * gtopk keeps it on the host, since its rows stream by; here it stays on the card, and is found by sorting.
  */
-static int find_best(gf_gpu_worker *worker, size_t k, gf_sorter *sorter)
+static int find_best(gf_gpu_worker *worker, size_t k, gf_radix_sort *sorter)
 {
 	const size_t growth = k < LARGE_K ? 128 : 4;
 	size_t count = FLOATS;
 
 	while (count / growth >= k)
 		count /= growth;
-	worker->job.cutoff = {};
+	worker->args.cutoff = {};
 	for (count *= growth; count <= FLOATS; count *= growth) {
 		if (rank_contenders(worker, count, sorter))
 			return -1;
-		worker->job.cutoff = {sorter->keys + sorter->count - k, 1, true};
+		worker->args.cutoff = {sorter->keys + sorter->count - k, 1, true};
 	}
 	return 0;
 }
 
 /* `best` are the K largest floats, in descending order. */
-static void check_best(const gf_sorter *sorter, const float *floats, const float *best, size_t k)
+static void check_best(const gf_radix_sort *sorter, const float *floats, const float *best, size_t k)
 {
 	gf_span *rows = allocate<gf_span>(k);
 
@@ -245,7 +245,7 @@ static void measure_top_k()
 	gf_gpu_worker *worker = upload_chunk(&task, &chunk);
 
 	for (size_t k : {(size_t)100, LARGE_K}) {
-		gf_sorter sorter;
+		gf_radix_sort sorter;
 		double seconds = time_on(worker->queue, [&] { return find_best(worker, k, &sorter); });
 		char what[80];
 

@@ -6,7 +6,7 @@ FUZZ_SECONDS ?= 300
 
 # The pointer check objects to adding 0 to NULL, which every empty buffer does.
 fuzz_flags := -O1 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
-fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(wildcard lib/*/*.c) tests/fuzz/harness.c)
+fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(LIB_SOURCES) kernels/absent.c tests/fuzz/harness.c)
 fuzz_programs := $(FUZZ_TARGETS:%=$(BUILD)/fuzz/bin/%)
 
 $(BUILD)/fuzz/obj/%.o: %.c
@@ -24,4 +24,4 @@ fuzz: $(PROGRAMS) $(fuzz_programs)
 fuzz-quick: $(PROGRAMS) $(fuzz_programs)
 	tests/fuzz/run $(BUILD) quick $(FUZZ_TARGETS)
 
--include $(wildcard $(BUILD)/fuzz/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/fuzz/obj/*/*/*.d $(BUILD)/fuzz/obj/*/*/*/*.d)

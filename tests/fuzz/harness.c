@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "cpu/cpu.h"
-#include "io/directory.h"
+#include "device/cpu/cpu.h"
+#include "file/directory.h"
 
 static struct gf_directory directory;
 

@@ -2,7 +2,7 @@
 #ifndef GF_FUZZ_HARNESS_H
 #define GF_FUZZ_HARNESS_H
 
-#include "op/job.h"
+#include "engine/job.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "file/directory.h"
 #include "harness.h"
-#include "io/directory.h"
-#include "op/matrix.h"
+#include "tools/matrix/matrix.h"
 
 static void put_parts(struct gf_text input)
 {

@@ -1,5 +1,5 @@
 /* Matrix Market, .npy, cells with their .mtd, and dense text. Whatever can be split must merge again. */
-#include "op/matrix.h"
+#include "tools/matrix/matrix.h"
 #include "harness.h"
 
 static void merge(void)

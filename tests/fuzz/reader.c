@@ -2,9 +2,9 @@
 #include <ctype.h>
 
 #include "harness.h"
-#include "op/build.h"
-#include "op/partition.h"
-#include "op/topk.h"
+#include "tools/build/build.h"
+#include "tools/partition/partition.h"
+#include "tools/topk/topk.h"
 
 static const struct gf_input dialects[] = {
     {0},

@@ -1,7 +1,7 @@
 /* Every vector scanner, and the backward search for a row's end, against the scalar definition. */
-#include "cpu/scan.h"
+#include "device/cpu/scan.h"
+#include "format/boundary.h"
 #include "harness.h"
-#include "io/boundary.h"
 
 static unsigned step(unsigned state, struct gf_dialect dialect, const struct gf_chunk *chunk, size_t at)
 {

@@ -4,8 +4,8 @@
  */
 #include "table/table.h"
 #include "harness.h"
-#include "op/build.h"
-#include "op/query.h"
+#include "tools/build/build.h"
+#include "tools/query/query.h"
 
 enum { WIDTH_AT = sizeof(struct gf_table_header) + 12 };
 

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "../../cmd/auto.h"
-#include "../../kernels/gpu.h"
 #include "base/buffer.h"
+#include "device/auto.h"
+#include "device/cuda.h"
 
 enum { CHUNK_SIZE = 1 << 20 };
 
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
 
 	cpu = (struct device){calls, .rate = strtod(argv[2], NULL) * 1e9};
 	gpu = (struct device){calls, .rate = strtod(argv[3], NULL) * 1e9, true, strcmp(argv[4], "liar") == 0};
-	struct gf_backend *backend = auto_open(&cpu.backend, 1, &progress, &err);
+	struct gf_backend *backend = gf_auto_open(&cpu.backend, 1, &progress, &err);
 	struct gf_worker *worker = backend ? backend->open(backend, &task, &err) : NULL;
 
 	if (!worker || run(worker, &progress, &last))

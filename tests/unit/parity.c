@@ -6,9 +6,9 @@
  */
 #include <stdio.h>
 
-#include "../../cmd/compare.h"
-#include "../../kernels/gpu.h"
-#include "cpu/cpu.h"
+#include "device/compare.h"
+#include "device/cpu/cpu.h"
+#include "device/cuda.h"
 #include "shapes.h"
 
 enum { MOST_BOUNDS = 5, MOST_WORDS = 4096, CHUNKS = 3 };
@@ -161,7 +161,7 @@ static void compare_batches(
 		require(!expert->process(expert, &chunk, cutoff, &expected, &err), "");
 		require(
 		    !worker->process(worker, &chunk, cutoff, &batch, &err) && batch.on_gpu, "not on the GPU");
-		const char *difference = batch_difference(task, &chunk, &expected, &batch);
+		const char *difference = gf_batch_difference(task, &chunk, &expected, &batch);
 
 		require(!difference, difference);
 		note(task, &batch);

@@ -2,8 +2,8 @@
 #ifndef GF_TESTS_SHAPES_H
 #define GF_TESTS_SHAPES_H
 
-#include "backend.h"
 #include "base/buffer.h"
+#include "device/backend.h"
 
 enum { MOST_FIELDS = 6 };
 

@@ -1,0 +1,75 @@
+/* What a task makes of one row's fields. The host runs this too, for the rows that are left to it. */
+#ifndef GF_KERNELS_EVALUATE_CUH
+#define GF_KERNELS_EVALUATE_CUH
+
+#include "keys.cuh"
+#include "probe.cuh"
+#include "select.cuh"
+
+/* One kernel for each, so that none holds registers for the work of another. */
+enum gf_work { FIND, MAKE_KEY, PROBE, ROUTE_BY_HASH, SELECT, ROUTE_BY_FOREIGN_HASH, ROUTE_BY_RANGE };
+
+struct gf_outcome {
+	gf_span row;
+	gf_key key;
+	uint64_t value, prefix;
+};
+
+static inline gf_work gf_work_for(const gf_task *task)
+{
+	switch (task->kind) {
+	case GF_TASK_ROWS: return FIND;
+	case GF_TASK_KEYS: return MAKE_KEY;
+	case GF_TASK_PROBE: return PROBE;
+	case GF_TASK_SELECT: return SELECT;
+	default:
+		return task->rule == GF_ROUTE_NATIVE ? ROUTE_BY_HASH
+		    : task->rule == GF_ROUTE_RANGE   ? ROUTE_BY_RANGE
+		                                     : ROUTE_BY_FOREIGN_HASH;
+	}
+}
+
+GF_HD bool gf_needs_key(gf_work what)
+{
+	return what == MAKE_KEY || what == PROBE || what == ROUTE_BY_HASH;
+}
+
+GF_HD gf_verdict gf_use_key(gf_work what, const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
+{
+	const gf_task &task = args.task;
+
+	out->value = gf_hash(task.hasher, out->key.bytes, out->key.span.size);
+	if (what == ROUTE_BY_HASH)
+		out->value = gf_scale(out->value, task.parts);
+	if (what == PROBE)
+		out->value = gf_find_entry(&task.index, out->value, out->key.bytes, out->key.span.size);
+	if (what == MAKE_KEY && task.plan->order_count)
+		return gf_order_prefix(task.plan, args.data, fields + task.plan->key_count, &out->prefix);
+	return GF_GOOD;
+}
+
+GF_HD gf_verdict gf_route_row(gf_work what, const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
+{
+	const gf_task &task = args.task;
+	gf_verdict verdict;
+	uint32_t part = 0;
+
+	if (what == ROUTE_BY_FOREIGN_HASH)
+		verdict = gf_foreign_part(task.plan, task.rule, task.parts, args.data, fields, &part);
+	else if ((verdict = gf_order_prefix(task.plan, args.data, fields, &out->prefix)) == GF_GOOD)
+		part = gf_range_part(task.plan, task.bounds, task.parts, args.data, fields, out->prefix);
+	out->value = part;
+	return verdict;
+}
+
+/* The outcome already has its key, if the work needs one. */
+GF_HD gf_verdict gf_use_fields(gf_work what, const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
+{
+	if (what == FIND)
+		return GF_GOOD;
+	if (what == SELECT)
+		return gf_select_row(args, fields + args.task.plan->key_count, &out->prefix);
+	return gf_needs_key(what) ? gf_use_key(what, args, fields, out) : gf_route_row(what, args, fields, out);
+}
+
+#endif

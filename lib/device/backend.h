@@ -1,0 +1,134 @@
+/* What the CPU and the GPU both do. A back end works on whole chunks, and does no I/O. */
+#ifndef GF_DEVICE_BACKEND_H
+#define GF_DEVICE_BACKEND_H
+
+#include "base/blocks.h"
+#include "base/error.h"
+#include "row/route.h"
+#include "row/slot.h"
+
+/* Whole rows, fewer than 2^31 bytes of them, followed by GF_SLACK readable bytes. */
+struct gf_chunk {
+	const uint8_t *data;
+	uint32_t size;
+	uint8_t terminator; /* the last byte of every text row: LF (perhaps after a CR), CR or NUL */
+};
+
+enum gf_task_kind {
+	GF_TASK_ROWS,   /* only find the rows, and check their width */
+	GF_TASK_KEYS,   /* gives keys, their hashes as values, and prefixes if the plan has ordering columns */
+	GF_TASK_PROBE,  /* gives as values the offset of each key's entry in the table, or 0 */
+	GF_TASK_SELECT, /* keeps only the rows that reach the cutoff, and gives their prefixes */
+	GF_TASK_ROUTE,  /* gives as values each row's part */
+};
+
+/* What a back end may do about the equal keys within one chunk. The batch's arrays show whether it did. */
+enum gf_reduction {
+	GF_UNREDUCED,
+	GF_LINK_REPEATS,  /* gives `firsts` */
+	GF_MERGE_REPEATS, /* keeps only the first row with each key, and gives `weights` */
+	/*
+	 * Gives `firsts`, and drops each row whose prefix is below those of `group_limit` others with its key,
+	 * unless it is the first.
+	 */
+	GF_DROP_OUTRANKED,
+};
+
+#define GF_SMALLEST_EXCERPT 32
+#define GF_LARGEST_EXCERPT 128
+
+/* What to do with every chunk of a pass. It does not change while workers are open. */
+struct gf_task {
+	enum gf_task_kind kind;
+	const struct gf_plan *plan;
+	bool wants_fields;
+	struct gf_hasher hasher; /* KEYS, and ROUTE by the native hash */
+
+	enum gf_reduction reduction; /* KEYS */
+	uint64_t group_limit;        /* at least 1 */
+
+	struct gf_index index; /* PROBE */
+	struct gf_blocks *blocks;
+	uint32_t excerpt_size; /* asks for `excerpts`: from GF_SMALLEST_EXCERPT to GF_LARGEST_EXCERPT */
+
+	enum gf_route_rule rule; /* ROUTE */
+	uint32_t parts;
+	struct gf_bounds bounds;
+};
+
+/* The ordering key that a row must reach. */
+struct gf_cutoff {
+	const uint64_t *words;
+	uint32_t length;  /* 0 lets every row through */
+	bool admits_ties; /* an equal key reaches it too */
+};
+
+/* Set in the start of a key that lies in `key_bytes` and not in the chunk. */
+#define GF_KEY_ENCODED 0x80000000u
+
+/* The result for one chunk, in input order. The worker owns the arrays, until its next call. */
+struct gf_batch {
+	uint32_t count;         /* rows that were kept: the length of rows, keys, values and prefixes */
+	struct gf_span *rows;   /* without their line ends */
+	struct gf_span *fields; /* if wanted: for each row in turn, one for each of the plan's columns */
+	struct gf_span *keys;
+	uint8_t *key_bytes; /* followed by GF_SLACK readable bytes */
+	uint64_t *values;
+	uint64_t *prefixes;
+	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
+	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
+	uint32_t merged_count; /* rows that only `weights` still counts */
+	uint32_t *hits;        /* NULL, or the rows for which a probe found an entry */
+	uint32_t hit_count;
+	/* NULL, or the start of each entry that was found, in turn, copied while it was in the cache. */
+	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
+
+	uint32_t bad_count;
+	struct gf_span *bad_rows;
+	uint32_t blank_count;
+	uint32_t row_count;  /* all rows, with the blank, bad and dropped ones */
+	uint32_t line_count; /* terminators, those in quotes too; or records */
+	bool on_gpu;
+};
+
+GF_HD const uint8_t *gf_key_bytes(
+    const struct gf_chunk *chunk, const struct gf_batch *batch, struct gf_span key)
+{
+	return key.start & GF_KEY_ENCODED ? batch->key_bytes + (key.start - GF_KEY_ENCODED)
+	                                  : chunk->data + key.start;
+}
+
+/* Something to sort by one word. */
+struct gf_ranked {
+	uint64_t word;
+	const void *item;
+};
+
+/* One thread's share of a back end, for one task. Calls return 0, or -1 with err set. */
+struct gf_worker {
+	/* The size of chunk that it would like next. It takes any size. */
+	size_t (*chunk_size)(struct gf_worker *);
+	/* Memory to read the next chunk into, valid until the next call; NULL with err set if there is none. */
+	uint8_t *(*buffer)(struct gf_worker *, size_t size, struct gf_error *err);
+	/* The chunk is usually within that memory, at any alignment, but need not be. */
+	int (*process)(struct gf_worker *, const struct gf_chunk *, const struct gf_cutoff *, struct gf_batch *,
+	    struct gf_error *err);
+	void (*close)(struct gf_worker *);
+};
+
+struct gf_backend {
+	/* Thread-safe, and called on the thread that will use the worker. Returns NULL with err set. */
+	struct gf_worker *(*open)(struct gf_backend *, const struct gf_task *, struct gf_error *err);
+	/*
+	 * Fills gf_slot_count(home_buckets) slots, which start as zeros, from keys in order of first
+	 * appearance. Returns 0, 1 if some key would lie GF_MAX_DISTANCE buckets or more from home, or -1 with
+	 * err set.
+	 */
+	int (*place)(struct gf_backend *, const struct gf_placement *keys, size_t count, uint64_t home_buckets,
+	    uint64_t *slots, struct gf_error *err);
+	/* A stable sort, the largest word first. On failure the items are as they were. */
+	int (*sort)(struct gf_backend *, struct gf_ranked *items, size_t count, struct gf_error *err);
+	void (*close)(struct gf_backend *);
+};
+
+#endif

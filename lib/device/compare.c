@@ -1,0 +1,163 @@
+#include "device/compare.h"
+
+#include <stdlib.h>
+
+/* What a reduction makes of one row of the plain batch. */
+struct fate {
+	uint32_t first; /* row with its key */
+	uint32_t weight;
+	bool stays;
+	uint32_t place; /* in the reduced batch */
+};
+
+struct comparison {
+	const struct gf_task *task;
+	const struct gf_chunk *chunk;
+	const struct gf_batch *plain, *other;
+	struct fate *fates; /* NULL without a reduction */
+};
+
+static bool differ(const void *a, const void *b, size_t count, size_t item_size)
+{
+	return count && memcmp(a, b, count * item_size) != 0;
+}
+
+/* Equal keys may lie in different places. */
+static int key_order(const struct comparison *job, uint32_t row, const struct gf_batch *batch, uint32_t place)
+{
+	struct gf_span a = job->plain->keys[row], b = batch->keys[place];
+
+	if (a.size != b.size)
+		return a.size < b.size ? -1 : 1;
+	return a.size
+	    ? memcmp(gf_key_bytes(job->chunk, job->plain, a), gf_key_bytes(job->chunk, batch, b), a.size)
+	    : 0;
+}
+
+static int by_key_then_rank(const void *a, const void *b, void *context)
+{
+	const struct comparison *job = context;
+	const uint64_t *prefixes = job->plain->prefixes;
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+	int order = key_order(job, x, job->plain, y);
+
+	if (order || job->task->reduction != GF_DROP_OUTRANKED)
+		return order;
+	return (prefixes[x] < prefixes[y]) - (prefixes[x] > prefixes[y]);
+}
+
+static bool repeat_stays(const struct comparison *job, const uint32_t *rows, uint32_t count, uint32_t row)
+{
+	const struct gf_task *task = job->task;
+	const uint64_t *prefixes = job->plain->prefixes;
+
+	if (task->reduction != GF_DROP_OUTRANKED)
+		return task->reduction == GF_LINK_REPEATS;
+	return count <= task->group_limit || prefixes[row] >= prefixes[rows[task->group_limit - 1]];
+}
+
+/* `rows` are all those with one key. */
+static void decide_for_key(const struct comparison *job, const uint32_t *rows, uint32_t count)
+{
+	uint32_t first = UINT32_MAX;
+
+	for (uint32_t i = 0; i < count; i++)
+		first = rows[i] < first ? rows[i] : first;
+	for (uint32_t i = 0; i < count; i++)
+		job->fates[rows[i]] = (struct fate){
+		    first, count, .stays = rows[i] == first || repeat_stays(job, rows, count, rows[i])};
+}
+
+/* It sorts where the kernels hash, so that the two have no mistake in common. False if memory is short. */
+static bool decide_fates(struct comparison *job)
+{
+	uint32_t count = job->plain->count, *rows = calloc(count, sizeof *rows);
+
+	if (!rows || !(job->fates = calloc(count, sizeof *job->fates))) {
+		free(rows);
+		return false;
+	}
+	for (uint32_t row = 0; row < count; row++)
+		rows[row] = row;
+	qsort_r(rows, count, sizeof *rows, by_key_then_rank, job);
+	for (uint32_t start = 0, end = 1; end <= count; end++) {
+		if (end < count && key_order(job, rows[start], job->plain, rows[end]) == 0)
+			continue;
+		decide_for_key(job, rows + start, end - start);
+		start = end;
+	}
+	free(rows);
+	return true;
+}
+
+static const char *row_difference(const struct comparison *job, uint32_t row, uint32_t place)
+{
+	const struct gf_task *task = job->task;
+	const struct gf_batch *a = job->plain, *b = job->other;
+	bool has_keys = task->kind == GF_TASK_KEYS;
+	bool has_values = task->kind != GF_TASK_ROWS && task->kind != GF_TASK_SELECT;
+	bool has_prefixes = task->kind == GF_TASK_SELECT || (has_keys && task->plan->order_count);
+	size_t columns = task->wants_fields ? gf_column_count(task->plan) : 0;
+
+	if (differ(a->rows + row, b->rows + place, 1, sizeof *a->rows))
+		return "rows";
+	if (columns &&
+	    differ(a->fields + row * columns, b->fields + place * columns, columns, sizeof *a->fields))
+		return "fields";
+	if (has_keys && key_order(job, row, b, place) != 0)
+		return "keys";
+	if (has_values && a->values[row] != b->values[place])
+		return "values";
+	return has_prefixes && a->prefixes[row] != b->prefixes[place] ? "prefixes" : NULL;
+}
+
+static const char *fate_difference(const struct comparison *job, const struct fate *fate)
+{
+	const struct gf_batch *batch = job->other;
+
+	if (job->task->reduction == GF_MERGE_REPEATS)
+		return batch->weights && batch->weights[fate->place] == fate->weight ? NULL : "weights";
+	return batch->firsts && batch->firsts[fate->place] == job->fates[fate->first].place ? NULL
+	                                                                                    : "first rows";
+}
+
+static const char *kept_difference(const struct comparison *job)
+{
+	uint32_t place = 0;
+
+	for (uint32_t row = 0; row < job->plain->count; row++) {
+		if (job->fates && !job->fates[row].stays)
+			continue;
+		const char *difference =
+		    place < job->other->count ? row_difference(job, row, place) : "kept rows";
+
+		if (!difference && job->fates) {
+			job->fates[row].place = place;
+			difference = fate_difference(job, &job->fates[row]);
+		}
+		if (difference)
+			return difference;
+		place++;
+	}
+	uint32_t merged = job->other->weights ? job->plain->count - place : 0;
+
+	return place == job->other->count && merged == job->other->merged_count ? NULL : "kept rows";
+}
+
+const char *gf_batch_difference(const struct gf_task *task, const struct gf_chunk *chunk,
+    const struct gf_batch *plain, const struct gf_batch *other)
+{
+	struct comparison job = {task, chunk, plain, other, NULL};
+
+	if (plain->bad_count != other->bad_count || plain->blank_count != other->blank_count ||
+	    plain->row_count != other->row_count || plain->line_count != other->line_count)
+		return "counts";
+	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
+		return "bad rows";
+	if ((other->firsts || other->weights) && plain->count && !decide_fates(&job))
+		return "no memory to compare in";
+	const char *difference = kept_difference(&job);
+
+	free(job.fates);
+	return difference;
+}

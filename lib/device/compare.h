@@ -1,0 +1,14 @@
+/* Checks one back end's work against another's. */
+#ifndef GF_DEVICE_COMPARE_H
+#define GF_DEVICE_COMPARE_H
+
+#include "device/backend.h"
+
+/*
+ * Names the first thing that the task gives and that differs between two batches of one chunk, or is NULL.
+ * `other` may have had the task's reduction, and `plain` must not.
+ */
+const char *gf_batch_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
+    const struct gf_batch *other);
+
+#endif

@@ -1,0 +1,121 @@
+/* Makes each row's hashed key, and its hash unless a probe will. */
+#include "device/cpu/worker.h"
+#include "row/key.h"
+
+/* Appends the key to the worker's key bytes. Returns a verdict, or -1 with err set. */
+static int encode(struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_span *fields,
+    struct gf_span *key, struct gf_error *err)
+{
+	struct gf_buffer *bytes = &worker->key_bytes;
+	size_t bound = 0;
+
+	for (uint32_t i = 0; i < worker->plan->key_count; i++)
+		bound += gf_key_bound(fields[i].size);
+	if (bytes->size + bound >= GF_KEY_ENCODED)
+		return gf_fail(err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
+	if (gf_buffer_reserve(bytes, bound, err))
+		return -1;
+	*key = (struct gf_span){(uint32_t)bytes->size | GF_KEY_ENCODED, 0};
+	enum gf_verdict verdict =
+	    gf_encode_key(worker->plan, data, fields, bytes->data + bytes->size, &key->size);
+
+	bytes->size += key->size;
+	return (int)verdict;
+}
+
+/* Writes the keys of the leading rows whose one column is a plain whole number. Returns how many they are, or
+ * -1. */
+static int64_t list_integer_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_column column = plan->columns[0];
+	const struct gf_span *field = batch->fields;
+	uint32_t columns = gf_column_count(plan), count = batch->count, row = 0;
+	bool negative;
+
+	if (plan->key_count > 1 || gf_is_text_type(column.type) || count > GF_KEY_ENCODED / GF_INTEGER_KEY_MAX)
+		return 0;
+	uint8_t *start = gf_buffer_array(&worker->key_bytes, count, GF_INTEGER_KEY_MAX, err), *out = start;
+	struct gf_span *keys = batch->keys;
+
+	for (uint64_t bits; start && row < count &&
+	     gf_quick_integer(plan, &column, data + field->start, field->size, &bits, &negative);
+	     field += columns) {
+		uint8_t *end = gf_put_integer_key(out, bits, negative);
+
+		keys[row++] = (struct gf_span){(uint32_t)(out - start) | GF_KEY_ENCODED, (uint32_t)(end - out)};
+		out = end;
+	}
+	worker->key_bytes.size = (size_t)(out - start);
+	return start ? (int64_t)row : -1;
+}
+
+/* For one column of plain text, in which no row can be bad. */
+static int list_verbatim_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_span *field = batch->fields;
+	size_t columns = gf_column_count(plan);
+	bool quotes = plan->dialect.quotes;
+
+	/* Only a command that is given the keys may change them. */
+	if (columns == 1 && !quotes && worker->task->kind != GF_TASK_KEYS) {
+		batch->keys = batch->fields;
+		return 0;
+	}
+	for (struct gf_span *key = batch->keys, *end = key + batch->count; key < end; key++, field += columns) {
+		*key = *field;
+		if (quotes && data[field->start] == '"' && !gf_key_in_field(plan, plan->columns, data, key) &&
+		    encode(worker, data, field, key, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int list_keys(
+    struct gf_cpu_worker *worker, const uint8_t *data, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	uint32_t columns = gf_column_count(plan), count = batch->count;
+	struct gf_span *keys = batch->keys;
+
+	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty)
+		return list_verbatim_keys(worker, data, batch, err);
+	int64_t listed = list_integer_keys(worker, data, batch, err);
+	uint32_t kept = (uint32_t)listed;
+
+	if (listed < 0)
+		return -1;
+	for (uint32_t i = kept; i < count; i++) {
+		const struct gf_span *fields = batch->fields + (size_t)i * columns;
+		int verdict = encode(worker, data, fields, &keys[kept], err);
+
+		if (verdict < 0)
+			return -1;
+		if (verdict == GF_GOOD)
+			gf_cpu_move_row(batch, columns, kept++, i);
+		else
+			gf_cpu_reject(batch, batch->rows[i], verdict);
+	}
+	batch->count = kept;
+	return 0;
+}
+
+int gf_cpu_keys(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
+{
+	struct gf_hasher hasher = worker->task->hasher;
+
+	worker->key_bytes.size = 0;
+	if (list_keys(worker, chunk->data, batch, err))
+		return -1;
+	batch->key_bytes = worker->key_bytes.data;
+	if (worker->task->kind == GF_TASK_PROBE)
+		return 0;
+	for (uint32_t i = 0, count = batch->count; i < count; i++)
+		batch->values[i] =
+		    gf_hash(hasher, gf_key_bytes(chunk, batch, batch->keys[i]), batch->keys[i].size);
+	return 0;
+}

@@ -1,0 +1,186 @@
+#include "device/cpu/scan.h"
+
+#include "device/cpu/scan_loop.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE uint64_t match_scalar(const uint8_t *block, uint8_t byte)
+{
+	const uint64_t low_bits = 0x7f7f7f7f7f7f7f7fu;
+	uint64_t bits = 0;
+
+	for (int at = 0; at < 64; at += 8) {
+		uint64_t word = gf_load64(block + at) ^ 0x0101010101010101u * byte;
+		uint64_t zeros = ~(((word & low_bits) + low_bits) | word | low_bits);
+
+		bits |= ((zeros >> 7) * 0x0102040810204080u >> 56) << at;
+	}
+	return bits;
+}
+
+INLINE uint64_t parity_by_shifts(uint64_t bits)
+{
+	for (int shift = 1; shift < 64; shift *= 2)
+		bits ^= bits << shift;
+	return bits;
+}
+
+INLINE uint32_t lowest_bit(uint64_t bits)
+{
+	return gf_lowest_bit(bits | (uint64_t)1 << 63);
+}
+
+static void scan_scalar(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	gf_scan_with((struct gf_primitives){match_scalar, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
+}
+
+#if defined(__x86_64__)
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
+#define AVX512 __attribute__((target("avx512f,avx512bw,bmi,bmi2,popcnt,pclmul")))
+
+INLINE uint64_t match_sse2(const uint8_t *block, uint8_t byte)
+{
+	uint64_t bits = 0;
+
+#pragma GCC unroll 4
+	for (int at = 0; at < 64; at += 16) {
+		__m128i equal =
+		    _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(block + at)), _mm_set1_epi8((char)byte));
+
+		bits |= (uint64_t)_mm_movemask_epi8(equal) << at;
+	}
+	return bits;
+}
+
+static void scan_sse2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	gf_scan_with((struct gf_primitives){match_sse2, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
+}
+
+INLINE AVX2 uint64_t match_avx2(const uint8_t *block, uint8_t byte)
+{
+	__m256i wanted = _mm256_set1_epi8((char)byte);
+	uint32_t low = (uint32_t)_mm256_movemask_epi8(
+	    _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)block), wanted));
+	uint32_t high = (uint32_t)_mm256_movemask_epi8(
+	    _mm256_cmpeq_epi8(_mm256_loadu_si256((const __m256i *)block + 1), wanted));
+
+	return (uint64_t)high << 32 | low;
+}
+
+INLINE AVX2 uint64_t parity_by_product(uint64_t bits)
+{
+	return (uint64_t)_mm_cvtsi128_si64(
+	    _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0));
+}
+
+INLINE AVX2 uint32_t lowest_bit_bmi(uint64_t bits)
+{
+	return (uint32_t)_tzcnt_u64(bits);
+}
+
+static AVX2 void scan_avx2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	gf_scan_with(
+	    (struct gf_primitives){match_avx2, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
+}
+
+INLINE AVX512 uint64_t match_avx512(const uint8_t *block, uint8_t byte)
+{
+	return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8((char)byte));
+}
+
+static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	gf_scan_with(
+	    (struct gf_primitives){match_avx512, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
+}
+
+static const struct gf_scanner_set sets[] = {
+    {"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
+    {"sse2", scan_sse2, gf_split_marked, gf_read_numbers},
+    {"avx2", scan_avx2, gf_split_marked_bmi2, gf_read_numbers_avx2},
+    {"avx512", scan_avx512, gf_split_marked_bmi2, gf_read_numbers_avx2},
+};
+
+static int best_level(void)
+{
+	if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
+	    !__builtin_cpu_supports("pclmul"))
+		return 1;
+	return __builtin_cpu_supports("avx512bw") ? 3 : 2;
+}
+
+#elif defined(__aarch64__)
+
+INLINE uint64_t match_neon(const uint8_t *block, uint8_t byte)
+{
+	uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201u)), found[4];
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < 4; i++)
+		found[i] = vandq_u8(vceqq_u8(vld1q_u8(block + 16 * i), vdupq_n_u8(byte)), weights);
+	uint8x16_t sums = vpaddq_u8(vpaddq_u8(found[0], found[1]), vpaddq_u8(found[2], found[3]));
+
+	return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
+}
+
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
+    {"neon", scan_neon, gf_split_marked, gf_read_numbers}};
+
+static int best_level(void)
+{
+	return 1;
+}
+
+#else
+
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers}};
+
+static int best_level(void)
+{
+	return 0;
+}
+
+#endif
+
+/* NEON and SSE2 are the same width, and so the same level. */
+static int level_named(const char *name)
+{
+	static const char *const names[] = {"scalar", "sse2", "avx2", "avx512"};
+
+	for (int level = 0; level < 4; level++)
+		if (strcmp(name, names[level]) == 0)
+			return level;
+	return strcmp(name, "neon") == 0 ? 1 : -1;
+}
+
+const struct gf_scanner_set *gf_choose_scanners(const char *cap)
+{
+	int best = best_level(), level = cap ? level_named(cap) : best;
+
+	if (level < 0)
+		return NULL;
+	level = level < best ? level : best;
+#ifdef __x86_64__
+	/* Before Zen 3, AMD's processors take hundreds of cycles to deposit bits. */
+	static const struct gf_scanner_set early_amd = {
+	    "avx2", scan_avx2, gf_split_marked, gf_read_numbers_avx2};
+
+	if (level == 2 && (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")))
+		return &early_amd;
+#endif
+	return &sets[level];
+}

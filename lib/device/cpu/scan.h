@@ -1,0 +1,38 @@
+/* Finds the separators in a chunk, 64 bytes at a time, with the widest vectors that the processor has. */
+#ifndef GF_DEVICE_CPU_SCAN_H
+#define GF_DEVICE_CPU_SCAN_H
+
+#include "device/backend.h"
+#include "device/cpu/numbers.h"
+
+/*
+ * A mark is a terminator or delimiter outside quotes. In GF_LINES there are no delimiters, and in GF_WORDS the
+ * first byte of each word is marked instead. Only row ends are listed, since few of a row's fields are wanted.
+ */
+struct gf_marks {
+	uint64_t *bits;     /* a word for each block of 64 bytes, and room for one more */
+	uint32_t *before;   /* for each block, the marks in all earlier ones */
+	uint32_t *row_ends; /* the terminators' offsets; room for one for each byte, and 64 more */
+	uint32_t rows, lines;
+	bool stray_text; /* some closing quote does not end its field */
+	bool short_rows; /* the caller's guess that blocks often end more than two rows; only speed depends on
+	                    it */
+};
+
+/* Fills a batch's rows and fields from marks with no stray text. */
+typedef void gf_splitter(
+    const struct gf_plan *, const struct gf_chunk *, const struct gf_marks *, struct gf_batch *);
+
+gf_splitter gf_split_marked, gf_split_marked_bmi2;
+
+struct gf_scanner_set {
+	const char *name;
+	void (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_marks *);
+	gf_splitter *split;
+	gf_number_reader *read_numbers;
+};
+
+/* The best set at or below the named level, or the best of all for NULL. Returns NULL for an unknown name. */
+const struct gf_scanner_set *gf_choose_scanners(const char *cap);
+
+#endif

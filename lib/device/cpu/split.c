@@ -1,0 +1,228 @@
+/* Turns a chunk's marks into rows and fields. */
+#include "device/cpu/worker.h"
+#include "row/marks.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* Below this mean size, three rows often end in one block. */
+enum { SHORT_ROW = 34 };
+
+static void split_records(const struct gf_plan *plan, struct gf_batch *batch)
+{
+	uint32_t columns = gf_column_count(plan), width = plan->width, count = batch->count = batch->row_count;
+	struct gf_span *rows = batch->rows;
+
+	for (uint32_t i = 0; i < count; i++)
+		rows[i] = (struct gf_span){i * width, width};
+	for (uint32_t place = 0; place < columns; place++) {
+		const struct gf_column *column = &plan->columns[place];
+		struct gf_span *fields = batch->fields + place,
+		               field = {column->offset, column->index == GF_WHOLE_ROW ? width : column->size};
+
+		for (uint32_t i = 0; i < count; i++, field.start += width)
+			fields[(size_t)i * columns] = field;
+	}
+}
+
+/* The marks from `at` to the end of a word, which are at least 57, with bit 0 for `at`. */
+GF_HD uint64_t marks_from(const uint64_t *bits, uint32_t at)
+{
+	return gf_load64((const uint8_t *)bits + at / 8) >> at % 8;
+}
+
+GF_HD uint32_t marks_through(const struct gf_marks *marks, size_t at)
+{
+	return marks->before[at / 64] + (uint32_t)__builtin_popcountll(marks->bits[at / 64] << ~at % 64);
+}
+
+/* Clears the lowest `count` set bits. */
+typedef uint64_t bit_dropper(uint64_t bits, uint32_t count);
+
+/* The first mark from `at` after `skipped` others. There is one. */
+GF_HD uint32_t find_mark(bit_dropper *drop, const uint64_t *bits, uint32_t at, uint32_t skipped)
+{
+	for (;; at = at / 8 * 8 + 64) {
+		uint64_t near = marks_from(bits, at);
+		uint32_t count = (uint32_t)__builtin_popcountll(near);
+
+		if (skipped < count)
+			return at + gf_lowest_bit(drop(near, skipped));
+		skipped -= count;
+	}
+}
+
+/* Where a field after the first starts and ends. The end of the last is its terminator, past any CR. */
+GF_HD struct gf_span later_field(bit_dropper *drop, const uint64_t *bits, uint32_t row_start, uint32_t index)
+{
+	uint64_t from_start = index < 64 ? drop(marks_from(bits, row_start), index - 1) : 0,
+	         from_end = from_start & (from_start - 1);
+
+	if (GF_LIKELY(from_end))
+		return gf_span_between(
+		    row_start + gf_lowest_bit(from_start) + 1, row_start + gf_lowest_bit(from_end));
+	uint32_t start = find_mark(drop, bits, row_start, index - 1) + 1;
+
+	return gf_span_between(start, find_mark(drop, bits, start, 0));
+}
+
+GF_HD struct gf_span within_row(struct gf_span field, struct gf_span row)
+{
+	uint32_t most = row.start + row.size - field.start;
+
+	return (struct gf_span){field.start, field.size < most ? field.size : most};
+}
+
+GF_HD void list_column(bit_dropper *drop, const struct gf_plan *plan, uint32_t place, const uint8_t *data,
+    const uint64_t *bits, const struct gf_batch *batch)
+{
+	uint32_t columns = gf_column_count(plan), index = plan->columns[place].index;
+	const struct gf_span *row = batch->rows, *end = row + batch->count;
+	struct gf_span *field = batch->fields + place;
+
+	if (index >= GF_FIRST_WORD)
+		for (; row < end; row++, field += columns)
+			*field = gf_fixed_field(&plan->columns[place], data, *row);
+	else if (plan->dialect.format == GF_WORDS)
+		for (; row < end; row++, field += columns)
+			*field =
+			    gf_word_at(data, find_mark(drop, bits, row->start, index), row->start + row->size);
+	else if (index == 0)
+		for (; row < end; row++, field += columns)
+			*field =
+			    within_row(gf_span_between(row->start, find_mark(drop, bits, row->start, 0)), *row);
+	else if (index + 1 < plan->width && !plan->ragged && index < 64)
+		for (; row < end; row++, field += columns)
+			*field = later_field(drop, bits, row->start, index);
+	else
+		for (; row < end; row++, field += columns)
+			*field = within_row(later_field(drop, bits, row->start, index), *row);
+}
+
+/* Keeps the rows that are not blank and have a good width. */
+GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chunk *chunk,
+    struct gf_marks marks, struct gf_batch *batch)
+{
+	const uint8_t *data = chunk->data, delimiter = plan->dialect.delimiter;
+	uint32_t least = plan->ragged ? plan->min_width : plan->width,
+	         leeway = plan->ragged ? UINT32_MAX / 2 : 0;
+	int carriage_return = chunk->terminator == '\n' ? '\r' : -1;
+	struct gf_span *kept = batch->rows;
+	uint32_t start = 0, passed = 0;
+
+	for (const uint32_t *last = marks.row_ends, *end = last + marks.rows; last < end; last++) {
+		uint32_t at = *last, through = marks_through(&marks, at), width = through - passed;
+		struct gf_span row = gf_span_between(start, at);
+
+		if (GF_LIKELY(row.size))
+			row.size -= data[at - 1] == carriage_return;
+		/* The terminator is no word, and neither is a CR before it. */
+		if (words)
+			width -= 1 + (start + row.size < at && marks_from(marks.bits, at - 1) & 1);
+		if (GF_UNLIKELY(data[start] <= ' ' || data[start] == delimiter) &&
+		    gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+			gf_cpu_reject(batch, row, GF_BLANK);
+		else if (GF_UNLIKELY(width - least > leeway))
+			gf_cpu_reject(batch, row, GF_BAD_WIDTH);
+		else
+			*kept++ = row;
+		start = at + 1;
+		passed = through;
+	}
+	batch->count = (uint32_t)(kept - batch->rows);
+}
+
+GF_HD void split_marked(bit_dropper *drop, const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_batch *batch)
+{
+	if (plan->dialect.format == GF_WORDS)
+		list_rows(plan, true, chunk, *marks, batch);
+	else
+		list_rows(plan, false, chunk, *marks, batch);
+	for (uint32_t place = 0; place < gf_column_count(plan); place++)
+		list_column(drop, plan, place, chunk->data, marks->bits, batch);
+}
+
+GF_HD uint64_t drop_one_by_one(uint64_t bits, uint32_t count)
+{
+	while (count--)
+		bits &= bits - 1;
+	return bits;
+}
+
+void gf_split_marked(const struct gf_plan *plan, const struct gf_chunk *chunk, const struct gf_marks *marks,
+    struct gf_batch *batch)
+{
+	split_marked(drop_one_by_one, plan, chunk, marks, batch);
+}
+
+#ifdef __x86_64__
+#define BMI2 __attribute__((target("bmi,bmi2,popcnt")))
+
+GF_HD BMI2 uint64_t drop_by_deposit(uint64_t bits, uint32_t count)
+{
+	return _pdep_u64(UINT64_MAX << count, bits);
+}
+
+BMI2 void gf_split_marked_bmi2(const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_batch *batch)
+{
+	split_marked(drop_by_deposit, plan, chunk, marks, batch);
+}
+#endif
+
+/* Marks do not show which row has the stray text. */
+static void split_bytewise(const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_batch *batch)
+{
+	for (uint32_t i = 0, start = 0; i < marks->rows; start = marks->row_ends[i++] + 1) {
+		struct gf_span row = gf_row_ending_at(chunk->data, start, marks->row_ends[i]);
+		enum gf_verdict verdict = gf_split_row(
+		    plan, chunk->data, row, batch->fields + (size_t)batch->count * gf_column_count(plan));
+
+		if (verdict == GF_GOOD)
+			batch->rows[batch->count++] = row;
+		else
+			gf_cpu_reject(batch, row, verdict);
+	}
+}
+
+static int scan(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_marks *marks, struct gf_error *err)
+{
+	size_t blocks = chunk->size / 64 + 2;
+	uint64_t *memory =
+	    gf_buffer_array(&worker->marks, blocks, sizeof *marks->bits + (1 + 64) * sizeof(uint32_t), err);
+
+	if (!memory)
+		return -1;
+	*marks = (struct gf_marks){.bits = memory,
+	    .before = (uint32_t *)(memory + blocks),
+	    .row_ends = (uint32_t *)(memory + blocks) + blocks,
+	    .short_rows = worker->had_short_rows};
+	worker->cpu->scanners->scan(worker->plan->dialect, chunk, marks);
+	worker->had_short_rows = marks->rows > chunk->size / SHORT_ROW;
+	return 0;
+}
+
+int gf_cpu_split(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	struct gf_marks marks;
+
+	if (plan->dialect.format == GF_BINARY) {
+		batch->row_count = batch->line_count = chunk->size / plan->width;
+		if (gf_cpu_reserve(worker, batch->row_count, batch, err))
+			return -1;
+		split_records(plan, batch);
+		return 0;
+	}
+	if (scan(worker, chunk, &marks, err) || gf_cpu_reserve(worker, marks.rows, batch, err))
+		return -1;
+	batch->row_count = marks.rows;
+	batch->line_count = marks.lines;
+	(marks.stray_text ? split_bytewise : worker->cpu->scanners->split)(plan, chunk, &marks, batch);
+	return 0;
+}

@@ -1,0 +1,67 @@
+/* What the files of the CPU back end share. Each step reads the batch so far and adds to it. */
+#ifndef GF_DEVICE_CPU_WORKER_H
+#define GF_DEVICE_CPU_WORKER_H
+
+#include "base/buffer.h"
+#include "device/backend.h"
+#include "device/cpu/scan.h"
+
+struct gf_cpu {
+	struct gf_backend backend;
+	const struct gf_scanner_set *scanners;
+	unsigned threads;
+};
+
+struct gf_cpu_worker {
+	struct gf_worker worker;
+	const struct gf_cpu *cpu;
+	const struct gf_task *task;
+	const struct gf_plan *plan;
+	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely, hits,
+	    excerpts;
+	bool had_short_rows; /* in the last chunk */
+	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */
+	uint64_t lowest_contender;
+};
+
+/* Room in the batch for this many rows, with everything that the task gives for each. */
+GF_MUST_USE int gf_cpu_reserve(struct gf_cpu_worker *, size_t rows, struct gf_batch *, struct gf_error *err);
+
+GF_MUST_USE int gf_cpu_split(
+    struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+GF_MUST_USE int gf_cpu_keys(
+    struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+GF_MUST_USE int gf_cpu_probe(
+    struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+GF_MUST_USE int gf_cpu_route(
+    struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+/* Gives prefixes, and keeps the rows that reach the cutoff, which may be NULL. */
+void gf_cpu_select(
+    struct gf_cpu_worker *, const struct gf_chunk *, const struct gf_cutoff *, struct gf_batch *);
+/* In place of a split and a select, for binary records. */
+GF_MUST_USE int gf_cpu_select_records(struct gf_cpu_worker *, const struct gf_chunk *, const struct gf_cutoff *,
+    struct gf_batch *, struct gf_error *err);
+
+int gf_cpu_place(struct gf_backend *, const struct gf_placement *keys, size_t count, uint64_t home_buckets,
+    uint64_t *slots, struct gf_error *err);
+int gf_cpu_sort(struct gf_backend *, struct gf_ranked *items, size_t count, struct gf_error *err);
+
+/* Accounts for a row that will not be kept. */
+static inline void gf_cpu_reject(struct gf_batch *batch, struct gf_span row, enum gf_verdict verdict)
+{
+	batch->blank_count += verdict == GF_BLANK;
+	if (verdict > GF_DROPPED)
+		batch->bad_rows[batch->bad_count++] = row;
+}
+
+/* Closes the gap that rejected rows have left. */
+static inline void gf_cpu_move_row(struct gf_batch *batch, uint32_t columns, uint32_t to, uint32_t from)
+{
+	if (to == from)
+		return;
+	batch->rows[to] = batch->rows[from];
+	for (uint32_t i = 0; i < columns; i++)
+		batch->fields[(size_t)to * columns + i] = batch->fields[(size_t)from * columns + i];
+}
+
+#endif

@@ -1,0 +1,21 @@
+/* Decides when --device=auto starts the GPU, and whether it keeps it. Thread-safe. */
+#ifndef GF_DEVICE_POLICY_H
+#define GF_DEVICE_POLICY_H
+
+#include "base/progress.h"
+#include "device/backend.h"
+
+struct gf_policy;
+
+/* Does not touch the driver. Returns NULL with err set. */
+GF_MUST_USE struct gf_policy *gf_policy_open(
+    unsigned threads, const struct gf_progress *, struct gf_error *err);
+/* Waits for a start that is under way, and closes the GPU. */
+void gf_policy_close(struct gf_policy *);
+
+/* Tells of a chunk that a worker has processed. Returns the GPU if its next one should go there, or NULL. */
+struct gf_backend *gf_policy_report(struct gf_policy *, const struct gf_task *, uint32_t size, double seconds);
+/* The GPU has failed, and is not used again. */
+void gf_policy_give_up(struct gf_policy *);
+
+#endif

@@ -1,0 +1,36 @@
+/* What every command has while it runs: its input, the plan for reading it, and its outputs. */
+#ifndef GF_ENGINE_RUN_H
+#define GF_ENGINE_RUN_H
+
+#include "engine/job.h"
+#include "engine/reader.h"
+#include "file/output.h"
+#include "format/header.h"
+
+/* Starts as zeros, but for `job`. */
+struct gf_run {
+	struct gf_job *job;
+	struct gf_reader reader;
+	struct gf_plan plan;
+	struct gf_dialect to; /* of the rows that it prints */
+	struct gf_output output, rejects;
+};
+
+/* Opens -o, or standard output, for rows. */
+GF_MUST_USE int gf_run_open_output(struct gf_run *, struct gf_error *err);
+/* Opens the job's input and any --rejects, and starts a plan that has no columns. */
+GF_MUST_USE int gf_run_open_input(struct gf_run *, struct gf_error *err);
+/* Sets `to` for rows of this dialect. Binary rows are refused if the output is a terminal. */
+GF_MUST_USE int gf_run_choose_dialect(struct gf_run *, struct gf_dialect from, struct gf_error *err);
+
+/* Whether rows of this schema are printed under a header. */
+bool gf_run_prints_header(const struct gf_run *, const struct gf_schema *);
+/* Ends the header and writes it. */
+GF_MUST_USE int gf_run_put_header(struct gf_run *, struct gf_header *, enum gf_line_end, struct gf_error *err);
+
+/* Puts the outputs in place, and reports any rows that were skipped. */
+GF_MUST_USE int gf_run_commit(struct gf_run *, struct gf_error *err);
+/* Accepts any state. */
+void gf_run_close(struct gf_run *);
+
+#endif

@@ -1,0 +1,35 @@
+/* One output: standard output, a device, or a file that is replaced whole or not at all. */
+#ifndef GF_FILE_OUTPUT_H
+#define GF_FILE_OUTPUT_H
+
+#include "base/buffer.h"
+#include "file/temporary.h"
+
+/* Starts as zeros, and must not move once it is open. */
+struct gf_output {
+	const char *name;
+	int fd;
+	bool owns_fd, sync, gzip, written;
+	char target[PATH_MAX];
+	struct gf_temporary temporary;
+};
+
+enum { GF_OUTPUT_SYNC = 1, GF_OUTPUT_GZIP_BY_NAME = 2 };
+
+/* NULL or "-" is standard output. */
+GF_MUST_USE int gf_output_open(struct gf_output *, const char *path, unsigned flags, struct gf_error *err);
+
+/* Turns bytes into what is to be written, compressing them if need be. Any number of threads at once. */
+GF_MUST_USE int gf_output_pack(const struct gf_output *, struct gf_buffer *, struct gf_error *err);
+/* Writes packed bytes and empties the buffer. One thread at a time. */
+GF_MUST_USE int gf_output_write(struct gf_output *, struct gf_buffer *, struct gf_error *err);
+/* Both of those. */
+GF_MUST_USE int gf_output_put(struct gf_output *, struct gf_buffer *, struct gf_error *err);
+
+/* Syncs and closes, so that only the rename is left to fail. Commit does it if the caller has not. */
+GF_MUST_USE int gf_output_finish(struct gf_output *, struct gf_error *err);
+GF_MUST_USE int gf_output_commit(struct gf_output *, struct gf_error *err);
+/* Accepts any state, and does nothing after a commit. */
+void gf_output_discard(struct gf_output *);
+
+#endif

@@ -1,0 +1,226 @@
+#include "file/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10 };
+
+struct file {
+	struct gf_stream stream;
+	struct gf_file_source source;
+	int fd;
+	bool owns_fd, regular;
+	uint64_t offset, size; /* of a regular file; its size when it was opened */
+};
+
+static void advance(struct file *file, uint64_t size)
+{
+	file->offset += size;
+	if (file->source.progress)
+		file->source.progress->done += size;
+}
+
+/* Returns 1 when a read will not block, GF_PAUSED, or -1. */
+static int await_input(const struct file *file, bool wait, struct gf_error *err)
+{
+	struct pollfd fds[] = {
+	    {file->fd, POLLIN, 0}, {file->source.cancel ? *file->source.cancel : -1, POLLIN, 0}};
+	int ready;
+
+	while ((ready = poll(fds, 2, wait ? -1 : 0)) < 0)
+		if (errno != EINTR)
+			return gf_fail_errno(err, "%s: cannot read", file->stream.name);
+	if (fds[1].revents)
+		return gf_fail(err, "%s: reading was cancelled", file->stream.name);
+	return ready ? 1 : GF_PAUSED;
+}
+
+static ssize_t read_file(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+{
+	struct file *file = (struct file *)stream;
+	ssize_t count;
+
+	do {
+		int ready = file->regular ? 1 : await_input(file, wait, err);
+
+		if (ready < 0)
+			return ready;
+		count =
+		    file->regular ? pread(file->fd, out, size, (off_t)file->offset) : read(file->fd, out, size);
+	} while (count < 0 && (errno == EINTR || errno == EAGAIN));
+	if (count < 0)
+		return gf_fail_errno(err, "%s: cannot read", stream->name);
+	struct stat status;
+
+	if (count == 0 && file->offset < file->size && fstat(file->fd, &status) == 0 &&
+	    (uint64_t)status.st_size < file->size)
+		return gf_fail(err, "%s: the file was truncated while it was being read", stream->name);
+	advance(file, (uint64_t)count);
+	return count;
+}
+
+static void release_file(struct gf_stream *stream)
+{
+	struct file *file = (struct file *)stream;
+
+	if (file->owns_fd)
+		close(file->fd);
+	else if (file->regular)
+		lseek(file->fd, (off_t)file->offset, SEEK_SET);
+}
+
+static int open_file(struct file *file, struct gf_error *err)
+{
+	const struct gf_file_source *source = &file->source;
+	struct stat status;
+
+	if (source->copy) {
+		file->fd = *source->copy;
+	} else if (strcmp(source->path, "-") != 0) {
+		file->fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+		file->owns_fd = file->fd >= 0;
+	}
+	if (file->fd < 0 || fstat(file->fd, &status))
+		return gf_fail_errno(err, "%s: cannot open", file->stream.name);
+	/* Files that the kernel makes up, as in /proc, claim to be empty and may not seek. */
+	file->regular = S_ISREG(status.st_mode) && status.st_size > 0;
+	if (file->regular) {
+		off_t start = source->copy || file->owns_fd ? 0 : lseek(file->fd, 0, SEEK_CUR);
+
+		if (start < 0)
+			return gf_fail_errno(err, "%s: cannot read", file->stream.name);
+		file->offset = (uint64_t)start;
+		file->size = (uint64_t)status.st_size;
+	} else {
+		gf_widen_pipe(file->fd);
+	}
+	return gf_buffer_reserve(&file->stream.ahead, 0, err);
+}
+
+struct gf_stream *gf_stream_open(const struct gf_file_source *source, struct gf_error *err)
+{
+	struct file *file = gf_alloc(1, sizeof *file, err);
+
+	if (!file)
+		return NULL;
+	file->source = *source;
+	file->stream.name = strcmp(source->path, "-") == 0 ? "(stdin)" : source->path;
+	file->stream.produce = read_file;
+	file->stream.release = release_file;
+	if (open_file(file, err)) {
+		gf_stream_close(&file->stream);
+		return NULL;
+	}
+	return &file->stream;
+}
+
+void gf_stream_close(struct gf_stream *stream)
+{
+	while (stream) {
+		struct gf_stream *below = stream->below;
+
+		stream->release(stream);
+		gf_buffer_free(&stream->ahead);
+		free(stream);
+		stream = below;
+	}
+}
+
+static ssize_t produce(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+{
+	ssize_t count = stream->ended ? 0 : stream->produce(stream, out, size, wait, err);
+
+	stream->ended = count == 0;
+	return count;
+}
+
+ssize_t gf_stream_fill(struct gf_stream *stream, bool wait, struct gf_error *err)
+{
+	struct gf_buffer *ahead = &stream->ahead;
+
+	if (stream->taken > gf_stream_ahead_size(stream)) {
+		ahead->size -= stream->taken;
+		memmove(ahead->data, ahead->data + stream->taken, ahead->size);
+		stream->taken = 0;
+	}
+	if (gf_buffer_reserve(ahead, FILL_SIZE, err))
+		return -1;
+	ssize_t count = produce(stream, ahead->data + ahead->size, FILL_SIZE, wait, err);
+
+	ahead->size += count > 0 ? (size_t)count : 0;
+	return count;
+}
+
+int gf_stream_peek(struct gf_stream *stream, size_t size, struct gf_error *err)
+{
+	while (gf_stream_ahead_size(stream) < size) {
+		ssize_t count = gf_stream_fill(stream, true, err);
+
+		if (count <= 0)
+			return (int)count;
+	}
+	return 1;
+}
+
+int gf_stream_starts_with(struct gf_stream *stream, const char *magic, size_t size, struct gf_error *err)
+{
+	for (size_t i = 0; i < size; i++) {
+		int present = gf_stream_peek(stream, i + 1, err);
+
+		if (present <= 0 || gf_stream_ahead(stream)[i] != (uint8_t)magic[i])
+			return present < 0 ? -1 : 0;
+	}
+	return 1;
+}
+
+static ssize_t read_some(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+{
+	if (gf_stream_ahead_size(stream) == 0) {
+		if (size >= SMALLEST_DIRECT_READ)
+			return produce(stream, out, size, wait, err);
+		ssize_t count = gf_stream_fill(stream, wait, err);
+
+		if (count <= 0)
+			return count;
+	}
+	size = size < gf_stream_ahead_size(stream) ? size : gf_stream_ahead_size(stream);
+	memcpy(out, gf_stream_ahead(stream), size);
+	gf_stream_consume(stream, size);
+	return (ssize_t)size;
+}
+
+ssize_t gf_stream_read(struct gf_stream *stream, uint8_t *out, size_t size, bool eager, struct gf_error *err)
+{
+	size_t done = 0;
+
+	while (done < size) {
+		ssize_t count = read_some(stream, out + done, size - done, !eager || done == 0, err);
+
+		if (count == -1)
+			return -1;
+		if (count <= 0)
+			break;
+		done += (size_t)count;
+	}
+	return (ssize_t)done;
+}
+
+bool gf_stream_claim(struct gf_stream *stream, uint64_t size, struct gf_extent *extent)
+{
+	struct file *file = (struct file *)stream;
+
+	/* A file that one fill has read whole needs no more calls. */
+	if (stream->produce != read_file || !file->regular || file->offset >= file->size)
+		return false;
+	advance(file, -(uint64_t)gf_stream_ahead_size(stream));
+	gf_stream_consume(stream, gf_stream_ahead_size(stream));
+	*extent = (struct gf_extent){file->fd, file->offset, file->size - file->offset};
+	extent->size = extent->size < size ? extent->size : size;
+	advance(file, extent->size);
+	return true;
+}

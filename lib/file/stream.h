@@ -1,0 +1,75 @@
+/* The bytes of one input: a file or a pipe, perhaps under decoders. One thread at a time. */
+#ifndef GF_FILE_STREAM_H
+#define GF_FILE_STREAM_H
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/progress.h"
+
+/* Returned in place of a count when nothing can be had without waiting. */
+#define GF_PAUSED (-2)
+
+struct gf_stream {
+	const char *name; /* for messages */
+	/* Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. */
+	ssize_t (*produce)(struct gf_stream *, uint8_t *out, size_t size, bool wait, struct gf_error *err);
+	void (*release)(struct gf_stream *);
+	struct gf_stream *below; /* owned */
+	struct gf_buffer ahead;  /* produced, and from `taken` on not yet consumed */
+	size_t taken;
+	bool ended;
+};
+
+struct gf_file_source {
+	const char *path;             /* "-" is standard input */
+	const int *copy;              /* if not NULL, a file to read from its start in place of the path */
+	const int *cancel;            /* if not NULL, a descriptor that ends a wait by becoming readable */
+	struct gf_progress *progress; /* may be NULL */
+};
+
+/* The bytes as they are stored. Returns NULL with err set. */
+GF_MUST_USE struct gf_stream *gf_stream_open(const struct gf_file_source *, struct gf_error *err);
+/* Takes NULL too. */
+void gf_stream_close(struct gf_stream *);
+
+/* Fills `out`, unless the input ends or, if `eager`, pauses after some bytes. Returns the count, or -1. */
+GF_MUST_USE ssize_t gf_stream_read(
+    struct gf_stream *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
+
+/* The bytes that can be looked at without consuming them. GF_SLACK more are readable. */
+static inline const uint8_t *gf_stream_ahead(const struct gf_stream *stream)
+{
+	return stream->ahead.data + stream->taken;
+}
+
+static inline size_t gf_stream_ahead_size(const struct gf_stream *stream)
+{
+	return stream->ahead.size - stream->taken;
+}
+
+static inline void gf_stream_consume(struct gf_stream *stream, size_t size)
+{
+	stream->taken += size;
+}
+
+/* Adds to those bytes, and may move them. Returns as `produce` does. */
+GF_MUST_USE ssize_t gf_stream_fill(struct gf_stream *, bool wait, struct gf_error *err);
+/* Returns 1 once `size` bytes are ahead, 0 if the input ends first, or -1. */
+GF_MUST_USE int gf_stream_peek(struct gf_stream *, size_t size, struct gf_error *err);
+/* Returns 1, 0 or -1. Waits only while the bytes so far agree. */
+GF_MUST_USE int gf_stream_starts_with(struct gf_stream *, const char *magic, size_t size, struct gf_error *err);
+
+/* Part of a regular file, to be read with gf_read_at for as long as the stream is open. */
+struct gf_extent {
+	int fd;
+	uint64_t offset, size;
+};
+
+/*
+ * Consumes up to `size` bytes without reading them. Returns false unless the stream is a plain file with
+ * more.
+ */
+bool gf_stream_claim(struct gf_stream *, uint64_t size, struct gf_extent *);
+
+#endif

@@ -1,0 +1,458 @@
+#include "format/head.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "file/decode.h"
+
+enum { LINE_END_WINDOW = 64 << 10, LINES_SEARCHED = 20 };
+
+static const char header_delimiters[] = "\t,;|";
+
+struct heading {
+	struct gf_stream *stream;
+	const struct gf_input *input;
+	struct gf_head *head;
+	struct gf_error *err;
+};
+
+/* A row that has been looked at and not consumed. Its bytes move when more of the stream is looked at. */
+struct peeked {
+	uint32_t size, size_with_end, lines;
+	enum gf_line_end line_end;
+	bool outside_quotes[256]; /* which bytes it has there */
+};
+
+#define fail_here(from, format, ...)                                                                           \
+	gf_fail((from)->err, "%s:%" PRIu64 ": " format, (from)->stream->name, (from)->head->line, ##__VA_ARGS__)
+
+static void consume(const struct heading *from, size_t size, uint64_t lines)
+{
+	gf_stream_consume(from->stream, size);
+	from->head->bytes += size;
+	from->head->line += lines;
+}
+
+static int drop_byte_order_mark(const struct heading *from)
+{
+	static const char *const wide_marks[] = {"\xff\xfe", "\xfe\xff"};
+
+	for (int i = 0; i < 2; i++) {
+		int found = gf_stream_starts_with(from->stream, wide_marks[i], 2, from->err);
+
+		if (found)
+			return found < 0 ? -1 : fail_here(from, "the text is UTF-16; add --encoding=UTF-16");
+	}
+	int found = gf_stream_starts_with(from->stream, "\xef\xbb\xbf", 3, from->err);
+
+	if (found > 0)
+		consume(from, 3, 0);
+	return found < 0 ? -1 : 0;
+}
+
+/* Looks ahead for a byte, from *at up to `limit`. Returns 1 with *at there, 0 with *at at the end, or -1. */
+static int look_for(const struct heading *from, uint8_t byte, size_t *at, size_t limit)
+{
+	for (int more = 1; more > 0 && *at < limit; more = gf_stream_peek(from->stream, *at + 1, from->err)) {
+		const uint8_t *ahead = gf_stream_ahead(from->stream);
+		size_t size =
+		    gf_stream_ahead_size(from->stream) < limit ? gf_stream_ahead_size(from->stream) : limit;
+		const uint8_t *found = memchr(ahead + *at, byte, size - *at);
+
+		*at = found ? (size_t)(found - ahead) : size;
+		if (found)
+			return 1;
+	}
+	return from->err->status ? -1 : 0;
+}
+
+static int find_line_end(const struct heading *from)
+{
+	struct gf_head *head = from->head;
+	size_t at = 0;
+
+	if (from->input->zero_terminated) {
+		head->line_end = GF_NUL;
+		return 0;
+	}
+	/* One byte more, so that a CRLF across the window's edge is not taken for a CR. */
+	int found = look_for(from, '\n', &at, LINE_END_WINDOW + 1);
+	size_t searched = found > 0 && at ? at - 1 : at < LINE_END_WINDOW ? at : LINE_END_WINDOW;
+
+	if ((found == 0 || at == LINE_END_WINDOW) && memchr(gf_stream_ahead(from->stream), '\r', searched)) {
+		head->terminator = '\r';
+		head->line_end = GF_CR;
+		return 0;
+	}
+	if (found == 0)
+		found = look_for(from, '\n', &at, from->input->max_record + 2);
+	head->terminator = '\n';
+	head->line_end = found > 0 && at && gf_stream_ahead(from->stream)[at - 1] == '\r' ? GF_CRLF : GF_LF;
+	return found < 0 ? -1 : 0;
+}
+
+static int skip_lines(const struct heading *from)
+{
+	for (uint64_t size = 0; from->head->line <= from->input->skip;) {
+		size_t at = 0;
+		int found = look_for(from, from->head->terminator, &at, LINE_END_WINDOW);
+
+		if (found < 0 || (!found && at == 0))
+			return found;
+		/* One more, as it may be the CR of a line end. */
+		if (size + at > from->input->max_record + 1)
+			return fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+		size = found ? 0 : size + at;
+		consume(from, at + (size_t)found, (uint64_t)found);
+	}
+	return 0;
+}
+
+static void end_row(const struct heading *from, struct peeked *row, uint32_t size, bool terminated)
+{
+	uint8_t terminator = from->head->terminator;
+	const uint8_t *bytes = gf_stream_ahead(from->stream);
+
+	row->size = size - (terminator == '\n' && size && bytes[size - 1] == '\r');
+	row->size_with_end = size + terminated;
+	row->line_end = row->size < row->size_with_end ? gf_line_end_at(bytes + row->size, terminator)
+	                                               : from->head->line_end;
+}
+
+/* Looks at the next row, in which any of `delimiters` can start a field. Returns 1, 0 at the end, or -1. */
+static int peek_row(const struct heading *from, struct gf_text delimiters, bool quotes, struct peeked *row)
+{
+	unsigned state = GF_FIELD_START;
+	uint64_t limit = from->input->max_record;
+	uint32_t at = 0;
+	int more;
+
+	*row = (struct peeked){0};
+	for (; at <= limit + 1 && (more = gf_stream_peek(from->stream, at + 1, from->err)) > 0; at++) {
+		uint8_t byte = gf_stream_ahead(from->stream)[at];
+
+		row->lines += byte == from->head->terminator;
+		if (byte == from->head->terminator && state != GF_IN_QUOTES)
+			break;
+		state = gf_quote_step(
+		    state, quotes && byte == '"', memchr(delimiters.bytes, byte, delimiters.size));
+		row->outside_quotes[byte] |= state != GF_IN_QUOTES;
+		/* A tab settles an undecided header, and what follows it is no longer CSV. */
+		if (delimiters.size > 1 && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
+			quotes = false;
+	}
+	if (more < 0)
+		return -1;
+	end_row(from, row, at, more);
+	if (row->size > limit)
+		return fail_here(from, GF_LONG_ROW, limit, state == GF_IN_QUOTES ? GF_LONG_ROW_IN_QUOTES : "");
+	return state == GF_IN_QUOTES ? fail_here(from, GF_OPEN_QUOTE) : row->size_with_end > 0;
+}
+
+/*
+ * Passes blank lines, and looks at the row after them. `undecided` takes any delimiter that a header can
+ * have.
+ */
+static int peek_first_row(
+    const struct heading *from, struct gf_dialect dialect, bool undecided, struct peeked *row)
+{
+	struct gf_text delimiters = {&dialect.delimiter, 1};
+	enum gf_blank_rule rule = from->input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
+	int found;
+
+	if (undecided)
+		delimiters = (struct gf_text){(const uint8_t *)header_delimiters, sizeof header_delimiters - 1};
+	while ((found = peek_row(from, delimiters, dialect.quotes, row)) > 0 && dialect.format != GF_LINES) {
+		bool blank = false;
+
+		for (size_t i = 0; i < delimiters.size; i++) {
+			struct gf_dialect candidate = {dialect.format, delimiters.bytes[i], false, false};
+
+			blank |= gf_row_is_blank(
+			    candidate, rule, gf_stream_ahead(from->stream), (struct gf_span){0, row->size});
+		}
+		if (!blank)
+			break;
+		consume(from, row->size_with_end, 1);
+		from->head->blank_lines++;
+	}
+	from->head->first_row_line = from->head->line;
+	return found;
+}
+
+static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format format, uint8_t delimiter)
+{
+	bool quotes = input->quoting ? input->quoting == GF_QUOTING_ON : delimiter != '\t';
+
+	if (format != GF_DELIMITED)
+		delimiter = format == GF_WORDS ? ' ' : '\t';
+	return (struct gf_dialect){
+	    (uint8_t)format, delimiter, format == GF_DELIMITED && quotes, input->zero_terminated};
+}
+
+static bool gives_columns(const struct gf_input *input)
+{
+	return input->always_split || (input->in_use[0] && gf_ref_count(input->in_use[0])) ||
+	    (input->in_use[1] && gf_ref_count(input->in_use[1]));
+}
+
+bool gf_input_has_header(const struct gf_input *input)
+{
+	return input->header || (input->in_use[0] && input->in_use[0]->has_names) ||
+	    (input->in_use[1] && input->in_use[1]->has_names);
+}
+
+enum gf_blank_rule gf_blank_rule_for(const struct gf_input *input, const struct gf_schema *schema)
+{
+	if (schema->dialect.format == GF_WORDS)
+		return GF_SKIP_BLANK;
+	if (schema->width == 1)
+		return GF_SKIP_NONE;
+	return input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
+}
+
+/* The dialect before any byte has been seen. */
+static struct gf_dialect presumed_dialect(const struct heading *from)
+{
+	const struct gf_input *input = from->input;
+
+	if (input->format != GF_LINES)
+		return dialect_of(input, input->format, input->delimiter);
+	if (gf_name_has_suffix(from->stream->name, ".csv"))
+		return dialect_of(input, GF_DELIMITED, ',');
+	bool split = gf_name_has_suffix(from->stream->name, ".tsv") || gives_columns(input) || input->header;
+
+	return dialect_of(input, split ? GF_DELIMITED : GF_LINES, '\t');
+}
+
+/* Counts the columns given by name that the row lacks when it is read in this dialect, or returns -1. */
+static int count_missing(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
+{
+	struct gf_schema trial = {.dialect = dialect};
+	int missing =
+	    gf_schema_set_header(&trial, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
+	uint32_t index;
+
+	for (int use = 0; use < 2; use++) {
+		const struct gf_columns *list = from->input->in_use[use];
+
+		for (size_t i = 0; missing >= 0 && list && i < gf_ref_count(list); i++)
+			missing += gf_ref_at(list, i)->first == 0 &&
+			    !gf_find_name(&trial, gf_ref_name(list, gf_ref_at(list, i)), &index);
+	}
+	gf_schema_free(&trial);
+	return missing;
+}
+
+/* The same, in the dialect that suits the row best. */
+static int fewest_missing(const struct heading *from, size_t start, size_t size)
+{
+	int fewest = INT_MAX;
+
+	if (from->input->format != GF_LINES)
+		return count_missing(from, presumed_dialect(from), start, size);
+	for (const char *delimiter = header_delimiters; *delimiter && fewest > 0; delimiter++) {
+		int missing = count_missing(
+		    from, dialect_of(from->input, GF_DELIMITED, (uint8_t)*delimiter), start, size);
+
+		fewest = missing < fewest ? missing : fewest;
+	}
+	return fewest;
+}
+
+/* Fails if a line below has more of the named columns, so that this one is a title. Returns 0 if none has. */
+static int blame_title(const struct heading *from, const struct peeked *title)
+{
+	size_t start = title->size_with_end;
+	uint64_t line = from->head->line + title->lines, best_line = 0;
+	int fewest = fewest_missing(from, 0, title->size);
+
+	for (int tried = 0, more = 1; more && fewest > 0 && tried < LINES_SEARCHED; tried++, line++) {
+		size_t end = start;
+
+		if ((more = look_for(
+		         from, from->head->terminator, &end, start + LINE_END_WINDOW * (size_t)16)) < 0)
+			return -1;
+		size_t size = end - start - (end > start && gf_stream_ahead(from->stream)[end - 1] == '\r');
+		int missing = fewest_missing(from, start, size);
+
+		if (missing < fewest)
+			fewest = missing, best_line = line;
+		start = end + 1;
+	}
+	if (fewest < 0 || !best_line)
+		return fewest < 0 ? -1 : 0;
+	return fail_here(from,
+	    "this row lacks the named columns, but line %" PRIu64 " has %s; add --skip=%" PRIu64, best_line,
+	    fewest ? "some of them" : "them", best_line - 1);
+}
+
+/* A spreadsheet's sep=; line would pass for a header of two columns, if they are given by number. */
+static int refuse_sep_line(const struct heading *from, const struct peeked *row)
+{
+	const uint8_t *bytes = gf_stream_ahead(from->stream);
+
+	if (row->size != 5 || memcmp(bytes, "sep=", 4) != 0 || !bytes[4] ||
+	    !strchr(header_delimiters, bytes[4]))
+		return 0;
+	return fail_here(from, "this line only names the delimiter; add --skip=%" PRIu64, from->head->line);
+}
+
+static int choose_delimiter(const struct heading *from, const struct peeked *row, struct gf_dialect *dialect)
+{
+	int present = 0, fitting = 0;
+
+	if (row->outside_quotes['\t']) {
+		*dialect = dialect_of(from->input, GF_DELIMITED, '\t');
+		return 0;
+	}
+	for (const char *delimiter = header_delimiters + 1; *delimiter; delimiter++) {
+		struct gf_dialect candidate = dialect_of(from->input, GF_DELIMITED, (uint8_t)*delimiter);
+
+		if (!row->outside_quotes[candidate.delimiter])
+			continue;
+		int missing = count_missing(from, candidate, 0, row->size);
+
+		if (missing < 0)
+			return -1;
+		if (!missing || !present)
+			*dialect = candidate;
+		present++;
+		fitting += !missing;
+	}
+	if (present < 2 || fitting == 1)
+		return 0;
+	if (fitting == 0 && blame_title(from, row))
+		return -1;
+	return fail_here(from, "the header has more than one of , ; and |; name the delimiter with -t");
+}
+
+/* Whether text follows a CR outside quotes. A name may end in one, as paste leaves it in CRLF files. */
+static bool hides_lines(struct gf_dialect dialect, const uint8_t *row, uint32_t size)
+{
+	unsigned state = GF_FIELD_START;
+
+	for (uint32_t at = 0; at + 1 < size; at++) {
+		if (row[at] == '\r' && state != GF_IN_QUOTES && row[at + 1] != dialect.delimiter)
+			return true;
+		state = gf_quote_step(state, dialect.quotes && row[at] == '"', row[at] == dialect.delimiter);
+	}
+	return false;
+}
+
+static int check_width(const struct heading *from, const struct gf_schema *schema)
+{
+	if (schema->width <= GF_MAX_COLUMNS)
+		return 0;
+	return fail_here(
+	    from, "the row has more than %d columns; check the delimiter and the line ends", GF_MAX_COLUMNS);
+}
+
+static int take_header(const struct heading *from, const struct peeked *row, struct gf_schema *schema)
+{
+	const uint8_t *bytes = gf_stream_ahead(from->stream);
+	struct gf_fields walk = gf_fields_of(bytes, (struct gf_span){0, row->size});
+	struct gf_span field;
+
+	while (gf_next_field(schema->dialect, &walk, &field))
+		continue;
+	/* Else all of the rows would pass for one header. */
+	if (from->head->terminator == '\n' && hides_lines(schema->dialect, bytes, row->size))
+		return fail_here(from,
+		    "lines seem to end in CR, but the input has an LF too; convert it with tr '\\r' '\\n'");
+	if (walk.malformed)
+		return fail_here(from, GF_STRAY_TEXT);
+	schema->line_end = row->line_end;
+	return gf_schema_set_header(schema, bytes, row->size, from->err) ? -1 : check_width(from, schema);
+}
+
+static int decide_by_header(const struct heading *from, struct gf_schema *schema)
+{
+	struct gf_dialect sniffing = schema->dialect;
+	bool undecided = from->input->format == GF_LINES;
+	struct peeked row;
+
+	sniffing.quotes |= undecided && from->input->quoting != GF_QUOTING_OFF;
+	int found = peek_first_row(from, sniffing, undecided, &row);
+
+	if (found <= 0)
+		return found;
+	if (undecided &&
+	    (choose_delimiter(from, &row, &schema->dialect) ||
+	        peek_row(from, (struct gf_text){&schema->dialect.delimiter, 1}, schema->dialect.quotes, &row) <
+	            0))
+		return -1;
+	int missing = count_missing(from, schema->dialect, 0, row.size);
+
+	if (missing < 0 || (missing && blame_title(from, &row)) || refuse_sep_line(from, &row) ||
+	    take_header(from, &row, schema))
+		return -1;
+	consume(from, row.size_with_end, row.lines);
+	return 0;
+}
+
+/* Data is never guessed from, but a first row that looks like another dialect must not be misread either. */
+static int check_presumption(const struct heading *from, const struct peeked *row, struct gf_dialect dialect)
+{
+	const bool *has = row->outside_quotes;
+
+	if (from->input->format != GF_LINES || dialect.format != GF_DELIMITED)
+		return 0;
+	if (dialect.delimiter == ',' && (has['\t'] || has[';']))
+		return fail_here(from,
+		    "the file is named .csv, but its first row has a %s; say which it is with --csv or %s",
+		    has['\t'] ? "tab" : "semicolon", has['\t'] ? "--tsv" : "-t ';'");
+	if (dialect.delimiter == '\t' && gives_columns(from->input) && !has['\t'] &&
+	    (has[' '] || has[','] || has[';']))
+		return fail_here(from,
+		    "the first row has no tab; say what separates its fields with --csv, -t ';' or -w (blanks), "
+		    "or use --tsv if it is one field");
+	return 0;
+}
+
+static int decide_by_data(const struct heading *from, struct gf_schema *schema)
+{
+	struct peeked row;
+	int found = peek_first_row(from, schema->dialect, false, &row);
+
+	if (found <= 0)
+		return found;
+	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), row.size);
+	schema->line_end = row.line_end;
+	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);
+}
+
+static int check_later_header(const struct heading *from, const struct gf_schema *first)
+{
+	struct gf_schema later = {.dialect = first->dialect};
+	struct peeked row;
+	int found = peek_first_row(from, first->dialect, false, &row);
+
+	if (found <= 0)
+		return found;
+	bool failed = take_header(from, &row, &later) ||
+	    (!gf_same_columns(first, &later) &&
+	        fail_here(from,
+	            "the header is %s, but the earlier one is %s; all inputs need the same columns in the same order",
+	            gf_excerpt(later.header.data, later.header.size).text,
+	            gf_excerpt(first->header.data, first->header.size).text));
+
+	consume(from, row.size_with_end, row.lines);
+	gf_schema_free(&later);
+	return failed ? -1 : 0;
+}
+
+int gf_read_head(struct gf_stream *stream, const struct gf_input *input, struct gf_schema *schema,
+    struct gf_head *head, struct gf_error *err)
+{
+	const struct heading from = {stream, input, head, err};
+
+	*head = (struct gf_head){.line = 1};
+	if (drop_byte_order_mark(&from) || find_line_end(&from) || skip_lines(&from))
+		return -1;
+	if (schema->width)
+		return schema->has_names ? check_later_header(&from, schema) : 0;
+	schema->dialect = presumed_dialect(&from);
+	schema->line_end = head->line_end;
+	return gf_input_has_header(input) ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
+}

@@ -1,0 +1,133 @@
+#include "format/header.h"
+
+#include "row/hash.h"
+
+/*
+ * A slot of the hash table over the names so far, which keeps a header of a million columns from taking
+ * hours.
+ */
+struct gf_taken_name {
+	uint32_t column; /* from 1; 0 in a free slot */
+	uint32_t copies; /* how many suffixes have been tried for it */
+};
+
+/* The name's slot, or the free one where it would go. */
+static struct gf_taken_name *slot_for(const struct gf_header *header, struct gf_text name)
+{
+	struct gf_name_room room;
+	size_t at = gf_scale(gf_hash(gf_hasher_for(0), name.bytes, name.size), header->slot_count);
+
+	while (header->taken[at].column &&
+	    !gf_same_text(gf_column_name(&header->so_far, header->taken[at].column - 1, &room), name))
+		at = (at + 1) % header->slot_count;
+	return &header->taken[at];
+}
+
+/* Makes sure that one more name fits. */
+static int grow_slots(struct gf_header *header, struct gf_error *err)
+{
+	struct gf_name_room room;
+	uint32_t width = header->so_far.width;
+
+	if (width && width < header->slot_count / 2)
+		return 0;
+	free(header->taken);
+	header->slot_count = (size_t)width * 4 + 16;
+	if (!(header->taken = gf_alloc(header->slot_count, sizeof *header->taken, err)))
+		return -1;
+	for (uint32_t i = 0; i < width; i++)
+		slot_for(header, gf_column_name(&header->so_far, i, &room))->column = i + 1;
+	return 0;
+}
+
+static int remember(struct gf_header *header, struct gf_text name, struct gf_error *err)
+{
+	struct gf_name_room room;
+
+	if (grow_slots(header, err) || gf_schema_add_name(&header->so_far, name, err))
+		return -1;
+	uint32_t index = header->so_far.width++;
+
+	slot_for(header, gf_column_name(&header->so_far, index, &room))->column = index + 1;
+	return 0;
+}
+
+int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
+{
+	struct gf_name_room room;
+	bool written = schema->has_names && !gf_is_binary(schema);
+
+	for (uint32_t i = 0; i < schema->width; i++) {
+		struct gf_text name = gf_column_name(schema, i, &room);
+
+		if (remember(header, name, err) || (!written && gf_line_text(&header->line, name, err)))
+			return -1;
+	}
+	return written
+	    ? gf_line_row(&header->line, schema, schema->header.data, (uint32_t)schema->header.size, err)
+	    : 0;
+}
+
+static int make_unique(struct gf_header *header, const char *prefix, struct gf_text stem,
+    struct gf_buffer *name, struct gf_error *err)
+{
+	if (gf_buffer_printf(name, err, "%s", prefix ? prefix : "") ||
+	    gf_buffer_append(name, stem.bytes, stem.size, err) || grow_slots(header, err))
+		return -1;
+	size_t size = name->size;
+	struct gf_taken_name *first = slot_for(header, (struct gf_text){name->data, size});
+
+	while (slot_for(header, (struct gf_text){name->data, name->size})->column) {
+		name->size = size;
+		if (gf_buffer_printf(name, err, "_%u", ++first->copies + 1))
+			return -1;
+	}
+	return remember(header, (struct gf_text){name->data, name->size}, err);
+}
+
+static int add_as_written(
+    struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
+{
+	uint32_t count;
+	const struct gf_span *fields = gf_list_fields(
+	    schema, schema->header.data, (uint32_t)schema->header.size, &header->line.spans, &count, err);
+
+	return fields ? gf_line_field(&header->line, schema, index, schema->header.data, fields[index], err)
+	              : -1;
+}
+
+int gf_header_column(struct gf_header *header, const char *prefix, const struct gf_schema *schema,
+    uint32_t index, struct gf_error *err)
+{
+	struct gf_name_room room;
+	struct gf_text stem = gf_column_name(schema, index, &room);
+	struct gf_buffer name = {0};
+	int failed = make_unique(header, prefix, stem, &name, err);
+
+	if (!failed && name.size == stem.size && schema->has_names && !gf_is_binary(schema) &&
+	    index < schema->width)
+		failed = add_as_written(header, schema, index, err);
+	else if (!failed)
+		failed = gf_line_text(&header->line, (struct gf_text){name.data, name.size}, err);
+	gf_buffer_free(&name);
+	return failed;
+}
+
+int gf_header_name(struct gf_header *header, const char *prefix, const char *name, struct gf_error *err)
+{
+	struct gf_buffer unique = {0};
+	bool failed =
+	    make_unique(header, prefix, (struct gf_text){(const uint8_t *)name, strlen(name)}, &unique, err) ||
+	    gf_line_text(&header->line, (struct gf_text){unique.data, unique.size}, err);
+
+	gf_buffer_free(&unique);
+	return failed ? -1 : 0;
+}
+
+void gf_header_free(struct gf_header *header)
+{
+	gf_line_free(&header->line);
+	gf_schema_free(&header->so_far);
+	free(header->taken);
+	header->taken = NULL;
+}

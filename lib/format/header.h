@@ -1,0 +1,27 @@
+/* Builds the header of an output whose rows have more columns than the input's. */
+#ifndef GF_FORMAT_HEADER_H
+#define GF_FORMAT_HEADER_H
+
+#include "format/line.h"
+
+/* Starts as zeros, but for `line.to`. The finished header is in `line.out`. */
+struct gf_header {
+	struct gf_line line;
+	struct gf_schema so_far;
+	struct gf_taken_name *taken;
+	size_t slot_count;
+};
+
+/* All of the schema's columns, as they were written if the dialect allows. */
+GF_MUST_USE int gf_header_columns(struct gf_header *, const struct gf_schema *, struct gf_error *err);
+/*
+ * One of them, as it was written if the dialect and its name allow. A name that is taken gets _2, _3 and
+ * so on.
+ */
+GF_MUST_USE int gf_header_column(
+    struct gf_header *, const char *prefix, const struct gf_schema *, uint32_t index, struct gf_error *err);
+/* A column of the command's own, such as `count`. */
+GF_MUST_USE int gf_header_name(struct gf_header *, const char *prefix, const char *name, struct gf_error *err);
+void gf_header_free(struct gf_header *);
+
+#endif

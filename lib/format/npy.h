@@ -1,0 +1,44 @@
+/* NumPy's .npy files, versions 1 to 3: their headers, and their arrays as binary records. */
+#ifndef GF_FORMAT_NPY_H
+#define GF_FORMAT_NPY_H
+
+#include "file/stream.h"
+#include "schema/schema.h"
+
+/* A dtype such as <f8. */
+struct gf_dtype {
+	char text[32];
+	char kind;
+	bool big_endian;
+	uint32_t size;
+};
+
+/* Starts as zeros. */
+struct gf_npy {
+	struct gf_dtype dtype;   /* unless it is structured */
+	struct gf_buffer fields; /* if it is: its LAYOUT */
+	bool fortran_order;
+	unsigned dimensions; /* 1 or 2 */
+	uint64_t rows, columns;
+	size_t header_size;
+};
+
+/* Looks for the magic bytes. Returns 1, 0 or -1. */
+GF_MUST_USE int gf_is_npy(struct gf_stream *, struct gf_error *err);
+/* Consumes the header. */
+GF_MUST_USE int gf_npy_read_header(struct gf_stream *, struct gf_npy *, struct gf_error *err);
+/* Appends the header that NumPy writes for an array that is not structured. */
+GF_MUST_USE int gf_npy_write_header(const struct gf_npy *, struct gf_buffer *out, struct gf_error *err);
+void gf_npy_free(struct gf_npy *);
+
+/*
+ * Consumes the header, and makes the stream give the array's rows, which the schema then describes. An array in
+ * Fortran order is first read into bulk memory. On failure *stream is still to close.
+ */
+GF_MUST_USE int gf_npy_open_records(
+    struct gf_stream **stream, struct gf_schema *, uint64_t *rows, struct gf_error *err);
+
+/* For data that is longer or shorter than the header says: blames the row where the two part. Returns -1. */
+int gf_npy_fail_size(const char *name, uint64_t whole_rows, uint64_t declared_rows, struct gf_error *err);
+
+#endif

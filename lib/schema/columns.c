@@ -1,0 +1,285 @@
+#include "schema/columns.h"
+
+#include <stdio.h>
+
+enum { LARGEST_NUMBER = 1 << 30, LARGEST_RANGE = 1 << 20, NAMES_SHOWN = 20 };
+
+static const char *const type_words[] = {
+    [GF_STR] = "str",
+    [GF_NUM] = "num",
+    [GF_SIZE] = "size",
+    [GF_TIME] = "time",
+    [GF_DMY] = "dmy",
+    [GF_MDY] = "mdy",
+    [GF_I32] = "i32",
+    [GF_I64] = "i64",
+};
+
+static bool spells(const char *word, size_t size, const char *known)
+{
+	return strlen(known) == size && memcmp(word, known, size) == 0;
+}
+
+/* `time` beside `dmy` or `mdy` only repeats what they say. */
+static bool set_type(struct gf_column_ref *ref, enum gf_type type)
+{
+	bool was_dated = ref->type == GF_DMY || ref->type == GF_MDY,
+	     is_dated = type == GF_DMY || type == GF_MDY;
+
+	if (ref->typed && was_dated && type == GF_TIME)
+		return true;
+	if (ref->typed && ref->type != type && !(ref->type == GF_TIME && is_dated))
+		return false;
+	ref->typed = true;
+	ref->type = type;
+	return true;
+}
+
+/* Returns what is wrong with the word, or NULL. */
+static const char *apply_word(struct gf_column_ref *ref, const char *word, size_t size, unsigned takes)
+{
+	bool icase = spells(word, size, "icase"), trim = spells(word, size, "trim"),
+	     asc = spells(word, size, "asc");
+	unsigned type = GF_STR;
+
+	if (asc || spells(word, size, "desc")) {
+		enum gf_direction before = ref->direction;
+
+		ref->direction = asc ? GF_ASCENDING : GF_DESCENDING;
+		if (!(takes & GF_TAKES_DIRECTIONS))
+			return "applies only to gtopk's ordering keys";
+		return before && before != ref->direction ? "contradicts the word before it" : NULL;
+	}
+	while (!icase && !trim && type <= GF_I64 && !spells(word, size, type_words[type]))
+		type++;
+	if (type > GF_I64)
+		return "is none of str, icase, trim, num, size, time, dmy, mdy, i32, i64, asc and desc; "
+		       "write \\: for a colon in a name";
+	if (!(takes & GF_TAKES_TYPES))
+		return "does not apply, since this option takes columns only";
+	ref->icase |= icase;
+	ref->trim |= trim;
+	return set_type(ref, type) ? NULL : "contradicts the word before it";
+}
+
+/* Reads a number or a range, if that is all that the COL is. */
+static bool parse_range(const char *text, size_t size, unsigned long *first, unsigned long *last)
+{
+	char *end;
+
+	if (!gf_is_digit((uint8_t)*text))
+		return false;
+	*first = *last = strtoul(text, &end, 10);
+	if (*end == '-' && gf_is_digit((uint8_t)end[1]))
+		*last = strtoul(end + 1, &end, 10);
+	return end == text + size;
+}
+
+/* Returns where the COL ends, or NULL with err set. */
+static const char *parse_column(struct gf_columns *list, const char *text, struct gf_column_ref *ref,
+    const char *option, struct gf_error *err)
+{
+	unsigned long first, last;
+	size_t size = strcspn(text, ",:");
+
+	if (parse_range(text, size, &first, &last)) {
+		ref->first = (uint32_t)first;
+		ref->last = (uint32_t)last;
+		if (first && first <= last && last <= LARGEST_NUMBER && last - first < LARGEST_RANGE)
+			return text + size;
+		gf_fail_usage(err, "%s: %s is no column; they count from 1, and a range goes upward", option,
+		    gf_excerpt(text, size).text);
+		return NULL;
+	}
+	ref->name.start = (uint32_t)list->names.size;
+	for (; *text && *text != ',' && *text != ':'; text++, ref->name.size++) {
+		if (*text == '\\' && !*++text) {
+			gf_fail_usage(err,
+			    "%s: a backslash ends the name; write \\\\ for one that is part of it", option);
+			return NULL;
+		}
+		if (gf_buffer_append(&list->names, text, 1, err))
+			return NULL;
+	}
+	list->has_names = true;
+	if (ref->name.size == 0)
+		gf_fail_usage(err, "%s: a column is missing; give a number, a range or a name", option);
+	return ref->name.size ? text : NULL;
+}
+
+int gf_columns_parse(
+    struct gf_columns *list, const char *text, unsigned takes, const char *option, struct gf_error *err)
+{
+	while (text) {
+		struct gf_column_ref ref = {0};
+
+		if (!(text = parse_column(list, text, &ref, option, err)))
+			return -1;
+		while (*text == ':') {
+			size_t size = strcspn(++text, ",:");
+			const char *problem = apply_word(&ref, text, size, takes);
+
+			if (problem)
+				return gf_fail_usage(
+				    err, "%s: %s %s", option, gf_excerpt(text, size).text, problem);
+			text += size;
+		}
+		list->has_types |= ref.typed;
+		if (gf_buffer_append(&list->refs, &ref, sizeof ref, err))
+			return -1;
+		text = *text ? text + 1 : NULL;
+	}
+	return 0;
+}
+
+void gf_columns_free(struct gf_columns *list)
+{
+	gf_buffer_free(&list->refs);
+	gf_buffer_free(&list->names);
+	*list = (struct gf_columns){0};
+}
+
+uint64_t gf_columns_width(const struct gf_columns *list)
+{
+	uint64_t width = 0;
+
+	for (size_t i = 0; i < gf_ref_count(list); i++)
+		width += gf_ref_at(list, i)->last - gf_ref_at(list, i)->first + 1;
+	return width;
+}
+
+uint32_t gf_find_name(const struct gf_schema *schema, struct gf_text name, uint32_t *index)
+{
+	uint32_t exact = 0, alike = 0;
+	struct gf_name_room room;
+
+	for (uint32_t i = 0; i < schema->width; i++) {
+		struct gf_text other = gf_column_name(schema, i, &room);
+
+		if (gf_same_text(other, name)) {
+			*index = i;
+			exact++;
+		} else if (!exact && gf_names_alike(other, name)) {
+			*index = i;
+			alike++;
+		}
+	}
+	return exact ? exact : alike;
+}
+
+static bool looks_like_sort_key(struct gf_text name)
+{
+	size_t at = 0;
+
+	while (at < name.size && (gf_is_digit(name.bytes[at]) || (at && name.bytes[at] == '.')))
+		at++;
+	size_t digits = at;
+
+	while (at < name.size && strchr("bdfghiMnRrV", name.bytes[at]))
+		at++;
+	return digits && at == name.size && !(at == digits && !memchr(name.bytes, '.', digits));
+}
+
+static const char *hint_for(const struct gf_schema *schema, struct gf_text name)
+{
+	struct gf_name_room room;
+
+	if (looks_like_sort_key(name))
+		return "; this is not sort's syntax: write -k 2:num for -k2n, and in gtopk -a or :asc for smallest first";
+	for (uint32_t i = 0; !schema->dialect.quotes && i < schema->width; i++) {
+		struct gf_text other = gf_column_name(schema, i, &room);
+
+		if (other.size > 2 && *other.bytes == '"' &&
+		    gf_names_alike((struct gf_text){other.bytes + 1, other.size - 2}, name))
+			return "; the names are quoted, so add --quotes";
+	}
+	if (schema->names.size && memchr(schema->names.data, 0, schema->names.size))
+		return "; if the text is UTF-16, add --encoding=UTF-16LE";
+	if (schema->width == 1 && schema->names.size && memchr(schema->names.data, ' ', schema->names.size))
+		return "; if blanks separate the columns, add -w";
+	return "";
+}
+
+static int fail_missing(const struct gf_lookup *lookup, struct gf_text name, struct gf_error *err)
+{
+	const struct gf_schema *schema = lookup->schema;
+	char names[1400] = "";
+	struct gf_name_room room;
+	size_t size = 0;
+	uint32_t shown = 0;
+
+	for (; shown < schema->width && shown < NAMES_SHOWN &&
+	     size + sizeof(struct gf_excerpt) + 2 < sizeof names;
+	     shown++) {
+		struct gf_text other = gf_column_name(schema, shown, &room);
+
+		size += (size_t)sprintf(
+		    names + size, "%s%s", shown ? ", " : "", gf_excerpt(other.bytes, other.size).text);
+	}
+	return gf_fail(err, "%s: no column is named %s; the columns are %s%s%s", lookup->where,
+	    gf_excerpt(name.bytes, name.size).text, names, shown < schema->width ? ", ..." : "",
+	    hint_for(schema, name));
+}
+
+static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct gf_error *err)
+{
+	char name[16];
+	struct gf_text digits = {(uint8_t *)name, (size_t)sprintf(name, "%u", number)};
+	uint32_t index;
+
+	if (gf_find_name(lookup->schema, digits, &index))
+		return gf_fail(err, "%s: there is no column %s, since rows have %u; write '\\%s' for the name",
+		    lookup->where, name, lookup->schema->width, name);
+	return gf_fail(err, "%s: there is no column %s, since rows have %u; check the column and the %s",
+	    lookup->where, name, lookup->schema->width, gf_is_binary(lookup->schema) ? "layout" : "delimiter");
+}
+
+static int find_range(const struct gf_columns *list, const struct gf_column_ref *ref,
+    const struct gf_lookup *lookup, uint32_t *first, struct gf_error *err)
+{
+	uint32_t width = lookup->schema->width;
+
+	*first = ref->first ? ref->first - 1 : 0;
+	if (width == 0)
+		return 0;
+	if (ref->first == 0) {
+		struct gf_text name = gf_ref_name(list, ref);
+		uint32_t matches = gf_find_name(lookup->schema, name, first);
+
+		if (matches > 1)
+			return gf_fail(err,
+			    "%s: %u columns are named %s; give the one that you mean by its number",
+			    lookup->where, matches, gf_excerpt(name.bytes, name.size).text);
+		return matches ? 0 : fail_missing(lookup, name, err);
+	}
+	return ref->last > width && !lookup->ragged ? fail_past_end(lookup, ref->last, err) : 0;
+}
+
+int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *lookup, struct gf_buffer *found,
+    struct gf_error *err)
+{
+	bool binary = gf_is_binary(lookup->schema);
+
+	if (binary && list->has_types)
+		return gf_fail_usage(err, "a binary column has the type of its layout, and takes no other");
+	for (size_t i = 0; i < gf_ref_count(list); i++) {
+		const struct gf_column_ref *ref = gf_ref_at(list, i);
+		uint32_t first;
+
+		if (find_range(list, ref, lookup, &first, err))
+			return -1;
+		for (uint32_t index = first; index <= first + (ref->last - ref->first); index++) {
+			struct gf_column column = {.index = index,
+			    .type = (uint8_t)(ref->typed ? ref->type : lookup->default_type),
+			    .icase = ref->icase,
+			    .trim = ref->trim};
+
+			if (binary)
+				column = *gf_layout_column(lookup->schema, index);
+			column.ascending = ref->direction ? ref->direction == GF_ASCENDING : lookup->ascending;
+			if (gf_buffer_append(found, &column, sizeof column, err))
+				return -1;
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,64 @@
+/* The COLS of -k, -g and -f: parsed from text, and then found in a schema. */
+#ifndef GF_SCHEMA_COLUMNS_H
+#define GF_SCHEMA_COLUMNS_H
+
+#include "schema/schema.h"
+
+enum gf_direction { GF_UNDIRECTED, GF_ASCENDING, GF_DESCENDING };
+
+/* One COL with its words. */
+struct gf_column_ref {
+	struct gf_span name;  /* in the list's `names`, if `first` is 0 */
+	uint32_t first, last; /* from 1 */
+	bool typed, icase, trim;
+	enum gf_type type;
+	enum gf_direction direction;
+};
+
+/* Starts as zeros. */
+struct gf_columns {
+	struct gf_buffer refs, names;
+	bool has_names, has_types;
+};
+
+enum { GF_TAKES_TYPES = 1, GF_TAKES_DIRECTIONS = 2 };
+
+/* Adds to the list. `text` may be NULL. A mistake is bad usage, blamed on `option`. */
+GF_MUST_USE int gf_columns_parse(
+    struct gf_columns *, const char *text, unsigned takes, const char *option, struct gf_error *err);
+void gf_columns_free(struct gf_columns *);
+
+static inline size_t gf_ref_count(const struct gf_columns *list)
+{
+	return list->refs.size / sizeof(struct gf_column_ref);
+}
+
+static inline const struct gf_column_ref *gf_ref_at(const struct gf_columns *list, size_t i)
+{
+	return (const struct gf_column_ref *)list->refs.data + i;
+}
+
+static inline struct gf_text gf_ref_name(const struct gf_columns *list, const struct gf_column_ref *ref)
+{
+	return (struct gf_text){list->names.data + ref->name.start, ref->name.size};
+}
+
+/* With ranges counted out. */
+uint64_t gf_columns_width(const struct gf_columns *);
+
+/* Sets the index of the column with this name, and returns how many columns have it. */
+uint32_t gf_find_name(const struct gf_schema *, struct gf_text name, uint32_t *index);
+
+struct gf_lookup {
+	const struct gf_schema *schema;
+	const char *where; /* FILE:LINE for messages */
+	bool ragged;       /* a row may have more columns than the schema */
+	enum gf_type default_type;
+	bool ascending; /* for columns with no direction of their own */
+};
+
+/* Appends a gf_column for each column of the list. In a schema with no row, all are found. */
+GF_MUST_USE int gf_columns_find(
+    const struct gf_columns *, const struct gf_lookup *, struct gf_buffer *found, struct gf_error *err);
+
+#endif

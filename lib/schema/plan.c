@@ -1,0 +1,142 @@
+#include "schema/plan.h"
+
+#include <errno.h>
+
+#include "row/parse.h"
+
+void gf_plan_start(struct gf_plan *plan, const struct gf_reader *reader, const struct gf_spelling *spelling)
+{
+	const struct gf_schema *schema = &reader->schema;
+	bool binary = gf_is_binary(schema);
+
+	memset(plan, 0, sizeof *plan);
+	plan->dialect = schema->dialect;
+	plan->blank_rule =
+	    (uint8_t)(schema->dialect.format == GF_LINES ? GF_SKIP_NONE
+	                                                 : gf_blank_rule_for(&reader->input, schema));
+	plan->ragged = reader->input.ragged && !binary;
+	plan->width = binary ? schema->record_size : schema->width;
+	plan->notation.decimal_mark = spelling->decimal_comma ? ',' : '.';
+	plan->notation.thousands = spelling->thousands;
+	gf_plan_add_nulls(plan, spelling, binary);
+}
+
+void gf_plan_start_for_option(struct gf_plan *plan)
+{
+	memset(plan, 0, sizeof *plan);
+	plan->dialect = (struct gf_dialect){GF_LINES, '\t', false, true};
+	plan->blank_rule = GF_SKIP_NONE;
+	plan->width = 1;
+	plan->notation.decimal_mark = '.';
+}
+
+static void read_as_numbers(struct gf_null *null, const char *text)
+{
+	const uint8_t *end = null->text + null->size;
+	struct gf_value value;
+	char *stop;
+
+	if (strncmp(text, "0x", 2) == 0) {
+		errno = 0;
+		null->integer = strtoull(text, &stop, 16);
+		null->is_integer = !*stop && !errno;
+	}
+	if (gf_parse_decimal(null->text, end, '.', 0, &value) != end)
+		return;
+	null->is_integer = gf_decimal_to_integer(&value, &null->integer, &null->negative);
+	null->is_float = true;
+	gf_round_to_float(&value, 4);
+	null->f32 = (uint32_t)value.bits;
+	gf_parse_decimal(null->text, end, '.', 0, &value);
+	gf_round_to_float(&value, 8);
+	null->f64 = value.bits;
+}
+
+static void read_null(struct gf_null *null, const char *text)
+{
+	null->size = (uint32_t)strlen(text);
+	memcpy(null->text, text, null->size);
+	read_as_numbers(null, text);
+}
+
+bool gf_null_fits_layout(const char *text, const struct gf_schema *schema)
+{
+	struct gf_null null = {0};
+
+	for (uint32_t i = 0; i < schema->width; i++)
+		if (gf_layout_column(schema, i)->type == GF_BYTES)
+			return true;
+	read_null(&null, text);
+	return null.is_integer || null.is_float || strcmp(text, "min") == 0 ||
+	    gf_is_word(null.text, null.text + null.size, "nan");
+}
+
+void gf_plan_add_nulls(struct gf_plan *plan, const struct gf_spelling *spelling, bool binary_columns)
+{
+	struct gf_notation *notation = &plan->notation;
+
+	for (uint32_t i = 0; i < spelling->null_count; i++) {
+		const char *text = spelling->nulls[i];
+
+		if (binary_columns && strcmp(text, "min") == 0)
+			notation->null_minimum = true;
+		else
+			read_null(&notation->nulls[notation->null_count++], text);
+	}
+}
+
+int gf_plan_add(struct gf_plan *plan, struct gf_column column, enum gf_role role, struct gf_error *err)
+{
+	uint32_t place = gf_column_count(plan), rank = place;
+
+	if (place == GF_MAX_KEY_COLUMNS)
+		return gf_fail_usage(
+		    err, "keys and groups have at most %d columns together", GF_MAX_KEY_COLUMNS);
+	for (; rank > 0 && plan->columns[plan->by_index[rank - 1]].index > column.index; rank--)
+		plan->by_index[rank] = plan->by_index[rank - 1];
+	plan->by_index[rank] = (uint16_t)place;
+	plan->columns[place] = column;
+	plan->key_count += role == GF_HASHED;
+	plan->order_count += role == GF_ORDERING;
+	if (column.index < GF_FIRST_WORD && column.index >= plan->min_width)
+		plan->min_width = column.index + 1;
+	return 0;
+}
+
+static struct gf_column default_column(const struct gf_schema *schema, enum gf_role role, bool ascending)
+{
+	struct gf_column column = {
+	    .index = schema->dialect.format == GF_LINES ? GF_FIRST_WORD : 0, .type = GF_NUM};
+
+	if (role == GF_HASHED)
+		return (struct gf_column){.index = GF_WHOLE_ROW, .type = GF_STR};
+	if (gf_is_binary(schema))
+		column = *gf_layout_column(schema, 0);
+	column.ascending = ascending;
+	return column;
+}
+
+int gf_plan_add_list(struct gf_plan *plan, const struct gf_reader *reader, const struct gf_columns *list,
+    enum gf_role role, bool ascending, struct gf_error *err)
+{
+	struct gf_lookup lookup = {
+	    &reader->schema, reader->where, plan->ragged, role == GF_HASHED ? GF_STR : GF_NUM, ascending};
+	struct gf_buffer found = {0};
+
+	if (gf_ref_count(list) == 0)
+		return gf_plan_add(plan, default_column(&reader->schema, role, ascending), role, err);
+	int failed = gf_columns_find(list, &lookup, &found, err);
+
+	for (size_t at = 0; !failed && at < found.size; at += sizeof(struct gf_column))
+		failed = gf_plan_add(plan, *(struct gf_column *)(found.data + at), role, err);
+	gf_buffer_free(&found);
+	return failed;
+}
+
+bool gf_is_key_column(const struct gf_plan *plan, uint32_t index)
+{
+	for (uint32_t i = 0; i < plan->key_count; i++)
+		if (plan->columns[i].index == index)
+			return true;
+	return false;
+}

@@ -1,0 +1,29 @@
+/* Makes the plan for reading rows, from the options and the schema. */
+#ifndef GF_SCHEMA_PLAN_H
+#define GF_SCHEMA_PLAN_H
+
+#include "engine/reader.h"
+
+void gf_plan_start(struct gf_plan *, const struct gf_reader *, const struct gf_spelling *);
+/* A plan for text from the command line, which is one field, with no blank rows and no decimal comma. */
+void gf_plan_start_for_option(struct gf_plan *);
+/* Adds --null values. With `binary_columns`, `min` stands for each type's least value. There must be room. */
+void gf_plan_add_nulls(struct gf_plan *, const struct gf_spelling *, bool binary_columns);
+/* Whether a --null value can mean anything in these binary records. */
+bool gf_null_fits_layout(const char *text, const struct gf_schema *);
+
+enum gf_role { GF_HASHED, GF_ORDERING };
+
+/* Hashed columns come before ordering ones. */
+GF_MUST_USE int gf_plan_add(struct gf_plan *, struct gf_column, enum gf_role, struct gf_error *err);
+
+/*
+ * Adds the columns of a list. An empty one means the whole row as a hashed key, and the first column, or the
+ * first word of plain lines, as an ordering key.
+ */
+GF_MUST_USE int gf_plan_add_list(struct gf_plan *, const struct gf_reader *, const struct gf_columns *,
+    enum gf_role, bool ascending, struct gf_error *err);
+
+bool gf_is_key_column(const struct gf_plan *, uint32_t index);
+
+#endif

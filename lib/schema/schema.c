@@ -1,0 +1,168 @@
+#include "schema/schema.h"
+
+#include <stdio.h>
+
+#include "row/value.h"
+
+/* Wider headers must agree exactly, since each name in another spelling is compared with all the others. */
+enum { MOST_RESPELLED = 10000 };
+
+struct gf_text gf_column_name(const struct gf_schema *schema, uint32_t index, struct gf_name_room *room)
+{
+	if (index < schema->name_spans.size / sizeof(struct gf_span)) {
+		struct gf_span name = ((const struct gf_span *)schema->name_spans.data)[index];
+
+		if (name.size || !gf_is_binary(schema))
+			return (struct gf_text){schema->names.data + name.start, name.size};
+	}
+	return (struct gf_text){
+	    (uint8_t *)room->text, (size_t)snprintf(room->text, sizeof room->text, "c%u", index + 1)};
+}
+
+bool gf_names_alike(struct gf_text a, struct gf_text b)
+{
+	const uint8_t *a_end = a.bytes + a.size, *b_end = b.bytes + b.size;
+
+	gf_trim(&a.bytes, &a_end);
+	gf_trim(&b.bytes, &b_end);
+	while (a.bytes < a_end && b.bytes < b_end && gf_lower(*a.bytes) == gf_lower(*b.bytes))
+		a.bytes++, b.bytes++;
+	return a.bytes == a_end && b.bytes == b_end;
+}
+
+/* Whether column i is the same in both. Another spelling will do, unless it is that of another column. */
+static bool same_name(const struct gf_schema *a, const struct gf_schema *b, uint32_t i)
+{
+	struct gf_name_room a_room, b_room;
+	struct gf_text name = gf_column_name(b, i, &b_room);
+
+	if (gf_same_text(gf_column_name(a, i, &a_room), name))
+		return true;
+	if (a->width > MOST_RESPELLED || !gf_names_alike(gf_column_name(a, i, &a_room), name))
+		return false;
+	for (uint32_t other = 0; other < a->width; other++)
+		if (gf_same_text(gf_column_name(a, other, &a_room), name))
+			return false;
+	return true;
+}
+
+bool gf_same_columns(const struct gf_schema *a, const struct gf_schema *b)
+{
+	if (a->width != b->width || a->record_size != b->record_size)
+		return false;
+	for (uint32_t i = 0; i < a->width; i++) {
+		if (!same_name(a, b, i))
+			return false;
+		if (!gf_is_binary(a))
+			continue;
+		const struct gf_column *x = gf_layout_column(a, i), *y = gf_layout_column(b, i);
+
+		if (x->offset != y->offset || x->size != y->size || x->type != y->type ||
+		    x->big_endian != y->big_endian)
+			return false;
+	}
+	return true;
+}
+
+uint32_t gf_count_fields(struct gf_dialect dialect, const uint8_t *row, uint32_t size)
+{
+	struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
+	struct gf_span field;
+	uint32_t count = 0;
+
+	while (gf_next_field(dialect, &walk, &field))
+		count++;
+	return count;
+}
+
+const struct gf_span *gf_list_fields(const struct gf_schema *schema, const uint8_t *row, uint32_t size,
+    struct gf_buffer *spans, uint32_t *count, struct gf_error *err)
+{
+	struct gf_span *fields = gf_buffer_array(spans, (size_t)size + 2, sizeof *fields, err);
+	struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
+	struct gf_dialect dialect = schema->dialect;
+	uint32_t found = 0;
+
+	if (fields && gf_is_binary(schema))
+		for (; found < schema->width; found++)
+			fields[found] = (struct gf_span){
+			    gf_layout_column(schema, found)->offset, gf_layout_column(schema, found)->size};
+	else if (fields)
+		while (gf_next_field(dialect, &walk, &fields[found]))
+			found++;
+	*count = found;
+	return fields;
+}
+
+int gf_append_unquoted(
+    struct gf_buffer *out, struct gf_dialect dialect, const uint8_t *field, size_t size, struct gf_error *err)
+{
+	if (!dialect.quotes || size < 2 || *field != '"')
+		return gf_buffer_append(out, field, size, err);
+	if (gf_buffer_reserve(out, size, err))
+		return -1;
+	for (size_t at = 1; at < size - 1; at += 1 + (field[at] == '"'))
+		out->data[out->size++] = field[at];
+	return 0;
+}
+
+static int end_name(struct gf_schema *schema, size_t start, struct gf_error *err)
+{
+	struct gf_span name = gf_span_between((uint32_t)start, (uint32_t)schema->names.size);
+
+	return gf_buffer_append(&schema->name_spans, &name, sizeof name, err);
+}
+
+int gf_schema_add_name(struct gf_schema *schema, struct gf_text name, struct gf_error *err)
+{
+	size_t start = schema->names.size;
+
+	schema->has_names |= name.size > 0;
+	return gf_buffer_append(&schema->names, name.bytes, name.size, err) ? -1 : end_name(schema, start, err);
+}
+
+int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	struct gf_span field;
+
+	schema->header.size = schema->names.size = schema->name_spans.size = schema->width = 0;
+	schema->has_names = true;
+	if (gf_buffer_append(&schema->header, row, size, err))
+		return -1;
+	row = schema->header.data;
+	for (struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
+	     schema->width <= GF_MAX_COLUMNS && gf_next_field(schema->dialect, &walk, &field);
+	     schema->width++) {
+		size_t start = schema->names.size;
+
+		if (gf_append_unquoted(&schema->names, schema->dialect, row + field.start, field.size, err) ||
+		    end_name(schema, start, err))
+			return -1;
+	}
+	return 0;
+}
+
+int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf_error *err)
+{
+	gf_schema_free(to);
+	*to = (struct gf_schema){.dialect = from->dialect,
+	    .width = from->width,
+	    .has_names = from->has_names,
+	    .line_end = from->line_end,
+	    .record_size = from->record_size};
+	return gf_buffer_append(&to->header, from->header.data, from->header.size, err) ||
+	        gf_buffer_append(&to->names, from->names.data, from->names.size, err) ||
+	        gf_buffer_append(&to->name_spans, from->name_spans.data, from->name_spans.size, err) ||
+	        gf_buffer_append(&to->layout, from->layout.data, from->layout.size, err)
+	    ? -1
+	    : 0;
+}
+
+void gf_schema_free(struct gf_schema *schema)
+{
+	gf_buffer_free(&schema->header);
+	gf_buffer_free(&schema->names);
+	gf_buffer_free(&schema->name_spans);
+	gf_buffer_free(&schema->layout);
+	*schema = (struct gf_schema){0};
+}

@@ -1,0 +1,92 @@
+/* What rows look like: their dialect, their width, and their columns' names and binary types. */
+#ifndef GF_SCHEMA_SCHEMA_H
+#define GF_SCHEMA_SCHEMA_H
+
+#include "base/buffer.h"
+#include "row/fields.h"
+
+#define GF_MAX_RECORD_WIDTH (1u << 30)
+#define GF_MAX_COLUMNS 10000000
+
+enum gf_line_end { GF_LF, GF_CRLF, GF_CR, GF_NUL };
+
+/* Starts as zeros. */
+struct gf_schema {
+	struct gf_dialect dialect;
+	uint32_t width; /* columns in the first row; 0 if the input has no row */
+	bool has_names;
+	struct gf_buffer header;   /* as it was read, without its line end */
+	enum gf_line_end line_end; /* of the first row */
+	struct gf_buffer names, name_spans;
+	/* Binary records only. */
+	uint32_t record_size;
+	struct gf_buffer layout; /* of gf_column */
+};
+
+static inline bool gf_is_binary(const struct gf_schema *schema)
+{
+	return schema->dialect.format == GF_BINARY;
+}
+
+static inline const struct gf_column *gf_layout_column(const struct gf_schema *schema, uint32_t index)
+{
+	return (const struct gf_column *)schema->layout.data + index;
+}
+
+struct gf_text {
+	const uint8_t *bytes;
+	size_t size;
+};
+
+static inline bool gf_same_text(struct gf_text a, struct gf_text b)
+{
+	return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+/* Room for the name of a column that has none of its own: c1, c2 and so on. */
+struct gf_name_room {
+	char text[16];
+};
+
+struct gf_text gf_column_name(const struct gf_schema *, uint32_t index, struct gf_name_room *);
+/* Ignores ASCII case, and spaces at both ends. */
+bool gf_names_alike(struct gf_text, struct gf_text);
+bool gf_same_columns(const struct gf_schema *, const struct gf_schema *);
+
+/* Counts a text row's fields. */
+uint32_t gf_count_fields(struct gf_dialect, const uint8_t *row, uint32_t size);
+/* Lists the fields of a good row of text or binary. They stay valid until `spans` is used again. */
+GF_MUST_USE const struct gf_span *gf_list_fields(const struct gf_schema *, const uint8_t *row, uint32_t size,
+    struct gf_buffer *spans, uint32_t *count, struct gf_error *err);
+/* Appends a field without its quoting. */
+GF_MUST_USE int gf_append_unquoted(
+    struct gf_buffer *, struct gf_dialect, const uint8_t *field, size_t size, struct gf_error *err);
+
+/* Takes the names and the width from a header in the schema's dialect. Stops one past GF_MAX_COLUMNS. */
+GF_MUST_USE int gf_schema_set_header(
+    struct gf_schema *, const uint8_t *row, uint32_t size, struct gf_error *err);
+/* Parses a LAYOUT such as id:u32,x4,f32be. A mistake is bad usage. */
+GF_MUST_USE int gf_schema_set_layout(struct gf_schema *, const char *layout, struct gf_error *err);
+/* Appends a LAYOUT that gf_schema_set_layout reads back as this binary schema. */
+GF_MUST_USE int gf_schema_describe_layout(
+    const struct gf_schema *, struct gf_buffer *out, struct gf_error *err);
+/* Gives the next column this name. */
+GF_MUST_USE int gf_schema_add_name(struct gf_schema *, struct gf_text name, struct gf_error *err);
+
+GF_MUST_USE int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf_error *err);
+void gf_schema_free(struct gf_schema *);
+
+static inline struct gf_text gf_line_end_text(enum gf_line_end end)
+{
+	static const uint8_t spellings[][2] = {{'\n'}, {'\r', '\n'}, {'\r'}, {0}};
+
+	return (struct gf_text){spellings[end], 1 + (end == GF_CRLF)};
+}
+
+/* The line end that starts at `end`, in rows that end in `terminator`. */
+static inline enum gf_line_end gf_line_end_at(const uint8_t *end, uint8_t terminator)
+{
+	return terminator == '\n' ? (*end == '\n' ? GF_LF : GF_CRLF) : terminator ? GF_CR : GF_NUL;
+}
+
+#endif

@@ -1,0 +1,135 @@
+#include "tools/build/builder.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "schema/plan.h"
+
+static struct gf_table_spec spec_from_options(const struct gf_job *job, const struct gf_build_job *options)
+{
+	return (struct gf_table_spec){.mode = options->mode,
+	    .duplicates = options->duplicates,
+	    .space = options->space ? options->space : GF_DEFAULT_SPACE,
+	    .keys_only = options->keys_only,
+	    .skip_empty = options->skip_empty,
+	    .header = job->input.header,
+	    .ragged = job->input.ragged,
+	    .keep_blank = job->input.keep_blank,
+	    .keys = job->keys,
+	    .fields = options->fields,
+	    .spelling = job->spelling};
+}
+
+static int check_mode(
+    const struct gf_table_spec *spec, const struct gf_build_job *options, struct gf_error *err)
+{
+	if (options->duplicates_given && spec->mode != GF_BASIC)
+		return gf_fail_usage(err, "--duplicates applies only to a basic table");
+	if (spec->fields && spec->mode == GF_COMPACTING)
+		return gf_fail_usage(
+		    err, "--fields does not apply to a compacting table, whose value is an ID");
+	return 0;
+}
+
+static int open_output(struct gf_run *run, struct gf_error *err)
+{
+	if (gf_output_open(&run->output, run->job->output, run->job->sync ? GF_OUTPUT_SYNC : 0, err))
+		return -1;
+	if (isatty(run->output.fd))
+		return gf_fail_usage(
+		    err, "a table is not written to a terminal; use -o, or pipe it to ghash-query -");
+	return 0;
+}
+
+/* The lock comes first, so that the table read is the one that the run before has left. */
+static int open_old_table(struct gf_builder *builder, const struct gf_build_job *options,
+    struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+{
+	const struct gf_output *output = &builder->run.output;
+
+	if (output->temporary.exists && gf_temporary_lock(lock, output->target, output->name, err))
+		return -1;
+	if (options->create && strcmp(options->extend, "-") != 0 && access(options->extend, F_OK) &&
+	    errno == ENOENT)
+		return 0;
+	return gf_table_open(old, options->extend, err) ||
+	        gf_table_verify(old, builder->run.job->threads, err) ||
+	        gf_inherit_spec(builder, options, old, err)
+	    ? -1
+	    : 0;
+}
+
+static int open_input(struct gf_builder *builder, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+	struct gf_table_spec *spec = &builder->spec;
+	struct gf_table_shape *shape = &builder->shape;
+	struct gf_input *input = &run->job->input;
+
+	input->in_use[0] = &shape->key_refs;
+	input->in_use[1] = &shape->field_refs;
+	if (gf_run_open_input(run, err) || gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
+	    gf_shape_find(shape, spec, run->reader.where, err))
+		return -1;
+	spec->header = gf_input_has_header(input) && !gf_is_binary(&spec->schema);
+	for (uint32_t i = 0; i < gf_count_columns(&shape->keys); i++)
+		if (gf_plan_add(&run->plan, *gf_column_at(&shape->keys, i), GF_HASHED, err))
+			return -1;
+	run->plan.min_width = shape->min_width;
+	run->plan.skip_empty = spec->skip_empty;
+	return 0;
+}
+
+static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
+    const struct gf_table *old, struct gf_error *err)
+{
+	const struct gf_output *output = &run->output;
+
+	if (run->reader.has_bytes || options->allow_empty || old->index.file || !output->temporary.exists ||
+	    access(output->target, F_OK))
+		return 0;
+	return gf_fail(err,
+	    "%s: the input has no bytes, so this file is kept; --allow-empty replaces it with an empty table",
+	    output->name);
+}
+
+static int build(struct gf_builder *builder, const struct gf_build_job *options, struct gf_temporary *lock,
+    struct gf_table *old, struct gf_error *err)
+{
+	const struct gf_table_spec *spec = &builder->spec;
+
+	if (open_output(&builder->run, err) ||
+	    (options->extend && open_old_table(builder, options, lock, old, err)) ||
+	    check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, err) ||
+	    open_input(builder, err) || guard_against_empty_input(&builder->run, options, old, err))
+		return -1;
+	size_t payload_size = spec->mode != GF_BASIC || gf_keeps_last(spec) ? sizeof(uint64_t) : 0;
+
+	return gf_keymap_open(&builder->map, gf_lanes_for(builder->run.job->threads), payload_size, err) ||
+	        (old->index.file && gf_inherit_entries(builder, old, err)) || gf_gather_rows(builder, err) ||
+	        gf_save_table(builder, err) || gf_table_check_unchanged(old, err) ||
+	        gf_run_commit(&builder->run, err)
+	    ? -1
+	    : 0;
+}
+
+int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_error *err)
+{
+	struct gf_builder builder = {
+	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
+	struct gf_temporary lock = {0};
+	struct gf_table old = {0};
+	int failed = build(&builder, options, &lock, &old, err);
+
+	gf_run_close(&builder.run);
+	gf_temporary_discard(&lock);
+	gf_table_close(&old);
+	gf_keymap_free(&builder.map);
+	gf_arena_free(&builder.staged);
+	gf_arena_free(&builder.memberships);
+	gf_buffer_free(&builder.batches);
+	gf_extsort_free(&builder.spill);
+	gf_shape_free(&builder.shape);
+	gf_schema_free(&builder.spec.schema);
+	return failed;
+}

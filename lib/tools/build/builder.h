@@ -1,0 +1,130 @@
+/* A table in memory, as the files of ghash-build share it. */
+#ifndef GF_TOOLS_BUILD_BUILDER_H
+#define GF_TOOLS_BUILD_BUILDER_H
+
+#include "engine/extsort.h"
+#include "engine/overflow.h"
+#include "table/table.h"
+#include "tools/build/build.h"
+
+/*
+ * A record holds its key's first row, except in a multivalue table. Its payload is the count of its rows. In a
+ * basic table it has none, or a gf_replacement under --duplicates=last.
+ */
+struct gf_builder {
+	struct gf_run run;
+	struct gf_table_spec spec;
+	struct gf_table_shape shape;
+	struct gf_keymap map;
+	uint64_t rows;
+
+	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
+	struct gf_arena staged, memberships;
+	struct gf_buffer batches; /* of gf_staged_batch */
+
+	/*
+	 * On a run, a key's record has as its word the count of its rows there, or 1 in a basic table. The
+	 * rows of a multivalue table follow in bundles, whose word is 0.
+	 */
+	struct gf_rounds rounds;
+	struct gf_extsort spill;
+	uint64_t spilled_keys;
+};
+
+/* The latest row of a key that came again, with room that can be used once more. */
+struct gf_later_row {
+	uint32_t room;
+	uint8_t row[];
+};
+
+typedef struct gf_later_row *gf_replacement;
+
+struct gf_membership {
+	uint8_t *record;
+	uint64_t place; /* among its key's rows */
+};
+
+struct gf_staged_batch {
+	const uint8_t *rows; /* back to back */
+	const struct gf_membership *members;
+	uint64_t count;
+};
+
+static inline bool gf_keeps_last(const struct gf_table_spec *spec)
+{
+	return spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_LAST;
+}
+
+/* The stored row that a table of one row for each key is to have for this record. */
+static inline const uint8_t *gf_chosen_row(const struct gf_table_spec *spec, const uint8_t *record)
+{
+	const struct gf_later_row *later =
+	    gf_keeps_last(spec) ? *gf_record_payload(record, const gf_replacement) : NULL;
+
+	return later ? later->row : gf_record_extra(record);
+}
+
+/* Takes the spec from the table that is extended, and refuses options that differ from it. */
+GF_MUST_USE int gf_inherit_spec(
+    struct gf_builder *, const struct gf_build_job *, const struct gf_table *, struct gf_error *err);
+/* Starts with that table's keys and rows. */
+GF_MUST_USE int gf_inherit_entries(struct gf_builder *, struct gf_table *, struct gf_error *err);
+
+/* Reads the input. */
+GF_MUST_USE int gf_gather_rows(struct gf_builder *, struct gf_error *err);
+
+/*
+ * Lists each record of a multivalue table that has rows in memory, with GF_RECORD_MARK set, and then those
+ * rows. So a hot key can spread over many pieces of work. Returns bulk memory, or NULL with err set.
+ */
+GF_MUST_USE const uint8_t **gf_group_rows(struct gf_builder *, size_t *count, struct gf_error *err);
+
+/* Items are addresses in the lower half of the address space. */
+#define GF_RECORD_MARK ((uintptr_t)1 << 63)
+
+static inline const uint8_t *gf_with_mark(const uint8_t *item, uintptr_t mark)
+{
+	return (const uint8_t *)(((uintptr_t)item & ~GF_RECORD_MARK) | mark);
+}
+
+/* Appends a key, which starts with its size, what the mode stores after it, and its row if it has one. */
+GF_MUST_USE static inline int gf_put_entry(struct gf_buffer *bytes, enum gf_mode mode, const uint8_t *record,
+    uint64_t count, uint64_t id, const uint8_t *row, struct gf_error *err)
+{
+	size_t key_size = (size_t)(gf_record_extra(record) - record),
+	       row_size = mode == GF_MULTIVALUE ? 0 : gf_row_size(row);
+
+	if (gf_buffer_reserve(bytes, (size_t)2 * GF_VARINT_MAX + key_size + row_size, err))
+		return -1;
+	uint8_t *out = gf_copy_loosely(bytes->data + bytes->size, record, key_size);
+
+	if (mode != GF_BASIC)
+		out = gf_put_varint(out, count);
+	if (mode == GF_COMPACTING)
+		out = gf_put_varint(out, id);
+	bytes->size = (size_t)(gf_copy_loosely(out, row, row_size) - bytes->data);
+	return 0;
+}
+
+GF_MUST_USE static inline int gf_put_stored_row(
+    struct gf_buffer *bytes, const uint8_t *row, struct gf_error *err)
+{
+	size_t size = gf_row_size(row);
+
+	if (gf_buffer_reserve(bytes, size, err))
+		return -1;
+	gf_copy_loosely(bytes->data + bytes->size, row, size);
+	bytes->size += size;
+	return 0;
+}
+
+/* For gf_rounds. */
+GF_MUST_USE int gf_spill_staged_rows(void *builder, struct gf_error *err);
+GF_MUST_USE int gf_emit_entries(void *builder, struct gf_error *err);
+/* Appends the merge's next record as an entry starts, or its next bundle. Returns 1 for a record, 0 or -1. */
+GF_MUST_USE int gf_take_spilled(struct gf_builder *, uint64_t id, struct gf_buffer *, struct gf_error *err);
+
+/* Writes the table to the run's output. */
+GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_error *err);
+
+#endif

@@ -1,0 +1,192 @@
+/* --extend: an old table counts as the first input of a new one. */
+#include "tools/build/builder.h"
+
+enum { STAGED_AT_ONCE = 4096 };
+
+static bool differs(const char *given, const char *stored)
+{
+	return given && (!stored || strcmp(given, stored) != 0);
+}
+
+static bool same_columns(const struct gf_buffer *a, const struct gf_buffer *b)
+{
+	for (uint32_t i = 0; a->size == b->size && i < gf_count_columns(a); i++) {
+		const struct gf_column *left = gf_column_at(a, i), *right = gf_column_at(b, i);
+
+		if (left->index != right->index || left->type != right->type || left->icase != right->icase ||
+		    left->trim != right->trim)
+			return false;
+	}
+	return a->size == b->size;
+}
+
+/* A name and a number can be the same column, unless the table has seen no row. */
+static bool columns_differ(
+    const struct gf_table *table, const char *given, const char *stored, const struct gf_buffer *columns)
+{
+	const struct gf_schema *schema = &table->spec.schema;
+	struct gf_lookup lookup = {schema, "", table->spec.ragged && !gf_is_binary(schema), GF_STR, false};
+	struct gf_columns refs = {0};
+	struct gf_buffer found = {0};
+	struct gf_error invalid = {0};
+	bool different = differs(given, stored) &&
+	    (schema->width == 0 || gf_columns_parse(&refs, given, GF_TAKES_TYPES, "", &invalid) ||
+	        (refs.has_names && !schema->has_names) || gf_columns_find(&refs, &lookup, &found, &invalid) ||
+	        !same_columns(&found, columns));
+
+	gf_columns_free(&refs);
+	gf_buffer_free(&found);
+	return different;
+}
+
+static bool nulls_differ(const struct gf_spelling *given, const struct gf_spelling *stored)
+{
+	for (uint32_t i = 0; i < given->null_count; i++)
+		if (given->null_count != stored->null_count || differs(given->nulls[i], stored->nulls[i]))
+			return true;
+	return false;
+}
+
+static bool layout_differs(const char *layout, const struct gf_schema *stored)
+{
+	struct gf_schema given = {0};
+	struct gf_error invalid = {0};
+	bool different = gf_schema_set_layout(&given, layout, &invalid) || !gf_same_columns(&given, stored);
+
+	gf_schema_free(&given);
+	return different;
+}
+
+static const char *conflicting_dialect(const struct gf_input *input, const struct gf_table_spec *old)
+{
+	struct gf_dialect dialect = old->schema.dialect;
+
+	if (input->layout && layout_differs(input->layout, &old->schema))
+		return "--binary";
+	if ((input->format == GF_DELIMITED || input->format == GF_WORDS) &&
+	    (input->format != dialect.format ||
+	        (input->format == GF_DELIMITED && input->delimiter != dialect.delimiter)))
+		return "the delimiter";
+	if (input->quoting && (input->quoting == GF_QUOTING_ON) != dialect.quotes)
+		return "the quoting";
+	if (input->zero_terminated && !dialect.zero_terminated)
+		return "--zero-terminated";
+	return input->header && !old->header ? "--header" : NULL;
+}
+
+static const char *conflicting_option(
+    const struct gf_job *job, const struct gf_build_job *options, const struct gf_table *table)
+{
+	const struct gf_table_spec *old = &table->spec;
+
+	if (options->mode_given && options->mode != old->mode)
+		return "--mode";
+	if (columns_differ(table, job->keys, old->keys, &table->shape.keys))
+		return "--key";
+	if (columns_differ(table, options->fields, old->fields, &table->shape.values))
+		return "--fields";
+	if (options->keys_only && !old->keys_only)
+		return "--keys-only";
+	if (nulls_differ(&job->spelling, &old->spelling))
+		return "--null";
+	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
+}
+
+/* Without a row, a table knows only the dialect that it was told. A comma may have come from a file's name,
+ * which a header overrules. */
+static void inherit_dialect_of_no_rows(struct gf_input *input, const struct gf_table_spec *old)
+{
+	struct gf_dialect dialect = old->schema.dialect;
+
+	if (input->format != GF_LINES || input->layout || dialect.format == GF_LINES)
+		return;
+	if (!input->quoting && dialect.format == GF_DELIMITED && dialect.quotes == (dialect.delimiter == '\t'))
+		input->quoting = dialect.quotes ? GF_QUOTING_ON : GF_QUOTING_OFF;
+	if (dialect.delimiter != '\t' && !(dialect.delimiter == ',' && old->header)) {
+		input->format = dialect.format;
+		input->delimiter = dialect.delimiter;
+	}
+}
+
+int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *options,
+    const struct gf_table *table, struct gf_error *err)
+{
+	struct gf_job *job = builder->run.job;
+	struct gf_table_spec *spec = &builder->spec, given = *spec;
+	const char *conflict = conflicting_option(job, options, table);
+
+	if (conflict)
+		return gf_fail_usage(err,
+		    "%s: %s differs from what the table was built with; leave it out, since the table's applies",
+		    table->blocks.name, conflict);
+	*spec = table->spec;
+	spec->schema = (struct gf_schema){0};
+	spec->duplicates = options->duplicates_given ? given.duplicates : spec->duplicates;
+	spec->space = options->space ? given.space : spec->space;
+	spec->skip_empty |= given.skip_empty;
+	if (given.spelling.decimal_comma || given.spelling.thousands) {
+		spec->spelling.decimal_comma = given.spelling.decimal_comma;
+		spec->spelling.thousands = given.spelling.thousands;
+	}
+	job->spelling = spec->spelling;
+	job->input.header = spec->header |= given.header;
+	job->input.ragged = spec->ragged |= given.ragged;
+	job->input.keep_blank = spec->keep_blank |= given.keep_blank;
+	job->input.zero_terminated |= table->spec.schema.dialect.zero_terminated;
+	if (table->spec.schema.width)
+		job->input.continues = &table->spec.schema;
+	else
+		inherit_dialect_of_no_rows(&job->input, &table->spec);
+	return 0;
+}
+
+/* Stages the entry's rows where they lie, in the old table. */
+static int inherit_rows(struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry,
+    uint8_t *record, struct gf_error *err)
+{
+	struct gf_stored_row row;
+
+	while (entry->rows_left) {
+		uint64_t count = entry->rows_left < STAGED_AT_ONCE ? entry->rows_left : STAGED_AT_ONCE;
+		struct gf_membership *members =
+		    gf_arena_alloc(&builder->memberships, count * sizeof *members, err);
+		struct gf_staged_batch batch = {table->index.file + entry->next, members, count};
+
+		if (!members || gf_buffer_append(&builder->batches, &batch, sizeof batch, err))
+			return -1;
+		for (uint64_t i = 0; i < count; i++) {
+			members[i] = (struct gf_membership){record, (*gf_record_payload(record, uint64_t))++};
+			if (gf_read_row(table, entry, &row, err))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int inherit_entry(
+    struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
+{
+	bool multivalue = table->spec.mode == GF_MULTIVALUE;
+	uint64_t start = entry->next;
+	struct gf_stored_row row;
+
+	if (!multivalue && gf_read_row(table, entry, &row, err))
+		return -1;
+	uint8_t *record = gf_keymap_add(
+	    &builder->map, entry->key, (struct gf_text){table->index.file + start, entry->next - start}, err);
+
+	builder->rows += entry->count;
+	if (record && table->spec.mode == GF_COMPACTING)
+		*gf_record_payload(record, uint64_t) = entry->count;
+	return !record ? -1 : multivalue ? inherit_rows(builder, table, entry, record, err) : 0;
+}
+
+int gf_inherit_entries(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+{
+	struct gf_entry entry = {.next = table->index.entries_start};
+
+	while (entry.next < table->index.entries_end)
+		if (gf_read_entry(table, entry.next, &entry, err) || inherit_entry(builder, table, &entry, err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,276 @@
+/* Writes a table: its entries in order of first appearance, made on all threads, and then its index. */
+#include "base/prefetch.h"
+#include "table/writer.h"
+#include "tools/build/builder.h"
+
+enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, STRETCH_BUCKETS = 16 };
+
+struct saving {
+	struct gf_builder *builder;
+	struct gf_table_writer writer;
+	struct gf_table_footer footer;
+	/* From memory, the entries are a list of items: the records, or else what gf_group_rows gives. */
+	const uint8_t **items, **grouped_items;
+	size_t item_count, items_in_piece;
+	uint64_t taken_keys; /* from runs */
+	struct gf_placement *keys;
+	uint64_t *slots;
+	/* In the lane. */
+	uint64_t next_offset, next_key;
+};
+
+struct piece {
+	struct gf_buffer bytes, crcs;
+	struct gf_buffer starts; /* of each entry among the bytes, as a size_t */
+};
+
+static inline int note_start(struct piece *piece, size_t start, struct gf_error *err)
+{
+	if (gf_buffer_reserve(&piece->starts, sizeof start, err))
+		return -1;
+	memcpy(piece->starts.data + piece->starts.size, &start, sizeof start);
+	piece->starts.size += sizeof start;
+	return 0;
+}
+
+static inline int put_record(const struct gf_table_spec *spec, struct piece *piece, const uint8_t *record,
+    uint64_t id, struct gf_error *err)
+{
+	uint64_t count = spec->mode == GF_BASIC ? 1 : *gf_record_payload(record, const uint64_t);
+
+	return note_start(piece, piece->bytes.size, err)
+	    ? -1
+	    : gf_put_entry(&piece->bytes, spec->mode, record, count, id, gf_chosen_row(spec, record), err);
+}
+
+static int put_items(const struct saving *job, struct piece *piece, size_t start, struct gf_error *err)
+{
+	size_t end =
+	    job->item_count - start < job->items_in_piece ? job->item_count : start + job->items_in_piece;
+
+	piece->bytes.size = piece->starts.size = 0;
+	for (size_t i = start; i < end; i++) {
+		const uint8_t *item = gf_with_mark(job->items[i], 0);
+
+		if (i + GF_LEAD < end) {
+			__builtin_prefetch(gf_with_mark(job->items[i + GF_LEAD], 0));
+			__builtin_prefetch(gf_with_mark(job->items[i + GF_LEAD], 0) + 63);
+		}
+		if (job->grouped_items && item == job->items[i]
+		        ? gf_put_stored_row(&piece->bytes, item, err)
+		        : put_record(&job->builder->spec, piece, item, i, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int take_from_runs(void *context, void *state, struct gf_error *err)
+{
+	struct saving *job = context;
+	struct piece *piece = state;
+
+	piece->bytes.size = piece->starts.size = 0;
+	while (job->builder->spill.next && piece->bytes.size < PIECE_SIZE) {
+		size_t start = piece->bytes.size;
+		int is_key = gf_take_spilled(job->builder, job->taken_keys, &piece->bytes, err);
+
+		if (is_key < 0 || (is_key && note_start(piece, start, err)))
+			return -1;
+		job->taken_keys += (uint64_t)is_key;
+	}
+	return piece->bytes.size > 0;
+}
+
+static int make_piece(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	struct saving *job = context;
+	struct piece *piece = state;
+
+	if ((!job->builder->rounds.spilled &&
+	        put_items(job, piece, ticket->number * job->items_in_piece, err)) ||
+	    gf_lane_enter(ticket))
+		return -1;
+	const size_t *starts = (const size_t *)piece->starts.data;
+	struct gf_placement *placed = job->keys + job->next_key;
+	struct gf_hasher hasher = gf_hasher_for(job->footer.seed);
+	uint64_t offset = job->next_offset, count = piece->starts.size / sizeof *starts;
+
+	job->next_offset += piece->bytes.size;
+	job->next_key += count;
+	gf_lane_leave(ticket);
+	for (uint64_t i = 0; i < count; i++) {
+		struct gf_text key = gf_record_key(piece->bytes.data + starts[i]);
+
+		gf_prefetch_to_write(placed + i);
+		placed[i] = (struct gf_placement){gf_hash(hasher, key.bytes, key.size), offset + starts[i]};
+	}
+	return gf_checksum_entries(&piece->bytes, offset, &piece->crcs, err);
+}
+
+static int write_piece(void *context, void *state, struct gf_error *err)
+{
+	const struct piece *piece = state;
+
+	return gf_write_entries(&((struct saving *)context)->writer, &piece->bytes, &piece->crcs, err);
+}
+
+static bool may_leave(void *context, void *state)
+{
+	(void)context;
+	return ((struct piece *)state)->bytes.size <= (size_t)4 * PIECE_SIZE;
+}
+
+static void free_piece(void *context, void *state)
+{
+	struct piece *piece = state;
+
+	(void)context;
+	gf_buffer_free(&piece->bytes);
+	gf_buffer_free(&piece->crcs);
+	gf_buffer_free(&piece->starts);
+}
+
+static int write_entries(struct saving *job, struct gf_error *err)
+{
+	const struct gf_builder *builder = job->builder;
+	size_t item_size = (builder->map.arena.total + builder->staged.total) / (job->item_count + 1) + 1;
+
+	job->items_in_piece = PIECE_SIZE / item_size + 1;
+	job->next_offset = job->writer.size;
+	struct gf_pipeline pieces = {.context = job,
+	    .state_size = sizeof(struct piece),
+	    .threads = builder->run.job->threads,
+	    .lanes = 1,
+	    .count = (job->item_count + job->items_in_piece - 1) / job->items_in_piece,
+	    .take = builder->rounds.spilled ? take_from_runs : NULL,
+	    .work = make_piece,
+	    .commit = write_piece,
+	    .may_leave = may_leave,
+	    .close = free_piece};
+
+	return gf_pipeline_run(&pieces, err);
+}
+
+/*
+ * Hashes the i-th key under the seed. With `mixing` that moves the seed on; otherwise it is the key's new
+ * hash.
+ */
+static void rehash(struct saving *job, size_t i, const uint8_t *record, bool mixing)
+{
+	struct gf_text key = gf_record_key(record);
+	uint64_t hash = gf_hash(gf_hasher_for(job->footer.seed), key.bytes, key.size);
+
+	if (mixing)
+		job->footer.seed += hash;
+	else
+		job->keys[i].hash = hash;
+}
+
+static int rehash_all(struct saving *job, bool mixing, struct gf_error *err)
+{
+	struct gf_builder *builder = job->builder;
+	struct gf_extsort *spill = &builder->spill;
+	uint64_t group = UINT64_MAX;
+
+	for (size_t i = 0; i < gf_keymap_count(&builder->map); i++)
+		rehash(job, i, gf_keymap_records(&builder->map)[i], mixing);
+	if (gf_extsort_rewind(spill, err))
+		return -1;
+	for (size_t i = 0; spill->next;) {
+		if (spill->next->group != group)
+			rehash(job, i++, gf_kept_bytes(spill->next->row.item), mixing);
+		group = spill->next->group;
+		if (gf_extsort_advance(spill, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* A quick bound on the distances from home, which takes each stretch of buckets' keys to be at its very end. */
+static bool surely_fits(const struct saving *job)
+{
+	const uint64_t buckets = job->footer.home_buckets, stretches = buckets / STRETCH_BUCKETS + 1;
+	const uint64_t room = (uint64_t)STRETCH_BUCKETS * GF_BUCKET_SLOTS;
+	uint64_t *counts = gf_bulk_alloc(stretches, sizeof *counts, &(struct gf_error){0}), overhang = 0;
+	bool fits = counts;
+
+	for (size_t i = 0; fits && i < job->footer.keys; i++)
+		counts[gf_scale(job->keys[i].hash, buckets) / STRETCH_BUCKETS]++;
+	for (size_t i = 0; fits && i < stretches; i++) {
+		overhang = (overhang > room ? overhang - room : 0) + counts[i];
+		fits = room + overhang < (uint64_t)GF_MAX_DISTANCE * GF_BUCKET_SLOTS;
+	}
+	gf_bulk_free(counts);
+	return fits;
+}
+
+static int place_keys(struct saving *job, struct gf_error *err)
+{
+	struct gf_backend *backend = job->builder->run.job->backend;
+	uint64_t buckets = job->footer.keys * job->builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1;
+
+	job->footer.home_buckets = buckets;
+	/* Only another seed needs the keys' bytes, and placing would otherwise be the peak of memory. */
+	if (surely_fits(job))
+		gf_keymap_free(&job->builder->map);
+	if (!(job->slots = gf_bulk_alloc(gf_slot_count(buckets), sizeof *job->slots, err)))
+		return -1;
+	for (int tried = 0; tried < SEEDS_TRIED; tried++) {
+		int crowded = backend->place(backend, job->keys, job->footer.keys, buckets, job->slots, err);
+
+		if (crowded <= 0)
+			return crowded;
+		memset(job->slots, 0, gf_slot_count(buckets) * sizeof *job->slots);
+		/* The next seed depends on every key, so keys cannot be chosen to collide under it as well. */
+		if (rehash_all(job, true, err) || rehash_all(job, false, err))
+			return -1;
+	}
+	return gf_fail(err, "the keys collide under %d seeds in a row; try a larger --space", SEEDS_TRIED);
+}
+
+static int order_entries(struct saving *job, struct gf_error *err)
+{
+	struct gf_builder *builder = job->builder;
+
+	gf_keymap_seal(&builder->map);
+	if (builder->rounds.spilled)
+		return gf_extsort_rewind(&builder->spill, err);
+	if (builder->spec.mode == GF_MULTIVALUE) {
+		job->items = job->grouped_items = gf_group_rows(builder, &job->item_count, err);
+		return job->items ? 0 : -1;
+	}
+	job->items = (const uint8_t **)gf_keymap_records(&builder->map);
+	job->item_count = job->footer.keys;
+	return 0;
+}
+
+static int save(struct saving *job, struct gf_error *err)
+{
+	struct gf_builder *builder = job->builder;
+
+	if (order_entries(job, err) || !(job->keys = gf_bulk_alloc(job->footer.keys, sizeof *job->keys, err)) ||
+	    gf_write_table_start(&job->writer, &builder->spec, err) || write_entries(job, err))
+		return -1;
+	gf_arena_free(&builder->staged);
+	if (place_keys(job, err))
+		return -1;
+	gf_keymap_free(&builder->map);
+	return gf_write_table_end(&job->writer, builder->spec.mode, job->footer, job->keys, job->slots, err);
+}
+
+int gf_save_table(struct gf_builder *builder, struct gf_error *err)
+{
+	uint64_t keys = gf_keymap_count(&builder->map) + builder->spilled_keys,
+	         rows = builder->spec.mode == GF_BASIC ? keys : builder->rows;
+	struct saving job = {.builder = builder,
+	    .writer.output = &builder->run.output,
+	    .footer = {.keys = keys, .rows = rows, .seed = GF_TABLE_FIRST_SEED}};
+	int failed = save(&job, err);
+
+	builder->run.job->stats.rows_out = builder->spec.mode == GF_MULTIVALUE ? rows : keys;
+	gf_bulk_free(job.grouped_items);
+	gf_bulk_free(job.keys);
+	gf_bulk_free(job.slots);
+	gf_table_writer_free(&job.writer);
+	return failed;
+}

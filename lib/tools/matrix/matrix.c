@@ -1,0 +1,178 @@
+#include "tools/matrix/matrix.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "file/decode.h"
+#include "format/npy.h"
+#include "tools/matrix/formats.h"
+
+enum { DEFAULT_MAX_PARTS = 100000 };
+
+enum kind { DENSE, CELLS, MARKET, NUMPY, RAW };
+
+#define ONLY(kind) (1u << (kind))
+
+static const char *const kind_names[] = {
+    "dense text", "--cells", "a Matrix Market file", "a NumPy array", "raw binary values"};
+
+static int check_options(
+    const struct gf_job *job, const struct gf_matrix_job *options, enum kind kind, struct gf_error *err)
+{
+	const struct gf_input *input = &job->input;
+	const struct {
+		bool given;
+		unsigned applies_to;
+		const char *name;
+	} rules[] = {
+	    {options->cells, ONLY(CELLS), "--cells"},
+	    {input->layout, ONLY(RAW), "-b"},
+	    {options->shape, ONLY(CELLS) | ONLY(RAW), "--shape"},
+	    {input->header, ONLY(DENSE), "-H"},
+	    {input->format == GF_DELIMITED, ONLY(DENSE), "a delimiter"},
+	    {input->format == GF_WORDS, ONLY(DENSE) | ONLY(CELLS), "-w"},
+	    {input->quoting != GF_QUOTING_BY_DELIMITER, ONLY(DENSE), "quoting"},
+	    {input->keep_blank, ONLY(DENSE), "--keep-blank"},
+	    {input->skip, ONLY(DENSE) | ONLY(CELLS), "--skip"},
+	    {input->encoding, ONLY(DENSE) | ONLY(CELLS) | ONLY(MARKET), "--encoding"},
+	    {input->path_count > 1, ONLY(DENSE) | ONLY(CELLS) | ONLY(RAW), "a second input"},
+	    {input->ragged && input->format != GF_WORDS, 0, "--ragged"},
+	    {input->zero_terminated, 0, "-z"},
+	    {job->spelling.null_count, 0, "--null"},
+	    {job->spelling.decimal_comma, 0, "--decimal-comma"},
+	    {job->spelling.thousands, 0, "--thousands"},
+	};
+
+	for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+		if (rules[i].given && !(rules[i].applies_to & ONLY(kind)))
+			return gf_fail_usage(err, "%s does not apply to %s", rules[i].name,
+			    rules[i].applies_to ? kind_names[kind] : "--matrix");
+	if (kind == RAW && !options->shape)
+		return gf_fail_usage(err, "raw binary values need --shape=ROWSxCOLUMNS");
+	return 0;
+}
+
+static int choose_grid(
+    const struct gf_job *job, const struct gf_matrix_job *options, struct gf_grid *grid, struct gf_error *err)
+{
+	int unknown = gf_grid_set_format(grid, options->format, options->block_size, err);
+	struct gf_excerpt name = gf_excerpt(options->format, strlen(options->format));
+	char warning[sizeof name + 64];
+
+	if (unknown < 0 || (options->shape && gf_grid_set_shape(grid, options->shape, err)))
+		return -1;
+	if (!unknown)
+		return 0;
+	if (!options->lenient)
+		return gf_fail_usage(err,
+		    "--matrix: %s is no format; use NONE, ROW_WISE, COLUMN_WISE, ROW_BLOCK_WISE, COLUMN_BLOCK_WISE, "
+		    "ROW_BLOCK_WISE_N,N, COLUMN_BLOCK_WISE_N,N or BLOCK_WISE_M_N,M,N",
+		    name.text);
+	snprintf(warning, sizeof warning, "--matrix: %s is no format, so it means NONE", name.text);
+	job->warn(warning);
+	grid->rows.step = grid->columns.step = GF_UNCUT;
+	return 0;
+}
+
+/* Opens the first input, and returns its kind or -1. Raw values can start with any bytes, so there the name
+ * counts. */
+static int recognise(struct gf_split *split, bool cells, struct gf_error *err)
+{
+	const struct gf_input *input = &split->input;
+	struct gf_file_source source = {input->paths[0], NULL, &split->reader.cancel, split->progress};
+	struct gf_stream **stream = &split->first;
+
+	split->reader.cancel = -1;
+	if (!(*stream = gf_stream_open(&source, err)) ||
+	    (input->layout ? gf_decompress_by_name(stream, err) : gf_decompress(stream, err)))
+		return -1;
+	int found = input->layout && !gf_name_has_suffix(source.path, ".npy") ? 0 : gf_is_npy(*stream, err);
+
+	if (found || input->layout)
+		return found < 0 ? -1 : found ? NUMPY : RAW;
+	if ((input->encoding && gf_transcode(stream, input->encoding, err)) ||
+	    (found = gf_is_market(*stream, err)) < 0)
+		return -1;
+	return found ? MARKET : cells ? CELLS : DENSE;
+}
+
+static int open_parts(
+    const struct gf_job *job, const struct gf_matrix_job *options, struct gf_parts *parts, struct gf_error *err)
+{
+	parts->most = options->max_parts ? options->max_parts : DEFAULT_MAX_PARTS;
+	parts->most = parts->most < GF_MAX_PARTS ? parts->most : GF_MAX_PARTS;
+	parts->lanes = gf_lanes_for(job->threads);
+	if (gf_directory_stage(&parts->directory, job->output, options->force, job->sync, err))
+		return -1;
+	return gf_fanout_open(&parts->fanout, &parts->directory,
+	    (struct gf_fanout_options){.gzip = options->gzip, .threads = job->threads, .memory = job->memory},
+	    err);
+}
+
+static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct gf_error *err)
+{
+	switch (kind) {
+	case CELLS: return gf_split_cells(split, shaped, err);
+	case MARKET: return gf_split_market(split, err);
+	case NUMPY: return gf_split_numpy(split, err);
+	case RAW: return gf_split_raw(split, err);
+	default: return gf_split_dense(split, err);
+	}
+}
+
+static struct gf_stats stats_of(struct gf_matrix_counts counts)
+{
+	return (struct gf_stats){.rows_in = counts.rows_in,
+	    .rows_out = counts.rows_out,
+	    .bytes_in = counts.bytes_in,
+	    .blank = counts.blank,
+	    .chunks = counts.chunks,
+	    .gpu_rows = counts.gpu_rows};
+}
+
+int gf_split_matrix(struct gf_job *job, const struct gf_matrix_job *options, struct gf_error *err)
+{
+	struct gf_split split = {.input = job->input,
+	    .chunk_size = job->chunk_size,
+	    .backend = job->backend,
+	    .progress = &job->progress};
+	int kind =
+	    choose_grid(job, options, &split.parts.grid, err) ? -1 : recognise(&split, options->cells, err);
+	bool failed = kind < 0 || check_options(job, options, kind, err) ||
+	    open_parts(job, options, &split.parts, err) || split_as(&split, kind, options->shape, err) ||
+	    gf_parts_publish(&split.parts, err);
+
+	job->stats = stats_of(split.counts);
+	gf_split_free(&split);
+	return failed ? -1 : 0;
+}
+
+static int merge_by_extension(struct gf_merge *merge, struct gf_error *err)
+{
+	const char *path = merge->parts->path;
+	bool numpy = gf_name_has_suffix(path, ".npy"), raw = gf_name_has_suffix(path, ".bin");
+
+	if ((numpy || raw) && isatty(merge->output.fd))
+		return gf_fail_usage(
+		    err, "a binary matrix is not written to a terminal; use -o, or redirect it");
+	if (numpy || raw)
+		return numpy ? gf_merge_numpy(merge, err) : gf_merge_raw(merge, err);
+	if (gf_name_has_suffix(path, ".mtx"))
+		return gf_merge_market(merge, err);
+	return gf_name_has_suffix(path, ".ijv") ? gf_merge_cells(merge, err) : gf_merge_dense(merge, err);
+}
+
+int gf_merge_matrix(struct gf_job *job, const char *directory, struct gf_error *err)
+{
+	struct gf_merge merge = {.memory = job->memory, .max_record = job->input.max_record};
+	struct gf_output *output = &merge.output;
+	bool failed = gf_merge_open(&merge, directory, err) ||
+	    gf_output_open(
+	        output, job->output, GF_OUTPUT_GZIP_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0), err) ||
+	    merge_by_extension(&merge, err) || gf_output_put(output, &merge.out, err) ||
+	    gf_output_commit(output, err);
+
+	job->stats = stats_of(merge.counts);
+	gf_merge_free(&merge);
+	return failed ? -1 : 0;
+}

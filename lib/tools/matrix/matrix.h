@@ -1,0 +1,21 @@
+/* gpartition --matrix and --merge. Both return 0, or -1 with err set. */
+#ifndef GF_TOOLS_MATRIX_MATRIX_H
+#define GF_TOOLS_MATRIX_MATRIX_H
+
+#include "engine/job.h"
+
+/* The options as they were typed; NULL or 0 if they were not given. */
+struct gf_matrix_job {
+	const char *format, *shape;
+	uint64_t block_size;
+	bool lenient, cells;
+	bool force, gzip;
+	uint64_t max_parts;
+};
+
+GF_MUST_USE int gf_split_matrix(struct gf_job *, const struct gf_matrix_job *, struct gf_error *err);
+
+/* Writes the matrix in `directory` to the job's output. */
+GF_MUST_USE int gf_merge_matrix(struct gf_job *, const char *directory, struct gf_error *err);
+
+#endif

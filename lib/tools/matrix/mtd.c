@@ -1,0 +1,148 @@
+#include "tools/matrix/mtd.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "file/stream.h"
+#include "tools/matrix/text.h"
+
+enum { LONGEST_FILE = 1 << 20 };
+
+/* SystemDS refuses keys that it does not know, so what only --merge needs goes in the description. */
+#define ODD_QUOTING "quoting is not the delimiter's usual"
+#define CR_ENDS_LINES "CR ends the lines"
+
+static bool usually_quotes(uint8_t delimiter)
+{
+	return delimiter != '\t';
+}
+
+static int write_dialect(const struct gf_mtd *mtd, struct gf_buffer *out, struct gf_error *err)
+{
+	uint8_t byte = mtd->dialect.delimiter;
+	bool odd = mtd->dialect.quotes != usually_quotes(byte);
+	bool plain = byte >= ' ' && byte < 127 && byte != '"' && byte != '\\';
+	char separator[8] = "\\t";
+
+	if (byte != '\t')
+		snprintf(separator, sizeof separator, plain ? "%c" : "\\u%04x", byte);
+	if (gf_buffer_printf(out, err, "\"format\":\"csv\",\"header\":%s,\"sep\":\"%s\"",
+	        mtd->header ? "true" : "false", separator))
+		return -1;
+	if (!odd && !mtd->cr_ends_lines)
+		return 0;
+	return gf_buffer_printf(out, err, ",\"description\":\"%s%s%s\"", odd ? ODD_QUOTING : "",
+	    odd && mtd->cr_ends_lines ? "; " : "", mtd->cr_ends_lines ? CR_ENDS_LINES : "");
+}
+
+int gf_mtd_write(const struct gf_mtd *mtd, struct gf_buffer *out, struct gf_error *err)
+{
+	if (gf_buffer_printf(out, err,
+	        "{\"data_type\":\"matrix\",\"value_type\":\"double\",\"rows\":%" PRIu64 ",\"cols\":%" PRIu64
+	        ",",
+	        mtd->rows, mtd->columns) ||
+	    (mtd->cells ? gf_buffer_printf(out, err, "\"nnz\":%" PRIu64 ",\"format\":\"text\"", mtd->nonzeros)
+	                : write_dialect(mtd, out, err)))
+		return -1;
+	return gf_buffer_printf(out, err, "}\n");
+}
+
+/* Cuts off a string (which keeps its quotes), a bare word or one mark. It is empty at the end. */
+static struct gf_text take_token(struct gf_text *json)
+{
+	const uint8_t *start = json->bytes, *end = start + json->size;
+
+	while (start < end && (*start <= ' ' || *start >= 128))
+		start++;
+	const uint8_t *at = start + (start < end);
+
+	if (start < end && *start == '"') {
+		while (at < end && *at != '"')
+			at += 1 + (*at == '\\' && at + 1 < end);
+		at += at < end;
+	} else if (start < end && !strchr("{}[]:,", *start)) {
+		while (at<end && * at> ' ' && !strchr("{}[]:,\"", *at))
+			at++;
+	}
+	*json = (struct gf_text){at, (size_t)(end - at)};
+	return (struct gf_text){start, (size_t)(at - start)};
+}
+
+static struct gf_text unquoted(struct gf_text token)
+{
+	return token.size > 1 && *token.bytes == '"' ? (struct gf_text){token.bytes + 1, token.size - 2}
+	                                             : token;
+}
+
+static bool is(struct gf_text text, const char *word)
+{
+	return gf_is_word(text.bytes, text.bytes + text.size, word);
+}
+
+static uint8_t first_character(struct gf_text string)
+{
+	char digits[5] = "";
+
+	if (string.size < 2 || *string.bytes != '\\')
+		return string.size ? *string.bytes : ',';
+	if (string.bytes[1] != 'u' || string.size < 6)
+		return string.bytes[1] == 't' ? '\t' : string.bytes[1];
+	memcpy(digits, string.bytes + 2, 4);
+	return (uint8_t)strtoul(digits, NULL, 16);
+}
+
+/* Until the end of the file, `dialect.quotes` says whether the quoting is odd. */
+static void note_value(struct gf_mtd *mtd, struct gf_text key, struct gf_text value)
+{
+	uint64_t *count = is(key, "rows") ? &mtd->rows
+	    : is(key, "cols")             ? &mtd->columns
+	    : is(key, "nnz")              ? &mtd->nonzeros
+	                                  : NULL;
+
+	if (count && !gf_parse_count(value, count))
+		*count = GF_MTD_UNKNOWN;
+	if (is(key, "format"))
+		mtd->cells = is(value, "text");
+	if (is(key, "header"))
+		mtd->header = is(value, "true");
+	if (is(key, "sep"))
+		mtd->dialect.delimiter = first_character(value);
+	if (is(key, "description")) {
+		mtd->dialect.quotes = memmem(value.bytes, value.size, ODD_QUOTING, strlen(ODD_QUOTING));
+		mtd->cr_ends_lines = memmem(value.bytes, value.size, CR_ENDS_LINES, strlen(CR_ENDS_LINES));
+	}
+}
+
+/* Takes the outer object's plain values, and passes over everything else. */
+static bool parse_object(struct gf_text json, struct gf_mtd *mtd)
+{
+	struct gf_text token = take_token(&json), key = token;
+	bool after_colon = false;
+
+	if (!is(token, "{"))
+		return false;
+	for (size_t depth = 1; depth && (token = take_token(&json)).size; after_colon = is(token, ":")) {
+		if (depth == 1 && after_colon)
+			note_value(mtd, unquoted(key), unquoted(token));
+		key = is(token, ":") ? key : token;
+		depth += is(token, "{") || is(token, "[");
+		depth -= is(token, "}") || is(token, "]");
+	}
+	mtd->dialect.quotes ^= usually_quotes(mtd->dialect.delimiter);
+	return token.size > 0;
+}
+
+int gf_mtd_read(const char *path, struct gf_mtd *mtd, struct gf_error *err)
+{
+	struct gf_stream *stream = gf_stream_open(&(struct gf_file_source){.path = path}, err);
+	int result = stream ? gf_stream_peek(stream, LONGEST_FILE, err) : -1;
+
+	*mtd = (struct gf_mtd){GF_MTD_UNKNOWN, GF_MTD_UNKNOWN, GF_MTD_UNKNOWN, .cells = true,
+	    .dialect = {.format = GF_DELIMITED, .delimiter = ','}};
+	if (result > 0 ||
+	    (result == 0 &&
+	        !parse_object((struct gf_text){gf_stream_ahead(stream), gf_stream_ahead_size(stream)}, mtd)))
+		result = gf_fail(err, "%s:1: this is not one whole JSON object of less than 1M", path);
+	gf_stream_close(stream);
+	return result;
+}

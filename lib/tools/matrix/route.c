@@ -1,0 +1,97 @@
+#include "tools/matrix/route.h"
+
+/* Keeps a batch well below the 2^31 bytes that a back end takes. */
+enum { MOST_AT_ONCE = 1 << 20 };
+
+static void plan_index(struct gf_plan *plan, unsigned axis)
+{
+	plan->dialect.format = GF_BINARY;
+	plan->null_order = GF_NULLS_FIRST;
+	plan->width = sizeof(struct gf_nonzero);
+	plan->order_count = 1;
+	plan->columns[0] = (struct gf_column){
+	    .offset = axis * sizeof(uint64_t), .size = sizeof(uint64_t), .type = GF_UNSIGNED};
+}
+
+/* The bounds are the first index of each band after the first. */
+static int open_route(struct gf_route *route, unsigned axis, struct gf_axis cuts, struct gf_error *err)
+{
+	uint32_t bands = (uint32_t)gf_band_count(cuts), count = 0;
+	uint64_t *words =
+	    gf_buffer_array(&route->words, bands + gf_order_bound(sizeof(uint64_t)), sizeof *words, err);
+	uint32_t *starts = gf_buffer_array(&route->starts, bands, sizeof *starts, err);
+
+	if (!words || !starts)
+		return -1;
+	plan_index(&route->plan, axis);
+	/* An index is below 2^60, so its ordering key is one word. */
+	for (uint32_t band = 1; band < bands; band++) {
+		uint64_t index[1 + GF_SLACK / sizeof(uint64_t)] = {band * cuts.step};
+
+		starts[band - 1] = count;
+		count += gf_order_words(
+		    &route->plan, (uint8_t *)index, &(struct gf_span){0, sizeof *index}, words + count);
+	}
+	starts[bands - 1] = count;
+	route->task = (struct gf_task){.kind = GF_TASK_ROUTE,
+	    .plan = &route->plan,
+	    .rule = GF_ROUTE_RANGE,
+	    .parts = bands,
+	    .bounds = {words, starts, count}};
+	return 0;
+}
+
+int gf_routes_open(
+    struct gf_routes *routes, struct gf_backend *backend, const struct gf_grid *grid, struct gf_error *err)
+{
+	routes->backend = backend;
+	return open_route(&routes->axes[0], 0, grid->rows, err)
+	    ? -1
+	    : open_route(&routes->axes[1], 1, grid->columns, err);
+}
+
+/* Returns how many of the entries the GPU routed, or -1. */
+static int64_t route_along(
+    const struct gf_routes *routes, unsigned axis, struct gf_cutter *cutter, struct gf_error *err)
+{
+	struct gf_worker **worker = &cutter->routers[axis];
+	struct gf_nonzero *entries = (struct gf_nonzero *)cutter->items.data;
+	size_t left = cutter->items.size / sizeof *entries;
+	int64_t on_gpu = 0;
+
+	if (left == 0 || routes->axes[axis].task.parts == 1)
+		return 0;
+	if (!*worker && !(*worker = routes->backend->open(routes->backend, &routes->axes[axis].task, err)))
+		return -1;
+	for (struct gf_batch batch; left; left -= batch.count, entries += batch.count) {
+		struct gf_chunk chunk = {(uint8_t *)entries,
+		    (uint32_t)((left < MOST_AT_ONCE ? left : MOST_AT_ONCE) * sizeof *entries), 0};
+
+		if ((*worker)->process(*worker, &chunk, &(struct gf_cutoff){0}, &batch, err))
+			return -1;
+		for (uint32_t i = 0; i < batch.count; i++)
+			entries[i].band[axis] = (uint32_t)batch.values[i];
+		on_gpu += batch.on_gpu ? batch.count : 0;
+	}
+	return on_gpu;
+}
+
+int gf_route_entries(const struct gf_routes *routes, struct gf_cutter *cutter, struct gf_error *err)
+{
+	for (unsigned axis = 0; axis < 2; axis++) {
+		int64_t on_gpu = route_along(routes, axis, cutter, err);
+
+		if (on_gpu < 0)
+			return -1;
+		cutter->gpu_rows = (uint64_t)on_gpu > cutter->gpu_rows ? (uint64_t)on_gpu : cutter->gpu_rows;
+	}
+	return 0;
+}
+
+void gf_routes_free(struct gf_routes *routes)
+{
+	for (unsigned axis = 0; axis < 2; axis++) {
+		gf_buffer_free(&routes->axes[axis].words);
+		gf_buffer_free(&routes->axes[axis].starts);
+	}
+}

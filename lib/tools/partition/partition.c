@@ -1,0 +1,217 @@
+#include "tools/partition/partitioner.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/reread.h"
+#include "schema/plan.h"
+
+static bool is_ordered(enum gf_partition_mode split)
+{
+	return split == GF_BY_RANGE || split == GF_BY_QUANTILES;
+}
+
+static int check_foreign_key(const struct gf_plan *plan, enum gf_route_rule rule, struct gf_error *err)
+{
+	if (rule != GF_ROUTE_SPARK && plan->key_count > 1)
+		return gf_fail_usage(err, "--hash-function: Kafka and Iceberg hash a key of one column");
+	for (uint32_t i = 0; i < plan->key_count; i++) {
+		const struct gf_column *column = &plan->columns[i];
+		bool text =
+		    (column->type == GF_STR && !column->icase && !column->trim) || column->type == GF_BYTES;
+
+		if (!text && column->type != GF_I32 && column->type != GF_I64 &&
+		    !(column->type == GF_SIGNED && column->size >= 4))
+			return gf_fail_usage(
+			    err, "--hash-function: other systems' hashes take only str, i32 and i64 keys");
+	}
+	return 0;
+}
+
+/* Ranges run from the smallest key up, which in ordering keys is from the worst to the best. */
+static int open_input(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_run *run = &job->run;
+	enum gf_partition_mode split = job->options->split;
+
+	if (gf_run_open_input(run, err))
+		return -1;
+	run->plan.null_order = GF_NULLS_FIRST;
+	run->plan.null_is_empty = split == GF_BY_VALUE;
+	if (split > GF_BY_QUANTILES)
+		return 0;
+	if (gf_plan_add_list(&run->plan, &run->reader, &job->key_refs,
+	        is_ordered(split) ? GF_ORDERING : GF_HASHED, false, err))
+		return -1;
+	return job->options->hash_function == GF_ROUTE_NATIVE
+	    ? 0
+	    : check_foreign_key(&run->plan, job->options->hash_function, err);
+}
+
+static int check_part_count(const struct gf_partitioner *job, struct gf_error *err)
+{
+	const struct gf_partition_job *options = job->options;
+
+	if (job->fixed_parts > options->max_parts)
+		return gf_fail_usage(err, "%" PRIu64 " parts are more than --max-parts, %" PRIu64 "; raise it",
+		    job->fixed_parts, options->max_parts);
+	for (size_t i = 0; job->fixed_parts && i < options->selected_count; i++)
+		if (options->selected[i].last >= job->fixed_parts)
+			return gf_fail_usage(
+			    err, "--select: the parts are numbered from 0 to %" PRIu64, job->fixed_parts - 1);
+	return 0;
+}
+
+static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
+{
+	enum gf_partition_mode split = job->options->split;
+
+	if (split == GF_BY_HASH || split == GF_BY_QUANTILES || split == GF_ROUND_ROBIN)
+		job->fixed_parts = job->options->amount;
+	if (check_part_count(job, err) ||
+	    (split == GF_BY_QUANTILES &&
+	        (gf_note_inputs(&job->run.job->input, &job->inputs, err) || gf_spool_inputs(job, err))) ||
+	    open_input(job, err))
+		return -1;
+	if (split == GF_BY_RANGE)
+		return gf_parse_bounds(job, err) ? -1 : check_part_count(job, err);
+	if (split != GF_BY_QUANTILES)
+		return 0;
+	if (gf_find_quantiles(job, err))
+		return -1;
+	gf_reader_close(&job->run.reader);
+	return open_input(job, err);
+}
+
+/* The header for --hive. Nothing is appended here, so names that are alike stay so. */
+static int name_other_columns(struct gf_partitioner *job, struct gf_error *err)
+{
+	const struct gf_schema *schema = &job->run.reader.schema;
+	const struct gf_buffer *header = &schema->header;
+	struct gf_line *line = &job->header.line;
+	const struct gf_span *fields = NULL;
+	struct gf_name_room room;
+	uint32_t count = schema->width;
+
+	if (!gf_is_binary(schema) &&
+	    !(fields = gf_list_fields(schema, header->data, (uint32_t)header->size, &line->spans, &count, err)))
+		return -1;
+	for (uint32_t index = 0; index < count; index++)
+		if (!gf_is_key_column(&job->run.plan, index) &&
+		    (fields ? gf_line_field(line, schema, index, header->data, fields[index], err)
+		            : gf_line_text(line, gf_column_name(schema, index, &room), err)))
+			return -1;
+	return 0;
+}
+
+static int make_header(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_run *run = &job->run;
+	const struct gf_schema *schema = &run->reader.schema;
+	uint32_t keys = 0;
+
+	while (job->options->hive && keys < schema->width && gf_is_key_column(&run->plan, keys))
+		keys++;
+	if (keys && keys == schema->width)
+		return gf_fail(
+		    err, "%s: every column is a key, so --hive would leave the rows empty", run->reader.where);
+	job->header.line.to = run->to;
+	if (!gf_run_prints_header(run, schema))
+		return 0;
+	if (job->options->hive ? name_other_columns(job, err) : gf_header_columns(&job->header, schema, err))
+		return -1;
+	job->header_size = job->header.line.out.size + gf_line_end_text(schema->line_end).size;
+	if (job->options->destination == GF_TO_TAGS && gf_header_name(&job->header, NULL, "part", err))
+		return -1;
+	if (gf_writes_files(job->options))
+		return gf_line_finish(&job->header.line, schema->line_end, err);
+	return gf_run_put_header(run, &job->header, schema->line_end, err);
+}
+
+static const char *extension(const struct gf_run *run)
+{
+	if (run->to.format == GF_BINARY)
+		return "bin";
+	if (run->to.format != GF_DELIMITED || (run->reader.schema.width == 1 && !run->to.quotes))
+		return "txt";
+	return run->to.delimiter == '\t' ? "tsv" : "csv";
+}
+
+static int open_destination(struct gf_partitioner *job, struct gf_error *err)
+{
+	const struct gf_partition_job *options = job->options;
+	const struct gf_job *common = job->run.job;
+
+	if (!gf_writes_files(options))
+		return gf_run_open_output(&job->run, err);
+	if (options->destination == GF_TO_FILTER
+	        ? gf_directory_stage_scratch(&job->directory, err)
+	        : gf_directory_stage(&job->directory, common->output, options->force, common->sync, err))
+		return -1;
+	return gf_fanout_open(&job->fanout, &job->directory,
+	    (struct gf_fanout_options){options->gzip, common->threads, common->memory}, err);
+}
+
+static int route_rows(struct gf_partitioner *job, struct gf_error *err)
+{
+	return gf_route_rows(job, err) ? -1 : gf_check_inputs(&job->run.job->input, &job->inputs, err);
+}
+
+static int write_parts(struct gf_partitioner *job, struct gf_error *err)
+{
+	while (job->parts < job->fixed_parts)
+		if (gf_add_numbered_part(job, err))
+			return -1;
+	if (route_rows(job, err) || gf_fanout_finish(&job->fanout, err) ||
+	    gf_output_finish(&job->run.rejects, err))
+		return -1;
+	if (job->options->destination == GF_TO_FILTER)
+		return gf_run_filters(job, err);
+	return gf_fanout_write_manifest(&job->fanout, NULL, err) || gf_output_commit(&job->run.rejects, err)
+	    ? -1
+	    : gf_directory_publish(&job->directory, err);
+}
+
+static int partition(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_run *run = &job->run;
+	const struct gf_partition_job *options = job->options;
+
+	run->job->input.in_use[0] = &job->key_refs;
+	run->job->input.eager = !gf_writes_files(options);
+	if (gf_columns_parse(&job->key_refs, run->job->keys, GF_TAKES_TYPES, "--key", err))
+		return -1;
+	if (is_ordered(options->split) && gf_columns_width(&job->key_refs) > 1)
+		return gf_fail_usage(err, "--range and --quantiles take one key column");
+	if (open_destination(job, err) || decide_parts(job, err) ||
+	    gf_run_choose_dialect(run, run->plan.dialect, err) || make_header(job, err))
+		return -1;
+	snprintf(job->suffix, sizeof job->suffix, ".%s%s", extension(run), options->gzip ? ".gz" : "");
+	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
+		return -1;
+	return gf_run_commit(run, err);
+}
+
+int gf_partition(struct gf_job *common, const struct gf_partition_job *options, struct gf_error *err)
+{
+	struct gf_partitioner job = {.run.job = common, .options = options};
+	int failed = partition(&job, err);
+
+	gf_run_close(&job.run);
+	gf_fanout_free(&job.fanout);
+	gf_directory_discard(&job.directory);
+	for (size_t i = 0; i < job.copies.size / sizeof(int); i++)
+		if (((int *)job.copies.data)[i] >= 0)
+			close(((int *)job.copies.data)[i]);
+	gf_buffer_free(&job.copies);
+	gf_buffer_free(&job.inputs);
+	gf_buffer_free(&job.bound_words);
+	gf_buffer_free(&job.bound_starts);
+	gf_buffer_free(&job.path);
+	gf_header_free(&job.header);
+	gf_keymap_free(&job.values);
+	gf_arena_free(&job.names);
+	gf_columns_free(&job.key_refs);
+	return failed;
+}

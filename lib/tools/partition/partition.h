@@ -1,0 +1,41 @@
+/* gpartition's row modes. */
+#ifndef GF_TOOLS_PARTITION_PARTITION_H
+#define GF_TOOLS_PARTITION_PARTITION_H
+
+#include "engine/job.h"
+
+enum gf_partition_mode {
+	GF_BY_HASH,
+	GF_BY_VALUE,
+	GF_BY_RANGE,
+	GF_BY_QUANTILES,
+	GF_BY_ROWS,
+	GF_BY_SIZE,
+	GF_ROUND_ROBIN
+};
+enum gf_destination { GF_TO_DIRECTORY, GF_TO_FILTER, GF_TO_SELECTION, GF_TO_TAGS };
+
+struct gf_part_range {
+	uint64_t first, last;
+};
+
+struct gf_partition_job {
+	enum gf_partition_mode split;
+	uint64_t amount;    /* of parts, rows or bytes */
+	const char *bounds; /* of --range */
+	enum gf_route_rule hash_function;
+	uint64_t seed;
+	bool hive;
+
+	enum gf_destination destination;
+	const struct gf_part_range *selected;
+	size_t selected_count;
+	const char *filter;
+	uint64_t jobs;
+	bool force, gzip;
+	uint64_t max_parts; /* at most GF_MAX_PARTS if they are files */
+};
+
+GF_MUST_USE int gf_partition(struct gf_job *, const struct gf_partition_job *, struct gf_error *err);
+
+#endif

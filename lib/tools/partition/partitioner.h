@@ -1,0 +1,56 @@
+/* The parts of a run, as the files of gpartition share them. */
+#ifndef GF_TOOLS_PARTITION_PARTITIONER_H
+#define GF_TOOLS_PARTITION_PARTITIONER_H
+
+#include "engine/keymap.h"
+#include "file/fanout.h"
+#include "tools/partition/partition.h"
+
+struct gf_partitioner {
+	struct gf_run run;
+	const struct gf_partition_job *options;
+	struct gf_columns key_refs;
+	uint64_t fixed_parts; /* if the mode fixes their number; otherwise 0 */
+	struct gf_buffer bound_words, bound_starts;
+	struct gf_buffer copies; /* --quantiles: for each input, -1 or a scratch file with its bytes */
+	struct gf_buffer inputs; /* --quantiles: for gf_check_inputs */
+
+	struct gf_directory directory;
+	struct gf_fanout fanout;
+	struct gf_header header; /* for the top of each part */
+	size_t header_size;      /* that it has there, even if rows are only printed */
+	char suffix[8];          /* such as .csv.gz */
+
+	/* These change in one lane. */
+	struct gf_keymap values; /* each payload is a gf_value_part */
+	struct gf_arena names;
+	struct gf_buffer path;
+	uint64_t parts;  /* so far */
+	uint64_t filled; /* rows or bytes in the last part, or rows so far in a round robin */
+};
+
+struct gf_value_part {
+	uint64_t number;
+	const char *name; /* for --tag */
+};
+
+static inline bool gf_writes_files(const struct gf_partition_job *options)
+{
+	return options->destination == GF_TO_DIRECTORY || options->destination == GF_TO_FILTER;
+}
+
+/* Counts the next part, and creates its file if there are files. One thread at a time. */
+GF_MUST_USE int gf_add_numbered_part(struct gf_partitioner *, struct gf_error *err);
+GF_MUST_USE int gf_add_value_part(struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields,
+    struct gf_value_part *, struct gf_error *err);
+
+/* Both set the bounds and `fixed_parts`. */
+GF_MUST_USE int gf_parse_bounds(struct gf_partitioner *, struct gf_error *err);
+GF_MUST_USE int gf_find_quantiles(struct gf_partitioner *, struct gf_error *err);
+/* Copies the inputs that cannot be read twice to scratch files, and has the job read those. */
+GF_MUST_USE int gf_spool_inputs(struct gf_partitioner *, struct gf_error *err);
+
+GF_MUST_USE int gf_route_rows(struct gf_partitioner *, struct gf_error *err);
+GF_MUST_USE int gf_run_filters(const struct gf_partitioner *, struct gf_error *err);
+
+#endif

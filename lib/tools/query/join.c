@@ -1,0 +1,440 @@
+/* Streams the input against the table. */
+#include "base/bulk.h"
+#include "base/prefetch.h"
+#include "tools/query/querier.h"
+
+/* A chunk's output is written early past this size. */
+enum { LARGEST_OUTPUT = 16 << 20 };
+
+struct joiner {
+	struct gf_unpacked unpacked;
+	struct gf_buffer spans, rows;
+};
+
+static int ids_to_entries(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
+{
+	for (uint32_t i = 0; i < step->batch.count; i++) {
+		struct gf_text id = gf_step_key(step, i);
+
+		/* A key has 8 bytes just when it is a whole number from 0 up. */
+		if (gf_entry_of_id(&querier->table, id.size == 8 ? gf_load64(id.bytes) : UINT64_MAX,
+		        &step->batch.values[i], err))
+			return -1;
+	}
+	return 0;
+}
+
+static void mark_matches(const struct gf_querier *querier, const struct gf_batch *batch)
+{
+	for (uint32_t i = 0; i < batch->count; i++) {
+		uint8_t *byte = &querier->matched[batch->values[i] / 16],
+		        bit = (uint8_t)(1 << batch->values[i] / 2 % 8);
+
+		if (!(__atomic_load_n(byte, __ATOMIC_RELAXED) & bit))
+			__atomic_fetch_or(byte, bit, __ATOMIC_RELAXED);
+	}
+}
+
+/* The values are the stored row without its key. In text, the head ends in a delimiter and the tail starts with
+ * one. */
+static inline uint8_t *copy_values(uint8_t *out, const struct gf_stored_row *stored, struct gf_dialect dialect)
+{
+	if (stored->head.size && dialect.format == GF_BINARY) {
+		out = gf_copy_stored(out, stored->head);
+	} else if (stored->head.size) {
+		*out = dialect.delimiter;
+		out = gf_copy_stored(out + 1, stored->head) - 1;
+	}
+	return gf_copy_stored(out, stored->tail);
+}
+
+/* gf_print_joined, with the values converted as one row and not field by field. */
+static int convert_values(const struct gf_table *table, struct gf_step *step,
+    const struct gf_stored_row *stored, struct gf_error *err)
+{
+	size_t size = stored->head.size + stored->tail.size;
+	uint8_t *values = gf_buffer_array(&((struct joiner *)step->local)->unpacked.text, size + 1, 1, err);
+
+	if (!values)
+		return -1;
+	copy_values(values, stored, table->shape.stored.dialect);
+	return size ? gf_line_row(&step->line, &table->shape.stored, values + 1, (uint32_t)size - 1, err) : 0;
+}
+
+static int print_replacement(const struct gf_querier *querier, struct gf_step *step,
+    const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
+{
+	const struct gf_line *fill = &querier->fill;
+	const struct gf_table *table = &querier->table;
+
+	if (entry && !querier->options->fields && table->spec.mode != GF_COMPACTING &&
+	    table->shape.values_around_key && !gf_is_binary(&table->shape.stored))
+		return convert_values(table, step, stored, err);
+	if (entry)
+		return gf_print_joined(
+		    querier, &step->line, entry, stored, &((struct joiner *)step->local)->unpacked, err);
+	return fill->started || fill->out.size ? gf_line_raw(&step->line, fill->out.data, fill->out.size, err)
+	                                       : 0;
+}
+
+/* --replace, when the rest of the row has to be converted. */
+static int convert_around_key(const struct gf_querier *querier, struct gf_step *step, uint32_t row,
+    const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
+{
+	const struct gf_schema *schema = &querier->run.reader.schema;
+	const uint8_t *bytes = gf_step_row(step, row);
+	uint32_t key = querier->run.plan.columns[0].index, count;
+	const struct gf_span *fields = gf_list_fields(
+	    schema, bytes, step->batch.rows[row].size, &((struct joiner *)step->local)->spans, &count, err);
+
+	if (key == GF_WHOLE_ROW)
+		return print_replacement(querier, step, entry, stored, err);
+	for (uint32_t i = 0; fields && i < count; i++)
+		if (i == key ? print_replacement(querier, step, entry, stored, err)
+		             : gf_line_field(&step->line, schema, i, bytes, fields[i], err))
+			return -1;
+	return fields ? 0 : -1;
+}
+
+/* Prints one row of output, without its line end. `entry` is NULL for a row without a match. */
+static int print_pair(const struct gf_querier *querier, struct gf_step *step, uint32_t row,
+    const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
+{
+	struct gf_span whole = step->batch.rows[row];
+	const uint8_t *data = step->chunk->data;
+
+	if (!querier->options->replace)
+		return gf_step_print_row(step, row, err) ? -1
+		                                         : print_replacement(querier, step, entry, stored, err);
+	if (!gf_dialect_passes(querier->run.plan.dialect, step->line.to))
+		return convert_around_key(querier, step, row, entry, stored, err);
+	struct gf_span key = *gf_step_fields(step, row);
+	uint32_t after = key.start + key.size;
+
+	return gf_buffer_append(&step->line.out, data + whole.start, key.start - whole.start, err) ||
+	        print_replacement(querier, step, entry, stored, err) ||
+	        gf_buffer_append(&step->line.out, data + after, whole.start + whole.size - after, err)
+	    ? -1
+	    : 0;
+}
+
+static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	step->rows_out++;
+	if (gf_line_finish(&step->line, gf_step_line_end(step, row), err))
+		return -1;
+	return step->line.out.size > LARGEST_OUTPUT ? gf_step_flush(step, err) : 0;
+}
+
+static int print_miss(
+    const struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	return print_pair(querier, step, row, NULL, NULL, err) ? gf_blame_row(step, row)
+	                                                       : end_row(step, row, err);
+}
+
+enum method { TAKE_APART, COPY_VALUES, COPY_WITH_ID };
+
+/* One step's printing. It is a copy of what the loop reads, which no store to the output can be taken to
+ * change. */
+struct printer {
+	enum method method;
+	struct gf_querier *querier;
+	struct gf_step *step;
+	struct gf_chunk chunk;
+	const struct gf_span *rows;
+	const uint64_t *entries;
+	struct gf_dialect to;
+	const uint8_t *excerpt; /* of the next match, or NULL */
+	size_t excerpt_size;
+};
+
+/* Prints a whole row of output when nothing has to be taken apart. */
+GF_HD int copy_with_values(
+    const struct printer *job, uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
+{
+	struct gf_buffer *buffer = &job->step->line.out;
+	struct gf_span span = job->rows[row];
+	const uint8_t *bytes = job->chunk.data + span.start;
+	uint32_t end_size = gf_size_as_read(&job->chunk, span, job->to.format == GF_BINARY) - span.size;
+
+	if ((GF_UNLIKELY(buffer->size > LARGEST_OUTPUT) && gf_step_flush(job->step, err)) ||
+	    gf_buffer_reserve(buffer, span.size + stored->head.size + stored->tail.size + 2, err))
+		return -1;
+	uint8_t *start = buffer->data,
+	        *out = copy_values(gf_copy_loosely(start + buffer->size, bytes, span.size), stored, job->to);
+
+	memcpy(out, bytes + span.size, 2);
+	buffer->size = (size_t)(out + end_size - start);
+	job->step->rows_out++;
+	return 0;
+}
+
+/* The same for the ID of a compacting table, after a row of text or in place of its key. */
+GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, struct gf_error *err)
+{
+	struct gf_buffer *buffer = &job->step->line.out;
+	struct gf_span span = job->rows[row], gap = {span.start + span.size, 0};
+	uint32_t size = gf_size_as_read(&job->chunk, span, false);
+	const uint8_t *data = job->chunk.data;
+	bool replace = job->querier->options->replace;
+
+	if (gf_buffer_reserve(buffer, size + 21, err))
+		return -1;
+	gap = replace ? *gf_step_fields(job->step, row) : gap;
+	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, data + span.start, gap.start - span.start);
+
+	*out = job->to.delimiter;
+	out = gf_put_decimal(out + !replace, id);
+	out = gf_copy_loosely(out, data + gap.start + gap.size, span.start + size - gap.start - gap.size);
+	buffer->size = (size_t)(out - buffer->data);
+	job->step->rows_out++;
+	return 0;
+}
+
+GF_HD int print_match(const struct printer *job, uint32_t row, const struct gf_entry *entry,
+    const struct gf_stored_row *stored, struct gf_error *err)
+{
+	if (job->method == COPY_VALUES)
+		return copy_with_values(job, row, stored, err);
+	if (job->method == COPY_WITH_ID)
+		return copy_with_id(job, row, entry->id, err);
+	return print_pair(job->querier, job->step, row, entry, stored, err) ? gf_blame_row(job->step, row)
+	                                                                    : end_row(job->step, row, err);
+}
+
+GF_HD int print_matches(struct printer *job, uint32_t row, struct gf_error *err)
+{
+	struct gf_table *table = &job->querier->table;
+	const uint8_t *excerpt = job->excerpt;
+	struct gf_stored_row stored;
+	struct gf_entry entry;
+
+	if (excerpt) {
+		job->excerpt += job->excerpt_size;
+		if (GF_LIKELY(
+		        gf_read_excerpt(table, job->entries[row], excerpt, job->excerpt_size, &entry, &stored)))
+			return print_match(job, row, &entry, &stored, err);
+	}
+	if (gf_read_entry(table, job->entries[row], &entry, err))
+		return -1;
+	if (job->method == COPY_WITH_ID)
+		return copy_with_id(job, row, entry.id, err);
+	while (entry.rows_left)
+		if (gf_read_row(table, &entry, &stored, err) || print_match(job, row, &entry, &stored, err))
+			return -1;
+	return 0;
+}
+
+static enum method choose_method(const struct gf_querier *querier)
+{
+	const struct gf_table *table = &querier->table;
+	struct gf_dialect to = querier->run.to;
+
+	if (querier->options->fields || querier->options->decode ||
+	    !gf_dialect_passes(querier->run.plan.dialect, to))
+		return TAKE_APART;
+	if (table->spec.mode == GF_COMPACTING)
+		return to.format == GF_BINARY || gf_is_digit(to.delimiter) ? TAKE_APART : COPY_WITH_ID;
+	return table->shape.values_around_key && gf_dialect_passes(table->shape.stored.dialect, to)
+	    ? COPY_VALUES
+	    : TAKE_APART;
+}
+
+/* Listing the rows to print first keeps hits and misses from being a branch that cannot be predicted. */
+static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misses, uint32_t *rows)
+{
+	const uint64_t *entries = batch->values;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0, total = batch->count; i < total; i++) {
+		rows[count] = i;
+		count += (entries[i] != 0) | keeps_misses;
+	}
+	return count;
+}
+
+/*
+ * The usual case of COPY_VALUES, with as few tests as it allows: prints the listed rows from `first` on, as
+ * long as each is text and has a whole entry in its excerpt. The output has room. Returns the first that is
+ * left.
+ */
+static __attribute__((noinline)) size_t copy_from_excerpts(
+    struct printer *job, const uint32_t *listed, size_t first, size_t count)
+{
+	const struct printer local = *job;
+	struct gf_buffer *buffer = &job->step->line.out;
+	uint64_t last_safe = job->querier->table.index.entries_end - local.excerpt_size;
+	uint8_t *out = buffer->data + buffer->size;
+	const uint8_t *excerpt = local.excerpt;
+	size_t i = first;
+
+	for (struct gf_stored_row stored; i < count; i++, excerpt += local.excerpt_size) {
+		struct gf_span row = local.rows[listed[i]];
+		const uint8_t *end = local.chunk.data + row.start + row.size;
+		size_t key_end = 1 + (size_t)excerpt[0];
+
+		if (GF_UNLIKELY(local.entries[listed[i]] > last_safe || key_end >= local.excerpt_size ||
+		        !gf_get_row(
+		            excerpt + key_end, local.excerpt_size - key_end, (struct gf_text){0}, &stored)))
+			break;
+		out = copy_values(gf_copy_loosely(out, local.chunk.data + row.start, row.size), &stored,
+		    (struct gf_dialect){GF_DELIMITED, local.to.delimiter, false, false});
+		memcpy(out, end, 2);
+		out += gf_line_end_size(end, local.chunk.terminator);
+	}
+	buffer->size = (size_t)(out - buffer->data);
+	job->excerpt = excerpt;
+	job->step->rows_out += i - first;
+	return i;
+}
+
+GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum method method,
+    const uint32_t *listed, size_t count, struct gf_error *err)
+{
+	const struct gf_batch *batch = &step->batch;
+	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values, step->line.to,
+	    batch->excerpts, step->pass->task.excerpt_size};
+	bool in_bulk = method == COPY_VALUES && job.excerpt && job.to.format != GF_BINARY &&
+	    querier->options->join == GF_INNER && gf_blocks_all_trusted(&querier->table.blocks) &&
+	    querier->table.index.entries_end > job.excerpt_size;
+
+	for (size_t i = 0; i < count; i++) {
+		if (in_bulk &&
+		    gf_buffer_reserve(&step->line.out, job.chunk.size + (count - i) * job.excerpt_size, err))
+			return -1;
+		if (in_bulk && (i = copy_from_excerpts(&job, listed, i, count)) == count)
+			break;
+		if (!job.excerpt && i + GF_LEAD < count) {
+			const uint8_t *soon = querier->table.index.file + job.entries[listed[i + GF_LEAD]];
+
+			__builtin_prefetch(soon);
+			__builtin_prefetch(soon + GF_ENTRY_REACH);
+		}
+		if (job.entries[listed[i]] ? print_matches(&job, listed[i], err)
+		                           : print_miss(querier, step, listed[i], err))
+			return -1;
+	}
+	return 0;
+}
+
+static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
+{
+	const struct gf_batch *batch = &step->batch;
+	bool keeps_misses = querier->options->join != GF_INNER;
+	uint32_t *rows = batch->hits, count = batch->hit_count;
+
+	if (!rows || keeps_misses) {
+		if (!(rows = gf_buffer_array(
+		          &((struct joiner *)step->local)->rows, (size_t)batch->count + 1, sizeof *rows, err)))
+			return -1;
+		count = list_printed_rows(batch, keeps_misses, rows);
+	}
+	/* Each method gets a loop of its own. */
+	switch (choose_method(querier)) {
+	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);
+	case COPY_WITH_ID: return print_listed_rows(querier, step, COPY_WITH_ID, rows, count, err);
+	default: return print_listed_rows(querier, step, TAKE_APART, rows, count, err);
+	}
+}
+
+static int print_counts(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
+{
+	for (uint32_t row = 0; row < step->batch.count; row++) {
+		struct gf_entry entry = {0};
+
+		if (step->batch.values[row] &&
+		    gf_read_entry(&querier->table, step->batch.values[row], &entry, err))
+			return -1;
+		if (gf_step_print_row(step, row, err))
+			return gf_blame_row(step, row);
+		if (gf_line_number(&step->line, entry.count, sizeof entry.count, err) ||
+		    end_row(step, row, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int answer(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_querier *querier = context;
+	enum gf_join join = querier->options->join;
+
+	if (querier->options->decode && ids_to_entries(querier, step, err))
+		return -1;
+	if (join == GF_SEMI || join == GF_ANTI)
+		return gf_step_print_filtered(step, join == GF_ANTI, err);
+	if (join == GF_FULL)
+		mark_matches(querier, &step->batch);
+	return join == GF_COUNT ? print_counts(querier, step, err) : print_joined_rows(querier, step, err);
+}
+
+static int check_for_spaces(void *context, struct gf_step *step, struct gf_error *err)
+{
+	return gf_check_for_spaces(context, step, err);
+}
+
+static void close_joiner(void *context, void *state)
+{
+	struct joiner *local = state;
+
+	(void)context;
+	gf_unpacked_free(&local->unpacked);
+	gf_buffer_free(&local->spans);
+	gf_buffer_free(&local->rows);
+}
+
+static int start_output(struct gf_querier *querier, struct gf_error *err)
+{
+	struct gf_run *run = &querier->run;
+	const struct gf_query_job *options = querier->options;
+	struct gf_header header = {.line.to = run->to};
+	bool prints = gf_run_prints_header(run, &run->reader.schema), adds = options->join <= GF_FULL;
+	bool whole_row_replaced =
+	    options->replace && run->plan.columns[0].index == GF_WHOLE_ROW && run->reader.schema.width > 1;
+	bool failed = (prints && !whole_row_replaced && gf_header_columns(&header, &run->reader.schema, err)) ||
+	    (adds &&
+	        gf_describe_joined(
+	            querier, prints && (!options->replace || whole_row_replaced) ? &header : NULL, err)) ||
+	    (prints && options->join == GF_COUNT && gf_header_name(&header, options->prefix, "count", err)) ||
+	    (prints && gf_run_put_header(run, &header, run->reader.schema.line_end, err));
+
+	gf_header_free(&header);
+	return failed ? -1 : 0;
+}
+
+/* Enough for most entries, if they are short and have one row each. Otherwise 0. */
+static uint32_t excerpt_size_for(const struct gf_table *table)
+{
+	uint64_t mean = (table->index.entries_end - table->index.entries_start) / (table->counts.keys | 1);
+	uint64_t size = (mean + mean / 4 + 15) / 16 * 16;
+
+	size = size > GF_SMALLEST_EXCERPT ? size : GF_SMALLEST_EXCERPT;
+	return table->spec.mode != GF_MULTIVALUE && size <= GF_LARGEST_EXCERPT ? (uint32_t)size : 0;
+}
+
+int gf_join_input(struct gf_querier *querier, struct gf_error *err)
+{
+	const struct gf_query_job *options = querier->options;
+	struct gf_pass pass = {.run = &querier->run,
+	    .task = gf_probe_task(&querier->table, &querier->run.plan),
+	    .context = querier,
+	    .local_size = sizeof(struct joiner),
+	    .runs_ahead = true,
+	    .work = answer,
+	    .commit = options->decode ? NULL : check_for_spaces,
+	    .close = close_joiner};
+
+	pass.task.kind = options->decode ? GF_TASK_KEYS : GF_TASK_PROBE;
+	pass.task.wants_fields = options->replace;
+	pass.task.excerpt_size = options->join <= GF_FULL ? excerpt_size_for(&querier->table) : 0;
+	if (options->fill && querier->run.to.format == GF_BINARY)
+		return gf_fail_usage(
+		    err, "--fill does not apply to binary output, which is filled with zero bytes");
+	if (options->join == GF_FULL &&
+	    !(querier->matched = gf_bulk_alloc(querier->table.index.entries_end / 16 + 1, 1, err)))
+		return -1;
+	if (start_output(querier, err) || gf_pass_run(&pass, err))
+		return -1;
+	return options->join == GF_FULL ? gf_print_unmatched(querier, err) : 0;
+}

@@ -1,0 +1,23 @@
+/* ghash-query. */
+#ifndef GF_TOOLS_QUERY_QUERY_H
+#define GF_TOOLS_QUERY_QUERY_H
+
+#include "engine/job.h"
+
+enum gf_query_action { GF_QUERY_JOIN, GF_QUERY_GET, GF_QUERY_DUMP, GF_QUERY_INFO, GF_QUERY_VERIFY };
+enum gf_join { GF_INNER, GF_LEFT, GF_FULL, GF_SEMI, GF_ANTI, GF_COUNT };
+
+struct gf_query_job {
+	const char *table;
+	enum gf_query_action action;
+	enum gf_join join;
+	const char *fields, *fill, *prefix;
+	bool replace, decode;
+	const char **get_keys;
+	size_t get_count;
+};
+
+/* A --get key that is not found is a failure with GF_NOT_FOUND and no message, after the others are printed. */
+GF_MUST_USE int gf_query(struct gf_job *, const struct gf_query_job *, struct gf_error *err);
+
+#endif

@@ -1,0 +1,78 @@
+/* The rankings of a run, as the files of gtopk share them. */
+#ifndef GF_TOOLS_TOPK_RANKER_H
+#define GF_TOOLS_TOPK_RANKER_H
+
+#include <pthread.h>
+
+#include "engine/extsort.h"
+#include "engine/overflow.h"
+#include "tools/topk/topk.h"
+
+/* From this many rows up, the single ranking is large: copying and offering rows is then most of the work. */
+#define GF_MANY_ROWS (1 << 16)
+
+/* Starts as zeros, but for `is_due`. */
+struct gf_guess {
+	bool is_due;
+	uint64_t bytes_seen;
+	uint64_t word, rows_reaching; /* a first word below which rows may have been dropped, or 0 */
+};
+
+struct gf_ranker {
+	struct gf_run run;
+	const struct gf_topk_job *options;
+	struct gf_columns key_refs, group_refs;
+	uint32_t group_width;
+	bool output_may_refuse; /* some value */
+
+	struct gf_store stores[GF_MAX_LANES];
+	struct gf_keymap groups;     /* each payload is a gf_ranking */
+	struct gf_ranking single;    /* without groups */
+	struct gf_arena last_blocks; /* that threads were still filling with its rows */
+	struct gf_keymap counted;    /* --count: each payload is a count */
+
+	struct gf_guess guess;
+	struct gf_buffer inputs; /* for gf_check_inputs */
+	struct gf_rounds rounds;
+	struct gf_extsort spilled_rows, shed_counts; /* by gf_keymap_first */
+
+	/* A copy of the single ranking's cutoff, for threads outside the commit. */
+	pthread_mutex_t cutoff_lock;
+	struct gf_buffer cutoff;
+};
+
+static inline size_t gf_ranking_count(const struct gf_ranker *ranker)
+{
+	return ranker->group_width ? gf_keymap_count(&ranker->groups) : 1;
+}
+
+static inline struct gf_ranking *gf_ranking_at(struct gf_ranker *ranker, size_t i)
+{
+	return ranker->group_width ? gf_record_payload(gf_keymap_records(&ranker->groups)[i], struct gf_ranking)
+	                           : &ranker->single;
+}
+
+/* Each of these reads the input and fills the rankings. */
+GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
+GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
+
+bool gf_may_guess(const struct gf_ranker *);
+/* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which starts as zeros.
+ */
+GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
+    size_t count, struct gf_ranked *cutoff, struct gf_error *err);
+
+/* A row of output for what gf_rank_counts kept. */
+GF_MUST_USE int gf_print_count(
+    const struct gf_ranker *, struct gf_line *, const struct gf_kept *, struct gf_error *err);
+GF_MUST_USE int gf_name_count_columns(const struct gf_ranker *, struct gf_header *, struct gf_error *err);
+
+/* Sorts each ranking, and cuts it to its store's limit. */
+GF_MUST_USE int gf_sort_rankings(struct gf_ranker *, struct gf_error *err);
+/* Sorts the rankings onto a run, and empties them. */
+GF_MUST_USE int gf_spill_rankings(void *ranker, struct gf_error *err);
+void gf_empty_rankings(struct gf_ranker *);
+
+GF_MUST_USE int gf_print_rankings(struct gf_ranker *, struct gf_error *err);
+
+#endif

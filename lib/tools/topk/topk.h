@@ -1,0 +1,20 @@
+/* gtopk. */
+#ifndef GF_TOOLS_TOPK_TOPK_H
+#define GF_TOOLS_TOPK_TOPK_H
+
+#include "engine/job.h"
+#include "engine/ranking.h"
+
+#define GF_ALL_ROWS UINT64_MAX
+
+struct gf_topk_job {
+	uint64_t limit, offset;
+	const char *groups;
+	enum gf_null_order nulls;
+	enum gf_ties ties;
+	bool ascending, count, rank;
+};
+
+GF_MUST_USE int gf_topk(struct gf_job *, const struct gf_topk_job *, struct gf_error *err);
+
+#endif
