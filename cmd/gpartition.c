@@ -133,9 +133,9 @@ static void add_selection(const char *list)
 	const char *at = list;
 
 	do {
-		struct gf_part_range *all =
+		struct gf_selected_parts *all =
 		    grow_for_good((void *)rows.selected, (rows.selected_count + 1) * sizeof *all);
-		struct gf_part_range *range = &all[rows.selected_count++];
+		struct gf_selected_parts *range = &all[rows.selected_count++];
 
 		rows.selected = all;
 		range->first = range->last = take_part_number(&at, list);
@@ -221,7 +221,7 @@ static int run(struct gf_job *job, struct gf_error *err)
 
 	rows.hive = has(HIVE);
 	rows.force = matrix.force = has(FORCE);
-	rows.gzip = matrix.gzip = has(GZIP);
+	rows.codec = matrix.codec = has(GZIP) ? &gf_gzip : NULL;
 	matrix.cells = has(CELLS);
 	matrix.lenient = has(LENIENT);
 	if (!has(MAX_PARTS))

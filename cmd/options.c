@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/pipeline.h"
+#include "codec/codec.h"
 #include "device/cuda.h"
-#include "file/decode.h"
 #include "message.h"
 #include "schema/plan.h"
 #include "values.h"
@@ -133,8 +133,12 @@ static _Noreturn void print_help(const struct cli_tool *tool)
 
 static _Noreturn void print_version(void)
 {
-	printf("%s (gfilters) " GF_VERSION "\nback ends: cpu%s\ncodecs: %s\n", tool_name,
-	    gf_cuda_built() ? ", cuda" : "", gf_codec_names());
+	printf("%s (gfilters) " GF_VERSION "\nback ends: cpu%s\ncodecs:", tool_name,
+	    gf_cuda_built() ? ", cuda" : "");
+	for (const struct gf_codec *const *codec = gf_codecs; *codec; codec++)
+		if ((*codec)->version)
+			printf("%s %s", codec == gf_codecs ? "" : ",", (*codec)->version);
+	putchar('\n');
 	finish_printing();
 }
 
@@ -222,12 +226,21 @@ static const char *long_name(int code)
 	return option->name;
 }
 
+static int check_encoding(const char *encoding, struct gf_error *err)
+{
+	void *converter = gf_encoding_open(encoding, err);
+
+	if (converter)
+		gf_encoding.close(converter);
+	return converter ? 0 : -1;
+}
+
 static void check_by_library(const struct gf_input *input, const struct gf_spelling *spelling)
 {
 	struct gf_schema schema = {0};
 	struct gf_error err = {0};
 	bool failed = (input->layout && gf_schema_set_layout(&schema, input->layout, &err)) ||
-	    (input->encoding && gf_check_encoding(input->encoding, &err));
+	    (input->encoding && check_encoding(input->encoding, &err));
 
 	for (uint32_t i = 0; input->layout && !failed && i < spelling->null_count; i++)
 		if (!gf_null_fits_layout(spelling->nulls[i], &schema))

@@ -66,23 +66,40 @@ static void note_row_size(gf_gpu *gpu, const gf_chunk *chunk, const gf_batch *ba
 	__atomic_store_n(&gpu->row_size, row_size, __ATOMIC_RELAXED);
 }
 
-static int process(
-    gf_worker *base, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_batch *batch, gf_error *err)
+/* The chunk is the caller's again, so no copy may still be reading it. */
+static int abandon_chunk(gf_gpu_worker *worker)
+{
+	cudaStreamSynchronize(worker->queue.stream);
+	return -1;
+}
+
+static int submit(gf_worker *base, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_error *err)
 {
 	gf_gpu_worker *worker = (gf_gpu_worker *)base;
+
+	worker->queue.err = err;
+	worker->submitted = chunk;
+	worker->submitted_cutoff = cutoff;
+	if (chunk->size == 0)
+		return 0;
+	return gf_gpu_upload(worker, chunk, cutoff) ? abandon_chunk(worker) : 1;
+}
+
+static int collect(gf_worker *base, gf_batch *batch, gf_error *err)
+{
+	gf_gpu_worker *worker = (gf_gpu_worker *)base;
+	const gf_chunk *chunk = worker->submitted;
 
 	*batch = {};
 	if (chunk->size == 0)
 		return 0;
 	worker->queue.err = err;
-	if (gf_gpu_upload(worker, chunk, cutoff) || gf_gpu_scan(worker, chunk) || gf_gpu_evaluate(worker) ||
-	    gf_gpu_reduce(worker) || gf_gpu_gather(worker, batch)) {
-		/* The chunk is the caller's again, so no copy may still be reading it. */
-		cudaStreamSynchronize(worker->queue.stream);
-		return -1;
-	}
+	if (gf_gpu_scan(worker, chunk) || gf_gpu_evaluate(worker) || gf_gpu_reduce(worker) ||
+	    gf_gpu_gather(worker, batch))
+		return abandon_chunk(worker);
 	note_row_size(worker->gpu, chunk, batch);
-	if (worker->tally->rows.too_long && gf_gpu_finish_long_rows(worker, chunk, cutoff, batch))
+	if (worker->tally->rows.too_long &&
+	    gf_gpu_finish_long_rows(worker, chunk, worker->submitted_cutoff, batch))
 		return -1;
 	if (worker->task->kind != worker->args.task.kind)
 		return gf_gpu_probe_on_host(worker->task, chunk, batch, err);
@@ -99,7 +116,6 @@ static void close_worker(gf_worker *base)
 	gf_gpu_worker *worker = (gf_gpu_worker *)base;
 
 	gf_queue_close(&worker->queue);
-	gf_gpu_leave_task(worker);
 	release_all(&worker->input, &worker->output, &worker->amended, &worker->counts, &worker->chunk,
 	    &worker->key_bytes, &worker->kept_key_bytes, &worker->segments, &worker->marks, &worker->draft,
 	    &worker->key_table, &worker->sorting, &worker->floors, &worker->gathered, &worker->cutoff,
@@ -109,19 +125,21 @@ static void close_worker(gf_worker *base)
 	free(worker);
 }
 
-static gf_worker *open_worker(gf_backend *backend, const gf_task *task, gf_error *err)
+gf_worker *gf_gpu_open_worker(gf_session *session, gf_error *err)
 {
+	const gf_gpu_session *shared = (gf_gpu_session *)session;
 	gf_gpu_worker *worker = (gf_gpu_worker *)calloc(1, sizeof *worker);
 
 	if (!worker) {
 		gf_fail_memory(err);
 		return nullptr;
 	}
-	worker->worker = {chunk_size, input_buffer, process, close_worker};
-	worker->gpu = (gf_gpu *)backend;
-	worker->task = task;
+	worker->worker = {session, chunk_size, input_buffer, submit, collect, close_worker};
+	worker->gpu = shared->gpu;
+	worker->task = session->task;
+	worker->args.task = shared->task;
 	__atomic_add_fetch(&worker->gpu->workers, 1, __ATOMIC_RELAXED);
-	if (gf_queue_open(&worker->queue, worker->gpu->device, err) || gf_gpu_join_task(worker) ||
+	if (gf_queue_open(&worker->queue, worker->gpu->device, err) ||
 	    gf_reserve(worker->queue, &worker->counts, sizeof(gf_tally)) ||
 	    gf_reserve(worker->queue, &worker->card_counts, sizeof(gf_tally))) {
 		close_worker(&worker->worker);
@@ -155,7 +173,6 @@ gf_backend *gf_cuda_open(int device, gf_error *err)
 		gf_fail_memory(err);
 		return nullptr;
 	}
-	*gpu = {{open_worker, gf_gpu_place, gf_gpu_sort, close_backend}, device, memory, 0, 0,
-	    PTHREAD_MUTEX_INITIALIZER, nullptr};
+	*gpu = {{gf_gpu_begin, gf_gpu_place, gf_gpu_sort, close_backend}, device, memory, 0, 0};
 	return &gpu->backend;
 }

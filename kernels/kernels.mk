@@ -91,4 +91,5 @@ simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/simt-plain/rates $(BUILD)/steering
 kernel-coverage: simt-coverage $(BUILD)/simt-coverage/rates $(BUILD)/steering
 	rm -f $(BUILD)/simt-coverage/kernels/*.gcda
 	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda.bats
-	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda | awk -v least=95 -f tests/simt/coverage.awk
+	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda >$(BUILD)/simt-coverage/lines
+	awk -v least=95 -f tests/simt/coverage.awk $(BUILD)/simt-coverage/lines

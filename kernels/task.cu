@@ -3,9 +3,9 @@
 
 #include "worker.cuh"
 
-static int upload_constants(gf_queue queue, gf_card_task *shared)
+static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 {
-	const gf_task *task = shared->original;
+	const gf_task *task = shared->session.task;
 	bool has_bounds = task->kind == GF_TASK_ROUTE && task->rule == GF_ROUTE_RANGE;
 	size_t word_count = has_bounds ? task->bounds.word_count : 0, bounds = has_bounds ? task->parts - 1 : 0;
 	gf_plan *plan;
@@ -24,10 +24,10 @@ static int upload_constants(gf_queue queue, gf_card_task *shared)
 }
 
 /* A table that would leave the workers too little stays on the host, and the kernels stop at the hashes. */
-static int upload_table(gf_queue queue, gf_card_task *shared)
+static int upload_table(gf_queue queue, gf_gpu_session *shared)
 {
 	const size_t slice = GF_SHRUNK(4 << 20, 16 << 10), for_workers = (size_t)2 << 30;
-	const gf_task *task = shared->original;
+	const gf_task *task = shared->session.task;
 	size_t size = task->blocks->size, free_memory;
 
 	if (gf_free_memory(queue, &free_memory))
@@ -50,63 +50,37 @@ static int upload_table(gf_queue queue, gf_card_task *shared)
 	return 0;
 }
 
-static void free_task(gf_card_task *shared)
+static void end_session(gf_session *base)
 {
+	gf_gpu_session *shared = (gf_gpu_session *)base;
+
 	gf_release(&shared->constants);
 	gf_release(&shared->table);
 	free(shared);
 }
 
-static gf_card_task *upload_task(gf_queue queue, const gf_task *task)
+static int upload_task(gf_queue queue, gf_gpu_session *shared)
 {
-	gf_card_task *shared = (gf_card_task *)calloc(1, sizeof *shared);
+	if (upload_constants(queue, shared) ||
+	    (shared->task.kind == GF_TASK_PROBE && upload_table(queue, shared)))
+		return -1;
+	return gf_wait(queue);
+}
+
+gf_session *gf_gpu_begin(gf_backend *backend, const gf_task *task, gf_error *err)
+{
+	gf_gpu_session *shared = (gf_gpu_session *)calloc(1, sizeof *shared);
+	gf_queue queue;
 
 	if (!shared) {
-		gf_fail_memory(queue.err);
+		gf_fail_memory(err);
 		return nullptr;
 	}
-	shared->original = task;
-	shared->task = *task;
-	if (upload_constants(queue, shared) || (task->kind == GF_TASK_PROBE && upload_table(queue, shared)) ||
-	    gf_wait(queue)) {
-		free_task(shared);
-		return nullptr;
-	}
-	return shared;
-}
+	*shared = {{task, gf_gpu_open_worker, end_session}, (gf_gpu *)backend, *task};
+	bool failed = gf_queue_open(&queue, shared->gpu->device, err) || upload_task(queue, shared);
 
-/* The link that leads to the task's copy, or the null one at the end of the list. */
-static gf_card_task **link_to(gf_gpu *gpu, const gf_task *task)
-{
-	gf_card_task **link = &gpu->tasks;
-
-	while (*link && (*link)->original != task)
-		link = &(*link)->next;
-	return link;
-}
-
-int gf_gpu_join_task(gf_gpu_worker *worker)
-{
-	pthread_mutex_lock(&worker->gpu->sharing);
-	gf_card_task **link = link_to(worker->gpu, worker->task);
-
-	if (!*link)
-		*link = upload_task(worker->queue, worker->task);
-	worker->shared = *link;
-	if (worker->shared) {
-		worker->shared->users++;
-		worker->args.task = worker->shared->task;
-	}
-	pthread_mutex_unlock(&worker->gpu->sharing);
-	return worker->shared ? 0 : -1;
-}
-
-void gf_gpu_leave_task(gf_gpu_worker *worker)
-{
-	pthread_mutex_lock(&worker->gpu->sharing);
-	if (worker->shared && --worker->shared->users == 0) {
-		*link_to(worker->gpu, worker->task) = worker->shared->next;
-		free_task(worker->shared);
-	}
-	pthread_mutex_unlock(&worker->gpu->sharing);
+	gf_queue_close(&queue);
+	if (failed)
+		end_session(&shared->session);
+	return failed ? nullptr : &shared->session;
 }

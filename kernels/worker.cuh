@@ -6,8 +6,6 @@
 #ifndef GF_KERNELS_WORKER_CUH
 #define GF_KERNELS_WORKER_CUH
 
-#include <pthread.h>
-
 #include "device.cuh"
 #include "device/backend.h"
 
@@ -15,26 +13,22 @@ extern "C" {
 #include "base/buffer.h"
 }
 
-/* The card's copy of a task, which all its workers share. */
-struct gf_card_task {
-	const gf_task *original;
-	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
-	gf_memory<GF_ON_CARD> constants;
-	gf_memory<GF_ON_CARD_ZEROED> table;
-	unsigned users;
-	gf_card_task *next;
-};
-
 struct gf_gpu {
 	gf_backend backend;
 	int device;
 	size_t memory;    /* that was free at the start */
 	unsigned workers; /* atomic: those that are open */
 	size_t row_size;  /* atomic: about the average in the last full chunk, or 0 */
-	pthread_mutex_t sharing;
-	gf_card_task *tasks;
 };
 
+/* The card's copy of a task, which all its workers share. */
+struct gf_gpu_session {
+	gf_session session;
+	gf_gpu *gpu;
+	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
+	gf_memory<GF_ON_CARD> constants;
+	gf_memory<GF_ON_CARD_ZEROED> table;
+};
 /* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
 struct gf_tally {
 	uint64_t marks_and_rows;
@@ -86,7 +80,8 @@ struct gf_gpu_worker {
 	gf_worker worker;
 	gf_gpu *gpu;
 	const gf_task *task;
-	gf_card_task *shared;
+	const gf_chunk *submitted;
+	const gf_cutoff *submitted_cutoff;
 	gf_queue queue;
 	gf_kernel_args args;
 	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
@@ -97,10 +92,8 @@ struct gf_gpu_worker {
 	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, sorting, floors, gathered, cutoff, card_counts;
 };
 
-/* The worker's task on the card: made by its first worker, and freed with its last. */
-GF_MUST_USE int gf_gpu_join_task(gf_gpu_worker *);
-void gf_gpu_leave_task(gf_gpu_worker *);
-
+gf_session *gf_gpu_begin(gf_backend *, const gf_task *, gf_error *err);
+gf_worker *gf_gpu_open_worker(gf_session *, gf_error *err);
 /* The steps for one chunk, in order. Each fills in more of the worker's args. */
 GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *);
 GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);

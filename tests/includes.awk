@@ -42,7 +42,7 @@ FNR == 1 {
 		refuse(from " may not include " header)
 }
 
-from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY)|gf_is_binary|record_size|\.format [!=]= / {
+from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY)|gf_is_binary|\.format [!=]= / {
 	refuse("what depends on the row format belongs behind format/format.h")
 }
 

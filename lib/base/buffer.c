@@ -3,29 +3,34 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/array.h"
+
+void *gf_array_grow(void *items, size_t *capacity, size_t count, size_t item_size, struct gf_error *err)
+{
+	size_t wanted = gf_max(count + 1, *capacity * 2);
+	void *grown = count < SIZE_MAX / 4 / item_size ? realloc(items, wanted * item_size + GF_SLACK) : NULL;
+
+	if (!grown) {
+		gf_fail_memory(err);
+		return items;
+	}
+	*capacity = wanted;
+	return grown;
+}
+
 int gf_buffer_grow(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 {
-	if (more > SIZE_MAX / 4)
-		return gf_fail_memory(err);
-	size_t capacity = buffer->size + more + 1;
+	size_t size = buffer->size + gf_min(more, SIZE_MAX / 2);
 
-	if (capacity < buffer->capacity * 2)
-		capacity = buffer->capacity * 2;
-	uint8_t *data = realloc(buffer->data, capacity + GF_SLACK);
-
-	if (!data)
-		return gf_fail_memory(err);
-	buffer->data = data;
-	buffer->capacity = capacity;
-	return 0;
+	buffer->data = gf_array_grow(buffer->data, &buffer->capacity, size, 1, err);
+	return size < buffer->capacity ? 0 : -1;
 }
 
 int gf_buffer_append(struct gf_buffer *buffer, const void *bytes, size_t size, struct gf_error *err)
 {
 	if (gf_buffer_reserve(buffer, size, err))
 		return -1;
-	if (size)
-		memcpy(buffer->data + buffer->size, bytes, size);
+	gf_copy(buffer->data + buffer->size, bytes, size);
 	buffer->size += size;
 	return 0;
 }
@@ -47,10 +52,10 @@ int gf_buffer_printf(struct gf_buffer *buffer, struct gf_error *err, const char 
 	return 0;
 }
 
-void *gf_buffer_array(struct gf_buffer *buffer, size_t count, size_t item_size, struct gf_error *err)
+uint8_t *gf_buffer_room(struct gf_buffer *buffer, size_t size, struct gf_error *err)
 {
 	buffer->size = 0;
-	return gf_buffer_reserve(buffer, count * item_size, err) ? NULL : buffer->data;
+	return gf_buffer_reserve(buffer, size, err) ? NULL : buffer->data;
 }
 
 void gf_buffer_free(struct gf_buffer *buffer)

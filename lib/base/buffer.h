@@ -7,6 +7,39 @@
 #include "base/error.h"
 #include "row/bytes.h"
 
+/* Bytes that something else owns. */
+struct gf_text {
+	const uint8_t *bytes;
+	size_t size;
+};
+
+static inline struct gf_text gf_text_of(const char *string)
+{
+	return (struct gf_text){(const uint8_t *)string, strlen(string)};
+}
+
+static inline bool gf_same_text(struct gf_text a, struct gf_text b)
+{
+	return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+}
+
+static inline uint64_t gf_min(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t gf_max(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* A memcpy that takes NULL for no bytes. */
+static inline void gf_copy(void *to, const void *from, size_t size)
+{
+	if (size)
+		memcpy(to, from, size);
+}
+
 /* Starts as zeros. Once it has been reserved, GF_SLACK more bytes follow its capacity. */
 struct gf_buffer {
 	uint8_t *data;
@@ -25,8 +58,8 @@ GF_MUST_USE int gf_buffer_append(struct gf_buffer *, const void *bytes, size_t s
 /* Appends text, and leaves a NUL after it that `size` does not count. */
 GF_MUST_USE GF_PRINTF(3) int gf_buffer_printf(
     struct gf_buffer *, struct gf_error *err, const char *format, ...);
-/* Empties the buffer and returns room for an array, or NULL with err set. */
-GF_MUST_USE void *gf_buffer_array(struct gf_buffer *, size_t count, size_t item_size, struct gf_error *err);
+/* Empties the buffer and returns room for `size` bytes, or NULL with err set. */
+GF_MUST_USE uint8_t *gf_buffer_room(struct gf_buffer *, size_t size, struct gf_error *err);
 void gf_buffer_free(struct gf_buffer *);
 
 /* Zeroed memory for free(), or NULL with err set. */

@@ -161,19 +161,12 @@ int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 
 int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
-	size_t block_size = arena->total < FIRST_BLOCK ? FIRST_BLOCK : arena->total * 3;
-
-	/*
-	 * What all threads' arenas have not used yet must be a small part of the limit, or of what is past
-	 * it.
+	/* What all threads' arenas have not used yet must be a small part of the limit, or of all that is held.
 	 */
-	uint64_t whole = gf_bulk_held() > limit ? 4 * gf_bulk_held() + 64 * SMALLEST_MAPPING : limit;
-	size_t largest = whole / 64 < LARGEST_BLOCK ? whole / 64 : LARGEST_BLOCK;
+	size_t largest = gf_min(gf_max(limit, gf_bulk_held()) / 64, LARGEST_BLOCK);
+	size_t block_size = gf_max(gf_min(arena->total * 3, largest), FIRST_BLOCK);
 
-	if (block_size > largest)
-		block_size = largest < FIRST_BLOCK ? FIRST_BLOCK : largest;
-	if (block_size <= size + BLOCK_LINK_SIZE)
-		block_size = size + BLOCK_LINK_SIZE + 1;
+	block_size = gf_max(block_size, size + BLOCK_LINK_SIZE + 1);
 	if (block_size >= HUGE_PAGE / 2)
 		block_size += -(block_size + HEADER_SIZE + GF_SLACK) % HUGE_PAGE;
 	void **block = gf_bulk_alloc(block_size, 1, err);

@@ -36,6 +36,19 @@ int gf_fail_as(struct gf_error *err, const struct gf_error *cause)
 	return -1;
 }
 
+int gf_blame(struct gf_error *err, const char *format, ...)
+{
+	struct gf_error cause = *err;
+	char subject[sizeof err->message];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(subject, sizeof subject, format, arguments);
+	va_end(arguments);
+	err->status = GF_OK;
+	return gf_fail(err, "%s: %s", subject, cause.message);
+}
+
 static char *escape(char *out, unsigned char byte)
 {
 	if (byte == '\t' || byte == '\n' || byte == '\r')

@@ -39,6 +39,9 @@ int gf_errno(void);
 /* Copies a failure that another thread met, and returns -1. */
 int gf_fail_as(struct gf_error *err, const struct gf_error *cause);
 
+/* Puts what a failure concerns, such as FILE:LINE, and a colon before its message. Returns -1. */
+GF_PRINTF(2) int gf_blame(struct gf_error *err, const char *format, ...);
+
 /* Input as a message shows it: shortened, in single quotes, with control bytes escaped. */
 struct gf_excerpt {
 	char text[184];

@@ -1,112 +1,93 @@
 #include "base/pipeline.h"
 
-#include <limits.h>
-#include <linux/futex.h>
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/turn.h"
 
-enum { MAX_LANES = 3 * GF_MAX_LANES, SPINS = 300, YIELDS = 300 };
+/* A thread has up to SLOTS pieces at once. Each takes memory, so all threads share SPARE_SLOTS for leaving. */
+enum { SLOTS = 4, SPARE_SLOTS = 8, MOST_IN_FLIGHT = SLOTS * GF_MAX_THREADS };
 
-/* A thread has up to DESKS pieces in hand. Each takes memory, so all threads share SPARE_DESKS beyond their
- * first. */
-enum { DESKS = 4, SPARE_DESKS = 8 };
-
-/* Where one piece is worked on. */
-struct desk {
-	void *state;
+/* Where one piece is worked on. It is free again once the turn to commit has passed its ticket. */
+struct slot {
 	struct gf_ticket ticket;
 	struct gf_error err;
-	struct desk *next_left;
-	bool is_used; /* it is free again once the turn to commit has passed the ticket */
+	struct slot *next, *next_left;
+	bool is_used, has_failed;
+	max_align_t state[];
 };
 
-/* Lets numbered holders through one at a time. Each has a cache line to itself. */
-struct turn {
-	_Atomic uint32_t next, sleepers;
-	char padding[56];
+struct section {
+	struct gf_turn turn;
+	_Atomic uint16_t left[MOST_IN_FLIGHT]; /* by a piece's number: that plus 1, once it has gone by */
 };
 
-struct gf_crew {
+struct gf_pool {
+	struct gf_turn taking, committing;
+	struct section sections[GF_SECTIONS];
 	const struct gf_pipeline *pipeline;
 	struct gf_error *err;
-	struct turn *lanes;
-	struct turn taking, committing;
-	_Atomic uint32_t takers, spare_desks;
+	_Atomic uint32_t takers, spare_slots;
 	_Atomic uint64_t first_failure;
-	pthread_mutex_t closing, leaving;
-	struct desk *left; /* a list of the pieces that any thread may commit */
+
+	pthread_mutex_t lock;
+	struct slot *slots, *left; /* lists of all, and of the pieces that any thread may commit */
+
 	/* These change only in the turn for taking. */
 	uint64_t taken;
 	bool ended;
-	unsigned hired;
+	unsigned thread_count;
 	pthread_t threads[GF_MAX_THREADS];
 };
 
-static bool has_reached(uint32_t next, uint32_t number)
+bool gf_is_cancelled(const struct gf_ticket *ticket)
 {
-	return (int32_t)(next - number) >= 0;
+	return ticket->pool->first_failure < ticket->number;
 }
 
-/* Turns usually come within microseconds, which is less than it costs to sleep and be woken. */
-static void await_turn(struct turn *turn, uint32_t number)
+void gf_cancel_later(const struct gf_ticket *ticket)
 {
-	for (int tries = 0; tries < SPINS + YIELDS; tries++) {
-		if (has_reached(atomic_load_explicit(&turn->next, memory_order_acquire), number))
-			return;
-		if (tries >= SPINS)
-			sched_yield();
-#ifdef __x86_64__
-		__builtin_ia32_pause();
-#endif
-	}
-	turn->sleepers++;
-	for (uint32_t seen; !has_reached(seen = turn->next, number);)
-		syscall(SYS_futex, &turn->next, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL, 1u << number % 32);
-	turn->sleepers--;
+	uint64_t first = ticket->pool->first_failure;
+
+	while (ticket->number < first &&
+	    !atomic_compare_exchange_weak(&ticket->pool->first_failure, &first, ticket->number))
+		continue;
 }
 
-static void pass_turn(struct turn *turn)
+/* Whoever finds that the turn is at a piece which has gone by moves it on. */
+void gf_section_leave(struct gf_ticket *ticket)
 {
-	uint32_t next = ++turn->next;
+	struct section *section = &ticket->pool->sections[ticket->section++];
+	uint32_t next;
 
-	if (turn->sleepers)
-		syscall(
-		    SYS_futex, &turn->next, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, 1u << next % 32);
+	section->left[ticket->number % MOST_IN_FLIGHT] = (uint16_t)(ticket->number + 1);
+	do
+		next = section->turn.next;
+	while (
+	    section->left[next % MOST_IN_FLIGHT] == (uint16_t)(next + 1) && gf_turn_pass(&section->turn, next));
 }
 
-int gf_lane_enter(struct gf_ticket *ticket)
+static void skip_to(struct gf_ticket *ticket, enum gf_section section)
 {
-	await_turn(&ticket->crew->lanes[ticket->lane], (uint32_t)ticket->number);
-	ticket->in_lane = true;
-	return ticket->crew->first_failure < ticket->number ? -1 : 0;
+	assert(ticket->section <= section);
+	while (ticket->section < section)
+		gf_section_leave(ticket);
 }
 
-void gf_lane_leave(struct gf_ticket *ticket)
+int gf_section_enter(struct gf_ticket *ticket, enum gf_section section)
 {
-	ticket->in_lane = false;
-	pass_turn(&ticket->crew->lanes[ticket->lane++]);
+	skip_to(ticket, section);
+	gf_turn_await(&ticket->pool->sections[section].turn, (uint32_t)ticket->number);
+	return gf_is_cancelled(ticket) ? -1 : 0;
 }
 
 int gf_await_commit(struct gf_ticket *ticket)
 {
-	await_turn(&ticket->crew->committing, (uint32_t)ticket->number);
-	return ticket->crew->first_failure < ticket->number ? -1 : 0;
+	gf_turn_await(&ticket->pool->committing, (uint32_t)ticket->number);
+	return gf_is_cancelled(ticket) ? -1 : 0;
 }
-
-unsigned gf_lanes_for(unsigned threads)
-{
-	unsigned lanes = 1;
-
-	while (threads > 1 && lanes < 2 * threads && lanes < GF_MAX_LANES)
-		lanes *= 2;
-	return lanes;
-}
-
 /* Linux may leave a new thread waiting behind its maker for some 10 ms, so it is moved off that CPU and set
  * free. */
 static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
@@ -125,189 +106,225 @@ static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument
 	return true;
 }
 
-static void *labour(void *argument);
+static void *run_thread(void *argument);
 
-static void hire(struct gf_crew *crew)
+static void add_thread(struct gf_pool *pool)
 {
-	if (crew->hired + 1 < crew->pipeline->threads && crew->hired < GF_MAX_THREADS &&
-	    start_thread(&crew->threads[crew->hired], labour, crew))
-		crew->hired++;
+	bool is_wanted = pool->thread_count + 1 < gf_min(pool->pipeline->threads, GF_MAX_THREADS);
+
+	if (is_wanted && start_thread(&pool->threads[pool->thread_count], run_thread, pool))
+		pool->thread_count++;
 }
 
-/* Returns 1 or -1 with a ticket that must go through to the commit, or 0 when there is no more work. */
-static int take(struct gf_crew *crew, void *state, struct gf_ticket *ticket, struct gf_error *err)
+static void note_failure(struct slot *slot)
 {
-	const struct gf_pipeline *pipeline = crew->pipeline;
-	int result = pipeline->prepare ? pipeline->prepare(pipeline->context, state, err) : 0;
+	slot->has_failed = true;
+	gf_cancel_later(&slot->ticket);
+}
 
-	await_turn(&crew->taking, crew->takers++);
-	if (crew->ended || crew->first_failure != UINT64_MAX)
+/* Returns false when there is no more work. Otherwise the slot's ticket must go through to the commit. */
+static bool take(struct gf_pool *pool, struct slot *slot)
+{
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	int result = pipeline->prepare ? pipeline->prepare(pipeline->context, slot->state, &slot->err) : 0;
+	uint32_t place = pool->takers++;
+
+	gf_turn_await(&pool->taking, place);
+	if (pool->ended || pool->first_failure != UINT64_MAX)
 		result = 0;
 	else if (result == 0)
-		result = pipeline->take ? pipeline->take(pipeline->context, state, err)
-		                        : crew->taken < pipeline->count;
-	*ticket = (struct gf_ticket){.crew = crew, .number = crew->taken};
-	crew->taken += result != 0;
-	crew->ended = result != 1;
+		result = pipeline->take ? pipeline->take(pipeline->context, slot->state, &slot->err)
+		                        : pool->taken < pipeline->count;
+	slot->ticket = (struct gf_ticket){.pool = pool, .number = pool->taken};
+	slot->is_used = result != 0;
+	pool->taken += slot->is_used;
+	pool->ended = result != 1;
 	/* A small input is one piece and its end, and is done before a thread could start. */
-	if (result == 1 && crew->taken > (pipeline->take ? 2 : 0) && crew->taken != pipeline->count)
-		hire(crew);
-	pass_turn(&crew->taking);
-	return result;
+	bool more_may_come = pipeline->take ? pool->taken > 2 : pool->taken < pipeline->count;
+
+	if (result == 1 && more_may_come)
+		add_thread(pool);
+	gf_turn_pass(&pool->taking, place);
+	if (result < 0)
+		note_failure(slot);
+	return slot->is_used;
 }
 
-static void note_failure(struct gf_crew *crew, uint64_t number)
+/* Returns whether the work should wait. */
+static bool start(struct gf_pool *pool, struct slot *slot)
 {
-	uint64_t first = crew->first_failure;
+	const struct gf_pipeline *pipeline = pool->pipeline;
 
-	while (number < first && !atomic_compare_exchange_weak(&crew->first_failure, &first, number))
-		continue;
-}
+	if (slot->has_failed || !pipeline->start)
+		return false;
+	int result = pipeline->start(pipeline->context, slot->state, &slot->ticket, &slot->err);
 
-static void pass_remaining_lanes(struct gf_crew *crew, struct gf_ticket *ticket)
-{
-	while (ticket->lane < crew->pipeline->lanes) {
-		if (!ticket->in_lane)
-			await_turn(&crew->lanes[ticket->lane], (uint32_t)ticket->number);
-		gf_lane_leave(ticket);
-	}
+	if (result < 0)
+		note_failure(slot);
+	/* The next piece cannot start before this one has been through the reader's section. */
+	skip_to(&slot->ticket, GF_SECTION_READ + 1);
+	return result > 0;
 }
 
 /* The turn has come. */
-static void commit(struct gf_crew *crew, struct desk *desk)
+static void commit(struct gf_pool *pool, struct slot *slot)
 {
-	const struct gf_pipeline *pipeline = crew->pipeline;
-	uint64_t number = desk->ticket.number;
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	uint64_t number = slot->ticket.number;
 
-	if (number < crew->first_failure && pipeline->commit &&
-	    pipeline->commit(pipeline->context, desk->state, &desk->err))
-		note_failure(crew, number);
-	if (number == crew->first_failure) {
+	if (number < pool->first_failure && pipeline->commit &&
+	    pipeline->commit(pipeline->context, slot->state, &slot->err))
+		note_failure(slot);
+	if (number == pool->first_failure) {
 		if (pipeline->failed)
-			pipeline->failed(pipeline->context, desk->state, &desk->err);
-		gf_fail_as(crew->err, &desk->err);
+			pipeline->failed(pipeline->context, slot->state, &slot->err);
+		gf_fail_as(pool->err, &slot->err);
 	}
-	pass_turn(&crew->committing);
+	gf_turn_pass(&pool->committing, (uint32_t)number);
 }
 
 /* Whoever leaves a piece or passes the turn calls this next, so one of the two sees what the other has done. */
-static void commit_left_pieces(struct gf_crew *crew)
+static void commit_left_pieces(struct gf_pool *pool)
 {
 	for (;;) {
-		pthread_mutex_lock(&crew->leaving);
-		struct desk **link = &crew->left;
+		pthread_mutex_lock(&pool->lock);
+		struct slot **link = &pool->left;
 
-		while (*link && (uint32_t)(*link)->ticket.number != crew->committing.next)
+		while (*link && (uint32_t)(*link)->ticket.number != pool->committing.next)
 			link = &(*link)->next_left;
-		struct desk *desk = *link;
+		struct slot *slot = *link;
 
-		if (desk)
-			*link = desk->next_left;
-		pthread_mutex_unlock(&crew->leaving);
-		if (!desk)
+		if (slot)
+			*link = slot->next_left;
+		pthread_mutex_unlock(&pool->lock);
+		if (!slot)
 			return;
-		commit(crew, desk);
+		commit(pool, slot);
 	}
 }
 
-static void commit_or_leave(struct gf_crew *crew, struct desk *desk)
+static void work_and_commit(struct gf_pool *pool, struct slot *slot)
 {
-	const struct gf_pipeline *pipeline = crew->pipeline;
-	uint32_t number = (uint32_t)desk->ticket.number;
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	uint32_t number = (uint32_t)slot->ticket.number;
 
-	pass_remaining_lanes(crew, &desk->ticket);
-	if (crew->committing.next != number && pipeline->may_leave &&
-	    pipeline->may_leave(pipeline->context, desk->state)) {
-		pthread_mutex_lock(&crew->leaving);
-		desk->next_left = crew->left;
-		crew->left = desk;
-		pthread_mutex_unlock(&crew->leaving);
+	if (!slot->has_failed && pipeline->work(pipeline->context, slot->state, &slot->ticket, &slot->err))
+		note_failure(slot);
+	skip_to(&slot->ticket, GF_SECTIONS);
+	bool is_early = !gf_turn_has_come(&pool->committing, number);
+
+	if (is_early && pipeline->may_leave && pipeline->may_leave(pipeline->context, slot->state)) {
+		pthread_mutex_lock(&pool->lock);
+		slot->next_left = pool->left;
+		pool->left = slot;
+		pthread_mutex_unlock(&pool->lock);
 	} else {
-		await_turn(&crew->committing, number);
-		commit(crew, desk);
+		gf_turn_await(&pool->committing, number);
+		commit(pool, slot);
 	}
 	if (pipeline->may_leave)
-		commit_left_pieces(crew);
+		commit_left_pieces(pool);
 }
 
-static void await_free(struct gf_crew *crew, const struct desk *desk)
+/* Returns NULL if there is no memory for one. */
+static struct slot *add_slot(struct gf_pool *pool)
 {
-	if (desk->is_used)
-		await_turn(&crew->committing, (uint32_t)desk->ticket.number + 1);
+	struct slot *slot = calloc(1, sizeof *slot + pool->pipeline->state_size);
+
+	if (!slot)
+		return NULL;
+	pthread_mutex_lock(&pool->lock);
+	slot->next = pool->slots;
+	pool->slots = slot;
+	pthread_mutex_unlock(&pool->lock);
+	return slot;
+}
+
+static bool claim_spare_slot(struct gf_pool *pool)
+{
+	return pool->spare_slots < SPARE_SLOTS && pool->spare_slots++ < SPARE_SLOTS;
 }
 
 /* The first that is free, since it is likeliest to be in the cache; or a new one; or the next to be free. */
-static struct desk *choose_desk(struct gf_crew *crew, struct desk *desks)
+static struct slot *choose_slot(struct gf_pool *pool, struct slot *slots[SLOTS], bool overlaps)
 {
-	struct desk *desk = desks, *oldest = desks;
+	struct slot *oldest = slots[0];
+	unsigned count = 0;
 
-	for (; desk < desks + DESKS && desk->state; desk++) {
-		if (desk->is_used && has_reached(crew->committing.next, (uint32_t)desk->ticket.number + 1))
-			desk->is_used = false;
-		if (!desk->is_used)
-			return desk;
-		oldest = desk->ticket.number < oldest->ticket.number ? desk : oldest;
+	for (; count < SLOTS && slots[count]; count++) {
+		struct slot *slot = slots[count];
+
+		slot->is_used &= !gf_turn_has_come(&pool->committing, (uint32_t)slot->ticket.number + 1);
+		if (!slot->is_used)
+			return slot;
+		oldest = slot->ticket.number < oldest->ticket.number ? slot : oldest;
 	}
-	if (desk < desks + DESKS && crew->spare_desks < SPARE_DESKS && crew->spare_desks++ < SPARE_DESKS &&
-	    (desk->state = calloc(1, crew->pipeline->state_size + 1)))
-		return desk;
-	await_free(crew, oldest);
-	oldest->is_used = false;
-	return oldest;
+	bool may_add = (overlaps && count == 1) || (count < SLOTS && claim_spare_slot(pool));
+
+	return may_add && (slots[count] = add_slot(pool)) ? slots[count] : oldest;
 }
 
-/* Frees `state`. */
-static void see_through(struct gf_crew *crew, void *state)
+static void take_pieces(struct gf_pool *pool, struct slot *slot)
 {
-	const struct gf_pipeline *pipeline = crew->pipeline;
-	struct desk desks[DESKS] = {{.state = state}}, *desk = desks;
+	struct slot *slots[SLOTS] = {slot}, *waiting = NULL;
 
-	for (int taken; (taken = take(crew, desk->state, &desk->ticket, &desk->err));
-	     desk = choose_desk(crew, desks)) {
-		desk->is_used = true;
-		if (taken < 0 || pipeline->work(pipeline->context, desk->state, &desk->ticket, &desk->err))
-			note_failure(crew, desk->ticket.number);
-		commit_or_leave(crew, desk);
+	while (take(pool, slot)) {
+		bool should_wait = start(pool, slot);
+
+		if (waiting)
+			work_and_commit(pool, waiting);
+		if (!should_wait)
+			work_and_commit(pool, slot);
+		waiting = should_wait ? slot : NULL;
+		slot = choose_slot(pool, slots, should_wait);
+		if (slot == waiting) {
+			work_and_commit(pool, slot);
+			waiting = NULL;
+		}
+		if (slot->is_used)
+			gf_turn_await(&pool->committing, (uint32_t)slot->ticket.number + 1);
 	}
-	for (desk = desks; desk < desks + DESKS && desk->state; desk++) {
-		await_free(crew, desk);
-		pthread_mutex_lock(&crew->closing);
-		if (pipeline->close)
-			pipeline->close(pipeline->context, desk->state);
-		pthread_mutex_unlock(&crew->closing);
-		free(desk->state);
-	}
+	if (waiting)
+		work_and_commit(pool, waiting);
 }
 
-static void *labour(void *argument)
+static void *run_thread(void *pool)
 {
-	struct gf_crew *crew = argument;
-	void *state = calloc(1, crew->pipeline->state_size + 1);
+	struct slot *slot = add_slot(pool);
 
-	if (state)
-		see_through(crew, state);
+	if (slot)
+		take_pieces(pool, slot);
 	return NULL;
+}
+
+static int close_slots(struct gf_pool *pool, struct gf_error *err)
+{
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	bool failed = pool->first_failure != UINT64_MAX;
+
+	for (struct slot *slot; (slot = pool->slots); free(slot)) {
+		pool->slots = slot->next;
+		if (!failed && pipeline->finish)
+			failed = pipeline->finish(pipeline->context, slot->state, err);
+		if (pipeline->close)
+			pipeline->close(pipeline->context, slot->state);
+	}
+	return failed ? -1 : 0;
 }
 
 int gf_pipeline_run(const struct gf_pipeline *pipeline, struct gf_error *err)
 {
-	_Alignas(64) struct turn lanes[MAX_LANES] = {0};
-	struct gf_crew crew = {.pipeline = pipeline,
-	    .err = err,
-	    .lanes = lanes,
-	    .first_failure = UINT64_MAX,
-	    .closing = PTHREAD_MUTEX_INITIALIZER,
-	    .leaving = PTHREAD_MUTEX_INITIALIZER};
-	void *state = gf_alloc(1, pipeline->state_size, err);
+	_Alignas(64) struct gf_pool pool = {
+	    .pipeline = pipeline, .err = err, .first_failure = UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+	struct slot *slot = add_slot(&pool);
 
-	if (!state)
-		return -1;
-	see_through(&crew, state);
-	for (unsigned i = 0; i < crew.hired; i++)
-		pthread_join(crew.threads[i], NULL);
-	return crew.first_failure == UINT64_MAX ? 0 : -1;
+	if (!slot)
+		return gf_fail_memory(err);
+	take_pieces(&pool, slot);
+	for (unsigned i = 0; i < pool.thread_count; i++)
+		pthread_join(pool.threads[i], NULL);
+	return close_slots(&pool, err);
 }
-
 struct loop {
 	void (*work)(void *context, size_t index);
 	void *context;
@@ -327,13 +344,13 @@ static void *run_loop(void *argument)
 void gf_parallel_for(unsigned threads, size_t count, void (*work)(void *context, size_t index), void *context)
 {
 	struct loop loop = {work, context, count, 0};
-	pthread_t helpers[GF_MAX_THREADS];
-	unsigned hired = 0;
+	pthread_t others[GF_MAX_THREADS];
+	unsigned started = 0;
 
-	while (hired + 1 < threads && hired + 1 < count && hired < GF_MAX_THREADS &&
-	    start_thread(&helpers[hired], run_loop, &loop))
-		hired++;
+	while (started + 1 < threads && started + 1 < count && started < GF_MAX_THREADS &&
+	    start_thread(&others[started], run_loop, &loop))
+		started++;
 	run_loop(&loop);
-	while (hired)
-		pthread_join(helpers[--hired], NULL);
+	while (started)
+		pthread_join(others[--started], NULL);
 }

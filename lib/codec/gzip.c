@@ -1,4 +1,5 @@
-#include "codec/gzip.h"
+/* gzip, through zlib, or through ISA-L for reading where it is installed. */
+#include "codec/codec.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -8,20 +9,25 @@
 
 enum { GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 3, MEMORY_LEVEL = 8, LARGEST_STEP = 1 << 30 };
 
+/* bgzip writes a gzip header whose one extra field, BC, holds the member's size less 1. */
+enum { FIELD_AT = 10, SIZE_AT = 16, HEADER_SIZE = 18, TRAILER_SIZE = 8 };
+
 static uint32_t step_size(size_t size)
 {
 	return size < LARGEST_STEP ? (uint32_t)size : LARGEST_STEP;
 }
 
 #ifdef GF_HAVE_ISAL
+#define VERSION "gzip (ISA-L)"
+
 /* The header is read apart, since isal_inflate forgets one that arrives in two pieces. */
-struct gf_inflater {
+struct inflater {
 	struct inflate_state state;
 	struct isal_gzip_header header;
 	bool in_body;
 };
 
-static void start_member(struct gf_inflater *inflater)
+static void start_member(struct inflater *inflater)
 {
 	isal_inflate_init(&inflater->state);
 	isal_gzip_header_init(&inflater->header);
@@ -29,32 +35,32 @@ static void start_member(struct gf_inflater *inflater)
 	inflater->in_body = false;
 }
 
-struct gf_inflater *gf_inflater_new(struct gf_error *err)
+static void *open_decoder(struct gf_error *err)
 {
-	struct gf_inflater *inflater = gf_alloc(1, sizeof *inflater, err);
+	struct inflater *inflater = gf_alloc(1, sizeof *inflater, err);
 
 	if (inflater)
 		start_member(inflater);
 	return inflater;
 }
 
-void gf_inflater_free(struct gf_inflater *inflater)
+static void close_decoder(void *inflater)
 {
 	free(inflater);
 }
 
-const char *gf_inflate(struct gf_inflater *inflater, const uint8_t *in, size_t *in_size, uint8_t *out,
-    size_t *out_size, bool *complete)
+/* Returns what is wrong with the data, or NULL. */
+static const char *inflate_some(struct inflater *inflater, struct gf_transfer *transfer)
 {
 	struct inflate_state *state = &inflater->state;
 	int result = ISAL_DECOMP_OK;
 
-	if (*complete)
+	if (transfer->complete)
 		start_member(inflater);
-	state->next_in = (uint8_t *)in;
-	state->avail_in = step_size(*in_size);
-	state->next_out = out;
-	state->avail_out = step_size(*out_size);
+	state->next_in = (uint8_t *)transfer->in;
+	state->avail_in = step_size(transfer->in_size);
+	state->next_out = transfer->out;
+	state->avail_out = step_size(transfer->out_size);
 	if (!inflater->in_body) {
 		result = isal_read_gzip_header(state, &inflater->header);
 		if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)
@@ -63,55 +69,75 @@ const char *gf_inflate(struct gf_inflater *inflater, const uint8_t *in, size_t *
 	}
 	if (inflater->in_body)
 		result = isal_inflate(state);
-	*in_size -= step_size(*in_size) - state->avail_in;
-	*out_size -= step_size(*out_size) - state->avail_out;
-	*complete = state->block_state == ISAL_BLOCK_FINISH;
+	transfer->in_size -= step_size(transfer->in_size) - state->avail_in;
+	transfer->out_size -= step_size(transfer->out_size) - state->avail_out;
+	transfer->complete = state->block_state == ISAL_BLOCK_FINISH;
 	return result >= 0 ? NULL : result == ISAL_INCORRECT_CHECKSUM ? "bad checksum" : "bad block";
 }
 #else
-struct gf_inflater {
-	z_stream stream;
-};
+#define VERSION "gzip"
 
-struct gf_inflater *gf_inflater_new(struct gf_error *err)
+static void *open_decoder(struct gf_error *err)
 {
-	struct gf_inflater *inflater = gf_alloc(1, sizeof *inflater, err);
+	z_stream *stream = gf_alloc(1, sizeof *stream, err);
 
-	if (!inflater || inflateInit2(&inflater->stream, GZIP_WINDOW) == Z_OK)
-		return inflater;
-	free(inflater);
+	if (!stream || inflateInit2(stream, GZIP_WINDOW) == Z_OK)
+		return stream;
+	free(stream);
 	gf_fail_memory(err);
 	return NULL;
 }
 
-void gf_inflater_free(struct gf_inflater *inflater)
+static void close_decoder(void *stream)
 {
-	if (inflater)
-		inflateEnd(&inflater->stream);
-	free(inflater);
+	inflateEnd(stream);
+	free(stream);
 }
 
-const char *gf_inflate(struct gf_inflater *inflater, const uint8_t *in, size_t *in_size, uint8_t *out,
-    size_t *out_size, bool *complete)
+static const char *inflate_some(z_stream *stream, struct gf_transfer *transfer)
 {
-	z_stream *stream = &inflater->stream;
-
-	if (*complete)
+	if (transfer->complete)
 		inflateReset(stream);
-	stream->next_in = in;
-	stream->avail_in = step_size(*in_size);
-	stream->next_out = out;
-	stream->avail_out = step_size(*out_size);
+	stream->next_in = transfer->in;
+	stream->avail_in = step_size(transfer->in_size);
+	stream->next_out = transfer->out;
+	stream->avail_out = step_size(transfer->out_size);
 	int result = inflate(stream, Z_NO_FLUSH);
 
-	*in_size -= step_size(*in_size) - stream->avail_in;
-	*out_size -= step_size(*out_size) - stream->avail_out;
-	*complete = result == Z_STREAM_END;
+	transfer->in_size -= step_size(transfer->in_size) - stream->avail_in;
+	transfer->out_size -= step_size(transfer->out_size) - stream->avail_out;
+	transfer->complete = result == Z_STREAM_END;
 	if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
 		return NULL;
 	return stream->msg ? stream->msg : zError(result);
 }
 #endif
+
+static int decode(void *decoder, struct gf_transfer *transfer, struct gf_error *err)
+{
+	/* Some archivers pad with zeros after the last member. */
+	while (transfer->complete && transfer->in_size && *transfer->in == 0)
+		transfer->in++, transfer->in_size--;
+	if (transfer->complete && transfer->in_size == 0)
+		return 0;
+	const char *problem = inflate_some(decoder, transfer);
+
+	return problem ? gf_fail_damaged(&gf_gzip, transfer, problem, err) : 0;
+}
+
+static size_t stored_size(const uint8_t *header)
+{
+	bool is_bgzip =
+	    memcmp(header, "\x1f\x8b\x08\x04", 4) == 0 && memcmp(header + FIELD_AT, "\6\0BC\2\0", 6) == 0;
+	size_t size = gf_load_prefix(header + SIZE_AT, 2) + 1;
+
+	return is_bgzip && size >= HEADER_SIZE + TRAILER_SIZE ? size : 0;
+}
+
+static size_t decoded_size(struct gf_text member)
+{
+	return gf_load_prefix(member.bytes + member.size - 4, 4);
+}
 
 static int deflate_all(
     z_stream *stream, const struct gf_buffer *in, struct gf_buffer *out, struct gf_error *err)
@@ -132,7 +158,7 @@ static int deflate_all(
 	return 0;
 }
 
-int gf_gzip(struct gf_buffer *buffer, struct gf_error *err)
+static int encode(struct gf_buffer *buffer, struct gf_error *err)
 {
 	struct gf_buffer member = {0};
 	z_stream stream = {0};
@@ -147,3 +173,17 @@ int gf_gzip(struct gf_buffer *buffer, struct gf_error *err)
 	gf_buffer_free(&member);
 	return failed ? -1 : 0;
 }
+
+const struct gf_codec gf_gzip = {
+    .name = "gzip",
+    .suffix = ".gz",
+    .version = VERSION,
+    .magic = {GF_MAGIC("\x1f\x8b")},
+    .open = open_decoder,
+    .decode = decode,
+    .close = close_decoder,
+    .encode = encode,
+    .block_header_size = HEADER_SIZE,
+    .stored_size = stored_size,
+    .decoded_size = decoded_size,
+};

@@ -1,6 +1,8 @@
 /* Every chunk goes to the GPU while the policy says so, and to the CPU otherwise or when the GPU fails it. */
 #include "device/auto.h"
 
+#include <pthread.h>
+
 #include "base/buffer.h"
 #include "base/system.h"
 #include "device/compare.h"
@@ -13,13 +15,23 @@ struct automatic {
 	struct gf_policy *policy;
 };
 
+struct auto_session {
+	struct gf_session session;
+	struct gf_policy *policy;
+	struct gf_session *cpu;
+	pthread_mutex_t lock;
+	struct gf_session *gpu; /* begun when a worker first wants it */
+	bool tried_gpu;
+};
+
 struct auto_worker {
 	struct gf_worker worker;
 	struct gf_policy *policy;
-	const struct gf_task *task;
-	/* The GPU's stays open after it fails, since the chunk in hand may lie in its buffer. */
+	/* The GPU's stays open after it fails, since the current chunk may lie in its buffer. */
 	struct gf_worker *cpu, *gpu;
 	bool uses_gpu, gpu_agreed;
+	const struct gf_chunk *chunk;
+	const struct gf_cutoff *cutoff;
 };
 
 static void drop_gpu(struct auto_worker *worker)
@@ -50,18 +62,33 @@ static uint8_t *input_buffer(struct gf_worker *base, size_t size, struct gf_erro
 	return worker->cpu->buffer(worker->cpu, size, err);
 }
 
-/* A worker's first batch is made on both, and the GPU goes on only if they agree. */
-static int process_on_gpu(struct auto_worker *worker, const struct gf_chunk *chunk,
-    const struct gf_cutoff *cutoff, struct gf_batch *batch, struct gf_error *err)
+static int submit(
+    struct gf_worker *base, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff, struct gf_error *err)
 {
-	bool failed = worker->gpu->process(worker->gpu, chunk, cutoff, batch, &(struct gf_error){0});
+	struct auto_worker *worker = (struct auto_worker *)base;
+	int result =
+	    worker->uses_gpu ? worker->gpu->submit(worker->gpu, chunk, cutoff, &(struct gf_error){0}) : 0;
+
+	(void)err;
+	worker->chunk = chunk;
+	worker->cutoff = cutoff;
+	if (result < 0)
+		drop_gpu(worker);
+	return result > 0;
+}
+
+/* A worker's first batch is made on both, and the GPU goes on only if they agree. */
+static int collect_from_gpu(struct auto_worker *worker, struct gf_batch *batch, struct gf_error *err)
+{
+	bool failed = worker->gpu->collect(worker->gpu, batch, &(struct gf_error){0});
 	struct gf_batch expected;
 
 	if (!failed && worker->gpu_agreed)
 		return 0;
-	if (worker->cpu->process(worker->cpu, chunk, cutoff, &expected, err))
+	if (gf_process(worker->cpu, worker->chunk, worker->cutoff, &expected, err))
 		return -1;
-	worker->gpu_agreed = !failed && !gf_batch_difference(worker->task, chunk, &expected, batch);
+	worker->gpu_agreed =
+	    !failed && !gf_batch_difference(worker->worker.session->task, worker->chunk, &expected, batch);
 	if (!worker->gpu_agreed) {
 		drop_gpu(worker);
 		*batch = expected;
@@ -69,29 +96,40 @@ static int process_on_gpu(struct auto_worker *worker, const struct gf_chunk *chu
 	return 0;
 }
 
+/* Returns NULL if the GPU fails. */
+static struct gf_worker *open_on_gpu(struct auto_session *session, struct gf_backend *gpu)
+{
+	struct gf_error ignored = {0};
+
+	pthread_mutex_lock(&session->lock);
+	if (!session->tried_gpu)
+		session->gpu = gpu->begin(gpu, session->session.task, &ignored);
+	session->tried_gpu = true;
+	pthread_mutex_unlock(&session->lock);
+	return session->gpu ? session->gpu->open(session->gpu, &ignored) : NULL;
+}
+
 static void choose_for_next_chunk(struct auto_worker *worker, struct gf_backend *gpu)
 {
 	if (gpu && !worker->gpu)
-		worker->gpu = gpu->open(gpu, worker->task, &(struct gf_error){0});
+		worker->gpu = open_on_gpu((struct auto_session *)worker->worker.session, gpu);
 	worker->uses_gpu = gpu;
 	if (gpu && !worker->gpu)
 		drop_gpu(worker);
 }
 
-static int process(struct gf_worker *base, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff,
-    struct gf_batch *batch, struct gf_error *err)
+static int collect(struct gf_worker *base, struct gf_batch *batch, struct gf_error *err)
 {
 	struct auto_worker *worker = (struct auto_worker *)base;
 	double start = gf_seconds();
 
-	if (worker->uses_gpu ? process_on_gpu(worker, chunk, cutoff, batch, err)
-	                     : worker->cpu->process(worker->cpu, chunk, cutoff, batch, err))
+	if (worker->uses_gpu ? collect_from_gpu(worker, batch, err)
+	                     : gf_process(worker->cpu, worker->chunk, worker->cutoff, batch, err))
 		return -1;
-	choose_for_next_chunk(
-	    worker, gf_policy_report(worker->policy, worker->task, chunk->size, gf_seconds() - start));
+	choose_for_next_chunk(worker,
+	    gf_policy_report(worker->policy, base->session->task, worker->chunk->size, gf_seconds() - start));
 	return 0;
 }
-
 static void close_worker(struct gf_worker *base)
 {
 	struct auto_worker *worker = (struct auto_worker *)base;
@@ -102,21 +140,46 @@ static void close_worker(struct gf_worker *base)
 	free(worker);
 }
 
-static struct gf_worker *open_worker(struct gf_backend *base, const struct gf_task *task, struct gf_error *err)
+static struct gf_worker *open_worker(struct gf_session *base, struct gf_error *err)
 {
-	struct automatic *backend = (struct automatic *)base;
+	struct auto_session *session = (struct auto_session *)base;
 	struct auto_worker *worker = gf_alloc(1, sizeof *worker, err);
-	struct gf_worker *cpu = worker ? backend->cpu->open(backend->cpu, task, err) : NULL;
+	struct gf_worker *cpu = worker ? session->cpu->open(session->cpu, err) : NULL;
 
 	if (!cpu) {
 		free(worker);
 		return NULL;
 	}
-	*worker = (struct auto_worker){.worker = {chunk_size, input_buffer, process, close_worker},
-	    .policy = backend->policy,
-	    .task = task,
-	    .cpu = cpu};
+	*worker =
+	    (struct auto_worker){.worker = {base, chunk_size, input_buffer, submit, collect, close_worker},
+	        .policy = session->policy,
+	        .cpu = cpu};
 	return &worker->worker;
+}
+
+static void end_session(struct gf_session *base)
+{
+	struct auto_session *session = (struct auto_session *)base;
+
+	if (session->gpu)
+		session->gpu->end(session->gpu);
+	session->cpu->end(session->cpu);
+	free(session);
+}
+
+static struct gf_session *begin(struct gf_backend *base, const struct gf_task *task, struct gf_error *err)
+{
+	struct automatic *backend = (struct automatic *)base;
+	struct auto_session *session = gf_alloc(1, sizeof *session, err);
+	struct gf_session *cpu = session ? backend->cpu->begin(backend->cpu, task, err) : NULL;
+
+	if (!cpu) {
+		free(session);
+		return NULL;
+	}
+	*session = (struct auto_session){
+	    {task, open_worker, end_session}, backend->policy, cpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+	return &session->session;
 }
 
 /* Placing and sorting stay on the CPU: each is one call, so there is no first result to check. */
@@ -157,6 +220,6 @@ struct gf_backend *gf_auto_open(
 		cpu->close(cpu);
 		return NULL;
 	}
-	*backend = (struct automatic){{open_worker, place, sort, close_backend}, cpu, policy};
+	*backend = (struct automatic){{begin, place, sort, close_backend}, cpu, policy};
 	return &backend->backend;
 }

@@ -4,15 +4,9 @@
 
 #include "base/blocks.h"
 #include "base/error.h"
+#include "row/fields.h"
 #include "row/route.h"
 #include "row/slot.h"
-
-/* Whole rows, fewer than 2^31 bytes of them, followed by GF_SLACK readable bytes. */
-struct gf_chunk {
-	const uint8_t *data;
-	uint32_t size;
-	uint8_t terminator; /* the last byte of every text row: LF (perhaps after a CR), CR or NUL */
-};
 
 enum gf_task_kind {
 	GF_TASK_ROWS,   /* only find the rows, and check their width */
@@ -37,7 +31,7 @@ enum gf_reduction {
 #define GF_SMALLEST_EXCERPT 32
 #define GF_LARGEST_EXCERPT 128
 
-/* What to do with every chunk of a pass. It does not change while workers are open. */
+/* What to do with every chunk of a pass. Neither it nor its plan changes while its session lasts. */
 struct gf_task {
 	enum gf_task_kind kind;
 	const struct gf_plan *plan;
@@ -66,7 +60,7 @@ struct gf_cutoff {
 /* Set in the start of a key that lies in `key_bytes` and not in the chunk. */
 #define GF_KEY_ENCODED 0x80000000u
 
-/* The result for one chunk, in input order. The worker owns the arrays, until its next call. */
+/* The result for one chunk, in input order. The worker owns the arrays, until it is given another chunk. */
 struct gf_batch {
 	uint32_t count;         /* rows that were kept: the length of rows, keys, values and prefixes */
 	struct gf_span *rows;   /* without their line ends */
@@ -104,21 +98,35 @@ struct gf_ranked {
 	const void *item;
 };
 
-/* One thread's share of a back end, for one task. Calls return 0, or -1 with err set. */
+/* Has one chunk at a time, for one thread at a time. Calls return 0, or -1 with err set. */
 struct gf_worker {
+	struct gf_session *session;
 	/* The size of chunk that it would like next. It takes any size. */
 	size_t (*chunk_size)(struct gf_worker *);
 	/* Memory to read the next chunk into, valid until the next call; NULL with err set if there is none. */
 	uint8_t *(*buffer)(struct gf_worker *, size_t size, struct gf_error *err);
-	/* The chunk is usually within that memory, at any alignment, but need not be. */
-	int (*process)(struct gf_worker *, const struct gf_chunk *, const struct gf_cutoff *, struct gf_batch *,
-	    struct gf_error *err);
+	/*
+	 * Starts on a chunk, which need not lie in that memory. The chunk and the cutoff, which may be NULL,
+	 * stay as they are until the result is collected. Returns 1 if the work goes on meanwhile.
+	 */
+	int (*submit)(
+	    struct gf_worker *, const struct gf_chunk *, const struct gf_cutoff *, struct gf_error *err);
+	int (*collect)(struct gf_worker *, struct gf_batch *, struct gf_error *err);
 	void (*close)(struct gf_worker *);
 };
 
+/* What a back end keeps for a whole pass, such as its copy of a table. */
+struct gf_session {
+	const struct gf_task *task;
+	/* Thread-safe, and called on the thread that will submit chunks. Returns NULL with err set. */
+	struct gf_worker *(*open)(struct gf_session *, struct gf_error *err);
+	/* Once every worker is closed. */
+	void (*end)(struct gf_session *);
+};
+
 struct gf_backend {
-	/* Thread-safe, and called on the thread that will use the worker. Returns NULL with err set. */
-	struct gf_worker *(*open)(struct gf_backend *, const struct gf_task *, struct gf_error *err);
+	/* Returns NULL with err set. */
+	struct gf_session *(*begin)(struct gf_backend *, const struct gf_task *, struct gf_error *err);
 	/*
 	 * Fills gf_slot_count(home_buckets) slots, which start as zeros, from keys in order of first
 	 * appearance. Returns 0, 1 if some key would lie GF_MAX_DISTANCE buckets or more from home, or -1 with
@@ -130,5 +138,34 @@ struct gf_backend {
 	int (*sort)(struct gf_backend *, struct gf_ranked *items, size_t count, struct gf_error *err);
 	void (*close)(struct gf_backend *);
 };
+
+GF_MUST_USE static inline int gf_process(struct gf_worker *worker, const struct gf_chunk *chunk,
+    const struct gf_cutoff *cutoff, struct gf_batch *batch, struct gf_error *err)
+{
+	return worker->submit(worker, chunk, cutoff, err) < 0 ? -1 : worker->collect(worker, batch, err);
+}
+
+/* A worker with a session of its own. Returns NULL with err set. */
+GF_MUST_USE static inline struct gf_worker *gf_open_alone(
+    struct gf_backend *backend, const struct gf_task *task, struct gf_error *err)
+{
+	struct gf_session *session = backend->begin(backend, task, err);
+	struct gf_worker *worker = session ? session->open(session, err) : NULL;
+
+	if (session && !worker)
+		session->end(session);
+	return worker;
+}
+
+/* Takes NULL too. */
+static inline void gf_close_alone(struct gf_worker *worker)
+{
+	if (!worker)
+		return;
+	struct gf_session *session = worker->session;
+
+	worker->close(worker);
+	session->end(session);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* The CUDA back end, as cmd/ sees it. */
+/* The CUDA back end, which kernels/ defines. */
 #ifndef GF_DEVICE_CUDA_H
 #define GF_DEVICE_CUDA_H
 

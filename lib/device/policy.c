@@ -58,7 +58,7 @@ static void *start_gpu(void *argument)
 	return NULL;
 }
 
-/* A GPU takes over only the time that threads spend in `process`: reading and writing stay as they are. */
+/* A GPU takes over only the time that threads spend in the back end: reading and writing stay as they are. */
 static bool would_pay(const struct gf_policy *policy, const struct gf_task *task)
 {
 	const struct gf_progress *progress = policy->progress;

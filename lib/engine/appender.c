@@ -1,149 +1,180 @@
 #include "engine/appender.h"
 
-/* A run of the first size is worth a system call of its own, and past the second it gains little more. */
-enum { DIRECT_RUN = 8 << 10, AMPLE_RUN = 64 << 10 };
+/* Bytes of the first size are worth a system call of their own, and past the second they gain little more. */
+enum { DIRECT_WRITE = 8 << 10, AMPLE_WRITE = 64 << 10 };
 enum { LARGEST_CHUNK = 1 << 20, LEAD = 16 };
 
-/* All of a chunk's rows for one part. */
-struct run {
-	uint8_t *end;
-	uint64_t tally; /* its rows above its size, so that one addition counts both */
+struct appending {
+	struct gf_appender *appender;
+	struct gf_fanout *fanout;
+	const struct gf_routed *rows;
 };
 
-struct runs {
-	struct run *each;
-	uint64_t first_part, count;
+struct part_range {
+	uint64_t first, count;
 };
+
+int gf_part_files_open(
+    struct gf_part_files *files, const struct gf_job *job, const struct gf_codec *codec, struct gf_error *err)
+{
+	gf_shards_init(&files->shards, job->threads, GF_SECTION_PARTS);
+	return gf_fanout_open(&files->fanout, codec, job->threads, job->memory, err);
+}
 
 size_t gf_chunk_for_parts(const struct gf_fanout *fanout, uint64_t parts)
 {
-	if (fanout->gzip || parts >= LARGEST_CHUNK / DIRECT_RUN)
-		return 0;
-	return parts < LARGEST_CHUNK / AMPLE_RUN ? parts * AMPLE_RUN : LARGEST_CHUNK;
+	return fanout->codec || parts >= LARGEST_CHUNK / DIRECT_WRITE
+	    ? 0
+	    : gf_min(parts * AMPLE_WRITE, LARGEST_CHUNK);
 }
 
-/* The parts from the chunk's lowest to its highest, if each would get a long run on average. Otherwise none. */
-static struct runs long_runs(const struct gf_fanout *fanout, const struct gf_routed *rows)
+/* The parts from the chunk's lowest to its highest, if sorting would give each a direct write. Otherwise none.
+ */
+static struct part_range parts_worth_sorting(const struct gf_fanout *fanout, const struct gf_routed *rows)
 {
 	uint64_t least = UINT64_MAX, most = 0;
 
-	if (fanout->gzip || rows->count == 0)
-		return (struct runs){0};
-	uint64_t affordable = (rows->spans[rows->count - 1].start - rows->spans[0].start) / DIRECT_RUN;
+	if (fanout->codec || rows->count == 0)
+		return (struct part_range){0};
+	struct gf_span last = rows->spans[rows->count - 1];
+	uint64_t affordable = (last.start + last.size - rows->spans[0].start) / DIRECT_WRITE;
 
+	if (rows->count <= affordable)
+		return (struct part_range){0};
 	if (rows->fixed_parts && rows->fixed_parts <= affordable)
-		return (struct runs){NULL, 0, rows->fixed_parts};
+		return (struct part_range){0, rows->fixed_parts};
 	for (uint32_t i = 0; i < rows->count; i++) {
-		least = rows->parts[i] < least ? rows->parts[i] : least;
-		most = rows->parts[i] > most ? rows->parts[i] : most;
+		least = gf_min(least, rows->parts[i]);
+		most = gf_max(most, rows->parts[i]);
 		if (most - least >= affordable)
-			return (struct runs){0};
+			return (struct part_range){0};
 	}
-	return (struct runs){NULL, least, most - least + 1};
+	return (struct part_range){least, most - least + 1};
 }
 
 /* A stable counting sort of the rows' bytes, within this thread's own cache. */
-static int sort_into_runs(
-    struct gf_appender *appender, struct gf_routed rows, struct runs *runs, struct gf_error *err)
+static int sort_by_part(
+    struct gf_appender *appender, struct gf_routed rows, struct part_range range, struct gf_error *err)
 {
 	struct gf_span last = rows.spans[rows.count - 1];
-	struct run *each = runs->each = gf_buffer_array(&appender->runs, runs->count, sizeof *each, err);
+	struct gf_part_batch *batches = gf_array_room(&appender->batches, range.count, err);
+	uint64_t *parts = gf_array_room(&appender->batch_parts, range.count, err);
 	uint8_t *next =
-	    gf_buffer_array(&appender->sorted, (size_t)last.start + last.size + runs->count * GF_SLACK, 1, err);
-	uint64_t first = runs->first_part;
+	    gf_buffer_room(&appender->sorted, (size_t)last.start + last.size + range.count * GF_SLACK, err);
 
-	if (!each || !next)
+	if (!batches || !parts || !next)
 		return -1;
-	memset(each, 0, runs->count * sizeof *each);
+	memset(batches, 0, range.count * sizeof *batches);
 	for (uint32_t i = 0; i < rows.count; i++)
-		each[rows.parts[i] - first].tally += (uint64_t)1 << 32 | rows.spans[i].size;
-	for (uint64_t i = 0; i < runs->count; next += (uint32_t)each[i++].tally + GF_SLACK)
-		each[i].end = next;
+		batches[rows.parts[i] - range.first].tally += (uint64_t)1 << 32 | rows.spans[i].size;
+	for (uint64_t i = 0; i < range.count; next += (uint32_t)batches[i++].tally + GF_SLACK) {
+		batches[i].end = next;
+		parts[i] = range.first + i;
+	}
 	for (uint32_t i = 0; i < rows.count; i++) {
-		struct run *run = &each[rows.parts[i] - first];
+		struct gf_part_batch *batch = &batches[rows.parts[i] - range.first];
 
-		__builtin_prefetch(run->end + 4 * GF_SLACK, 1);
-		run->end = gf_copy_loosely(run->end, rows.bytes + rows.spans[i].start, rows.spans[i].size);
+		__builtin_prefetch(batch->end + 4 * GF_SLACK, 1);
+		batch->end = gf_copy_loosely(batch->end, rows.bytes + rows.spans[i].start, rows.spans[i].size);
 	}
 	return 0;
 }
 
-static int lend_runs(struct gf_appender *appender, struct gf_fanout *fanout, struct runs runs, unsigned lane,
-    unsigned lanes, struct gf_error *err)
+static int lend_batches(
+    void *context, unsigned shard, const uint32_t *order, uint32_t count, struct gf_error *err)
 {
-	for (uint64_t i = (lane - runs.first_part) % lanes; i < runs.count; i += lanes) {
-		struct gf_part *part = gf_fanout_part(fanout, runs.first_part + i);
-		const struct run *run = &runs.each[i];
-		uint32_t size = (uint32_t)run->tally;
+	const struct appending *job = context;
+	struct gf_appender *appender = job->appender;
 
-		part->rows += run->tally >> 32;
-		if (size && gf_part_lend(part, run->end - size, size, &appender->queue, err))
+	(void)shard;
+	for (uint32_t i = 0; i < count; i++) {
+		struct gf_part *part = gf_fanout_part(job->fanout, appender->batch_parts.items[order[i]]);
+		struct gf_part_batch batch = appender->batches.items[order[i]];
+		uint32_t size = (uint32_t)batch.tally;
+
+		part->rows += batch.tally >> 32;
+		if (size && gf_part_lend(part, batch.end - size, size, &appender->queue, err))
 			return -1;
 	}
 	return 0;
 }
 
-/*
- * Another thread has touched these parts last, so they are fetched ahead, and then the ends of their
- * buffers.
+/* Another thread has touched these parts last, so they are fetched ahead, and then the ends of their buffers.
  */
-static int buffer_rows(struct gf_appender *appender, struct gf_fanout *fanout, struct gf_routed rows,
-    unsigned lane, struct gf_error *err)
+GF_HD void fetch_parts(const struct gf_fanout *fanout, const uint64_t *parts, const uint32_t *order)
 {
-	const uint32_t *order = appender->deal.rows;
+	const struct gf_buffer *soon = &gf_fanout_part(fanout, parts[order[LEAD]])->pending;
 
-	for (uint32_t i = appender->deal.starts[lane], end = appender->deal.starts[lane + 1]; i < end; i++) {
+	__builtin_prefetch(gf_fanout_part(fanout, parts[order[2 * LEAD]]), 1);
+	if (soon->data) {
+		__builtin_prefetch(soon->data + soon->size, 1);
+		__builtin_prefetch(soon->data + soon->size + GF_SLACK, 1);
+	}
+}
+
+GF_HD int append(struct gf_fanout *fanout, struct gf_part *part, struct gf_text row,
+    struct gf_write_queue *queue, struct gf_error *err)
+{
+	part->rows++;
+	if (GF_UNLIKELY(row.size >= DIRECT_WRITE) && !fanout->codec)
+		return gf_part_lend(part, row.bytes, row.size, queue, err);
+	if (gf_part_reserve(fanout, part, row.size, queue, err))
+		return -1;
+	uint8_t *out = part->pending.data + part->pending.size;
+
+	part->pending.size += row.size;
+	gf_copy_loosely(out, row.bytes, row.size);
+	return 0;
+}
+
+static int append_each(
+    void *context, unsigned shard, const uint32_t *order, uint32_t count, struct gf_error *err)
+{
+	const struct appending *job = context;
+	const struct gf_routed rows = *job->rows;
+	struct gf_fanout *fanout = job->fanout;
+	struct gf_write_queue *queue = &job->appender->queue;
+
+	(void)shard;
+	for (uint32_t i = 0; i < count; i++) {
 		struct gf_part *part = gf_fanout_part(fanout, rows.parts[order[i]]);
 		struct gf_span span = rows.spans[order[i]];
 
-		if (i + 2 * LEAD < end) {
-			const struct gf_buffer *soon =
-			    &gf_fanout_part(fanout, rows.parts[order[i + LEAD]])->pending;
-
-			__builtin_prefetch(gf_fanout_part(fanout, rows.parts[order[i + 2 * LEAD]]), 1);
-			if (soon->data) {
-				__builtin_prefetch(soon->data + soon->size, 1);
-				__builtin_prefetch(soon->data + soon->size + GF_SLACK, 1);
-			}
-		}
-		if (gf_part_reserve(fanout, part, span.size, &appender->queue, err))
+		if (i + 2 * LEAD < count)
+			fetch_parts(fanout, rows.parts, order + i);
+		if (append(fanout, part, (struct gf_text){rows.bytes + span.start, span.size}, queue, err))
 			return -1;
-		uint8_t *out = part->pending.data + part->pending.size;
+		bool is_complete = rows.ends_part && rows.ends_part[order[i]];
 
-		part->pending.size += span.size;
-		part->rows++;
-		gf_copy_loosely(out, rows.bytes + span.start, span.size);
-		if (rows.consecutive && order[i] + 1 < rows.count &&
-		    rows.parts[order[i] + 1] != rows.parts[order[i]] &&
-		    gf_part_set_aside(part, &appender->queue, err))
+		if (is_complete && part->pending.size && gf_part_set_aside(part, queue, err))
 			return -1;
 	}
-	return 0;
+	return gf_queue_relieve(fanout, queue, err);
 }
 
-int gf_append_rows(struct gf_appender *appender, struct gf_fanout *fanout, const struct gf_routed *rows,
+int gf_append_rows(struct gf_appender *appender, struct gf_part_files *files, const struct gf_routed *rows,
     struct gf_ticket *ticket, struct gf_error *err)
 {
-	unsigned lanes = gf_lanes_for(fanout->threads);
-	struct runs runs = long_runs(fanout, rows);
+	struct appending job = {appender, &files->fanout, rows};
+	struct part_range range = parts_worth_sorting(job.fanout, rows);
+	bool sorts = range.count > 0;
 
-	if (runs.count ? sort_into_runs(appender, *rows, &runs, err)
-	               : gf_deal_rows(&appender->deal, rows->parts, rows->count, lanes, err))
+	if (sorts && sort_by_part(appender, *rows, range, err))
 		return -1;
-	for (unsigned lane = 0; lane < lanes; lane++) {
-		if (gf_lane_enter(ticket) ||
-		    (runs.count ? lend_runs(appender, fanout, runs, lane, lanes, err)
-		                : buffer_rows(appender, fanout, *rows, lane, err)))
-			return -1;
-		gf_lane_leave(ticket);
-	}
-	return gf_queue_write(fanout, &appender->queue, err);
+	if (gf_shard_rows(&appender->by_shard, &files->shards,
+	        sorts ? appender->batch_parts.items : rows->parts, NULL,
+	        sorts ? (uint32_t)range.count : rows->count, err) ||
+	    gf_visit_shards(
+	        &files->shards, &appender->by_shard, ticket, sorts ? lend_batches : append_each, &job, err))
+		return -1;
+	return gf_queue_write(job.fanout, &appender->queue, err);
 }
 
 void gf_appender_free(struct gf_appender *appender)
 {
 	gf_queue_free(&appender->queue);
-	gf_buffer_free(&appender->deal.memory);
-	gf_buffer_free(&appender->runs);
+	gf_array_free(&appender->by_shard.rows);
+	gf_array_free(&appender->batches);
+	gf_array_free(&appender->batch_parts);
 	gf_buffer_free(&appender->sorted);
 }

@@ -2,9 +2,7 @@
 
 #include <stdio.h>
 
-#include "format/head.h"
-
-#define OR_SKIP "; --bad-rows=skip leaves such rows out"
+#include "format/format.h"
 
 struct suspect {
 	const uint8_t *at, *end;
@@ -124,23 +122,6 @@ static void diagnose_value(
 	    field->typed_by_table ? " (ghash-build sets a key's type)" : "");
 }
 
-static void diagnose_width(const struct gf_plan *plan, const uint8_t *row, uint32_t size, struct gf_error *err)
-{
-	uint32_t width = gf_count_fields(plan->dialect, row, size);
-	const char *plural = width == 1 ? "" : "s";
-
-	if (plan->ragged)
-		gf_fail(err, "the row has %u field%s, but column %u is in use" OR_SKIP, width, plural,
-		    plan->min_width);
-	else if (!plan->dialect.quotes && memchr(row, '"', size))
-		gf_fail(err,
-		    "the row has %u field%s, and the first has %u; add --quotes if fields are quoted, or --ragged" OR_SKIP,
-		    width, plural, plan->width);
-	else
-		gf_fail(err, "the row has %u field%s, and the first has %u; --ragged allows that" OR_SKIP,
-		    width, plural, plan->width);
-}
-
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
     struct gf_span row, bool starts_input, struct gf_error *err)
 {
@@ -149,21 +130,20 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	enum gf_verdict verdict = gf_split_row(plan, data, row, fields);
 	struct gf_value value;
 
-	if (verdict == GF_BAD_QUOTE)
-		gf_fail(err, GF_STRAY_TEXT);
-	if (verdict == GF_BAD_WIDTH)
-		diagnose_width(plan, data + row.start, row.size, err);
+	if (verdict != GF_GOOD)
+		gf_format_of(plan->dialect)
+		    ->explain(plan, (struct gf_text){data + row.start, row.size}, verdict, err);
 	for (uint32_t i = 0; verdict == GF_GOOD && i < gf_column_count(plan); i++) {
 		const struct gf_column *column = &plan->columns[i];
 		const uint8_t *at = data + fields[i].start;
 		bool quoted = gf_field_is_quoted(plan, column, data, fields[i]);
 		struct suspect field = {at + quoted, at + fields[i].size - quoted, *column,
-		    plan->notation.decimal_mark, plan->notation.thousands, plan->dialect.format == GF_LINES,
+		    plan->notation.decimal_mark, plan->notation.thousands, column->index == GF_FIRST_WORD,
 		    task->blocks != NULL};
 
 		if (!gf_parse_field(plan, column, data, fields[i], &value))
 			diagnose_value(&field, schema, starts_input, err);
 	}
 	/* Nothing else is left, and only the first failure is kept. */
-	gf_fail(err, "the key is null, which this hash function gives no part" OR_SKIP);
+	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
 }

@@ -4,7 +4,7 @@
 
 #define ENDED UINT64_MAX
 
-enum { LEAST_ALLOWANCE = 64 << 10, SPARE_BLOCKS = 6 };
+enum { SPARE_BLOCKS = 6 };
 
 /* On a run, this comes before each gf_kept. */
 struct label {
@@ -18,23 +18,12 @@ struct gf_run_reader {
 	struct gf_buffer block;
 };
 
-/*
- * A third is kept back, for arrays that double and for sorting what is spilled. Each spill walks all that stays
- * held, so the room until the next grows with that.
- */
-uint64_t gf_spill_threshold(uint64_t memory)
-{
-	uint64_t third = memory / 3 > LEAST_ALLOWANCE ? memory / 3 : LEAST_ALLOWANCE, held = gf_bulk_held();
-
-	return (held > third ? held : third) + (held / 4 > third ? held / 4 : third);
-}
-
 static int start_block(struct gf_extsort *sort, size_t first_size, struct gf_error *err)
 {
 	sort->block_size = gf_spill_block_size(sort->memory);
-	size_t size = first_size > sort->block_size ? first_size : sort->block_size;
+	size_t size = gf_max(first_size, sort->block_size);
 
-	sort->largest_block = size > sort->largest_block ? size : sort->largest_block;
+	sort->largest_block = gf_max(size, sort->largest_block);
 	return gf_spill_append(&sort->file, &sort->writing, &sort->block, err)
 	    ? -1
 	    : gf_buffer_reserve(&sort->block, size, err);
@@ -87,9 +76,9 @@ int gf_extsort_put_bytes(
 
 int gf_extsort_end_run(struct gf_extsort *sort, struct gf_error *err)
 {
-	if (gf_spill_append(&sort->file, &sort->writing, &sort->block, err) ||
-	    (sort->writing.places.size &&
-	        gf_buffer_append(&sort->runs, &sort->writing, sizeof sort->writing, err)))
+	if (gf_spill_append(&sort->file, &sort->writing, &sort->block, err))
+		return -1;
+	if (sort->writing.count && gf_array_push(&sort->runs, sort->writing, err))
 		return -1;
 	sort->writing = (struct gf_spill){0};
 	return 0;
@@ -209,22 +198,19 @@ static int combine(struct gf_extsort *sort, struct gf_spill *runs, size_t count,
 
 int gf_extsort_rewind(struct gf_extsort *sort, struct gf_error *err)
 {
-	struct gf_spill *runs = (struct gf_spill *)sort->runs.data;
-	size_t count = sort->runs.size / sizeof *runs;
+	struct gf_spill *runs = sort->runs.items;
+	size_t count = sort->runs.count;
 	size_t most =
 	    count ? 2 + (sort->memory / 4 + SPARE_BLOCKS * sort->block_size) / sort->largest_block : 0;
 
 	/* Neighbours are combined, which keeps the order of ties, until a block of each run fits in memory. */
 	for (size_t first = 0; count > most; first++) {
 		first = first + 1 < count ? first : 0;
-		size_t size = count - most + 1 < most ? count - most + 1 : most;
-
-		size = size < count - first ? size : count - first;
+		size_t size = gf_min(gf_min(count - most + 1, most), count - first);
 		if (combine(sort, runs + first, size, err))
 			return -1;
 		memmove(runs + first + 1, runs + first + size, (count - first - size) * sizeof *runs);
-		count -= size - 1;
-		sort->runs.size = count * sizeof *runs;
+		sort->runs.count = count -= size - 1;
 	}
 	return start_merge(sort, runs, count, err);
 }
@@ -232,10 +218,10 @@ int gf_extsort_rewind(struct gf_extsort *sort, struct gf_error *err)
 void gf_extsort_free(struct gf_extsort *sort)
 {
 	end_merge(sort);
-	for (size_t i = 0; i < sort->runs.size / sizeof(struct gf_spill); i++)
-		gf_spill_free((struct gf_spill *)sort->runs.data + i);
-	gf_spill_free(&sort->writing);
-	gf_buffer_free(&sort->runs);
+	for (size_t i = 0; i < sort->runs.count; i++)
+		gf_array_free(&sort->runs.items[i]);
+	gf_array_free(&sort->writing);
+	gf_array_free(&sort->runs);
 	gf_buffer_free(&sort->block);
 	sort->block_size = sort->largest_block = 0;
 	gf_spill_file_close(&sort->file);

@@ -7,7 +7,6 @@
 
 #include "engine/ranking.h"
 #include "engine/spill.h"
-#include "schema/schema.h"
 
 struct gf_grouped {
 	uint64_t group; /* below UINT64_MAX */
@@ -20,7 +19,7 @@ struct gf_extsort {
 	bool later_run_first;
 
 	struct gf_spill_file file;
-	struct gf_buffer runs;
+	struct GF_ARRAY(struct gf_spill) runs;
 	struct gf_spill writing;
 	struct gf_buffer block;
 	size_t block_size, largest_block; /* 0 until the first row; a longer row is a block alone */
@@ -29,9 +28,6 @@ struct gf_extsort {
 	struct gf_run_reader *cursors, **losers;
 	size_t cursor_count;
 };
-
-/* How much bulk memory may be held, from now on, before it is time to spill. */
-uint64_t gf_spill_threshold(uint64_t memory);
 
 GF_MUST_USE int gf_extsort_put_rows(
     struct gf_extsort *, uint64_t group, const struct gf_ranked *rows, size_t count, struct gf_error *err);

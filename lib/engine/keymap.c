@@ -27,48 +27,49 @@ struct buckets {
 };
 
 /* Padded, so that no two share a cache line. */
-struct gf_shard {
+struct gf_shard_table {
 	struct buckets buckets;
 	size_t keys;
 	char padding[104];
 };
 
-int gf_keymap_open(struct gf_keymap *map, unsigned lanes, size_t payload_size, struct gf_error *err)
+int gf_keymap_open(struct gf_keymap *map, unsigned threads, size_t state_size, struct gf_error *err)
 {
 	/* The kernel gives every process 16 random bytes. */
 	const uint8_t *random = (const uint8_t *)getauxval(AT_RANDOM);
 
+	gf_shards_init(&map->shards, threads, GF_SECTION_KEYS);
 	map->hasher = gf_hasher_for(gf_load64(random) ^ gf_load64(random + 8));
-	map->lanes = lanes;
-	map->payload_size = payload_size;
-	map->shards = gf_alloc(lanes, sizeof *map->shards, err);
-	return map->shards ? 0 : -1;
+	map->state_size = state_size;
+	map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err);
+	return map->tables ? 0 : -1;
 }
 
 int gf_keymap_restart(struct gf_keymap *map, struct gf_error *err)
 {
 	gf_keymap_free(map);
 	map->hasher = gf_hasher_for(map->hasher.start);
-	map->payload_size += map->has_origins ? 0 : sizeof(uint64_t);
+	map->state_size += map->has_origins ? 0 : sizeof(uint64_t);
 	map->has_origins = true;
 	map->is_full = false;
-	map->shards = gf_alloc(map->lanes, sizeof *map->shards, err);
-	return map->shards ? 0 : -1;
+	map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err);
+	return map->tables ? 0 : -1;
 }
 
 void gf_keymap_seal(struct gf_keymap *map)
 {
-	for (unsigned lane = 0; map->shards && lane < map->lanes; lane++)
-		gf_bulk_free(map->shards[lane].buckets.first);
-	free(map->shards);
-	map->shards = NULL;
+	for (unsigned shard = 0; map->tables && shard < map->shards.count; shard++)
+		gf_bulk_free(map->tables[shard].buckets.first);
+	free(map->tables);
+	map->tables = NULL;
 }
 
 void gf_keymap_free(struct gf_keymap *map)
 {
 	gf_keymap_seal(map);
-	gf_bulk_free(map->order.data);
-	map->order = (struct gf_buffer){0};
+	gf_bulk_free(map->records);
+	map->records = NULL;
+	map->count = map->capacity = 0;
 	gf_arena_free(&map->arena);
 }
 
@@ -124,12 +125,12 @@ static inline void insert(struct buckets buckets, uint32_t tag, const uint8_t *r
 }
 
 /* Makes sure that one more key can be added. */
-static int make_room(struct gf_shard *shard, struct gf_error *err)
+static int make_room(struct gf_shard_table *table, struct gf_error *err)
 {
-	struct buckets old = shard->buckets,
+	struct buckets old = table->buckets,
 	               grown = {NULL, old.count * (old.count < FAST_GROWTH_BUCKETS ? 4 : 2)};
 
-	if (GF_LIKELY(shard->keys * 4 < old.count * BUCKET_KEYS * 3))
+	if (GF_LIKELY(table->keys * 4 < old.count * BUCKET_KEYS * 3))
 		return 0;
 	grown.count = grown.count ? grown.count : FIRST_BUCKETS;
 	if (!(grown.first = gf_bulk_alloc(grown.count, sizeof *grown.first, err)))
@@ -138,7 +139,7 @@ static int make_room(struct gf_shard *shard, struct gf_error *err)
 		for (unsigned place = 0; place < old.first[i].count; place++)
 			insert(grown, old.first[i].tags[place], record_at(&old.first[i], place));
 	gf_bulk_free(old.first);
-	shard->buckets = grown;
+	table->buckets = grown;
 	return 0;
 }
 
@@ -162,14 +163,14 @@ GF_HD uint8_t *find(struct buckets buckets, uint32_t tag, struct gf_text key)
 
 /* Fetches what find() will need after the home bucket: the likely record, or else the next bucket. It has no
  * branch. */
-GF_HD void fetch_candidate(struct buckets buckets, size_t payload_size, uint32_t tag)
+GF_HD void fetch_candidate(struct buckets buckets, size_t state_size, uint32_t tag)
 {
 	const struct bucket *bucket = home_of(buckets, tag);
 	unsigned places = places_with(bucket, tag);
 	const uint8_t *choices[] = {(const uint8_t *)(bucket + (bucket->count == BUCKET_KEYS)),
 	    record_at(bucket, gf_lowest_bit(places | 1u << (BUCKET_KEYS - 1)))};
 
-	__builtin_prefetch(choices[places != 0] - payload_size);
+	__builtin_prefetch(choices[places != 0] - state_size);
 	__builtin_prefetch(choices[places != 0] + 16);
 }
 
@@ -177,66 +178,58 @@ GF_HD void fetch_candidate(struct buckets buckets, size_t payload_size, uint32_t
 static inline uint8_t *start_record(const struct gf_keymap *map, struct gf_arena *arena, struct gf_text key,
     size_t extra_bound, struct gf_error *err)
 {
-	uint8_t *out =
-	    gf_arena_room(arena, map->payload_size + GF_VARINT_MAX + key.size + extra_bound + 8, err);
+	uint8_t *out = gf_arena_room(arena, map->state_size + GF_VARINT_MAX + key.size + extra_bound + 8, err);
 
-	/* The payload is zeroed here since earlier copies have left junk behind them. */
-	for (size_t at = 0; out && at < map->payload_size; at += 8)
+	/* The state is zeroed here since earlier copies have left junk behind them. */
+	for (size_t at = 0; out && at < map->state_size; at += 8)
 		gf_store64(out + at, 0);
-	return out ? gf_copy_loosely(gf_put_varint(out + map->payload_size, key.size), key.bytes, key.size)
+	return out ? gf_copy_loosely(gf_put_varint(out + map->state_size, key.size), key.bytes, key.size)
 	           : NULL;
 }
 
 static inline uint8_t *finish_record(const struct gf_keymap *map, struct gf_arena *arena, const uint8_t *end)
 {
-	uint8_t *record = arena->next + map->payload_size;
+	uint8_t *record = arena->next + map->state_size;
 
-	gf_arena_take(arena, end + (map->payload_size ? -(uintptr_t)end % 8 : 0));
+	gf_arena_take(arena, end + (map->state_size ? -(uintptr_t)end % 8 : 0));
 	return record;
 }
 
-struct adding {
-	struct gf_keymap *map;
-	struct gf_keymap_hand *hand;
-	struct gf_step *step;
-	const struct gf_keymap_hooks *hooks;
-	struct gf_error *err;
-};
-
-static uint8_t *new_record(const struct adding *job, uint32_t row, struct gf_text key)
+static uint8_t *new_record(const struct gf_adding *job, uint32_t row, struct gf_text key, struct gf_error *err)
 {
-	const struct gf_keymap_hooks *hooks = job->hooks;
-	size_t bound = hooks->extra_bound ? hooks->extra_bound(hooks->context, job->step, row) : 0;
-	uint8_t *end = start_record(job->map, &job->hand->arena, key, bound, job->err);
+	const struct gf_aggregate *aggregate = job->aggregate;
+	struct gf_arena *arena = &job->found->arena;
+	size_t bound = aggregate->init ? aggregate->init_bound(job->context, job->step, row) : 0;
+	uint8_t *end = start_record(job->map, arena, key, bound, err);
 
-	if (end && hooks->put_extra)
-		end = hooks->put_extra(hooks->context, job->step, row, end, job->err);
+	if (end && aggregate->init)
+		end = aggregate->init(job->context, job->step, row, end, err);
 	if (end && job->map->has_origins)
-		gf_store64(job->hand->arena.next, job->step->origins[row]);
-	job->hand->is_new[row] = true;
-	return end ? finish_record(job->map, &job->hand->arena, end) : NULL;
+		gf_store64(arena->next, job->step->origins.items[row]);
+	job->found->is_new.items[row] = true;
+	return end ? finish_record(job->map, arena, end) : NULL;
 }
 
-static uint8_t *add_key(const struct adding *job, struct gf_shard *shard, uint32_t row, struct gf_text key)
+static uint8_t *add_key(const struct gf_adding *job, struct gf_shard_table *table, uint32_t row,
+    struct gf_text key, struct gf_error *err)
 {
-	uint8_t *record = make_room(shard, job->err) ? NULL : new_record(job, row, key);
+	uint8_t *record = make_room(table, err) ? NULL : new_record(job, row, key, err);
 
 	if (record) {
-		insert(shard->buckets, tag_of(job->step->batch.values[row]), record);
-		shard->keys++;
+		insert(table->buckets, tag_of(job->batch->values[row]), record);
+		table->keys++;
 	}
 	return record;
 }
-
 /* Buckets are fetched two leads ahead and records one, as far as the `fetchable` rows go. */
-GF_HD int add_rows(
-    const struct adding *job, struct gf_shard *shard, const uint32_t *rows, uint32_t count, uint32_t fetchable)
+GF_HD int add_rows(const struct gf_adding *job, struct gf_shard_table *table, const uint32_t *rows,
+    uint32_t count, uint32_t fetchable, struct gf_error *err)
 {
 	const struct gf_chunk chunk = *job->step->chunk;
-	const struct gf_batch batch = job->step->batch;
-	struct buckets buckets = shard->buckets;
-	uint8_t **records = job->hand->records;
-	size_t payload_size = job->map->payload_size;
+	const struct gf_batch batch = *job->batch;
+	struct buckets buckets = table->buckets;
+	uint8_t **records = job->found->records.items;
+	size_t state_size = job->map->state_size;
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t row = rows[i];
@@ -245,162 +238,170 @@ GF_HD int add_rows(
 		if (i + 2 * GF_LEAD < fetchable)
 			__builtin_prefetch(home_of(buckets, tag_of(batch.values[rows[i + 2 * GF_LEAD]])));
 		if (i + GF_LEAD < fetchable)
-			fetch_candidate(buckets, payload_size, tag_of(batch.values[rows[i + GF_LEAD]]));
+			fetch_candidate(buckets, state_size, tag_of(batch.values[rows[i + GF_LEAD]]));
 		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)) || job->map->is_full)
 			continue;
-		if (!(records[row] = add_key(job, shard, row, key)))
+		if (!(records[row] = add_key(job, table, row, key, err)))
 			return -1;
-		buckets = shard->buckets;
+		buckets = table->buckets;
 	}
 	return 0;
 }
 
 GF_HD void start_fetching(
-    struct buckets buckets, size_t payload_size, const uint64_t *hashes, const uint32_t *rows, uint32_t count)
+    struct buckets buckets, size_t state_size, const uint64_t *hashes, const uint32_t *rows, uint32_t count)
 {
 	for (uint32_t i = 0; i < 2 * GF_LEAD; i++) {
 		if (i < count)
 			__builtin_prefetch(home_of(buckets, tag_of(hashes[rows[i]])));
 		if (i - GF_LEAD < count)
-			fetch_candidate(buckets, payload_size, tag_of(hashes[rows[i - GF_LEAD]]));
+			fetch_candidate(buckets, state_size, tag_of(hashes[rows[i - GF_LEAD]]));
 	}
 }
 
-static inline int visit(const struct adding *job, unsigned lane, const uint32_t *rows, uint32_t count)
+static inline int update(
+    const struct gf_adding *job, unsigned shard, const uint32_t *rows, uint32_t count, struct gf_error *err)
 {
-	const struct gf_keymap_hooks *hooks = job->hooks;
-	uint32_t known[GF_VISITED_AT_ONCE], known_count = 0;
+	struct gf_update given = {job->found->records.items, rows, count, shard};
+	uint32_t known[GF_UPDATED_AT_ONCE];
 
-	if (!hooks->visit)
+	if (!job->aggregate->update)
 		return 0;
-	if (GF_LIKELY(!job->map->is_full))
-		return hooks->visit(hooks->context, job->step, lane, rows, count, job->err);
-	for (uint32_t i = 0; i < count; i++) {
-		known[known_count] = rows[i];
-		known_count += job->hand->records[rows[i]] != NULL;
+	if (GF_UNLIKELY(job->map->is_full)) {
+		given = (struct gf_update){given.records, known, 0, shard};
+		for (uint32_t i = 0; i < count; i++) {
+			known[given.count] = rows[i];
+			given.count += given.records[rows[i]] != NULL;
+		}
 	}
-	return hooks->visit(hooks->context, job->step, lane, known, known_count, job->err);
+	return job->aggregate->update(job->context, job->step, given, err);
 }
 
-static int add_lane(const struct adding *job, unsigned lane)
+static int add_to_shard(
+    void *context, unsigned shard, const uint32_t *rows, uint32_t left, struct gf_error *err)
 {
-	const struct gf_deal *deal = &job->hand->deal;
-	struct gf_shard *shard = &job->map->shards[lane];
-	const uint32_t *rows = deal->rows + deal->starts[lane];
-	uint32_t left = deal->starts[lane + 1] - deal->starts[lane];
-	bool cached = shard->buckets.count <= CACHED_BUCKETS;
+	const struct gf_adding *job = context;
+	struct gf_shard_table *table = &job->map->tables[shard];
+	bool cached = table->buckets.count <= CACHED_BUCKETS;
 
-	if (left && make_room(shard, job->err))
+	if (make_room(table, err))
 		return -1;
-	start_fetching(
-	    shard->buckets, job->map->payload_size, job->step->batch.values, rows, cached ? 0 : left);
+	start_fetching(table->buckets, job->map->state_size, job->batch->values, rows, cached ? 0 : left);
 	for (uint32_t count; left; rows += count, left -= count) {
-		count = left < GF_VISITED_AT_ONCE ? left : GF_VISITED_AT_ONCE;
-		if ((cached ? add_rows(job, shard, rows, count, 0) : add_rows(job, shard, rows, count, left)) ||
-		    visit(job, lane, rows, count))
+		count = (uint32_t)gf_min(left, GF_UPDATED_AT_ONCE);
+		int failed = cached ? add_rows(job, table, rows, count, 0, err)
+		                    : add_rows(job, table, rows, count, left, err);
+
+		if (failed || update(job, shard, rows, count, err))
 			return -1;
 	}
 	return 0;
 }
 
 /* When the back end has linked each row to the first with its key, only those are looked up. */
-static __attribute__((noinline)) int add_linked_lane(const struct adding *job, unsigned lane)
+static int add_linked_to_shard(
+    void *context, unsigned shard, const uint32_t *rows, uint32_t left, struct gf_error *err)
 {
-	const struct gf_deal *deal = &job->hand->deal;
-	struct gf_shard *shard = &job->map->shards[lane];
-	const uint32_t *rows = deal->rows + deal->starts[lane], *firsts = job->step->batch.firsts;
-	uint32_t left = deal->starts[lane + 1] - deal->starts[lane], sought[GF_VISITED_AT_ONCE] = {0};
-	uint8_t **records = job->hand->records;
+	const struct gf_adding *job = context;
+	struct gf_shard_table *table = &job->map->tables[shard];
+	const uint32_t *firsts = job->batch->firsts;
+	uint32_t sought[GF_UPDATED_AT_ONCE] = {0};
+	uint8_t **records = job->found->records.items;
 
-	if (left && make_room(shard, job->err))
+	if (make_room(table, err))
 		return -1;
 	for (uint32_t count; left; rows += count, left -= count) {
 		uint32_t keys = 0;
 
-		count = left < GF_VISITED_AT_ONCE ? left : GF_VISITED_AT_ONCE;
+		count = (uint32_t)gf_min(left, GF_UPDATED_AT_ONCE);
 		for (uint32_t i = 0; i < count; i++) {
 			sought[keys] = rows[i];
 			keys += firsts[rows[i]] == rows[i];
 		}
-		start_fetching(shard->buckets, job->map->payload_size, job->step->batch.values, sought, keys);
-		if (add_rows(job, shard, sought, keys, keys))
+		start_fetching(table->buckets, job->map->state_size, job->batch->values, sought, keys);
+		if (add_rows(job, table, sought, keys, keys, err))
 			return -1;
 		for (uint32_t i = 0; i < count; i++)
 			records[rows[i]] = records[firsts[rows[i]]];
-		if (visit(job, lane, rows, count))
+		if (update(job, shard, rows, count, err))
 			return -1;
 	}
 	return 0;
 }
 
-static int list_new_records(struct gf_keymap_hand *hand, uint32_t count, struct gf_error *err)
+int gf_found_keys_reset(struct gf_found_keys *found, uint32_t count, struct gf_error *err)
 {
-	uint8_t **listed = gf_buffer_array(&hand->new_records, (size_t)count + 1, sizeof *listed, err);
-	const uint8_t *is_new = hand->is_new, *first = memchr(is_new, true, count);
-	size_t found = 0;
-
-	if (!listed)
+	if (!gf_array_room(&found->records, count, err) || !gf_array_room(&found->new_records, count, err) ||
+	    !gf_array_room(&found->is_new, count, err))
 		return -1;
+	memset(found->is_new.items, false, count);
+	return 0;
+}
+
+static void list_new_records(struct gf_found_keys *found, uint32_t count)
+{
+	const bool *is_new = found->is_new.items, *first = memchr(is_new, true, count);
+	uint8_t **records = found->records.items, **listed = found->new_records.items;
+
 	for (size_t row = first ? (size_t)(first - is_new) : count; row < count; row++) {
-		listed[found] = hand->records[row];
-		found += is_new[row];
+		*listed = records[row];
+		listed += is_new[row];
 	}
-	hand->new_records.size = found * sizeof *listed;
+	found->new_records.count = (size_t)(listed - found->new_records.items);
+}
+
+int gf_keymap_add_rows(struct gf_adding *job, const uint32_t *rows, uint32_t count, struct gf_error *err)
+{
+	struct gf_shards *shards = &job->map->shards;
+	struct gf_sharded_rows *sorted = &job->found->sorted;
+
+	if (gf_shard_rows(sorted, shards, job->batch->values, rows, count, err) ||
+	    gf_visit_shards(shards, sorted, job->step->ticket,
+	        job->batch->firsts ? add_linked_to_shard : add_to_shard, job, err))
+		return -1;
+	list_new_records(job->found, job->batch->count);
 	return 0;
 }
 
-int gf_keymap_add_batch(struct gf_keymap *map, struct gf_keymap_hand *hand, struct gf_step *step,
-    const struct gf_keymap_hooks *hooks, struct gf_error *err)
+static int append_records(struct gf_keymap *map, uint8_t *const *records, size_t count, struct gf_error *err)
 {
-	const struct adding job = {map, hand, step, hooks, err};
-	uint32_t count = step->batch.count;
+	if (map->count + count > map->capacity) {
+		size_t capacity = (map->count + count) * 2;
+		uint8_t **grown =
+		    gf_bulk_resize(map->records, map->count * sizeof *grown, capacity * sizeof *grown, err);
 
-	hand->records = gf_buffer_array(&hand->record_memory, count, sizeof *hand->records, err);
-	hand->is_new = gf_buffer_array(&hand->flag_memory, count, 1, err);
-	if (!hand->records || !hand->is_new ||
-	    gf_deal_rows(&hand->deal, step->batch.values, count, map->lanes, err))
-		return -1;
-	memset(hand->is_new, false, count);
-	for (unsigned lane = 0; lane < map->lanes; lane++) {
-		if (gf_lane_enter(step->ticket) ||
-		    (step->batch.firsts ? add_linked_lane(&job, lane) : add_lane(&job, lane)))
+		if (!grown)
 			return -1;
-		gf_lane_leave(step->ticket);
+		map->records = grown;
+		map->capacity = capacity;
 	}
-	return list_new_records(hand, count, err);
-}
-
-static int append_to_order(struct gf_keymap *map, const void *records, size_t size, struct gf_error *err)
-{
-	if (gf_bulk_reserve(&map->order, size, err))
-		return -1;
-	memcpy(map->order.data + map->order.size, records, size);
-	map->order.size += size;
+	for (size_t i = 0; i < count; i++)
+		map->records[map->count + i] = records[i];
+	map->count += count;
 	return 0;
 }
 
-int gf_keymap_commit(struct gf_keymap *map, struct gf_keymap_hand *hand, struct gf_error *err)
+int gf_keymap_commit(struct gf_keymap *map, const struct gf_found_keys *found, struct gf_error *err)
 {
-	return append_to_order(map, hand->new_records.data, hand->new_records.size, err);
+	return append_records(map, found->new_records.items, found->new_records.count, err);
 }
 
-void gf_keymap_hand_close(struct gf_keymap *map, struct gf_keymap_hand *hand)
+void gf_found_keys_close(struct gf_keymap *map, struct gf_found_keys *found)
 {
-	gf_arena_adopt(&map->arena, &hand->arena);
-	gf_buffer_free(&hand->deal.memory);
-	gf_buffer_free(&hand->record_memory);
-	gf_buffer_free(&hand->flag_memory);
-	gf_buffer_free(&hand->new_records);
+	gf_arena_adopt(&map->arena, &found->arena);
+	gf_array_free(&found->sorted.rows);
+	gf_array_free(&found->records);
+	gf_array_free(&found->new_records);
+	gf_array_free(&found->is_new);
 }
 
 uint8_t *gf_keymap_add(struct gf_keymap *map, struct gf_text key, struct gf_text extra, struct gf_error *err)
 {
 	uint64_t hash = gf_hash(map->hasher, key.bytes, key.size);
-	struct gf_shard *shard = &map->shards[hash & (map->lanes - 1)];
-
-	if (make_room(shard, err))
+	struct gf_shard_table *table = &map->tables[hash & (map->shards.count - 1)];
+	if (make_room(table, err))
 		return NULL;
-	uint8_t *record = find(shard->buckets, tag_of(hash), key);
+	uint8_t *record = find(table->buckets, tag_of(hash), key);
 
 	if (record)
 		return record;
@@ -408,10 +409,9 @@ uint8_t *gf_keymap_add(struct gf_keymap *map, struct gf_text key, struct gf_text
 
 	if (!end)
 		return NULL;
-	if (extra.size)
-		memcpy(end, extra.bytes, extra.size);
+	gf_copy(end, extra.bytes, extra.size);
 	record = finish_record(map, &map->arena, end + extra.size);
-	insert(shard->buckets, tag_of(hash), record);
-	shard->keys++;
-	return append_to_order(map, &record, sizeof record, err) ? NULL : record;
+	insert(table->buckets, tag_of(hash), record);
+	table->keys++;
+	return append_records(map, &record, 1, err) ? NULL : record;
 }

@@ -1,36 +1,41 @@
-/*
- * Runs a pass whose state may outgrow --memory.
- *
- * When memory is short the pass pauses, and the command sheds the rows that it holds. If its keys alone take
- * too much, the keymap accepts no more, and rows with other keys are dealt by hash to tapes. Each tape is then
- * replayed through the same pass, as a round of its own, which may overflow in turn. So a key's rows are all
- * seen in one round, in input order, and gf_keymap_first puts the keys of all rounds in order again.
+/* Rows for whose keys a group-by has no room: they go to partitions on disk by their hash, with their origins.
  */
 #ifndef GF_ENGINE_OVERFLOW_H
 #define GF_ENGINE_OVERFLOW_H
 
-#include "engine/keymap.h"
+#include "engine/pass.h"
+#include "engine/spill.h"
 
-/* Starts as zeros, but for the first six. The callbacks get the pass's context. */
-struct gf_rounds {
-	struct gf_pass *pass;
-	struct gf_keymap *map; /* or NULL */
-	/* Spills and frees all but the keys. NULL if a key holds one row at most. */
-	int (*spilled_rows)(void *context, struct gf_error *err);
-	/* Spills all that is left of a round. It is not called if the whole input has fitted. */
-	int (*end_round)(void *context, struct gf_error *err);
-	bool reads_only_keys; /* so a row that is set aside may lose its other fields */
-	bool replay_may_fail; /* at some row, which may come before one that has failed already */
+#define GF_PARTITIONS 64
 
-	bool spilled;
-	struct gf_overflow *overflow;
-	struct gf_buffer names; /* of the inputs, by their numbers */
+struct gf_spilled_partition {
+	struct gf_spill spill;
+	struct gf_buffer rows, origins; /* that are not written yet */
+	uint64_t last_origin;
+	uint32_t count;
 };
 
-GF_MUST_USE int gf_run_rounds(struct gf_rounds *, struct gf_error *err);
+struct gf_overflow {
+	struct gf_source source; /* first, so that it leads to the rest */
+	struct gf_spill_file file;
+	struct gf_spilled_partition partitions[GF_PARTITIONS];
+	struct gf_chunk form;              /* the line ends of the rows that are not written yet */
+	const struct gf_format *stripping; /* the format, if rows lose the fields that the plan does not use */
+	size_t block_size;
+	bool is_broken;
+	size_t partitions_read, blocks_read;
+};
 
-/* Sets aside the rows to which a full keymap gave no record. Call last in the work: it waits for the commit. */
-GF_MUST_USE int gf_defer_rows(
-    struct gf_rounds *, struct gf_step *, const struct gf_keymap_hand *, struct gf_error *err);
+/* Sets the plan by which spilled rows are read, given the one by which they came. */
+void gf_plan_for_overflow(struct gf_plan *, const struct gf_plan *input, bool reads_only_fields);
+
+void gf_overflow_open(struct gf_overflow *, const struct gf_run *, bool reads_only_fields);
+/* Spills the step's rows that have no record. It waits for the commit. */
+GF_MUST_USE int gf_overflow_add(
+    struct gf_overflow *, struct gf_step *, uint8_t *const *records, struct gf_error *err);
+GF_MUST_USE int gf_overflow_finish(struct gf_overflow *, struct gf_error *err);
+/* The rows of the next partition that has any, or NULL. */
+struct gf_source *gf_overflow_next(struct gf_overflow *);
+void gf_overflow_free(struct gf_overflow *);
 
 #endif

@@ -1,34 +1,33 @@
 #include "engine/pass.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/bulk.h"
 #include "engine/diagnose.h"
+#include "engine/spill.h"
+#include "schema/plan.h"
 
 /* Threads take turns at a decoder, and each change of turn costs it its cache. */
 enum { DECODED_CHUNK = 1 << 20 };
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
 enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
+enum { LINE_BITS = 44 };
 
 /* The pass's wish, within bounds. Short rows make a large batch, so the last chunk's rows are the guide. */
 static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step *step)
 {
-	size_t size = pass->wished_chunk, share = ALL_WISHED_CHUNKS / pass->run->job->threads;
+	size_t share = ALL_WISHED_CHUNKS / pass->run->job->threads;
 	size_t full =
 	    step->batch.row_count ? (size_t)step->chunk->size * WISHED_ROWS / step->batch.row_count : 0;
 
-	size = size < share ? size : share;
-	return size < full ? size : full;
+	return pass->is_unsplit ? pass->wished_chunk : gf_min(pass->wished_chunk, gf_min(share, full));
 }
 
 static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step)
 {
-	size_t size = step->worker->chunk_size(step->worker),
-	       least = pass->run->reader.decodes ? DECODED_CHUNK : wished_block_size(pass, step);
+	size_t least = pass->run->reader.decodes ? DECODED_CHUNK : wished_block_size(pass, step);
 
-	return size < least ? least : size;
+	return gf_max(step->worker->chunk_size(step->worker), least);
 }
 
 static int prepare(void *context, void *state, struct gf_error *err)
@@ -37,14 +36,12 @@ static int prepare(void *context, void *state, struct gf_error *err)
 	struct gf_step *step = state;
 	size_t chosen = pass->run->job->chunk_size;
 
-	step->fault = GF_NO_ROW_AT_FAULT;
-	step->piece.row_at_fault = false;
 	if (!step->worker) {
 		step->pass = pass;
 		step->local = step + 1;
 		step->chunk = &step->piece.chunk;
 		step->line.to = pass->run->to;
-		if (!(step->worker = pass->backend->open(pass->backend, &pass->task, err)))
+		if (!(step->worker = pass->session->open(pass->session, err)))
 			return -1;
 	}
 	step->block_size = chosen ? chosen : block_size_for(pass, step);
@@ -61,23 +58,42 @@ static int take(void *context, void *state, struct gf_error *err)
 	pass->has_taken = true;
 	if (pass->paused)
 		return 0;
-	return pass->replay
-	    ? pass->replay(pass->source, step, err)
-	    : gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
+	if (pass->source)
+		return pass->source->take(pass->source, step, err);
+	return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
 }
 
+static int start(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	struct gf_pass *pass = context;
+	struct gf_step *step = state;
+	const struct gf_cutoff *cutoff = NULL;
+
+	step->ticket = ticket;
+	step->batch = (struct gf_batch){0};
+	step->rows_out = step->counted_bytes = step->counted_lines = 0;
+	if (!pass->source && gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
+		return -1;
+	if (step->chunk->size == 0 || pass->is_unsplit)
+		return 0;
+	if (pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err)))
+		return -1;
+	int is_pending = step->worker->submit(step->worker, step->chunk, cutoff, err);
+	/* The next chunk of a pipe may be long in coming, and this one's answer must not wait for it. */
+	bool reads_files = pass->run->job->progress.total > 0;
+
+	return is_pending < 0 ? -1 : is_pending && reads_files;
+}
 static int set_aside_bad_rows(const struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
 {
 	const struct gf_output *rejects = &pass->run->rejects;
-	bool binary = pass->task.plan->dialect.format == GF_BINARY;
-
-	if (!rejects->name || pass->rehearsal)
+	if (!rejects->name || pass->is_uncounted)
 		return 0;
 	for (uint32_t i = 0; i < step->batch.bad_count; i++) {
 		struct gf_span row = step->batch.bad_rows[i];
 
-		if (gf_buffer_append(&step->rejected, step->chunk->data + row.start,
-		        gf_size_as_read(step->chunk, row, binary), err))
+		if (gf_buffer_append(
+		        &step->rejected, step->chunk->data + row.start, gf_size_as_read(step->chunk, row), err))
 			return -1;
 	}
 	return gf_output_pack(rejects, &step->rejected, err);
@@ -99,35 +115,37 @@ static int work_up_to_bad_row(struct gf_pass *pass, struct gf_step *step, struct
 	return -1;
 }
 
+static uint32_t count_lines(const struct gf_step *step, uint32_t from, uint32_t to)
+{
+	const struct gf_schema *schema = &step->pass->run->reader.schema;
+	struct gf_text text = {step->chunk->data + from, to - from};
+
+	return (uint32_t)gf_format_of(schema->dialect)->count_lines(schema, text, step->chunk->terminator);
+}
+
 static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
-	const struct gf_cutoff *cutoff = NULL;
 
-	step->ticket = ticket;
-	step->batch = (struct gf_batch){0};
-	step->rows_out = step->counted_bytes = step->counted_lines = 0;
-	if (!pass->replay && gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
-		return -1;
+	(void)ticket;
 	if (step->chunk->size == 0)
 		return 0;
-	if ((pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err))) ||
-	    step->worker->process(step->worker, step->chunk, cutoff, &step->batch, err))
+	if (pass->is_unsplit)
+		step->batch.line_count = count_lines(step, 0, step->chunk->size);
+	else if (step->worker->collect(step->worker, &step->batch, err))
 		return -1;
 	if (step->batch.bad_count && !pass->run->job->skip_bad_rows)
 		return work_up_to_bad_row(pass, step, err);
-	return set_aside_bad_rows(pass, step, err) || pass->work(pass->context, step, err) ||
-	        gf_output_pack(&pass->run->output, &step->line.out, err)
-	    ? -1
-	    : 0;
+	if (set_aside_bad_rows(pass, step, err) || pass->work(pass->context, step, err))
+		return -1;
+	return gf_output_pack(&pass->run->output, &step->line.out, err);
 }
 
 static void note_new_input(struct gf_pass *pass, struct gf_piece *piece)
 {
 	if (!piece->first_line)
 		return;
-	pass->input += (uint64_t)1 << GF_LINE_BITS;
 	pass->line = pass->first_line = piece->first_line;
 	piece->first_line = 0;
 }
@@ -150,13 +168,14 @@ static int commit(void *context, void *state, struct gf_error *err)
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
 
-	if ((step->chunk->size && pass->commit && pass->commit(pass->context, step, err)) ||
-	    gf_output_write(&pass->run->output, &step->line.out, err) ||
+	if (step->chunk->size && pass->commit && pass->commit(pass->context, step, err))
+		return -1;
+	if (gf_output_write(&pass->run->output, &step->line.out, err) ||
 	    gf_output_write(&pass->run->rejects, &step->rejected, err))
 		return -1;
 	note_new_input(pass, &step->piece);
 	pass->line += step->batch.line_count;
-	if (!pass->rehearsal)
+	if (!pass->is_uncounted)
 		count(&pass->run->job->stats, step);
 	return 0;
 }
@@ -175,44 +194,41 @@ static bool may_leave(void *context, void *state)
 /* The origin of this byte of the chunk. It is known only once all before the chunk is committed. */
 static uint64_t origin_at(struct gf_step *step, uint32_t offset)
 {
-	const struct gf_plan *plan = step->pass->task.plan;
-
 	note_new_input(step->pass, &step->piece);
-	if (plan->dialect.format == GF_BINARY)
-		return step->pass->input + step->pass->line + offset / plan->width;
 	if (offset < step->counted_bytes)
 		step->counted_bytes = step->counted_lines = 0;
-	for (const uint8_t *at = step->chunk->data + step->counted_bytes, *end = step->chunk->data + offset;
-	     at < end && (at = memchr(at, step->chunk->terminator, (size_t)(end - at))); at++)
-		step->counted_lines++;
+	if (offset > step->counted_bytes)
+		step->counted_lines += count_lines(step, step->counted_bytes, offset);
 	step->counted_bytes = offset;
-	return step->pass->input + step->pass->line + step->counted_lines;
+	return ((uint64_t)step->piece.input << LINE_BITS) + step->pass->line + step->counted_lines;
 }
 
 uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
 {
-	if (step->origins)
-		return step->origins[row];
+	if (step->pass->source)
+		return step->origins.items[row];
 	bool row_for_line = step->batch.count == step->batch.line_count;
 
 	return row_for_line ? origin_at(step, 0) + row : origin_at(step, step->batch.rows[row].start);
 }
 
-static void add_place(const struct gf_step *step, uint64_t origin, struct gf_error *err)
+static uint64_t line_of(uint64_t origin)
 {
-	struct gf_error cause = *err;
+	return origin % ((uint64_t)1 << LINE_BITS);
+}
 
-	err->status = GF_OK;
-	gf_fail(err, "%s:%" PRIu64 ": %s",
-	    step->origins ? step->pass->input_names[origin >> GF_LINE_BITS] : step->piece.name,
-	    origin % ((uint64_t)1 << GF_LINE_BITS), cause.message);
+static void add_place(const struct gf_pass *pass, uint64_t origin, struct gf_error *err)
+{
+	const char *path = pass->run->reader.input.paths[(origin >> LINE_BITS) - 1];
+
+	gf_blame(err, "%s:%" PRIu64, gf_input_name(path), line_of(origin));
 }
 
 int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)
 {
 	if (gf_await_commit(step->ticket))
 		return -1;
-	add_place(step, gf_step_origin(step, row), message);
+	add_place(step->pass, gf_step_origin(step, row), message);
 	return 0;
 }
 
@@ -222,39 +238,38 @@ static void explain_failure(void *context, void *state, struct gf_error *err)
 	struct gf_step *step = state;
 
 	gf_reader_cancel(&pass->run->reader);
-	if (step->fault == GF_NO_ROW_AT_FAULT && !step->piece.row_at_fault)
+	if (!step->fault && !step->piece.row_at_fault)
 		return;
-	pass->failed_at =
-	    step->origins ? step->faulty_origin : origin_at(step, step->fault ? step->faulty_row.start : 0);
+	pass->failed_at = pass->source ? step->faulty_origin : origin_at(step, step->faulty_row.start);
 	if (step->fault == GF_BAD_ROW)
 		gf_diagnose(&pass->task, &pass->run->reader.schema, step->chunk->data, step->faulty_row,
-		    pass->failed_at == pass->input + pass->first_line, err);
-	add_place(step, pass->failed_at, err);
+		    line_of(pass->failed_at) == pass->first_line, err);
+	add_place(pass, pass->failed_at, err);
+}
+
+static int finish(void *context, void *state, struct gf_error *err)
+{
+	const struct gf_pass *pass = context;
+
+	return pass->finish ? pass->finish(pass->context, state, err) : 0;
 }
 
 static void close_step(void *context, void *state)
 {
-	struct gf_pass *pass = context;
+	const struct gf_pass *pass = context;
 	struct gf_step *step = state;
 
 	if (pass->close)
-		pass->close(pass->context, step + 1);
+		pass->close(pass->context, step);
 	if (step->worker)
 		step->worker->close(step->worker);
 	gf_piece_free(&step->piece);
 	gf_line_free(&step->line);
 	gf_buffer_free(&step->rejected);
+	gf_buffer_free(&step->spilled_rows);
+	gf_array_free(&step->origins);
+	gf_array_free(&step->listed);
 }
-
-/* Only the host rounds text to floats. */
-static bool needs_host(const struct gf_plan *plan)
-{
-	for (uint32_t i = 0; plan->dialect.format != GF_BINARY && i < gf_column_count(plan); i++)
-		if (plan->columns[i].type == GF_FLOAT)
-			return true;
-	return false;
-}
-
 /* Rows that are appended to an input as it is read would be read again, without end. */
 static int refuse_feedback(const struct gf_run *run, struct gf_error *err)
 {
@@ -264,121 +279,78 @@ static int refuse_feedback(const struct gf_run *run, struct gf_error *err)
 	if (!input->eager || !run->output.name || fstat(run->output.fd, &out) || !S_ISREG(out.st_mode))
 		return 0;
 	for (size_t i = 0; i < input->path_count; i++)
-		if ((strcmp(input->paths[i], "-") == 0 ? fstat(STDIN_FILENO, &in)
-		                                       : stat(input->paths[i], &in)) == 0 &&
-		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+		if (gf_stat_input(input, i, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
 			return gf_fail(err,
 			    "%s: this input is also standard output; use -o, which may name an input",
 			    input->paths[i]);
 	return 0;
 }
 
-int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
+static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 {
-	struct gf_run *run = pass->run;
-	struct gf_job *job = run->job;
+	const struct gf_job *job = pass->run->job;
 	struct gf_pipeline pipeline = {.context = pass,
 	    .state_size = sizeof(struct gf_step) + pass->local_size,
 	    .threads = job->threads,
-	    .lanes = 1 + pass->lanes,
 	    .prepare = prepare,
 	    .take = take,
+	    .start = start,
 	    .work = work,
 	    .commit = commit,
 	    .may_leave = pass->runs_ahead ? may_leave : NULL,
 	    .failed = explain_failure,
+	    .finish = finish,
 	    .close = close_step};
 
-	pass->task.plan = &run->plan;
-	pass->has_taken = false;
-	pass->backend = pass->replay || needs_host(&run->plan) ? job->host : job->backend;
-	if (refuse_feedback(run, err) || (run->reader.schema.width && gf_pipeline_run(&pipeline, err)))
+	for (int is_futile = !pass->spill; is_futile >= 0; is_futile = pass->spill(pass->context, err)) {
+		pass->pause_above = is_futile ? 0 : gf_spill_threshold(job->memory);
+		pass->has_taken = false;
+		if (gf_pipeline_run(&pipeline, err))
+			return -1;
+		if (!pass->paused)
+			return 0;
+	}
+	return -1;
+}
+
+static int run_session(struct gf_pass *pass, struct gf_error *err)
+{
+	const struct gf_job *job = pass->run->job;
+	bool on_host = pass->source || pass->is_unsplit || gf_plan_needs_host(pass->task.plan);
+	struct gf_backend *backend = on_host ? job->host : job->backend;
+
+	if (!(pass->session = backend->begin(backend, &pass->task, err)))
 		return -1;
-	if (pass->paused)
-		return 1;
-	job->stats.bytes_in += pass->rehearsal ? 0 : run->reader.head_bytes;
-	job->stats.blank += pass->rehearsal ? 0 : run->reader.head_blank_lines;
+	int failed = read_and_spill(pass, err);
+
+	pass->session->end(pass->session);
+	return failed;
+}
+
+int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
+{
+	struct gf_run *run = pass->run;
+	bool has_rows = run->reader.schema.width || pass->is_unsplit;
+
+	pass->task.plan = pass->task.plan ? pass->task.plan : &run->plan;
+	if (refuse_feedback(run, err) || (has_rows && run_session(pass, err)))
+		return -1;
+	if (!pass->is_uncounted) {
+		run->job->stats.bytes_in += run->reader.head_bytes;
+		run->job->stats.blank += run->reader.head_blank_lines;
+	}
 	return 0;
+}
+
+int gf_blame_byte(struct gf_step *step, const uint8_t *byte)
+{
+	step->fault = GF_WORK_FAILED;
+	step->faulty_row.start = (uint32_t)(byte - step->chunk->data);
+	return -1;
 }
 
 int gf_blame_row(struct gf_step *step, uint32_t row)
 {
-	step->fault = GF_ROW_FAILED;
-	step->faulty_row = step->batch.rows[row];
-	step->faulty_origin = step->origins ? step->origins[row] : 0;
-	return -1;
-}
-
-int gf_step_flush(struct gf_step *step, struct gf_error *err)
-{
-	struct gf_output *output = &step->pass->run->output;
-
-	return gf_output_pack(output, &step->line.out, err) || gf_await_commit(step->ticket) ||
-	        gf_output_write(output, &step->line.out, err)
-	    ? -1
-	    : 0;
-}
-
-int gf_step_print_row(struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	return gf_line_row(&step->line, &step->pass->run->reader.schema, gf_step_row(step, row),
-	    step->batch.rows[row].size, err);
-}
-
-/* Kept and dropped rows mix, so each is copied and the choice only moves the end. */
-static void copy_filtered(struct gf_step *step, bool keep_zeros)
-{
-	const struct gf_chunk chunk = *step->chunk;
-	const struct gf_batch batch = step->batch;
-	bool binary = step->line.to.format == GF_BINARY;
-	uint8_t *out = step->line.out.data + step->line.out.size;
-	uint32_t kept = 0;
-
-	for (uint32_t i = 0; i < batch.count; i++) {
-		uint32_t keep = (batch.values[i] == 0) == keep_zeros;
-
-		out = gf_copy_loosely(out, chunk.data + batch.rows[i].start,
-		    gf_size_as_read(&chunk, batch.rows[i], binary) & -keep);
-		kept += keep;
-	}
-	step->line.out.size = (size_t)(out - step->line.out.data);
-	step->rows_out += kept;
-}
-
-static void copy_hits(struct gf_step *step)
-{
-	const struct gf_chunk chunk = *step->chunk;
-	const struct gf_batch batch = step->batch;
-	bool binary = step->line.to.format == GF_BINARY;
-	uint8_t *out = step->line.out.data + step->line.out.size;
-
-	for (uint32_t i = 0; i < batch.hit_count; i++) {
-		struct gf_span row = batch.rows[batch.hits[i]];
-
-		out = gf_copy_loosely(out, chunk.data + row.start, gf_size_as_read(&chunk, row, binary));
-	}
-	step->line.out.size = (size_t)(out - step->line.out.data);
-	step->rows_out += batch.hit_count;
-}
-
-int gf_step_print_filtered(struct gf_step *step, bool keep_zeros, struct gf_error *err)
-{
-	if (gf_dialect_passes(step->pass->task.plan->dialect, step->line.to)) {
-		if (gf_buffer_reserve(&step->line.out, step->chunk->size, err))
-			return -1;
-		if (step->batch.hits && !keep_zeros)
-			copy_hits(step);
-		else
-			copy_filtered(step, keep_zeros);
-		return 0;
-	}
-	for (uint32_t i = 0; i < step->batch.count; i++) {
-		if ((step->batch.values[i] == 0) != keep_zeros)
-			continue;
-		if (gf_step_print_row(step, i, err) ||
-		    gf_line_finish(&step->line, gf_step_line_end(step, i), err))
-			return gf_blame_row(step, i);
-		step->rows_out++;
-	}
-	return 0;
+	step->faulty_origin = step->pass->source ? step->origins.items[row] : 0;
+	return gf_blame_byte(step, gf_step_row(step, row).bytes);
 }

@@ -6,6 +6,7 @@
 #ifndef GF_ENGINE_RANKING_H
 #define GF_ENGINE_RANKING_H
 
+#include "base/array.h"
 #include "base/bulk.h"
 #include "device/backend.h"
 
@@ -34,6 +35,16 @@ static inline void gf_point_at_packed(struct gf_ranked *rows, size_t count, cons
 {
 	for (size_t i = 0; i < count; packed += gf_kept_size(rows[i++].item))
 		rows[i].item = packed;
+}
+
+/* Appends the whole of a row's ordering key. Without an item, that is its word. */
+GF_MUST_USE static inline int gf_append_words(struct gf_u64s *words, struct gf_ranked row, struct gf_error *err)
+{
+	const struct gf_kept *kept = row.item;
+
+	if (kept && kept->word_count)
+		return gf_array_append(words, kept->words, kept->word_count, err);
+	return gf_array_push(words, row.word, err);
 }
 
 /* Above 0 if `a` is the better. Items are gf_kept. */

@@ -1,8 +1,6 @@
 #include "engine/reread.h"
 
-#include <sys/stat.h>
-
-int gf_note_inputs(const struct gf_input *input, struct gf_buffer *noted, struct gf_error *err)
+int gf_note_inputs(const struct gf_input *input, struct gf_noted_inputs *noted, struct gf_error *err)
 {
 	for (size_t i = 0; i < input->path_count; i++) {
 		struct stat status = {0};
@@ -10,17 +8,17 @@ int gf_note_inputs(const struct gf_input *input, struct gf_buffer *noted, struct
 		/* Opening it will say what is wrong with one that is missing. */
 		if (strcmp(input->paths[i], "-") != 0 && stat(input->paths[i], &status))
 			status.st_mode = 0;
-		if (gf_buffer_append(noted, &status, sizeof status, err))
+		if (gf_array_push(noted, status, err))
 			return -1;
 	}
 	return 0;
 }
 
-int gf_check_inputs(const struct gf_input *input, const struct gf_buffer *noted, struct gf_error *err)
+int gf_check_inputs(const struct gf_input *input, const struct gf_noted_inputs *noted, struct gf_error *err)
 {
-	const struct stat *before = (const struct stat *)noted->data;
+	const struct stat *before = noted->items;
 
-	for (size_t i = 0; i < noted->size / sizeof *before; i++) {
+	for (size_t i = 0; i < noted->count; i++) {
 		struct stat now;
 
 		if (!S_ISREG(before[i].st_mode))

@@ -2,12 +2,15 @@
 #ifndef GF_ENGINE_REREAD_H
 #define GF_ENGINE_REREAD_H
 
-#include "base/buffer.h"
 #include "schema/input.h"
+#include <sys/stat.h>
 
-/* Call before the first reading. `noted` starts as zeros. */
-GF_MUST_USE int gf_note_inputs(const struct gf_input *, struct gf_buffer *noted, struct gf_error *err);
+struct gf_noted_inputs GF_ARRAY(struct stat);
+
+/* Call before the first reading. */
+GF_MUST_USE int gf_note_inputs(const struct gf_input *, struct gf_noted_inputs *noted, struct gf_error *err);
 /* Call after the second. A file may have grown. */
-GF_MUST_USE int gf_check_inputs(const struct gf_input *, const struct gf_buffer *noted, struct gf_error *err);
+GF_MUST_USE int gf_check_inputs(
+    const struct gf_input *, const struct gf_noted_inputs *noted, struct gf_error *err);
 
 #endif

@@ -2,13 +2,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
-
-#include "schema/plan.h"
 
 static unsigned row_output_flags(const struct gf_job *job)
 {
-	return GF_OUTPUT_GZIP_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0);
+	return GF_OUTPUT_CODEC_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0);
 }
 
 int gf_run_open_output(struct gf_run *run, struct gf_error *err)
@@ -23,28 +20,27 @@ int gf_run_open_input(struct gf_run *run, struct gf_error *err)
 	if (job->rejects && !run->rejects.name &&
 	    gf_output_open(&run->rejects, job->rejects, row_output_flags(job), err))
 		return -1;
-	if (gf_reader_open(&run->reader, &job->input, &job->progress, err))
+	if (gf_reader_open(&run->reader, &job->input, NULL, &job->progress, err))
 		return -1;
-	gf_plan_start(&run->plan, &run->reader, &job->spelling);
+	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
 	return 0;
+}
+
+int gf_run_add_columns(
+    struct gf_run *run, const struct gf_columns *list, enum gf_role role, bool ascending, struct gf_error *err)
+{
+	return gf_plan_add_list(&run->plan, &run->reader.schema, run->reader.where, list, role, ascending, err);
 }
 
 int gf_run_choose_dialect(struct gf_run *run, struct gf_dialect from, struct gf_error *err)
 {
-	uint8_t delimiter = run->job->to_delimiter;
-
-	run->to = delimiter
-	    ? (struct gf_dialect){GF_DELIMITED, delimiter, delimiter != '\t', from.zero_terminated}
-	    : from;
-	if (run->to.format == GF_BINARY && run->output.name && isatty(run->output.fd))
-		return gf_fail_usage(
-		    err, "binary records are not written to a terminal; add --to=tsv, or redirect them");
-	return 0;
+	run->to = run->job->to_delimiter ? gf_dialect_to(run->job->to_delimiter, from) : from;
+	return run->output.name ? gf_check_terminal(run->to, run->output.fd, err) : 0;
 }
 
-bool gf_run_prints_header(const struct gf_run *run, const struct gf_schema *schema)
+bool gf_run_copies_rows(const struct gf_run *run)
 {
-	return schema->has_names && run->to.format != GF_BINARY;
+	return gf_dialect_passes(run->plan.dialect, run->to);
 }
 
 int gf_run_put_header(struct gf_run *run, struct gf_header *header, enum gf_line_end end, struct gf_error *err)

@@ -6,6 +6,7 @@
 #include "engine/reader.h"
 #include "file/output.h"
 #include "format/header.h"
+#include "schema/plan.h"
 
 /* Starts as zeros, but for `job`. */
 struct gf_run {
@@ -20,11 +21,14 @@ struct gf_run {
 GF_MUST_USE int gf_run_open_output(struct gf_run *, struct gf_error *err);
 /* Opens the job's input and any --rejects, and starts a plan that has no columns. */
 GF_MUST_USE int gf_run_open_input(struct gf_run *, struct gf_error *err);
-/* Sets `to` for rows of this dialect. Binary rows are refused if the output is a terminal. */
+/* gf_plan_add_list for the run's input. */
+GF_MUST_USE int gf_run_add_columns(
+    struct gf_run *, const struct gf_columns *, enum gf_role, bool ascending, struct gf_error *err);
+/* Sets `to` for rows of this dialect. */
 GF_MUST_USE int gf_run_choose_dialect(struct gf_run *, struct gf_dialect from, struct gf_error *err);
 
-/* Whether rows of this schema are printed under a header. */
-bool gf_run_prints_header(const struct gf_run *, const struct gf_schema *);
+/* Whether the input's rows are printed as they were read. */
+bool gf_run_copies_rows(const struct gf_run *);
 /* Ends the header and writes it. */
 GF_MUST_USE int gf_run_put_header(struct gf_run *, struct gf_header *, enum gf_line_end, struct gf_error *err);
 

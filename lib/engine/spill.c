@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/bulk.h"
 #include "base/system.h"
 
 /* Blocks share no page, so that writing one never has to read another back. */
 enum { PAGE = 4096, SMALLEST_BLOCK = 16 << 10, LARGEST_BLOCK = 256 << 10 };
-
-struct place {
-	uint64_t offset, size;
-};
+enum { LEAST_ALLOWANCE = 64 << 10 };
 
 static uint64_t whole_pages(uint64_t size)
 {
@@ -19,15 +17,24 @@ static uint64_t whole_pages(uint64_t size)
 
 size_t gf_spill_block_size(uint64_t memory)
 {
-	uint64_t size = whole_pages(memory / 1024);
+	return gf_min(gf_max(whole_pages(memory / 1024), SMALLEST_BLOCK), LARGEST_BLOCK);
+}
 
-	return size < SMALLEST_BLOCK ? SMALLEST_BLOCK : size > LARGEST_BLOCK ? LARGEST_BLOCK : size;
+/*
+ * A third is kept back, for arrays that double and for sorting what is spilled. Each spill walks all that stays
+ * held, so the room until the next grows with that.
+ */
+uint64_t gf_spill_threshold(uint64_t memory)
+{
+	uint64_t third = gf_max(memory / 3, LEAST_ALLOWANCE), held = gf_bulk_held();
+
+	return gf_max(held, third) + gf_max(held / 4, third);
 }
 
 int gf_spill_append(
-    struct gf_spill_file *file, struct gf_spill *tape, struct gf_buffer *block, struct gf_error *err)
+    struct gf_spill_file *file, struct gf_spill *spill, struct gf_buffer *block, struct gf_error *err)
 {
-	struct place place = {file->size, block->size};
+	struct gf_spilled_block place = {file->size, block->size};
 
 	if (block->size == 0)
 		return 0;
@@ -39,43 +46,38 @@ int gf_spill_append(
 	gf_count_spilled(block->size);
 	file->size += whole_pages(block->size);
 	block->size = 0;
-	return gf_buffer_append(&tape->places, &place, sizeof place, err);
+	return gf_array_push(spill, place, err);
 }
 
-int gf_spill_read(const struct gf_spill_file *file, const struct gf_spill *tape, size_t number,
+int gf_spill_read(const struct gf_spill_file *file, const struct gf_spill *spill, size_t number,
     struct gf_buffer *block, struct gf_error *err)
 {
-	const struct place *places = (const struct place *)tape->places.data;
-	size_t count = tape->places.size / sizeof *places;
+	const struct gf_spilled_block *places = spill->items;
+	size_t count = spill->count;
 
 	if (number >= count)
 		return 0;
-	if (!gf_buffer_array(block, places[number].size, 1, err) ||
+	if (!gf_buffer_room(block, places[number].size, err) ||
 	    gf_read_at(
 	        file->fd, block->data, places[number].size, places[number].offset, gf_scratch_directory(), err))
 		return -1;
 	block->size = places[number].size;
-	/* The kernel sees only jumps from tape to tape, and would not read ahead. */
+	/* The kernel sees only jumps from series to series, and would not read ahead. */
 	if (number + 1 < count)
 		posix_fadvise(file->fd, (off_t)places[number + 1].offset, (off_t)places[number + 1].size,
 		    POSIX_FADV_WILLNEED);
 	return 1;
 }
 
-void gf_spill_erase(const struct gf_spill_file *file, struct gf_spill *tape)
+void gf_spill_erase(const struct gf_spill_file *file, struct gf_spill *spill)
 {
-	const struct place *places = (const struct place *)tape->places.data;
-	size_t count = tape->places.size / sizeof *places;
+	const struct gf_spilled_block *places = spill->items;
+	size_t count = spill->count;
 
 	if (count)
 		fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)places->offset,
 		    (off_t)(places[count - 1].offset + whole_pages(places[count - 1].size) - places->offset));
-	gf_spill_free(tape);
-}
-
-void gf_spill_free(struct gf_spill *tape)
-{
-	gf_buffer_free(&tape->places);
+	gf_array_free(spill);
 }
 
 void gf_spill_file_close(struct gf_spill_file *file)

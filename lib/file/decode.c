@@ -1,30 +1,11 @@
 #include "file/decode.h"
 
-#include <errno.h>
-#include <iconv.h>
-#include <inttypes.h>
-#include <strings.h>
-#ifdef GF_HAVE_ZSTD
-#include <zstd.h>
-#include <zstd_errors.h>
-#endif
-
-#include "codec/gzip.h"
-
-/* One step of a decoder moves the front of both. */
-struct transfer {
-	const uint8_t *in;
-	uint8_t *out;
-	size_t in_size, out_size;
-};
-
 struct decoder {
 	struct gf_stream stream;
-	const char *format;
-	int (*step)(struct decoder *, struct transfer *, struct gf_error *err);
-	bool complete; /* the input may end here */
+	const struct gf_codec *codec;
+	const char *format; /* as messages call it */
 	void *state;
-	uint64_t lines;
+	bool complete;
 };
 
 static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
@@ -34,11 +15,12 @@ static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool 
 
 	for (;;) {
 		size_t available = gf_stream_ahead_size(below);
-		struct transfer transfer = {gf_stream_ahead(below), NULL, available, size};
+		struct gf_transfer transfer = {
+		    stream->name, gf_stream_ahead(below), out, available, size, decoder->complete};
 
-		transfer.out = out;
-		if (decoder->step(decoder, &transfer, err))
+		if (decoder->codec->decode(decoder->state, &transfer, err))
 			return -1;
+		decoder->complete = transfer.complete;
 		gf_stream_consume(below, available - transfer.in_size);
 		if (transfer.out_size < size)
 			return (ssize_t)(size - transfer.out_size);
@@ -52,230 +34,185 @@ static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool 
 	}
 }
 
-/* The decoder is on the stack from here on, so closing the stream releases it in any state. */
-static struct decoder *push(struct gf_stream **stream, struct decoder kind, struct gf_error *err)
+static void release(struct gf_stream *stream)
 {
-	struct decoder *decoder = gf_alloc(1, sizeof *decoder, err);
+	struct decoder *decoder = (struct decoder *)stream;
 
-	if (!decoder)
-		return NULL;
-	*decoder = kind;
-	decoder->stream.name = (*stream)->name;
-	decoder->stream.produce = decode;
-	decoder->stream.below = *stream;
-	*stream = &decoder->stream;
-	return gf_buffer_reserve(&decoder->stream.ahead, 0, err) ? NULL : decoder;
+	if (decoder->state)
+		decoder->codec->close(decoder->state);
 }
 
-static int fail_damaged(const struct decoder *decoder, const char *cause, struct gf_error *err)
+static struct decoder *push(
+    struct gf_stream **stream, const struct gf_codec *codec, const char *format, struct gf_error *err)
 {
-	return gf_fail(err, "%s: the %s data is damaged (%s); fetch or write the file again",
-	    decoder->stream.name, decoder->format, cause);
+	struct decoder *decoder = gf_stream_push(stream, sizeof *decoder, decode, release, err);
+
+	if (decoder) {
+		decoder->codec = codec;
+		decoder->format = format;
+	}
+	return decoder;
 }
 
-static int step_gzip(struct decoder *decoder, struct transfer *transfer, struct gf_error *err)
+static int push_codec(struct gf_stream **stream, const struct gf_codec *codec, struct gf_error *err)
 {
-	/* Tapes and some archivers pad with zeros after the last member. */
-	while (decoder->complete && transfer->in_size && *transfer->in == 0)
-		transfer->in++, transfer->in_size--;
-	if (decoder->complete && transfer->in_size == 0)
-		return 0;
-	const char *problem = gf_inflate(decoder->state, transfer->in, &transfer->in_size, transfer->out,
-	    &transfer->out_size, &decoder->complete);
+	if (codec->refusal)
+		return gf_fail(err, "%s: %s", (*stream)->name, codec->refusal);
+	struct decoder *decoder = push(stream, codec, codec->name, err);
 
-	return problem ? fail_damaged(decoder, problem, err) : 0;
+	return decoder && (decoder->state = codec->open(err)) ? 0 : -1;
 }
-
-static void release_gzip(struct gf_stream *stream)
-{
-	gf_inflater_free(((struct decoder *)stream)->state);
-}
-
-static int push_gzip(struct gf_stream **stream, struct gf_error *err)
-{
-	struct decoder *decoder = push(
-	    stream, (struct decoder){.stream.release = release_gzip, .format = "gzip", .step = step_gzip}, err);
-
-	return decoder && (decoder->state = gf_inflater_new(err)) ? 0 : -1;
-}
-
-bool gf_inflates(const struct gf_stream *stream)
-{
-	return stream->release == release_gzip;
-}
-
-bool gf_is_between_members(const struct gf_stream *stream)
-{
-	return gf_inflates(stream) && ((const struct decoder *)stream)->complete;
-}
-
-#ifdef GF_HAVE_ZSTD
-static int step_zstd(struct decoder *decoder, struct transfer *transfer, struct gf_error *err)
-{
-	ZSTD_inBuffer in = {transfer->in, transfer->in_size, 0};
-	ZSTD_outBuffer out = {transfer->out, transfer->out_size, 0};
-
-	if (decoder->complete && transfer->in_size == 0)
-		return 0;
-	size_t result = ZSTD_decompressStream(decoder->state, &out, &in);
-
-	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-		return gf_fail(
-		    err, "%s: out of memory for the window that this zstd data asks for", decoder->stream.name);
-	if (ZSTD_isError(result))
-		return fail_damaged(decoder, ZSTD_getErrorName(result), err);
-	decoder->complete = result == 0;
-	transfer->in_size -= in.pos;
-	transfer->out_size -= out.pos;
-	return 0;
-}
-
-static void release_zstd(struct gf_stream *stream)
-{
-	ZSTD_freeDCtx(((struct decoder *)stream)->state);
-}
-
-static int push_zstd(struct gf_stream **stream, struct gf_error *err)
-{
-	struct decoder *decoder = push(
-	    stream, (struct decoder){.stream.release = release_zstd, .format = "zstd", .step = step_zstd}, err);
-
-	if (!decoder || !(decoder->state = ZSTD_createDCtx()))
-		return gf_fail_memory(err);
-	/* What `zstd --long=31` writes. */
-	ZSTD_DCtx_setParameter(decoder->state, ZSTD_d_windowLogMax, 31);
-	return 0;
-}
-#else
-static int push_zstd(struct gf_stream **stream, struct gf_error *err)
-{
-	return gf_fail(err, "%s: this build cannot read zstd; build with libzstd, or pipe it through zstd -dc",
-	    (*stream)->name);
-}
-#endif
-
-#define MAGIC(bytes) bytes, sizeof(bytes) - 1
-
-static const struct signature {
-	const char *magic;
-	size_t size;
-	int (*push)(struct gf_stream **, struct gf_error *);
-	const char *advice;
-} signatures[] = {
-    {MAGIC("\x1f\x8b"), push_gzip, NULL},
-    {MAGIC("\x28\xb5\x2f\xfd"), push_zstd, NULL},
-    {MAGIC("\x50\x2a\x4d\x18"), push_zstd, NULL}, /* pzstd starts with a skippable frame */
-    {MAGIC("\xfd\x37zXZ\0"), NULL, "an xz file; pipe it through xz -dc"},
-    {MAGIC("BZh91AY&SY"), NULL, "a bzip2 file; pipe it through bzip2 -dc"},
-    {MAGIC("\x04\x22\x4d\x18"), NULL, "an lz4 file; pipe it through lz4 -dc"},
-    {MAGIC("PK\3\4"), NULL, "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
-    {MAGIC("\xd0\xcf\x11\xe0"), NULL, "a spreadsheet; save it as CSV"},
-    {MAGIC("PAR1\x15"), NULL, "a Parquet file; export it as CSV"},
-    {MAGIC("\x89GHT\r\n\x1a\n"), NULL, "a table; ghash-query --dump prints its rows"},
-};
 
 int gf_decompress(struct gf_stream **stream, struct gf_error *err)
 {
-	for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++) {
-		const struct signature *known = &signatures[i];
-		int found = gf_stream_starts_with(*stream, known->magic, known->size, err);
+	for (const struct gf_codec *const *codec = gf_codecs; *codec; codec++) {
+		const struct gf_text *magic = (*codec)->magic;
 
-		if (found < 0)
-			return -1;
-		if (found)
-			return known->push ? known->push(stream, err)
-			                   : gf_fail(err, "%s: this is %s", (*stream)->name, known->advice);
+		for (size_t i = 0; i < sizeof(*codec)->magic / sizeof *magic && magic[i].size; i++) {
+			int found =
+			    gf_stream_starts_with(*stream, (const char *)magic[i].bytes, magic[i].size, err);
+
+			if (found)
+				return found < 0 ? -1 : push_codec(stream, *codec, err);
+		}
 	}
 	return 0;
 }
 
-static bool ends_with(const char *name, size_t size, const char *suffix)
-{
-	size_t suffix_size = strlen(suffix);
-
-	return size >= suffix_size && strncasecmp(name + size - suffix_size, suffix, suffix_size) == 0;
-}
-
 int gf_decompress_by_name(struct gf_stream **stream, struct gf_error *err)
 {
-	const char *name = (*stream)->name;
+	const struct gf_codec *codec = gf_codec_for_name((*stream)->name, true);
 	int present = gf_stream_peek(*stream, 1, err);
 
 	if (present <= 0)
 		return present;
-	if (ends_with(name, strlen(name), ".gz"))
-		return push_gzip(stream, err);
-	return ends_with(name, strlen(name), ".zst") ? push_zstd(stream, err) : 0;
+	return codec ? push_codec(stream, codec, err) : 0;
 }
 
-bool gf_name_has_suffix(const char *name, const char *suffix)
+/* The top of the stream, if that is a decoder. */
+static struct decoder *decoder_of(struct gf_stream *stream)
 {
-	size_t size = strlen(name);
-
-	size -= ends_with(name, size, ".gz") ? 3 : ends_with(name, size, ".zst") ? 4 : 0;
-	return ends_with(name, size, suffix);
-}
-
-static int step_iconv(struct decoder *decoder, struct transfer *transfer, struct gf_error *err)
-{
-	const uint8_t *at = transfer->out;
-	size_t result = iconv(decoder->state, (char **)&transfer->in, &transfer->in_size,
-	    (char **)&transfer->out, &transfer->out_size);
-
-	/* What came before the bad bytes goes first, since it may hold an earlier bad row. */
-	if (result == (size_t)-1 && errno == EILSEQ && at == transfer->out)
-		return gf_fail(err, "%s:%" PRIu64 ": the bytes here are not %s; check --encoding",
-		    decoder->stream.name, decoder->lines + 1, decoder->format);
-	for (; at < transfer->out; at++)
-		decoder->lines += *at == '\n';
-	return 0;
-}
-
-static void release_iconv(struct gf_stream *stream)
-{
-	if (((struct decoder *)stream)->state)
-		iconv_close(((struct decoder *)stream)->state);
-}
-
-static iconv_t open_converter(const char *encoding, struct gf_error *err)
-{
-	iconv_t converter = iconv_open("UTF-8", encoding);
-
-	if ((intptr_t)converter != -1)
-		return converter;
-	if (errno == EINVAL)
-		gf_fail_usage(err, "--encoding: %s is unknown; iconv -l lists the names",
-		    gf_excerpt(encoding, strlen(encoding)).text);
-	else
-		gf_fail_errno(err, "--encoding");
-	return NULL;
+	return stream->produce == decode ? (struct decoder *)stream : NULL;
 }
 
 int gf_transcode(struct gf_stream **stream, const char *encoding, struct gf_error *err)
 {
-	struct decoder *decoder = push(stream,
-	    (struct decoder){
-	        .stream.release = release_iconv, .format = encoding, .step = step_iconv, .complete = true},
-	    err);
+	struct decoder *decoder = decoder_of(*stream);
 
-	return decoder && (decoder->state = open_converter(encoding, err)) ? 0 : -1;
+	if (decoder && decoder->codec == &gf_encoding)
+		return 0;
+	decoder = push(stream, &gf_encoding, encoding, err);
+	return decoder && (decoder->state = gf_encoding_open(encoding, err)) ? 0 : -1;
 }
 
-int gf_check_encoding(const char *encoding, struct gf_error *err)
+/* Returns 1 once `size` bytes are ahead; 0 if the input ends or, without `wait`, pauses first; or -1. */
+static int have(struct gf_stream *stream, size_t size, bool wait, struct gf_error *err)
 {
-	iconv_t converter = open_converter(encoding, err);
+	ssize_t count = 1;
 
-	return converter ? iconv_close(converter) : -1;
+	while (count > 0 && gf_stream_ahead_size(stream) < size)
+		count = gf_stream_fill(stream, wait, err);
+	return count == -1 ? -1 : count > 0;
 }
 
-const char *gf_codec_names(void)
+/* The stored size of the next block, all of which is then ahead; 0 if there is no such block; or -1. */
+static ssize_t peek_block(const struct decoder *decoder, bool wait, struct gf_error *err)
 {
-	return "gzip"
-#ifdef GF_HAVE_ISAL
-	       " (ISA-L)"
-#endif
-#ifdef GF_HAVE_ZSTD
-	       ", zstd"
-#endif
-	    ;
+	const struct gf_codec *codec = decoder->codec;
+	struct gf_stream *stored = decoder->stream.below;
+	int present = have(stored, codec->block_header_size, wait, err);
+
+	if (present <= 0)
+		return present;
+	size_t size = codec->stored_size(gf_stream_ahead(stored));
+
+	present = have(stored, size, wait, err);
+	return present > 0 ? (ssize_t)size : present;
+}
+
+static struct decoder *block_decoder_of(struct gf_stream *stream)
+{
+	struct decoder *decoder = decoder_of(stream);
+
+	return decoder && decoder->codec->stored_size ? decoder : NULL;
+}
+
+int gf_is_blocked(struct gf_stream *stream, struct gf_error *err)
+{
+	const struct decoder *decoder = block_decoder_of(stream);
+	ssize_t size = decoder ? peek_block(decoder, true, err) : 0;
+
+	return size < 0 ? -1 : size > 0;
+}
+
+/* Returns the size that the blocks will decode to, or -1. */
+static ssize_t set_blocks_aside(const struct decoder *decoder, struct gf_stored_blocks *blocks, size_t room,
+    bool eager, struct gf_error *err)
+{
+	struct gf_stream *stored = decoder->stream.below;
+	size_t total = 0;
+	ssize_t size;
+
+	if (blocks->codec != decoder->codec)
+		gf_stored_blocks_free(blocks);
+	blocks->codec = decoder->codec;
+	while ((size = peek_block(decoder, !eager || total == 0, err)) > 0) {
+		struct gf_text block = {gf_stream_ahead(stored), (size_t)size};
+		size_t decoded = decoder->codec->decoded_size(block);
+
+		if (decoded == 0 || decoded > room - total)
+			break;
+		if (gf_buffer_append(&blocks->bytes, block.bytes, block.size, err))
+			return -1;
+		gf_stream_consume(stored, block.size);
+		total += decoded;
+	}
+	return size < 0 ? -1 : (ssize_t)total;
+}
+
+ssize_t gf_read_blocks(struct gf_stream *stream, struct gf_stored_blocks *blocks, uint8_t *out, size_t size,
+    bool eager, struct gf_error *err)
+{
+	const struct decoder *decoder = block_decoder_of(stream);
+
+	if (!decoder)
+		return gf_stream_read(stream, out, size, eager, err);
+	bool between_blocks = decoder->complete && gf_stream_ahead_size(stream) == 0;
+	ssize_t count = between_blocks ? set_blocks_aside(decoder, blocks, size, eager, err) : 0;
+
+	if (count)
+		return count;
+	/* A fill stops where a block ends, so reading no further comes back to a place between two. */
+	if (gf_stream_peek(stream, 1, err) < 0)
+		return -1;
+	return gf_stream_read(stream, out, gf_min(size, gf_stream_ahead_size(stream)), eager, err);
+}
+
+int gf_decode_blocks(
+    struct gf_stored_blocks *blocks, uint8_t *out, size_t size, const char *name, struct gf_error *err)
+{
+	const uint8_t *in_end = blocks->bytes.data + blocks->bytes.size;
+	/* The one spare byte shows a block that is longer than it says. */
+	struct gf_transfer transfer = {name, NULL, NULL, blocks->bytes.size, size + 1, true};
+
+	blocks->bytes.size = 0;
+	if (!blocks->decoder && !(blocks->decoder = blocks->codec->open(err)))
+		return -1;
+	while (transfer.in_size && transfer.complete) {
+		transfer.in = in_end - transfer.in_size;
+		transfer.out = out + (size + 1 - transfer.out_size);
+		if (blocks->codec->decode(blocks->decoder, &transfer, err))
+			return -1;
+	}
+	return transfer.complete && transfer.out_size == 1
+	    ? 0
+	    : gf_fail_damaged(blocks->codec, &transfer, "bad length", err);
+}
+
+void gf_stored_blocks_free(struct gf_stored_blocks *blocks)
+{
+	if (blocks->decoder)
+		blocks->codec->close(blocks->decoder);
+	blocks->decoder = NULL;
+	gf_buffer_free(&blocks->bytes);
 }

@@ -1,27 +1,36 @@
-/*
- * Decoders that go on top of a stream. On failure they return -1 with err set, and *stream is still to
- * close.
+/* Decoders that go on top of a stream. On failure they return -1 with err set, and *stream is still to close.
  */
 #ifndef GF_FILE_DECODE_H
 #define GF_FILE_DECODE_H
 
+#include "codec/codec.h"
 #include "file/stream.h"
 
-/* Adds a gzip or zstd decoder if the stream starts with its magic bytes. Other archives are an error. */
+/* Adds the decoder of the codec whose magic bytes start the stream, if there is one. */
 GF_MUST_USE int gf_decompress(struct gf_stream **stream, struct gf_error *err);
-/* The same, but only for a name that ends in .gz or .zst, since binary records can start with any bytes. */
+/* The same by the name's suffix, for data that can start with any bytes. */
 GF_MUST_USE int gf_decompress_by_name(struct gf_stream **stream, struct gf_error *err);
-/* Converts to UTF-8. */
+/* Converts to UTF-8, unless the stream does so already. */
 GF_MUST_USE int gf_transcode(struct gf_stream **stream, const char *encoding, struct gf_error *err);
-GF_MUST_USE int gf_check_encoding(const char *encoding, struct gf_error *err);
 
-/* Whether the top of the stream is a gzip decoder; and whether it has just finished a member. */
-bool gf_inflates(const struct gf_stream *);
-bool gf_is_between_members(const struct gf_stream *);
+/* Blocks that one thread has set aside, and that any thread can decode. Starts as zeros. */
+struct gf_stored_blocks {
+	struct gf_buffer bytes;
+	const struct gf_codec *codec;
+	void *decoder;
+};
 
-/* Whether the name ends in `suffix`, in any case, before any .gz or .zst. */
-bool gf_name_has_suffix(const char *name, const char *suffix);
-/* The codecs that are built in, for --version. */
-const char *gf_codec_names(void);
+/* Whether the stream, not yet read from, is a decoder over blocks that decode apart. Returns 1, 0 or -1. */
+GF_MUST_USE int gf_is_blocked(struct gf_stream *, struct gf_error *err);
+/*
+ * gf_stream_read for a stream that started so. If it leaves `blocks` with bytes, then `out` is not filled until
+ * gf_decode_blocks. Data that is not in such blocks is read in the ordinary way.
+ */
+GF_MUST_USE ssize_t gf_read_blocks(
+    struct gf_stream *, struct gf_stored_blocks *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
+/* `size` is what gf_read_blocks returned. */
+GF_MUST_USE int gf_decode_blocks(
+    struct gf_stored_blocks *, uint8_t *out, size_t size, const char *name, struct gf_error *err);
+void gf_stored_blocks_free(struct gf_stored_blocks *);
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/system.h"
 #include "file/stream.h"
 
@@ -18,7 +19,7 @@ struct walk {
 	/* Returns 0 to go on. */
 	int (*visit)(struct walk *, int parent, const char *name, bool is_directory);
 	char path[PATH_MAX];
-	const char **listed; /* sorted */
+	struct GF_ARRAY(const char *) listed; /* sorted */
 	size_t count;
 };
 
@@ -69,18 +70,18 @@ static int compare_paths(const void *a, const void *b)
 /* Whether a listed path is the first `size` bytes of this one or, with `as_prefix`, starts with them. */
 static bool is_listed(const struct walk *walk, size_t size, bool as_prefix)
 {
-	size_t low = 0, high = walk->count;
+	size_t low = 0, high = walk->listed.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (strncmp(walk->listed[middle], walk->path, size) < 0)
+		if (strncmp(walk->listed.items[middle], walk->path, size) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < walk->count && strncmp(walk->listed[low], walk->path, size) == 0 &&
-	    (as_prefix || walk->listed[low][size] == 0);
+	return low < walk->listed.count && strncmp(walk->listed.items[low], walk->path, size) == 0 &&
+	    (as_prefix || walk->listed.items[low][size] == 0);
 }
 
 static int stop_at_stranger(struct walk *walk, int parent, const char *name, bool is_directory)
@@ -117,27 +118,24 @@ int gf_manifest_read(const char *path, struct gf_buffer *manifest, struct gf_err
 }
 
 /* Cuts the manifest's paths out in place, and sorts them. */
-static int list_paths(
-    struct gf_buffer *manifest, struct gf_buffer *paths, struct walk *walk, struct gf_error *err)
+static int list_paths(struct gf_buffer *manifest, struct walk *walk, struct gf_error *err)
 {
 	for (char *line = strchr((char *)manifest->data, '\n'); line && *++line;) {
 		char *path = line;
 
 		line = strchr(line, '\n');
 		path[strcspn(path, "\t\n")] = 0;
-		if (gf_buffer_append(paths, &path, sizeof path, err))
+		if (gf_array_push(&walk->listed, path, err))
 			return -1;
 	}
-	walk->listed = (const char **)paths->data;
-	walk->count = paths->size / sizeof *walk->listed;
-	if (walk->count)
-		qsort(walk->listed, walk->count, sizeof *walk->listed, compare_paths);
+	if (walk->listed.count)
+		qsort(walk->listed.items, walk->listed.count, sizeof *walk->listed.items, compare_paths);
 	return 0;
 }
 
 static int check_accounted_for(const struct gf_directory *directory, struct gf_error *err)
 {
-	struct gf_buffer manifest = {0}, paths = {0};
+	struct gf_buffer manifest = {0};
 	struct walk walk = {.visit = stop_at_stranger};
 	struct gf_error unreadable = {0};
 	int result = -1;
@@ -145,14 +143,13 @@ static int check_accounted_for(const struct gf_directory *directory, struct gf_e
 	if (gf_manifest_read(directory->target, &manifest, &unreadable))
 		gf_fail(err, "%s: --force replaces only gpartition's own output (%s)", directory->name,
 		    unreadable.message);
-	else if (!list_paths(&manifest, &paths, &walk, err) &&
-	    (result = walk_path(&walk, directory->target)) < 0)
+	else if (!list_paths(&manifest, &walk, err) && (result = walk_path(&walk, directory->target)) < 0)
 		gf_fail_errno(err, "%s: cannot read", directory->name);
 	if (result > 0)
 		gf_fail(err, "%s: %s is not in its manifest, so --force will not remove it; move it away first",
 		    directory->name, gf_excerpt(walk.path, strlen(walk.path)).text);
 	gf_buffer_free(&manifest);
-	gf_buffer_free(&paths);
+	gf_array_free(&walk.listed);
 	return result ? -1 : 0;
 }
 

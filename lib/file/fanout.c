@@ -9,7 +9,6 @@
 
 #include "base/pipeline.h"
 #include "base/system.h"
-#include "codec/gzip.h"
 #include "row/hash.h"
 
 enum {
@@ -19,52 +18,42 @@ enum {
 	LARGEST_BUFFER = 128 << 10,
 	WORTHWHILE_BUFFER = 16 << 10,
 	SMALLEST_BUFFER = 128,
-	MANY_PIECES = 1024,
+	MANY_WRITES = 1024,
+	PARTS_AT_ONCE = 8,
+	MOVE_SIZE = 256 << 10,
 	/* For inputs, locks, scratch files and a GPU's driver. */
 	OTHER_DESCRIPTORS = 64,
 };
 
-struct piece {
-	struct gf_part *part;
-	struct gf_buffer bytes; /* lent, if it has no capacity */
-	uint64_t offset;
-};
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
-int gf_fanout_open(struct gf_fanout *fanout, const struct gf_directory *directory,
-    struct gf_fanout_options options, struct gf_error *err)
+int gf_fanout_open(struct gf_fanout *fanout, const struct gf_codec *codec, unsigned threads, uint64_t memory,
+    struct gf_error *err)
 {
 	struct rlimit files = {0};
-	uint64_t reserved = OTHER_DESCRIPTORS + 2 * (uint64_t)options.threads;
+	uint64_t reserved = OTHER_DESCRIPTORS + 2 * (uint64_t)threads;
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	fanout->directory = directory;
-	fanout->gzip = options.gzip;
-	fanout->threads = options.threads;
-	fanout->memory = smaller(options.memory / 4, LARGEST_TOTAL);
+	fanout->codec = codec;
+	fanout->threads = threads;
+	fanout->memory = gf_min(memory / 4, LARGEST_TOTAL);
 	fanout->kept_open =
-	    files.rlim_cur > 2 * reserved ? (uint32_t)smaller(files.rlim_cur - 2 * reserved, 1 << 16) : 0;
-	sem_init(&fanout->spare_descriptors, 0, (unsigned)smaller(options.threads, files.rlim_cur / 16 + 1));
+	    files.rlim_cur > 2 * reserved ? (uint32_t)gf_min(files.rlim_cur - 2 * reserved, 1 << 16) : 0;
+	sem_init(&fanout->spare_descriptors, 0, (unsigned)gf_min(threads, files.rlim_cur / 16 + 1));
 	fanout->blocks = gf_alloc(GF_MAX_PARTS / GF_PART_BLOCK, sizeof(struct gf_part *), err);
 	return fanout->blocks ? 0 : -1;
 }
 
 static void choose_buffer_size(struct gf_fanout *fanout)
 {
-	uint64_t size = fanout->gzip ? LARGEST_BUFFER : smaller(CACHED_TOTAL / fanout->count, LARGEST_BUFFER);
+	uint64_t size = fanout->codec ? LARGEST_BUFFER : gf_min(CACHED_TOTAL / fanout->count, LARGEST_BUFFER);
 
-	size = smaller(size > WORTHWHILE_BUFFER ? size : WORTHWHILE_BUFFER, fanout->memory / fanout->count);
-	fanout->buffer_size = size > SMALLEST_BUFFER ? size : SMALLEST_BUFFER;
+	size = gf_min(gf_max(size, WORTHWHILE_BUFFER), fanout->memory / fanout->count);
+	fanout->buffer_size = gf_max(size, SMALLEST_BUFFER);
 }
 
 static int fail_on(
     const struct gf_fanout *fanout, const char *path, const struct gf_error *cause, struct gf_error *err)
 {
-	return gf_fail(err, "%s/%s%s", fanout->directory->name, path, cause->message);
+	return gf_fail(err, "%s/%s%s", fanout->directory.name, path, cause->message);
 }
 
 int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *err)
@@ -74,12 +63,12 @@ int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *e
 
 	if (!*block && !(*block = gf_alloc(GF_PART_BLOCK, sizeof **block, err)))
 		return -1;
-	int fd = gf_directory_open(fanout->directory, path, O_WRONLY | O_CREAT | O_EXCL);
+	int fd = gf_directory_open(&fanout->directory, path, O_WRONLY | O_CREAT | O_EXCL);
 
 	if (fd < 0)
 		return errno == EEXIST
 		    ? 1
-		    : gf_fail_errno(err, "%s/%s: cannot create", fanout->directory->name, path);
+		    : gf_fail_errno(err, "%s/%s: cannot create", fanout->directory.name, path);
 	struct gf_part *part = gf_fanout_part(fanout, fanout->count++);
 
 	*part = (struct gf_part){.path = strdup(path), .fd = fd};
@@ -91,9 +80,9 @@ int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *e
 
 int gf_part_set_aside(struct gf_part *part, struct gf_write_queue *queue, struct gf_error *err)
 {
-	struct piece piece = {part, part->pending, part->bytes_set_aside};
+	struct gf_queued_write piece = {part, part->pending, part->bytes_set_aside};
 
-	if (gf_buffer_append(&queue->pieces, &piece, sizeof piece, err))
+	if (gf_array_push(queue, piece, err))
 		return -1;
 	part->bytes_set_aside += part->pending.size;
 	part->pending = (struct gf_buffer){0};
@@ -108,10 +97,9 @@ int gf_part_make_room(struct gf_fanout *fanout, struct gf_part *part, size_t siz
 	/* A part's buffer starts small, since most parts of very many stay small. */
 	if (part->pending.size == 0 || part->pending.capacity * 2 <= full)
 		return gf_buffer_reserve(&part->pending, size, err);
-	return gf_part_set_aside(part, queue, err) ||
-	        gf_buffer_reserve(&part->pending, size > full ? size : full, err)
-	    ? -1
-	    : 0;
+	if (gf_part_set_aside(part, queue, err))
+		return -1;
+	return gf_buffer_reserve(&part->pending, gf_max(size, full), err);
 }
 
 int gf_part_lend(
@@ -119,23 +107,23 @@ int gf_part_lend(
 {
 	if (part->pending.size && gf_part_set_aside(part, queue, err))
 		return -1;
-	struct piece piece = {part, {(uint8_t *)bytes, size, 0}, part->bytes_set_aside};
+	struct gf_queued_write piece = {part, {(uint8_t *)bytes, size, 0}, part->bytes_set_aside};
 
 	part->bytes_set_aside += size;
-	return gf_buffer_append(&queue->pieces, &piece, sizeof piece, err);
+	return gf_array_push(queue, piece, err);
 }
 
-static void release(struct piece *piece)
+static void release(struct gf_queued_write *piece)
 {
 	if (piece->bytes.capacity)
 		gf_buffer_free(&piece->bytes);
 }
 
-static int reopen_and_write(struct gf_fanout *fanout, const struct piece *piece, struct gf_error *err)
+static int reopen_and_write(struct gf_fanout *fanout, const struct gf_queued_write *piece, struct gf_error *err)
 {
 	while (sem_wait(&fanout->spare_descriptors))
 		continue;
-	int fd = gf_directory_open(fanout->directory, piece->part->path, O_WRONLY);
+	int fd = gf_directory_open(&fanout->directory, piece->part->path, O_WRONLY);
 	bool failed = fd < 0 ? gf_fail_errno(err, ": cannot open")
 	                     : gf_write_at(fd, piece->bytes.data, piece->bytes.size, piece->offset, "", err);
 
@@ -144,7 +132,7 @@ static int reopen_and_write(struct gf_fanout *fanout, const struct piece *piece,
 	return failed ? -1 : 0;
 }
 
-static int write_piece(struct gf_fanout *fanout, struct piece *piece, struct gf_error *err)
+static int write_out(struct gf_fanout *fanout, struct gf_queued_write *piece, struct gf_error *err)
 {
 	const struct gf_part *part = piece->part;
 	struct gf_error cause;
@@ -158,93 +146,161 @@ static int write_piece(struct gf_fanout *fanout, struct piece *piece, struct gf_
 	return failed ? fail_on(fanout, part->path, &cause, err) : 0;
 }
 
-static struct piece *pieces_end(const struct gf_write_queue *queue)
-{
-	return queue->pieces.data ? (struct piece *)(queue->pieces.data + queue->pieces.size) : NULL;
-}
-
 int gf_queue_write(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
-	struct piece *pieces = (struct piece *)queue->pieces.data;
-	size_t count = queue->pieces.size / sizeof *pieces;
 	/* Each thread starts at another part, since a file takes one write at a time. */
-	size_t first = gf_scale(gf_fold((uintptr_t)queue, GF_HASH_A), count);
+	size_t first = gf_scale(gf_fold((uintptr_t)queue, GF_HASH_A), queue->count);
 
-	for (size_t i = first; i < first + count; i++)
-		if (fanout->gzip ? gf_gzip(&pieces[i % count].bytes, err)
-		                 : write_piece(fanout, &pieces[i % count], err))
+	for (size_t i = first; i < first + queue->count; i++) {
+		struct gf_queued_write *piece = &queue->items[i % queue->count];
+
+		if (fanout->codec ? fanout->codec->encode(&piece->bytes, err) : write_out(fanout, piece, err))
 			return -1;
+	}
 	return 0;
 }
 
 int gf_queue_relieve(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
-	if (fanout->gzip || queue->pieces.size < MANY_PIECES * sizeof(struct piece))
+	if (fanout->codec || queue->count < MANY_WRITES)
 		return 0;
 	return gf_queue_write(fanout, queue, err) ? -1 : gf_queue_commit(fanout, queue, err);
 }
 
 int gf_queue_commit(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
-	for (struct piece *piece = (struct piece *)queue->pieces.data;
-	     fanout->gzip && piece != pieces_end(queue); piece++) {
+	for (size_t i = 0; fanout->codec && i < queue->count; i++) {
+		struct gf_queued_write *piece = &queue->items[i];
 		piece->offset = piece->part->compressed_size;
 		piece->part->compressed_size += piece->bytes.size;
-		if (write_piece(fanout, piece, err))
+		if (write_out(fanout, piece, err))
 			return -1;
 	}
-	queue->pieces.size = 0;
+	queue->count = 0;
 	return 0;
 }
 
 void gf_queue_free(struct gf_write_queue *queue)
 {
-	for (struct piece *piece = (struct piece *)queue->pieces.data; piece != pieces_end(queue); piece++)
-		release(piece);
-	gf_buffer_free(&queue->pieces);
+	for (size_t i = 0; i < queue->count; i++)
+		release(&queue->items[i]);
+	gf_array_free(queue);
 }
 
-enum { PARTS_AT_ONCE = 8 };
+struct part_visit {
+	struct gf_fanout *fanout;
+	int (*visit)(void *context, uint32_t part, struct gf_buffer *, struct gf_error *err);
+	void *context;
+};
 
-static int finish_part(
-    struct gf_fanout *fanout, struct gf_part *part, struct gf_write_queue *queue, struct gf_error *err)
+static int visit_some(void *context, void *text, struct gf_ticket *ticket, struct gf_error *err)
 {
+	const struct part_visit *each = context;
+	uint64_t first = ticket->number * PARTS_AT_ONCE,
+	         end = gf_min(first + PARTS_AT_ONCE, each->fanout->count);
+
+	for (uint64_t number = first; number < end; number++) {
+		((struct gf_buffer *)text)->size = 0;
+		if (each->visit(each->context, (uint32_t)number, text, err))
+			return -1;
+	}
+	return 0;
+}
+
+static void free_text(void *context, void *text)
+{
+	(void)context;
+	gf_buffer_free(text);
+}
+
+/* A visit may open a file, so no more run at once than there are descriptors to spare. */
+int gf_fanout_each(struct gf_fanout *fanout,
+    int (*visit)(void *context, uint32_t part, struct gf_buffer *, struct gf_error *err), void *context,
+    struct gf_error *err)
+{
+	int spare;
+
+	sem_getvalue(&fanout->spare_descriptors, &spare);
+	struct gf_pipeline visits = {.context = &(struct part_visit){fanout, visit, context},
+	    .state_size = sizeof(struct gf_buffer),
+	    .threads = (unsigned)spare,
+	    .count = (fanout->count + PARTS_AT_ONCE - 1) / PARTS_AT_ONCE,
+	    .work = visit_some,
+	    .close = free_text};
+
+	return gf_pipeline_run(&visits, err);
+}
+
+/* Moves the file's `size` bytes along, the last ones first, and writes the text in the gap. */
+static int insert_in_file(int fd, uint64_t size, struct gf_buffer *text, struct gf_error *err)
+{
+	if (gf_buffer_reserve(text, MOVE_SIZE, err))
+		return -1;
+	for (uint8_t *block = text->data + text->size; size;) {
+		size_t count = gf_min(size, MOVE_SIZE);
+
+		size -= count;
+		if (gf_read_at(fd, block, count, size, "", err) ||
+		    gf_write_at(fd, block, count, size + text->size, "", err))
+			return -1;
+	}
+	return gf_write_at(fd, text->data, text->size, 0, "", err);
+}
+
+static int prepend_on_disk(
+    struct gf_fanout *fanout, struct gf_part *part, struct gf_buffer *text, struct gf_error *err)
+{
+	uint64_t stored = fanout->codec ? part->compressed_size : part->bytes_set_aside;
 	struct gf_error cause = {0};
 
-	/* Even an empty part needs a member to be valid gzip. */
-	if ((part->pending.size || (fanout->gzip && part->compressed_size == 0)) &&
-	    (gf_part_set_aside(part, queue, err) || gf_queue_write(fanout, queue, err) ||
-	        gf_queue_commit(fanout, queue, err)))
+	part->bytes_set_aside += text->size;
+	if (fanout->codec && fanout->codec->encode(text, err))
+		return -1;
+	part->compressed_size += fanout->codec ? text->size : 0;
+	int fd = gf_directory_open(&fanout->directory, part->path, O_RDWR);
+	int failed = fd < 0 ? gf_fail_errno(&cause, ": cannot open") : insert_in_file(fd, stored, text, &cause);
+
+	return gf_close(&fd, "", &cause) || failed ? fail_on(fanout, part->path, &cause, err) : 0;
+}
+
+int gf_part_prepend(
+    struct gf_fanout *fanout, struct gf_part *part, struct gf_buffer *text, struct gf_error *err)
+{
+	if (part->bytes_set_aside)
+		return prepend_on_disk(fanout, part, text, err);
+	if (gf_buffer_append(text, part->pending.data, part->pending.size, err))
+		return -1;
+	gf_buffer_free(&part->pending);
+	return gf_buffer_append(&part->pending, text->data, text->size, err);
+}
+
+static int write_rest(struct gf_fanout *fanout, struct gf_part *part, struct gf_error *err)
+{
+	struct gf_write_queue queue = {0};
+	bool failed = gf_part_set_aside(part, &queue, err) || gf_queue_write(fanout, &queue, err) ||
+	    gf_queue_commit(fanout, &queue, err);
+
+	gf_queue_free(&queue);
+	return failed ? -1 : 0;
+}
+
+static int finish_part(void *context, uint32_t number, struct gf_buffer *unused, struct gf_error *err)
+{
+	struct gf_fanout *fanout = context;
+	struct gf_part *part = gf_fanout_part(fanout, number);
+	/* A file of no bytes is not valid under any codec. */
+	bool lacks_stream = fanout->codec && part->compressed_size == 0;
+	struct gf_error cause = {0};
+
+	(void)unused;
+	if ((part->pending.size || lacks_stream) && write_rest(fanout, part, err))
 		return -1;
 	return gf_close(&part->fd, "", &cause) ? fail_on(fanout, part->path, &cause, err) : 0;
 }
 
-static int finish_some(void *context, void *queue, struct gf_ticket *ticket, struct gf_error *err)
-{
-	struct gf_fanout *fanout = context;
-	uint64_t first = ticket->number * PARTS_AT_ONCE;
-
-	for (uint64_t number = first; number < smaller(first + PARTS_AT_ONCE, fanout->count); number++)
-		if (finish_part(fanout, gf_fanout_part(fanout, number), queue, err))
-			return -1;
-	return 0;
-}
-
-static void free_queue(void *context, void *queue)
-{
-	(void)context;
-	gf_queue_free(queue);
-}
-
 int gf_fanout_finish(struct gf_fanout *fanout, struct gf_error *err)
 {
-	return gf_pipeline_run(&(struct gf_pipeline){.context = fanout,
-	                           .state_size = sizeof(struct gf_write_queue),
-	                           .threads = fanout->threads,
-	                           .count = (fanout->count + PARTS_AT_ONCE - 1) / PARTS_AT_ONCE,
-	                           .work = finish_some,
-	                           .close = free_queue},
-	    err);
+	return gf_fanout_each(fanout, finish_part, fanout, err);
 }
 
 int gf_fanout_write_manifest(
@@ -261,7 +317,7 @@ int gf_fanout_write_manifest(
 		    (more && more->append(more->context, number, &text, err)) ||
 		    gf_buffer_append(&text, "\n", 1, err);
 	}
-	failed = failed || gf_directory_put(fanout->directory, GF_MANIFEST, &text, err);
+	failed = failed || gf_directory_put(&fanout->directory, GF_MANIFEST, &text, err);
 	gf_buffer_free(&text);
 	return failed ? -1 : 0;
 }
@@ -280,6 +336,5 @@ void gf_fanout_free(struct gf_fanout *fanout)
 	     fanout->blocks && block < GF_MAX_PARTS / GF_PART_BLOCK && fanout->blocks[block]; block++)
 		free(fanout->blocks[block]);
 	free(fanout->blocks);
-	fanout->blocks = NULL;
-	fanout->count = 0;
+	gf_directory_discard(&fanout->directory);
 }

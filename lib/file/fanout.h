@@ -11,6 +11,8 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
+#include "base/array.h"
+#include "codec/codec.h"
 #include "file/directory.h"
 
 struct gf_part {
@@ -25,10 +27,10 @@ struct gf_part {
 #define GF_PART_BLOCK 4096
 #define GF_MAX_PARTS (1u << 28)
 
-/* Starts as zeros. */
+/* Starts as zeros, and must not move once its directory is staged. */
 struct gf_fanout {
-	const struct gf_directory *directory;
-	bool gzip;
+	struct gf_directory directory;
+	const struct gf_codec *codec; /* or NULL */
 	unsigned threads;
 	uint64_t memory;
 	struct gf_part **blocks; /* parts never move */
@@ -38,26 +40,29 @@ struct gf_fanout {
 	_Atomic size_t buffer_size;
 };
 
-/* Buffers that are on their way to their files. Starts as zeros. */
-struct gf_write_queue {
-	struct gf_buffer pieces;
+struct gf_queued_write {
+	struct gf_part *part;
+	struct gf_buffer bytes; /* lent, if it has no capacity */
+	uint64_t offset;
 };
 
-struct gf_fanout_options {
-	bool gzip;
-	unsigned threads;
-	uint64_t memory; /* buffers take a share of it */
-};
+/* Buffers that are on their way to their files. */
+struct gf_write_queue GF_ARRAY(struct gf_queued_write);
 
+/* Call once the directory is staged. Buffers take a share of `memory`. */
 GF_MUST_USE int gf_fanout_open(
-    struct gf_fanout *, const struct gf_directory *, struct gf_fanout_options, struct gf_error *err);
+    struct gf_fanout *, const struct gf_codec *, unsigned threads, uint64_t memory, struct gf_error *err);
 
 /*
- * Creates the next part's file; the caller adds any .gz to the path. Returns 0, 1 if the file system already
- * has that name, or -1. One thread at a time, though others may be writing.
+ * Creates the next part's file; the caller adds any codec's suffix. Returns 0, 1 if the file system already has
+ * that name, or -1. One thread at a time, though others may be writing.
  */
 GF_MUST_USE int gf_fanout_add(struct gf_fanout *, const char *path, struct gf_error *err);
 
+static inline const char *gf_fanout_suffix(const struct gf_fanout *fanout)
+{
+	return fanout->codec ? fanout->codec->suffix : "";
+}
 static inline struct gf_part *gf_fanout_part(const struct gf_fanout *fanout, uint64_t number)
 {
 	return &fanout->blocks[number / GF_PART_BLOCK][number % GF_PART_BLOCK];
@@ -84,17 +89,25 @@ GF_MUST_USE static inline int gf_part_reserve(struct gf_fanout *fanout, struct g
 /* Sets the part's buffer aside now, which frees its memory sooner. */
 GF_MUST_USE int gf_part_set_aside(struct gf_part *, struct gf_write_queue *, struct gf_error *err);
 
-/* Appends bytes without copying them. They must stay as they are until gf_queue_write. Not for gzip. */
+/* Appends bytes without copying them. They must stay as they are until gf_queue_write. Not with a codec. */
 GF_MUST_USE int gf_part_lend(
     struct gf_part *, const uint8_t *bytes, size_t size, struct gf_write_queue *, struct gf_error *err);
 
-/* Writes what was set aside, or only compresses it under gzip. Any number of threads at once. */
+/* Writes what was set aside, or only encodes it under a codec. Any number of threads at once. */
 GF_MUST_USE int gf_queue_write(struct gf_fanout *, struct gf_write_queue *, struct gf_error *err);
-/* Writes at once if very many buffers were set aside, since their parts have new ones by now. Not in a lane. */
+/* Writes at once if very many buffers were set aside, since their parts have new ones by now.  */
 GF_MUST_USE int gf_queue_relieve(struct gf_fanout *, struct gf_write_queue *, struct gf_error *err);
 /* Writes what was compressed. Call it after each gf_queue_write, in the order in which parts were filled. */
 GF_MUST_USE int gf_queue_commit(struct gf_fanout *, struct gf_write_queue *, struct gf_error *err);
 void gf_queue_free(struct gf_write_queue *);
+
+/* Calls `visit` for each part, on all threads. Its buffer is the thread's, and starts empty each time. */
+GF_MUST_USE int gf_fanout_each(struct gf_fanout *,
+    int (*visit)(void *context, uint32_t part, struct gf_buffer *, struct gf_error *err), void *context,
+    struct gf_error *err);
+/* Puts text before all that a part has been given. For such a visit. */
+GF_MUST_USE int gf_part_prepend(
+    struct gf_fanout *, struct gf_part *, struct gf_buffer *text, struct gf_error *err);
 
 /* Writes what is left and closes every file. */
 GF_MUST_USE int gf_fanout_finish(struct gf_fanout *, struct gf_error *err);
@@ -110,7 +123,7 @@ struct gf_manifest_columns {
 GF_MUST_USE int gf_fanout_write_manifest(
     const struct gf_fanout *, const struct gf_manifest_columns *more, struct gf_error *err);
 
-/* Accepts any state. */
+/* Accepts any state, and discards the directory unless it was published. */
 void gf_fanout_free(struct gf_fanout *);
 
 #endif

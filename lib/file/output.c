@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "codec/gzip.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -71,12 +70,11 @@ int gf_output_open(struct gf_output *out, const char *path, unsigned flags, stru
 		out->fd = STDOUT_FILENO;
 		out->owns_fd = true;
 	} else {
-		size_t size = strlen(path);
+		const struct gf_codec *codec = gf_codec_for_name(path, false);
 
 		out->name = path;
 		out->sync = flags & GF_OUTPUT_SYNC;
-		out->gzip =
-		    (flags & GF_OUTPUT_GZIP_BY_NAME) && size >= 3 && strcmp(path + size - 3, ".gz") == 0;
+		out->codec = (flags & GF_OUTPUT_CODEC_BY_NAME) && codec && codec->encode ? codec : NULL;
 		if (open_path(out, err))
 			return -1;
 	}
@@ -86,7 +84,7 @@ int gf_output_open(struct gf_output *out, const char *path, unsigned flags, stru
 
 int gf_output_pack(const struct gf_output *out, struct gf_buffer *bytes, struct gf_error *err)
 {
-	return out->gzip && bytes->size ? gf_gzip(bytes, err) : 0;
+	return out->codec && bytes->size ? out->codec->encode(bytes, err) : 0;
 }
 
 int gf_output_write(struct gf_output *out, struct gf_buffer *bytes, struct gf_error *err)
@@ -103,13 +101,13 @@ int gf_output_put(struct gf_output *out, struct gf_buffer *bytes, struct gf_erro
 	return gf_output_pack(out, bytes, err) || gf_output_write(out, bytes, err) ? -1 : 0;
 }
 
-/* A file of no bytes is not valid gzip. */
-static int write_empty_member(struct gf_output *out, struct gf_error *err)
+/* A file of no bytes is not valid under any codec. */
+static int write_empty_stream(struct gf_output *out, struct gf_error *err)
 {
-	struct gf_buffer member = {0};
-	bool failed = gf_gzip(&member, err) || gf_output_write(out, &member, err);
+	struct gf_buffer empty = {0};
+	bool failed = out->codec->encode(&empty, err) || gf_output_write(out, &empty, err);
 
-	gf_buffer_free(&member);
+	gf_buffer_free(&empty);
 	return failed ? -1 : 0;
 }
 
@@ -117,7 +115,7 @@ int gf_output_finish(struct gf_output *out, struct gf_error *err)
 {
 	if (!out->owns_fd)
 		return 0;
-	if (out->gzip && !out->written && write_empty_member(out, err))
+	if (out->codec && !out->written && write_empty_stream(out, err))
 		return -1;
 	if (out->sync && out->temporary.exists && fsync(out->fd))
 		return gf_fail_errno(err, "%s: cannot sync", out->name);

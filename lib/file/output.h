@@ -2,19 +2,20 @@
 #ifndef GF_FILE_OUTPUT_H
 #define GF_FILE_OUTPUT_H
 
-#include "base/buffer.h"
+#include "codec/codec.h"
 #include "file/temporary.h"
 
 /* Starts as zeros, and must not move once it is open. */
 struct gf_output {
 	const char *name;
 	int fd;
-	bool owns_fd, sync, gzip, written;
+	const struct gf_codec *codec; /* or NULL */
+	bool owns_fd, sync, written;
 	char target[PATH_MAX];
 	struct gf_temporary temporary;
 };
 
-enum { GF_OUTPUT_SYNC = 1, GF_OUTPUT_GZIP_BY_NAME = 2 };
+enum { GF_OUTPUT_SYNC = 1, GF_OUTPUT_CODEC_BY_NAME = 2 };
 
 /* NULL or "-" is standard output. */
 GF_MUST_USE int gf_output_open(struct gf_output *, const char *path, unsigned flags, struct gf_error *err);

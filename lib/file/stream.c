@@ -6,9 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bulk.h"
 #include "base/system.h"
 
-enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10 };
+enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10, LARGE_READ = 256 << 10 };
 
 struct file {
 	struct gf_stream stream;
@@ -109,7 +110,7 @@ struct gf_stream *gf_stream_open(const struct gf_file_source *source, struct gf_
 	if (!file)
 		return NULL;
 	file->source = *source;
-	file->stream.name = strcmp(source->path, "-") == 0 ? "(stdin)" : source->path;
+	file->stream.name = gf_input_name(source->path);
 	file->stream.produce = read_file;
 	file->stream.release = release_file;
 	if (open_file(file, err)) {
@@ -117,6 +118,19 @@ struct gf_stream *gf_stream_open(const struct gf_file_source *source, struct gf_
 		return NULL;
 	}
 	return &file->stream;
+}
+
+void *gf_stream_push(struct gf_stream **stream, size_t size, gf_producer *producer,
+    void (*release)(struct gf_stream *), struct gf_error *err)
+{
+	struct gf_stream *top = gf_alloc(1, size, err);
+
+	if (!top)
+		return NULL;
+	*top = (struct gf_stream){
+	    .name = (*stream)->name, .produce = producer, .release = release, .below = *stream};
+	*stream = top;
+	return gf_buffer_reserve(&top->ahead, 0, err) ? NULL : top;
 }
 
 void gf_stream_close(struct gf_stream *stream)
@@ -188,7 +202,7 @@ static ssize_t read_some(struct gf_stream *stream, uint8_t *out, size_t size, bo
 		if (count <= 0)
 			return count;
 	}
-	size = size < gf_stream_ahead_size(stream) ? size : gf_stream_ahead_size(stream);
+	size = gf_min(size, gf_stream_ahead_size(stream));
 	memcpy(out, gf_stream_ahead(stream), size);
 	gf_stream_consume(stream, size);
 	return (ssize_t)size;
@@ -210,6 +224,18 @@ ssize_t gf_stream_read(struct gf_stream *stream, uint8_t *out, size_t size, bool
 	return (ssize_t)done;
 }
 
+int gf_stream_read_all(struct gf_stream *stream, struct gf_buffer *bulk, uint64_t most, struct gf_error *err)
+{
+	for (ssize_t count = 1; count && bulk->size <= most; bulk->size += (size_t)count) {
+		if (gf_bulk_reserve(bulk, LARGE_READ, err))
+			return -1;
+		count = gf_stream_read(stream, bulk->data + bulk->size, LARGE_READ, false, err);
+		if (count < 0)
+			return -1;
+	}
+	return 0;
+}
+
 bool gf_stream_claim(struct gf_stream *stream, uint64_t size, struct gf_extent *extent)
 {
 	struct file *file = (struct file *)stream;
@@ -219,8 +245,7 @@ bool gf_stream_claim(struct gf_stream *stream, uint64_t size, struct gf_extent *
 		return false;
 	advance(file, -(uint64_t)gf_stream_ahead_size(stream));
 	gf_stream_consume(stream, gf_stream_ahead_size(stream));
-	*extent = (struct gf_extent){file->fd, file->offset, file->size - file->offset};
-	extent->size = extent->size < size ? extent->size : size;
+	*extent = (struct gf_extent){file->fd, file->offset, gf_min(size, file->size - file->offset)};
 	advance(file, extent->size);
 	return true;
 }

@@ -10,10 +10,14 @@
 /* Returned in place of a count when nothing can be had without waiting. */
 #define GF_PAUSED (-2)
 
+struct gf_stream;
+
+/* Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. */
+typedef ssize_t gf_producer(struct gf_stream *, uint8_t *out, size_t size, bool wait, struct gf_error *err);
+
 struct gf_stream {
 	const char *name; /* for messages */
-	/* Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. */
-	ssize_t (*produce)(struct gf_stream *, uint8_t *out, size_t size, bool wait, struct gf_error *err);
+	gf_producer *produce;
 	void (*release)(struct gf_stream *);
 	struct gf_stream *below; /* owned */
 	struct gf_buffer ahead;  /* produced, and from `taken` on not yet consumed */
@@ -28,14 +32,27 @@ struct gf_file_source {
 	struct gf_progress *progress; /* may be NULL */
 };
 
+/* What messages call the input at this path. */
+static inline const char *gf_input_name(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "(stdin)" : path;
+}
+
 /* The bytes as they are stored. Returns NULL with err set. */
 GF_MUST_USE struct gf_stream *gf_stream_open(const struct gf_file_source *, struct gf_error *err);
+/* Puts a zeroed struct that starts with a stream on top, to be closed with the rest. NULL with err set. */
+GF_MUST_USE void *gf_stream_push(
+    struct gf_stream **, size_t size, gf_producer *, void (*release)(struct gf_stream *), struct gf_error *err);
 /* Takes NULL too. */
 void gf_stream_close(struct gf_stream *);
 
 /* Fills `out`, unless the input ends or, if `eager`, pauses after some bytes. Returns the count, or -1. */
 GF_MUST_USE ssize_t gf_stream_read(
     struct gf_stream *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
+
+/* Appends all that is left to a buffer in bulk memory, or stops soon after it has more than `most`. */
+GF_MUST_USE int gf_stream_read_all(
+    struct gf_stream *, struct gf_buffer *bulk, uint64_t most, struct gf_error *err);
 
 /* The bytes that can be looked at without consuming them. GF_SLACK more are readable. */
 static inline const uint8_t *gf_stream_ahead(const struct gf_stream *stream)

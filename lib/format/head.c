@@ -1,9 +1,10 @@
-#include "format/head.h"
+/* The top of a text input: its byte-order mark, its line ends, its dialect and its header. */
 
 #include <inttypes.h>
 #include <limits.h>
 
 #include "file/decode.h"
+#include "format/text.h"
 
 enum { LINE_END_WINDOW = 64 << 10, LINES_SEARCHED = 20 };
 
@@ -55,8 +56,7 @@ static int look_for(const struct heading *from, uint8_t byte, size_t *at, size_t
 {
 	for (int more = 1; more > 0 && *at < limit; more = gf_stream_peek(from->stream, *at + 1, from->err)) {
 		const uint8_t *ahead = gf_stream_ahead(from->stream);
-		size_t size =
-		    gf_stream_ahead_size(from->stream) < limit ? gf_stream_ahead_size(from->stream) : limit;
+		size_t size = gf_min(gf_stream_ahead_size(from->stream), limit);
 		const uint8_t *found = memchr(ahead + *at, byte, size - *at);
 
 		*at = found ? (size_t)(found - ahead) : size;
@@ -180,7 +180,7 @@ static int peek_first_row(
 	return found;
 }
 
-static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format format, uint8_t delimiter)
+static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format_id format, uint8_t delimiter)
 {
 	bool quotes = input->quoting ? input->quoting == GF_QUOTING_ON : delimiter != '\t';
 
@@ -188,27 +188,6 @@ static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format
 		delimiter = format == GF_WORDS ? ' ' : '\t';
 	return (struct gf_dialect){
 	    (uint8_t)format, delimiter, format == GF_DELIMITED && quotes, input->zero_terminated};
-}
-
-static bool gives_columns(const struct gf_input *input)
-{
-	return input->always_split || (input->in_use[0] && gf_ref_count(input->in_use[0])) ||
-	    (input->in_use[1] && gf_ref_count(input->in_use[1]));
-}
-
-bool gf_input_has_header(const struct gf_input *input)
-{
-	return input->header || (input->in_use[0] && input->in_use[0]->has_names) ||
-	    (input->in_use[1] && input->in_use[1]->has_names);
-}
-
-enum gf_blank_rule gf_blank_rule_for(const struct gf_input *input, const struct gf_schema *schema)
-{
-	if (schema->dialect.format == GF_WORDS)
-		return GF_SKIP_BLANK;
-	if (schema->width == 1)
-		return GF_SKIP_NONE;
-	return input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
 }
 
 /* The dialect before any byte has been seen. */
@@ -220,7 +199,8 @@ static struct gf_dialect presumed_dialect(const struct heading *from)
 		return dialect_of(input, input->format, input->delimiter);
 	if (gf_name_has_suffix(from->stream->name, ".csv"))
 		return dialect_of(input, GF_DELIMITED, ',');
-	bool split = gf_name_has_suffix(from->stream->name, ".tsv") || gives_columns(input) || input->header;
+	bool split =
+	    gf_name_has_suffix(from->stream->name, ".tsv") || gf_input_gives_columns(input) || input->header;
 
 	return dialect_of(input, split ? GF_DELIMITED : GF_LINES, '\t');
 }
@@ -233,12 +213,12 @@ static int count_missing(const struct heading *from, struct gf_dialect dialect, 
 	    gf_schema_set_header(&trial, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
 	uint32_t index;
 
-	for (int use = 0; use < 2; use++) {
-		const struct gf_columns *list = from->input->in_use[use];
+	for (const struct gf_columns *const *list = from->input->in_use; missing >= 0 && *list; list++) {
+		for (size_t i = 0; i < (*list)->refs.count; i++) {
+			const struct gf_column_ref *ref = &(*list)->refs.items[i];
 
-		for (size_t i = 0; missing >= 0 && list && i < gf_ref_count(list); i++)
-			missing += gf_ref_at(list, i)->first == 0 &&
-			    !gf_find_name(&trial, gf_ref_name(list, gf_ref_at(list, i)), &index);
+			missing += ref->first == 0 && !gf_find_name(&trial, gf_ref_name(*list, ref), &index);
+		}
 	}
 	gf_schema_free(&trial);
 	return missing;
@@ -377,11 +357,13 @@ static int decide_by_header(const struct heading *from, struct gf_schema *schema
 
 	if (found <= 0)
 		return found;
-	if (undecided &&
-	    (choose_delimiter(from, &row, &schema->dialect) ||
-	        peek_row(from, (struct gf_text){&schema->dialect.delimiter, 1}, schema->dialect.quotes, &row) <
-	            0))
-		return -1;
+	if (undecided) {
+		struct gf_text chosen = {&schema->dialect.delimiter, 1};
+
+		if (choose_delimiter(from, &row, &schema->dialect) ||
+		    peek_row(from, chosen, schema->dialect.quotes, &row) < 0)
+			return -1;
+	}
 	int missing = count_missing(from, schema->dialect, 0, row.size);
 
 	if (missing < 0 || (missing && blame_title(from, &row)) || refuse_sep_line(from, &row) ||
@@ -402,7 +384,7 @@ static int check_presumption(const struct heading *from, const struct peeked *ro
 		return fail_here(from,
 		    "the file is named .csv, but its first row has a %s; say which it is with --csv or %s",
 		    has['\t'] ? "tab" : "semicolon", has['\t'] ? "--tsv" : "-t ';'");
-	if (dialect.delimiter == '\t' && gives_columns(from->input) && !has['\t'] &&
+	if (dialect.delimiter == '\t' && gf_input_gives_columns(from->input) && !has['\t'] &&
 	    (has[' '] || has[','] || has[';']))
 		return fail_here(from,
 		    "the first row has no tab; say what separates its fields with --csv, -t ';' or -w (blanks), "
@@ -430,29 +412,31 @@ static int check_later_header(const struct heading *from, const struct gf_schema
 
 	if (found <= 0)
 		return found;
-	bool failed = take_header(from, &row, &later) ||
-	    (!gf_same_columns(first, &later) &&
-	        fail_here(from,
-	            "the header is %s, but the earlier one is %s; all inputs need the same columns in the same order",
-	            gf_excerpt(later.header.data, later.header.size).text,
-	            gf_excerpt(first->header.data, first->header.size).text));
+	int failed = take_header(from, &row, &later);
 
+	if (!failed && !gf_same_columns(first, &later))
+		failed = fail_here(from,
+		    "the header is %s, but the earlier one is %s; all inputs need the same columns in the same order",
+		    gf_excerpt(later.header.data, later.header.size).text,
+		    gf_excerpt(first->header.data, first->header.size).text);
 	consume(from, row.size_with_end, row.lines);
 	gf_schema_free(&later);
 	return failed ? -1 : 0;
 }
 
-int gf_read_head(struct gf_stream *stream, const struct gf_input *input, struct gf_schema *schema,
-    struct gf_head *head, struct gf_error *err)
+int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 {
-	const struct heading from = {stream, input, head, err};
+	const struct gf_input *input = opening->input;
+	struct gf_schema *schema = opening->schema;
 
-	*head = (struct gf_head){.line = 1};
+	if (input->encoding && gf_transcode(opening->stream, input->encoding, err))
+		return -1;
+	const struct heading from = {*opening->stream, input, opening->head, err};
 	if (drop_byte_order_mark(&from) || find_line_end(&from) || skip_lines(&from))
 		return -1;
 	if (schema->width)
 		return schema->has_names ? check_later_header(&from, schema) : 0;
 	schema->dialect = presumed_dialect(&from);
-	schema->line_end = head->line_end;
+	schema->line_end = opening->head->line_end;
 	return gf_input_has_header(input) ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
 }

@@ -55,7 +55,7 @@ static int remember(struct gf_header *header, struct gf_text name, struct gf_err
 int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
 {
 	struct gf_name_room room;
-	bool written = schema->has_names && !gf_is_binary(schema);
+	bool written = gf_has_header_row(schema);
 
 	for (uint32_t i = 0; i < schema->width; i++) {
 		struct gf_text name = gf_column_name(schema, i, &room);
@@ -63,9 +63,9 @@ int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, 
 		if (remember(header, name, err) || (!written && gf_line_text(&header->line, name, err)))
 			return -1;
 	}
-	return written
-	    ? gf_line_row(&header->line, schema, schema->header.data, (uint32_t)schema->header.size, err)
-	    : 0;
+	return written ? gf_line_row(&header->line, schema,
+	                     (struct gf_text){schema->header.data, schema->header.size}, err)
+	               : 0;
 }
 
 static int make_unique(struct gf_header *header, const char *prefix, struct gf_text stem,
@@ -85,15 +85,19 @@ static int make_unique(struct gf_header *header, const char *prefix, struct gf_t
 	return remember(header, (struct gf_text){name->data, name->size}, err);
 }
 
-static int add_as_written(
+int gf_header_keep(
     struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
 {
-	uint32_t count;
-	const struct gf_span *fields = gf_list_fields(
-	    schema, schema->header.data, (uint32_t)schema->header.size, &header->line.spans, &count, err);
+	struct gf_text row = {schema->header.data, schema->header.size};
+	struct gf_name_room room;
 
-	return fields ? gf_line_field(&header->line, schema, index, schema->header.data, fields[index], err)
-	              : -1;
+	if (!gf_has_header_row(schema) || index >= schema->width)
+		return gf_line_text(&header->line, gf_column_name(schema, index, &room), err);
+	if (header->split != schema && gf_list_fields(schema, row, &header->fields, err))
+		return -1;
+	header->split = schema;
+	return gf_line_cell(
+	    &header->line, gf_cell_at(schema, index, row.bytes, header->fields.items[index]), err);
 }
 
 int gf_header_column(struct gf_header *header, const char *prefix, const struct gf_schema *schema,
@@ -104,20 +108,18 @@ int gf_header_column(struct gf_header *header, const char *prefix, const struct 
 	struct gf_buffer name = {0};
 	int failed = make_unique(header, prefix, stem, &name, err);
 
-	if (!failed && name.size == stem.size && schema->has_names && !gf_is_binary(schema) &&
-	    index < schema->width)
-		failed = add_as_written(header, schema, index, err);
+	if (!failed && name.size == stem.size)
+		failed = gf_header_keep(header, schema, index, err);
 	else if (!failed)
 		failed = gf_line_text(&header->line, (struct gf_text){name.data, name.size}, err);
 	gf_buffer_free(&name);
 	return failed;
 }
 
-int gf_header_name(struct gf_header *header, const char *prefix, const char *name, struct gf_error *err)
+int gf_header_name(struct gf_header *header, const char *prefix, struct gf_text name, struct gf_error *err)
 {
 	struct gf_buffer unique = {0};
-	bool failed =
-	    make_unique(header, prefix, (struct gf_text){(const uint8_t *)name, strlen(name)}, &unique, err) ||
+	bool failed = make_unique(header, prefix, name, &unique, err) ||
 	    gf_line_text(&header->line, (struct gf_text){unique.data, unique.size}, err);
 
 	gf_buffer_free(&unique);
@@ -128,6 +130,7 @@ void gf_header_free(struct gf_header *header)
 {
 	gf_line_free(&header->line);
 	gf_schema_free(&header->so_far);
+	gf_array_free(&header->fields);
 	free(header->taken);
 	header->taken = NULL;
 }

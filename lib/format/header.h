@@ -8,6 +8,8 @@
 struct gf_header {
 	struct gf_line line;
 	struct gf_schema so_far;
+	const struct gf_schema *split; /* whose header `fields` lists */
+	struct gf_spans fields;
 	struct gf_taken_name *taken;
 	size_t slot_count;
 };
@@ -20,8 +22,12 @@ GF_MUST_USE int gf_header_columns(struct gf_header *, const struct gf_schema *, 
  */
 GF_MUST_USE int gf_header_column(
     struct gf_header *, const char *prefix, const struct gf_schema *, uint32_t index, struct gf_error *err);
+/* One of them whose name stays as it is, taken or not. */
+GF_MUST_USE int gf_header_keep(
+    struct gf_header *, const struct gf_schema *, uint32_t index, struct gf_error *err);
 /* A column of the command's own, such as `count`. */
-GF_MUST_USE int gf_header_name(struct gf_header *, const char *prefix, const char *name, struct gf_error *err);
+GF_MUST_USE int gf_header_name(
+    struct gf_header *, const char *prefix, struct gf_text name, struct gf_error *err);
 void gf_header_free(struct gf_header *);
 
 #endif

@@ -2,39 +2,84 @@
 #ifndef GF_FORMAT_LINE_H
 #define GF_FORMAT_LINE_H
 
-#include "schema/schema.h"
+#include "format/format.h"
 
 /* Starts as zeros, but for `to`. Rows are appended to `out`. A failure's message has no FILE:LINE. */
 struct gf_line {
 	struct gf_dialect to;
 	struct gf_buffer out;
 	bool started; /* the next field needs a delimiter */
-	struct gf_buffer spans, value;
+	struct gf_spans fields;
+	struct gf_buffer value;
 };
 
 /* Whether fields can be copied as they are stored. */
 bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to);
 
+/* Whether some value of such rows may be one that this dialect cannot hold. */
+bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to);
+
+/* Whether rows of this schema are printed under a header. */
+static inline bool gf_prints_header(const struct gf_schema *from, struct gf_dialect to)
+{
+	return from->has_names && gf_format_of(to)->is_text;
+}
+
+/* Whether gf_line_number writes plain digits. */
+static inline bool gf_writes_digits(struct gf_dialect to)
+{
+	return gf_format_of(to)->is_text && !gf_is_digit(to.delimiter);
+}
+
+static inline size_t gf_line_end_size_in(struct gf_dialect to, enum gf_line_end end)
+{
+	return gf_format_of(to)->is_text ? gf_line_end_text(end).size : 0;
+}
+
+/* Makes room for a field, and writes any delimiter before it. Returns where it goes, or NULL with err set. */
+GF_MUST_USE uint8_t *gf_line_start_field(struct gf_line *, size_t size, struct gf_error *err);
+
 /* Each of these adds to the current row. */
 GF_MUST_USE int gf_line_row(
-    struct gf_line *, const struct gf_schema *, const uint8_t *row, uint32_t size, struct gf_error *err);
-/* A field as it is stored, in the column with this index. */
-GF_MUST_USE int gf_line_field(struct gf_line *, const struct gf_schema *, uint32_t index, const uint8_t *row,
-    struct gf_span field, struct gf_error *err);
-/* Text that has no quoting. */
-GF_MUST_USE int gf_line_text(struct gf_line *, struct gf_text, struct gf_error *err);
-/* In decimal, or in binary as `size` bytes. */
-GF_MUST_USE int gf_line_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
+    struct gf_line *, const struct gf_schema *, struct gf_text row, struct gf_error *err);
+GF_MUST_USE int gf_line_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
 /* Bytes that are already in the output's dialect. */
-GF_MUST_USE int gf_line_raw(struct gf_line *, const uint8_t *bytes, size_t size, struct gf_error *err);
+GF_MUST_USE int gf_line_raw(struct gf_line *, struct gf_text, struct gf_error *err);
+/* A name if there is one and the format has room for it, and otherwise the number that stands for it. */
+GF_MUST_USE int gf_line_label(
+    struct gf_line *, const char *name, uint64_t number, unsigned size, struct gf_error *err);
 
+/* Text that has no quoting. */
+GF_MUST_USE static inline int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	return gf_format_of(line->to)->put_text(line, text, err);
+}
+
+/* In decimal, or in binary as `size` bytes. */
+GF_MUST_USE static inline int gf_line_number(
+    struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
+{
+	return gf_format_of(line->to)->put_number(line, number, size, err);
+}
+
+/* A field without a value: the text of --fill, which may be NULL, or in binary `size` zeros. */
+GF_MUST_USE static inline int gf_line_fill(
+    struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
+{
+	return gf_format_of(line->to)->put_fill(line, fill, size, err);
+}
+
+/* A row of this schema that has the keys in these columns, and is otherwise filled. A key may lack its bytes.
+ */
+GF_MUST_USE static inline int gf_line_keys(struct gf_line *line, const struct gf_schema *schema,
+    const struct gf_column *columns, const struct gf_cell *keys, uint32_t count, const char *fill,
+    struct gf_error *err)
+{
+	return gf_format_of(line->to)->put_keys(line, schema, columns, keys, count, fill, err);
+}
 /* Ends the row. Binary output has no line end. */
 GF_MUST_USE int gf_line_finish(struct gf_line *, enum gf_line_end, struct gf_error *err);
 void gf_line_free(struct gf_line *);
-
-/* Appends a binary column's value as text. */
-GF_MUST_USE int gf_append_binary_value(
-    struct gf_buffer *, const struct gf_column *, const uint8_t *field, struct gf_error *err);
 
 /* Writes up to 20 digits, and junk up to 40 bytes from `out`. Returns where the digits end. */
 static inline uint8_t *gf_put_decimal(uint8_t *out, uint64_t number)

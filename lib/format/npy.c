@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/bulk.h"
+#include "codec/codec.h"
 
 #define MAGIC "\x93NUMPY"
 
@@ -119,7 +120,7 @@ static bool take_field(struct literal *text, struct gf_buffer *layout)
 	return !append_name(layout, name, text) && !append_type(layout, &dtype, text->name, text->err);
 }
 
-static bool take_descr(struct literal *text, struct gf_npy *npy)
+static bool take_descr(struct literal *text, struct gf_npy_header *npy)
 {
 	if (!take(text, "["))
 		return take_dtype(text, &npy->dtype);
@@ -129,13 +130,13 @@ static bool take_descr(struct literal *text, struct gf_npy *npy)
 	return npy->fields.size > 0;
 }
 
-static bool take_order(struct literal *text, struct gf_npy *npy)
+static bool take_order(struct literal *text, struct gf_npy_header *npy)
 {
 	npy->fortran_order = take(text, "True");
 	return npy->fortran_order || take(text, "False");
 }
 
-static bool take_shape(struct literal *text, struct gf_npy *npy)
+static bool take_shape(struct literal *text, struct gf_npy_header *npy)
 {
 	npy->columns = 1;
 	if (!take(text, "("))
@@ -148,11 +149,11 @@ static bool take_shape(struct literal *text, struct gf_npy *npy)
 	        npy->dimensions);
 }
 
-static bool take_dictionary(struct literal *text, struct gf_npy *npy)
+static bool take_dictionary(struct literal *text, struct gf_npy_header *npy)
 {
 	static const struct {
 		const char *key;
-		bool (*take)(struct literal *, struct gf_npy *);
+		bool (*take)(struct literal *, struct gf_npy_header *);
 	} entries[] = {{"descr", take_descr}, {"fortran_order", take_order}, {"shape", take_shape}};
 	unsigned seen = 0;
 	struct gf_text key;
@@ -189,7 +190,7 @@ static int peek_header(struct gf_stream *stream, size_t size, struct gf_error *e
 	return present < 0 ? -1 : 0;
 }
 
-int gf_npy_read_header(struct gf_stream *stream, struct gf_npy *npy, struct gf_error *err)
+int gf_npy_read_header(struct gf_stream *stream, struct gf_npy_header *npy, struct gf_error *err)
 {
 	if (peek_header(stream, MAGIC_SIZE + 6, err))
 		return -1;
@@ -212,7 +213,7 @@ int gf_npy_read_header(struct gf_stream *stream, struct gf_npy *npy, struct gf_e
 	return 0;
 }
 
-int gf_npy_write_header(const struct gf_npy *npy, struct gf_buffer *out, struct gf_error *err)
+int gf_npy_write_header(const struct gf_npy_header *npy, struct gf_buffer *out, struct gf_error *err)
 {
 	enum { START = MAGIC_SIZE + 4 };
 	char columns[24] = "", text[3 * ALIGNMENT];
@@ -227,12 +228,13 @@ int gf_npy_write_header(const struct gf_npy *npy, struct gf_buffer *out, struct 
 	return gf_buffer_printf(out, err, MAGIC "\1%c%c%c%-*s\n", 0, padded, 0, padded - 1, text);
 }
 
-void gf_npy_free(struct gf_npy *npy)
+void gf_npy_free(struct gf_npy_header *npy)
 {
 	gf_buffer_free(&npy->fields);
 }
 
-int gf_npy_fail_size(const char *name, uint64_t whole_rows, uint64_t declared_rows, struct gf_error *err)
+/* For data that is longer or shorter than the header says: blames the row where the two part. */
+static int fail_size(const char *name, uint64_t whole_rows, uint64_t declared_rows, struct gf_error *err)
 {
 	bool is_short = whole_rows < declared_rows;
 
@@ -257,8 +259,7 @@ static ssize_t transpose(struct gf_stream *stream, uint8_t *out, size_t size, bo
 
 	(void)wait, (void)err;
 	while (done < size && from->row < from->rows) {
-		size_t count =
-		    from->item_size - from->byte < size - done ? from->item_size - from->byte : size - done;
+		size_t count = gf_min(from->item_size - from->byte, size - done);
 
 		memcpy(out + done,
 		    from->array.data + (from->column * from->rows + from->row) * from->item_size + from->byte,
@@ -277,40 +278,27 @@ static void release_transposer(struct gf_stream *stream)
 }
 
 /* Memory grows with the data that is there, whatever the header declares. */
-static int load_array(struct transposer *into, struct gf_error *err)
+static int push_transposer(struct gf_stream **stream, const struct gf_npy_header *npy, struct gf_error *err)
 {
-	enum { STEP = 1 << 20 };
-	struct gf_buffer *array = &into->array;
-	uint64_t row_size = into->columns * into->item_size;
-
-	for (ssize_t count = 1; count && array->size / row_size <= into->rows; array->size += (size_t)count)
-		if (gf_bulk_reserve(array, STEP, err) ||
-		    (count = gf_stream_read(into->stream.below, array->data + array->size, STEP, false, err)) <
-		        0)
-			return -1;
-	if (array->size / row_size != into->rows || array->size % row_size)
-		return gf_npy_fail_size(into->stream.name, array->size / row_size, into->rows, err);
-	return 0;
-}
-
-static int push_transposer(struct gf_stream **stream, const struct gf_npy *npy, struct gf_error *err)
-{
-	struct transposer *top = gf_alloc(1, sizeof *top, err);
+	struct transposer *top = gf_stream_push(stream, sizeof *top, transpose, release_transposer, err);
+	uint64_t row_size = npy->columns * npy->dtype.size, declared;
 
 	if (!top)
 		return -1;
-	*top = (struct transposer){.stream = {.name = (*stream)->name,
-	                               .produce = transpose,
-	                               .release = release_transposer,
-	                               .below = *stream},
-	    .rows = npy->rows,
-	    .columns = npy->columns,
-	    .item_size = npy->dtype.size};
-	*stream = &top->stream;
-	return gf_buffer_reserve(&top->stream.ahead, 0, err) ? -1 : load_array(top, err);
+	top->rows = npy->rows;
+	top->columns = npy->columns;
+	top->item_size = npy->dtype.size;
+	if (__builtin_mul_overflow(npy->rows, row_size, &declared))
+		declared = UINT64_MAX;
+	if (gf_stream_read_all(top->stream.below, &top->array, declared, err))
+		return -1;
+	return top->array.size == declared
+	    ? 0
+	    : fail_size(top->stream.name, top->array.size / row_size, npy->rows, err);
 }
 
-static int describe_rows(struct gf_npy *npy, const char *name, struct gf_schema *schema, struct gf_error *err)
+static int describe_rows(
+    struct gf_npy_header *npy, const char *name, struct gf_schema *schema, struct gf_error *err)
 {
 	struct gf_buffer *layout = &npy->fields;
 	struct gf_error cause = {0};
@@ -332,15 +320,53 @@ static int describe_rows(struct gf_npy *npy, const char *name, struct gf_schema 
 	return gf_fail(err, "%s:1: a row of the array is all padding, or longer than 1G", name);
 }
 
-int gf_npy_open_records(
-    struct gf_stream **stream, struct gf_schema *schema, uint64_t *rows, struct gf_error *err)
+static int adopt_schema(const struct gf_opening *opening, const struct gf_schema *found, struct gf_error *err)
 {
-	struct gf_npy npy = {0};
-	bool failed = gf_npy_read_header(*stream, &npy, err) ||
-	    describe_rows(&npy, (*stream)->name, schema, err) ||
-	    (npy.fortran_order && npy.columns > 1 && push_transposer(stream, &npy, err));
+	const struct gf_input *input = opening->input;
+	const char *name = (*opening->stream)->name;
 
-	*rows = npy.rows;
+	if (gf_input_sets_dialect(input) || input->encoding || input->skip || input->zero_terminated)
+		return gf_fail_usage(err, "%s: this is a NumPy array; leave out the options for text", name);
+	if (opening->schema->width == 0)
+		return gf_schema_copy(opening->schema, found, err);
+	if (gf_is_binary(opening->schema) && gf_same_columns(opening->schema, found))
+		return 0;
+	return gf_fail(err, "%s:1: this NumPy array's columns are not those of %s", name,
+	    input->layout ? "the layout; leave out -b, since the file has its own"
+	                  : "the earlier input; all inputs need the same dtype and columns");
+}
+
+/* Under -b it must be named as one too, since records can start with anything. */
+int gf_npy_recognise(const struct gf_opening *opening, struct gf_error *err)
+{
+	struct gf_stream *stream = *opening->stream;
+
+	return opening->input->layout && !gf_name_has_suffix(stream->name, ".npy") ? 0 : gf_is_npy(stream, err);
+}
+
+int gf_npy_read_head(const struct gf_opening *opening, struct gf_error *err)
+{
+	struct gf_stream **stream = opening->stream;
+	struct gf_npy_header npy = {0};
+	struct gf_schema found = {0};
+	int failed =
+	    gf_npy_read_header(*stream, &npy, err) || describe_rows(&npy, (*stream)->name, &found, err);
+
+	if (!failed && npy.fortran_order && npy.columns > 1)
+		failed = push_transposer(stream, &npy, err);
+	failed = failed || adopt_schema(opening, &found, err);
+	opening->head->declared_rows = npy.rows;
+	opening->head->no_line_ends = true;
+	gf_schema_free(&found);
 	gf_npy_free(&npy);
 	return failed ? -1 : 0;
+}
+
+int gf_npy_check_size(
+    const struct gf_opening *opening, const char *name, uint64_t bytes, bool ended, struct gf_error *err)
+{
+	uint64_t record = opening->schema->record_size, declared = opening->head->declared_rows;
+	bool wrong = ended ? bytes / record < declared : (bytes - 1) / record >= declared;
+
+	return wrong ? fail_size(name, bytes / record, declared, err) : 0;
 }

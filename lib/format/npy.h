@@ -2,8 +2,7 @@
 #ifndef GF_FORMAT_NPY_H
 #define GF_FORMAT_NPY_H
 
-#include "file/stream.h"
-#include "schema/schema.h"
+#include "format/format.h"
 
 /* A dtype such as <f8. */
 struct gf_dtype {
@@ -14,7 +13,7 @@ struct gf_dtype {
 };
 
 /* Starts as zeros. */
-struct gf_npy {
+struct gf_npy_header {
 	struct gf_dtype dtype;   /* unless it is structured */
 	struct gf_buffer fields; /* if it is: its LAYOUT */
 	bool fortran_order;
@@ -26,19 +25,14 @@ struct gf_npy {
 /* Looks for the magic bytes. Returns 1, 0 or -1. */
 GF_MUST_USE int gf_is_npy(struct gf_stream *, struct gf_error *err);
 /* Consumes the header. */
-GF_MUST_USE int gf_npy_read_header(struct gf_stream *, struct gf_npy *, struct gf_error *err);
+GF_MUST_USE int gf_npy_read_header(struct gf_stream *, struct gf_npy_header *, struct gf_error *err);
 /* Appends the header that NumPy writes for an array that is not structured. */
-GF_MUST_USE int gf_npy_write_header(const struct gf_npy *, struct gf_buffer *out, struct gf_error *err);
-void gf_npy_free(struct gf_npy *);
+GF_MUST_USE int gf_npy_write_header(const struct gf_npy_header *, struct gf_buffer *out, struct gf_error *err);
+void gf_npy_free(struct gf_npy_header *);
 
-/*
- * Consumes the header, and makes the stream give the array's rows, which the schema then describes. An array in
- * Fortran order is first read into bulk memory. On failure *stream is still to close.
- */
-GF_MUST_USE int gf_npy_open_records(
-    struct gf_stream **stream, struct gf_schema *, uint64_t *rows, struct gf_error *err);
-
-/* For data that is longer or shorter than the header says: blames the row where the two part. Returns -1. */
-int gf_npy_fail_size(const char *name, uint64_t whole_rows, uint64_t declared_rows, struct gf_error *err);
-
+/* The members of gf_npy. An array in Fortran order is first read into bulk memory. */
+int gf_npy_recognise(const struct gf_opening *, struct gf_error *err);
+int gf_npy_read_head(const struct gf_opening *, struct gf_error *err);
+int gf_npy_check_size(
+    const struct gf_opening *, const char *name, uint64_t bytes, bool ended, struct gf_error *err);
 #endif

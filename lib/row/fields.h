@@ -4,6 +4,14 @@
 
 #include "row/plan.h"
 
+/* Whole rows, fewer than 2^31 bytes of them, followed by GF_SLACK readable bytes. */
+struct gf_chunk {
+	const uint8_t *data;
+	uint32_t size;
+	uint8_t terminator; /* the last byte of every text row: LF (perhaps after a CR), CR or NUL */
+	bool no_line_ends;
+};
+
 /* A walk over the fields of the row that lies at data[at] to data[end], without its line end. */
 struct gf_fields {
 	const uint8_t *data;

@@ -8,7 +8,7 @@
 #define GF_MAX_NULLS 32
 #define GF_MAX_NULL_SIZE 64
 
-enum gf_format {
+enum gf_format_id {
 	GF_LINES,     /* rows are not split */
 	GF_DELIMITED, /* one byte separates fields */
 	GF_WORDS,     /* runs of spaces and tabs separate fields */

@@ -125,7 +125,7 @@ int gf_columns_parse(
 			text += size;
 		}
 		list->has_types |= ref.typed;
-		if (gf_buffer_append(&list->refs, &ref, sizeof ref, err))
+		if (gf_array_push(&list->refs, ref, err))
 			return -1;
 		text = *text ? text + 1 : NULL;
 	}
@@ -134,7 +134,7 @@ int gf_columns_parse(
 
 void gf_columns_free(struct gf_columns *list)
 {
-	gf_buffer_free(&list->refs);
+	gf_array_free(&list->refs);
 	gf_buffer_free(&list->names);
 	*list = (struct gf_columns){0};
 }
@@ -143,8 +143,8 @@ uint64_t gf_columns_width(const struct gf_columns *list)
 {
 	uint64_t width = 0;
 
-	for (size_t i = 0; i < gf_ref_count(list); i++)
-		width += gf_ref_at(list, i)->last - gf_ref_at(list, i)->first + 1;
+	for (size_t i = 0; i < list->refs.count; i++)
+		width += list->refs.items[i].last - list->refs.items[i].first + 1;
 	return width;
 }
 
@@ -252,18 +252,20 @@ static int find_range(const struct gf_columns *list, const struct gf_column_ref 
 			    lookup->where, matches, gf_excerpt(name.bytes, name.size).text);
 		return matches ? 0 : fail_missing(lookup, name, err);
 	}
-	return ref->last > width && !lookup->ragged ? fail_past_end(lookup, ref->last, err) : 0;
+	bool may_be_wider = lookup->ragged && !gf_is_binary(lookup->schema);
+
+	return ref->last > width && !may_be_wider ? fail_past_end(lookup, ref->last, err) : 0;
 }
 
-int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *lookup, struct gf_buffer *found,
-    struct gf_error *err)
+int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *lookup,
+    struct gf_column_array *found, struct gf_error *err)
 {
 	bool binary = gf_is_binary(lookup->schema);
 
 	if (binary && list->has_types)
 		return gf_fail_usage(err, "a binary column has the type of its layout, and takes no other");
-	for (size_t i = 0; i < gf_ref_count(list); i++) {
-		const struct gf_column_ref *ref = gf_ref_at(list, i);
+	for (size_t i = 0; i < list->refs.count; i++) {
+		const struct gf_column_ref *ref = &list->refs.items[i];
 		uint32_t first;
 
 		if (find_range(list, ref, lookup, &first, err))
@@ -277,7 +279,7 @@ int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *looku
 			if (binary)
 				column = *gf_layout_column(lookup->schema, index);
 			column.ascending = ref->direction ? ref->direction == GF_ASCENDING : lookup->ascending;
-			if (gf_buffer_append(found, &column, sizeof column, err))
+			if (gf_array_push(found, column, err))
 				return -1;
 		}
 	}

@@ -17,7 +17,8 @@ struct gf_column_ref {
 
 /* Starts as zeros. */
 struct gf_columns {
-	struct gf_buffer refs, names;
+	struct GF_ARRAY(struct gf_column_ref) refs;
+	struct gf_buffer names;
 	bool has_names, has_types;
 };
 
@@ -27,16 +28,6 @@ enum { GF_TAKES_TYPES = 1, GF_TAKES_DIRECTIONS = 2 };
 GF_MUST_USE int gf_columns_parse(
     struct gf_columns *, const char *text, unsigned takes, const char *option, struct gf_error *err);
 void gf_columns_free(struct gf_columns *);
-
-static inline size_t gf_ref_count(const struct gf_columns *list)
-{
-	return list->refs.size / sizeof(struct gf_column_ref);
-}
-
-static inline const struct gf_column_ref *gf_ref_at(const struct gf_columns *list, size_t i)
-{
-	return (const struct gf_column_ref *)list->refs.data + i;
-}
 
 static inline struct gf_text gf_ref_name(const struct gf_columns *list, const struct gf_column_ref *ref)
 {
@@ -52,13 +43,13 @@ uint32_t gf_find_name(const struct gf_schema *, struct gf_text name, uint32_t *i
 struct gf_lookup {
 	const struct gf_schema *schema;
 	const char *where; /* FILE:LINE for messages */
-	bool ragged;       /* a row may have more columns than the schema */
+	bool ragged;       /* a row of text may have more columns than the schema */
 	enum gf_type default_type;
 	bool ascending; /* for columns with no direction of their own */
 };
 
 /* Appends a gf_column for each column of the list. In a schema with no row, all are found. */
 GF_MUST_USE int gf_columns_find(
-    const struct gf_columns *, const struct gf_lookup *, struct gf_buffer *found, struct gf_error *err);
+    const struct gf_columns *, const struct gf_lookup *, struct gf_column_array *found, struct gf_error *err);
 
 #endif

@@ -8,6 +8,8 @@
 #define GF_LARGEST_RECORD ((uint64_t)1 << 30)
 #define GF_LARGEST_CHUNK ((size_t)1 << 29)
 
+#define GF_MAX_LISTS 2
+
 enum gf_quoting { GF_QUOTING_BY_DELIMITER, GF_QUOTING_ON, GF_QUOTING_OFF };
 
 /* The options that say how the data spells numbers and nulls. */
@@ -23,7 +25,7 @@ struct gf_input {
 	size_t path_count;
 	const int *copies; /* if not NULL: for each path, -1 or a file to read in its place */
 
-	enum gf_format format; /* GF_LINES unless an option has decided */
+	enum gf_format_id format; /* GF_LINES unless an option has decided */
 	uint8_t delimiter;
 	enum gf_quoting quoting;
 	const char *layout, *encoding;
@@ -31,10 +33,34 @@ struct gf_input {
 	uint64_t skip, max_record;
 
 	/* The rest is for the command to set. */
-	const struct gf_columns *in_use[2]; /* this input's columns that options give; either may be NULL */
-	bool always_split;                  /* as if a column were given */
-	bool eager;                         /* hand rows over whenever a pipe pauses */
-	const struct gf_schema *continues;  /* if not NULL, an earlier input has decided this schema */
+	const struct gf_columns
+	    *in_use[GF_MAX_LISTS + 1];     /* this input's columns that options give, then NULL */
+	bool always_split;                 /* as if a column were given */
+	bool eager;                        /* hand rows over whenever a pipe pauses */
+	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */
 };
+
+/* Whether an option gives a column; and whether the first row of each input names the columns. */
+bool gf_input_gives_columns(const struct gf_input *);
+bool gf_input_has_header(const struct gf_input *);
+/* Whether an option has said how fields are split. */
+bool gf_input_sets_dialect(const struct gf_input *);
+/* Whether that is -w; and having the input read as under it. */
+static inline bool gf_input_is_words(const struct gf_input *input)
+{
+	return input->format == GF_WORDS;
+}
+
+static inline void gf_input_set_words(struct gf_input *input)
+{
+	input->format = GF_WORDS;
+}
+
+enum gf_blank_rule gf_blank_rule_for(const struct gf_input *, const struct gf_schema *);
+
+/* Names an option that contradicts how rows of this schema were read, or is NULL. */
+const char *gf_input_conflict(const struct gf_input *, const struct gf_schema *);
+/* Has the input read as more rows of this schema, which must outlive it. */
+void gf_input_continue(struct gf_input *, const struct gf_schema *, bool had_header);
 
 #endif

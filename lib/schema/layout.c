@@ -58,10 +58,9 @@ static const char *parse_column(
 	if (column.type == GF_STR)
 		return end;
 	schema->width++;
-	return gf_buffer_append(&schema->layout, &column, sizeof column, err) ||
-	        gf_schema_add_name(schema, (struct gf_text){name->data, name->size}, err)
-	    ? NULL
-	    : end;
+	if (gf_array_push(&schema->layout, column, err))
+		return NULL;
+	return gf_schema_add_name(schema, (struct gf_text){name->data, name->size}, err) ? NULL : end;
 }
 
 int gf_schema_set_layout(struct gf_schema *schema, const char *layout, struct gf_error *err)
@@ -82,7 +81,7 @@ static int describe_column(
     const struct gf_schema *schema, uint32_t index, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct gf_column *column = gf_layout_column(schema, index);
-	struct gf_span name = ((const struct gf_span *)schema->name_spans.data)[index];
+	struct gf_span name = schema->name_spans.items[index];
 
 	for (uint32_t i = 0; i < name.size; i++) {
 		char byte = (char)schema->names.data[name.start + i];

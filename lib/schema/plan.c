@@ -4,21 +4,24 @@
 
 #include "row/parse.h"
 
-void gf_plan_start(struct gf_plan *plan, const struct gf_reader *reader, const struct gf_spelling *spelling)
+void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const struct gf_schema *schema,
+    const struct gf_spelling *spelling)
 {
-	const struct gf_schema *schema = &reader->schema;
 	bool binary = gf_is_binary(schema);
 
 	memset(plan, 0, sizeof *plan);
 	plan->dialect = schema->dialect;
-	plan->blank_rule =
-	    (uint8_t)(schema->dialect.format == GF_LINES ? GF_SKIP_NONE
-	                                                 : gf_blank_rule_for(&reader->input, schema));
-	plan->ragged = reader->input.ragged && !binary;
+	plan->blank_rule = (uint8_t)gf_blank_rule_for(input, schema);
+	plan->ragged = input->ragged && !binary;
 	plan->width = binary ? schema->record_size : schema->width;
 	plan->notation.decimal_mark = spelling->decimal_comma ? ',' : '.';
 	plan->notation.thousands = spelling->thousands;
 	gf_plan_add_nulls(plan, spelling, binary);
+}
+
+void gf_plan_start_for_structs(struct gf_plan *plan, uint32_t size)
+{
+	*plan = (struct gf_plan){.dialect.format = GF_BINARY, .width = size};
 }
 
 void gf_plan_start_for_option(struct gf_plan *plan)
@@ -116,20 +119,19 @@ static struct gf_column default_column(const struct gf_schema *schema, enum gf_r
 	return column;
 }
 
-int gf_plan_add_list(struct gf_plan *plan, const struct gf_reader *reader, const struct gf_columns *list,
-    enum gf_role role, bool ascending, struct gf_error *err)
+int gf_plan_add_list(struct gf_plan *plan, const struct gf_schema *schema, const char *where,
+    const struct gf_columns *list, enum gf_role role, bool ascending, struct gf_error *err)
 {
-	struct gf_lookup lookup = {
-	    &reader->schema, reader->where, plan->ragged, role == GF_HASHED ? GF_STR : GF_NUM, ascending};
-	struct gf_buffer found = {0};
+	struct gf_lookup lookup = {schema, where, plan->ragged, role == GF_HASHED ? GF_STR : GF_NUM, ascending};
+	struct gf_column_array found = {0};
 
-	if (gf_ref_count(list) == 0)
-		return gf_plan_add(plan, default_column(&reader->schema, role, ascending), role, err);
+	if (list->refs.count == 0)
+		return gf_plan_add(plan, default_column(schema, role, ascending), role, err);
 	int failed = gf_columns_find(list, &lookup, &found, err);
 
-	for (size_t at = 0; !failed && at < found.size; at += sizeof(struct gf_column))
-		failed = gf_plan_add(plan, *(struct gf_column *)(found.data + at), role, err);
-	gf_buffer_free(&found);
+	for (size_t i = 0; !failed && i < found.count; i++)
+		failed = gf_plan_add(plan, found.items[i], role, err);
+	gf_array_free(&found);
 	return failed;
 }
 
@@ -137,6 +139,25 @@ bool gf_is_key_column(const struct gf_plan *plan, uint32_t index)
 {
 	for (uint32_t i = 0; i < plan->key_count; i++)
 		if (plan->columns[i].index == index)
+			return true;
+	return false;
+}
+
+bool gf_plan_trim_keys(struct gf_plan *plan)
+{
+	bool changed = false;
+
+	for (uint32_t i = 0; plan->dialect.format != GF_BINARY && i < plan->key_count; i++) {
+		changed |= plan->columns[i].type == GF_STR && !plan->columns[i].trim;
+		plan->columns[i].trim = true;
+	}
+	return changed;
+}
+
+bool gf_plan_needs_host(const struct gf_plan *plan)
+{
+	for (uint32_t i = 0; plan->dialect.format != GF_BINARY && i < gf_column_count(plan); i++)
+		if (plan->columns[i].type == GF_FLOAT)
 			return true;
 	return false;
 }

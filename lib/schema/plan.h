@@ -2,9 +2,12 @@
 #ifndef GF_SCHEMA_PLAN_H
 #define GF_SCHEMA_PLAN_H
 
-#include "engine/reader.h"
+#include "schema/input.h"
 
-void gf_plan_start(struct gf_plan *, const struct gf_reader *, const struct gf_spelling *);
+void gf_plan_start(struct gf_plan *, const struct gf_input *, const struct gf_schema *,
+    const struct gf_spelling
+        *); /* A plan for structs of this size, for a caller that has the back end work on an array of them. */
+void gf_plan_start_for_structs(struct gf_plan *, uint32_t size);
 /* A plan for text from the command line, which is one field, with no blank rows and no decimal comma. */
 void gf_plan_start_for_option(struct gf_plan *);
 /* Adds --null values. With `binary_columns`, `min` stands for each type's least value. There must be room. */
@@ -21,9 +24,14 @@ GF_MUST_USE int gf_plan_add(struct gf_plan *, struct gf_column, enum gf_role, st
  * Adds the columns of a list. An empty one means the whole row as a hashed key, and the first column, or the
  * first word of plain lines, as an ordering key.
  */
-GF_MUST_USE int gf_plan_add_list(struct gf_plan *, const struct gf_reader *, const struct gf_columns *,
-    enum gf_role, bool ascending, struct gf_error *err);
+GF_MUST_USE int gf_plan_add_list(struct gf_plan *, const struct gf_schema *, const char *where,
+    const struct gf_columns *, enum gf_role, bool ascending, struct gf_error *err);
 
 bool gf_is_key_column(const struct gf_plan *, uint32_t index);
+
+/* Makes the text keys ignore spaces around them. Returns whether that changes any. */
+bool gf_plan_trim_keys(struct gf_plan *);
+/* Whether some column is text that is rounded to a float, which only the host can do. */
+bool gf_plan_needs_host(const struct gf_plan *);
 
 #endif

@@ -9,8 +9,8 @@ enum { MOST_RESPELLED = 10000 };
 
 struct gf_text gf_column_name(const struct gf_schema *schema, uint32_t index, struct gf_name_room *room)
 {
-	if (index < schema->name_spans.size / sizeof(struct gf_span)) {
-		struct gf_span name = ((const struct gf_span *)schema->name_spans.data)[index];
+	if (index < schema->name_spans.count) {
+		struct gf_span name = schema->name_spans.items[index];
 
 		if (name.size || !gf_is_binary(schema))
 			return (struct gf_text){schema->names.data + name.start, name.size};
@@ -75,23 +75,12 @@ uint32_t gf_count_fields(struct gf_dialect dialect, const uint8_t *row, uint32_t
 	return count;
 }
 
-const struct gf_span *gf_list_fields(const struct gf_schema *schema, const uint8_t *row, uint32_t size,
-    struct gf_buffer *spans, uint32_t *count, struct gf_error *err)
+bool gf_has_column(const struct gf_column_array *columns, uint32_t index)
 {
-	struct gf_span *fields = gf_buffer_array(spans, (size_t)size + 2, sizeof *fields, err);
-	struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
-	struct gf_dialect dialect = schema->dialect;
-	uint32_t found = 0;
-
-	if (fields && gf_is_binary(schema))
-		for (; found < schema->width; found++)
-			fields[found] = (struct gf_span){
-			    gf_layout_column(schema, found)->offset, gf_layout_column(schema, found)->size};
-	else if (fields)
-		while (gf_next_field(dialect, &walk, &fields[found]))
-			found++;
-	*count = found;
-	return fields;
+	for (size_t i = 0; i < columns->count; i++)
+		if (columns->items[i].index == index)
+			return true;
+	return false;
 }
 
 int gf_append_unquoted(
@@ -110,7 +99,7 @@ static int end_name(struct gf_schema *schema, size_t start, struct gf_error *err
 {
 	struct gf_span name = gf_span_between((uint32_t)start, (uint32_t)schema->names.size);
 
-	return gf_buffer_append(&schema->name_spans, &name, sizeof name, err);
+	return gf_array_push(&schema->name_spans, name, err);
 }
 
 int gf_schema_add_name(struct gf_schema *schema, struct gf_text name, struct gf_error *err)
@@ -125,7 +114,7 @@ int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t 
 {
 	struct gf_span field;
 
-	schema->header.size = schema->names.size = schema->name_spans.size = schema->width = 0;
+	schema->header.size = schema->names.size = schema->name_spans.count = schema->width = 0;
 	schema->has_names = true;
 	if (gf_buffer_append(&schema->header, row, size, err))
 		return -1;
@@ -150,19 +139,18 @@ int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf
 	    .has_names = from->has_names,
 	    .line_end = from->line_end,
 	    .record_size = from->record_size};
-	return gf_buffer_append(&to->header, from->header.data, from->header.size, err) ||
-	        gf_buffer_append(&to->names, from->names.data, from->names.size, err) ||
-	        gf_buffer_append(&to->name_spans, from->name_spans.data, from->name_spans.size, err) ||
-	        gf_buffer_append(&to->layout, from->layout.data, from->layout.size, err)
-	    ? -1
-	    : 0;
+	if (gf_buffer_append(&to->header, from->header.data, from->header.size, err) ||
+	    gf_buffer_append(&to->names, from->names.data, from->names.size, err) ||
+	    gf_array_append(&to->name_spans, from->name_spans.items, from->name_spans.count, err))
+		return -1;
+	return gf_array_append(&to->layout, from->layout.items, from->layout.count, err);
 }
 
 void gf_schema_free(struct gf_schema *schema)
 {
 	gf_buffer_free(&schema->header);
 	gf_buffer_free(&schema->names);
-	gf_buffer_free(&schema->name_spans);
-	gf_buffer_free(&schema->layout);
+	gf_array_free(&schema->name_spans);
+	gf_array_free(&schema->layout);
 	*schema = (struct gf_schema){0};
 }

@@ -2,13 +2,15 @@
 #ifndef GF_SCHEMA_SCHEMA_H
 #define GF_SCHEMA_SCHEMA_H
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "row/fields.h"
 
 #define GF_MAX_RECORD_WIDTH (1u << 30)
 #define GF_MAX_COLUMNS 10000000
 
 enum gf_line_end { GF_LF, GF_CRLF, GF_CR, GF_NUL };
+
+struct gf_column_array GF_ARRAY(struct gf_column);
 
 /* Starts as zeros. */
 struct gf_schema {
@@ -17,10 +19,11 @@ struct gf_schema {
 	bool has_names;
 	struct gf_buffer header;   /* as it was read, without its line end */
 	enum gf_line_end line_end; /* of the first row */
-	struct gf_buffer names, name_spans;
+	struct gf_buffer names;
+	struct gf_spans name_spans;
 	/* Binary records only. */
 	uint32_t record_size;
-	struct gf_buffer layout; /* of gf_column */
+	struct gf_column_array layout;
 };
 
 static inline bool gf_is_binary(const struct gf_schema *schema)
@@ -28,19 +31,17 @@ static inline bool gf_is_binary(const struct gf_schema *schema)
 	return schema->dialect.format == GF_BINARY;
 }
 
-static inline const struct gf_column *gf_layout_column(const struct gf_schema *schema, uint32_t index)
+/* Whether the names came from a row, which `header` then holds. */
+static inline bool gf_has_header_row(const struct gf_schema *schema)
 {
-	return (const struct gf_column *)schema->layout.data + index;
+	return schema->has_names && !gf_is_binary(schema);
 }
 
-struct gf_text {
-	const uint8_t *bytes;
-	size_t size;
-};
+bool gf_has_column(const struct gf_column_array *, uint32_t index);
 
-static inline bool gf_same_text(struct gf_text a, struct gf_text b)
+static inline const struct gf_column *gf_layout_column(const struct gf_schema *schema, uint32_t index)
 {
-	return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+	return &schema->layout.items[index];
 }
 
 /* Room for the name of a column that has none of its own: c1, c2 and so on. */
@@ -55,9 +56,6 @@ bool gf_same_columns(const struct gf_schema *, const struct gf_schema *);
 
 /* Counts a text row's fields. */
 uint32_t gf_count_fields(struct gf_dialect, const uint8_t *row, uint32_t size);
-/* Lists the fields of a good row of text or binary. They stay valid until `spans` is used again. */
-GF_MUST_USE const struct gf_span *gf_list_fields(const struct gf_schema *, const uint8_t *row, uint32_t size,
-    struct gf_buffer *spans, uint32_t *count, struct gf_error *err);
 /* Appends a field without its quoting. */
 GF_MUST_USE int gf_append_unquoted(
     struct gf_buffer *, struct gf_dialect, const uint8_t *field, size_t size, struct gf_error *err);
@@ -87,6 +85,20 @@ static inline struct gf_text gf_line_end_text(enum gf_line_end end)
 static inline enum gf_line_end gf_line_end_at(const uint8_t *end, uint8_t terminator)
 {
 	return terminator == '\n' ? (*end == '\n' ? GF_LF : GF_CRLF) : terminator ? GF_CR : GF_NUL;
+}
+
+/* The line end of one of the chunk's rows. */
+static inline enum gf_line_end gf_line_end_of(const struct gf_chunk *chunk, struct gf_span row)
+{
+	return chunk->no_line_ends ? GF_LF
+	                           : gf_line_end_at(chunk->data + row.start + row.size, chunk->terminator);
+}
+
+/* The size of a row with its line end. */
+static inline uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row)
+{
+	return row.size +
+	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
 }
 
 #endif

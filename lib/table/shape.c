@@ -10,14 +10,6 @@ int gf_shape_parse(struct gf_table_shape *shape, const struct gf_table_spec *spe
 	return 0;
 }
 
-bool gf_has_column(const struct gf_buffer *columns, uint32_t index)
-{
-	for (uint32_t i = 0; i < gf_count_columns(columns); i++)
-		if (gf_column_at(columns, i)->index == index)
-			return true;
-	return false;
-}
-
 static int ascending(const void *a, const void *b)
 {
 	return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
@@ -27,29 +19,26 @@ uint32_t gf_stored_place(const struct gf_table_shape *shape, uint32_t index)
 {
 	if (shape->whole_rows)
 		return index;
-	const uint32_t *kept = (const uint32_t *)shape->kept.data;
+	const uint32_t *found = bsearch(&index, shape->kept.items, shape->kept.count, sizeof index, ascending);
 
-	return (
-	    uint32_t)((const uint32_t *)bsearch(&index, kept, shape->stored.width, sizeof index, ascending) -
-	    kept);
+	return (uint32_t)(found - shape->kept.items);
 }
 
 static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
 {
-	uint32_t keys = gf_count_columns(&shape->keys), total = keys + gf_count_columns(&shape->values),
+	uint32_t keys = shape->keys.count, total = keys + shape->values.count,
 	         count = 0;
-	uint32_t *kept = gf_buffer_array(&shape->kept, total, sizeof *kept, err);
+	uint32_t *kept = gf_array_room(&shape->kept, total, err);
 
 	if (!kept)
 		return -1;
 	for (uint32_t i = 0; i < total; i++)
-		kept[i] =
-		    (i < keys ? gf_column_at(&shape->keys, i) : gf_column_at(&shape->values, i - keys))->index;
+		kept[i] = i < keys ? shape->keys.items[i].index : shape->values.items[i - keys].index;
 	qsort(kept, total, sizeof *kept, ascending);
 	for (uint32_t i = 0; i < total; i++)
 		if (kept[i] != GF_WHOLE_ROW && (count == 0 || kept[i] != kept[count - 1]))
 			kept[count++] = kept[i];
-	shape->kept.size = count * sizeof *kept;
+	shape->kept.count = count;
 	shape->min_width = count ? kept[count - 1] + 1 : 0;
 	return 0;
 }
@@ -57,18 +46,18 @@ static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
 static int describe_stored(struct gf_table_shape *shape, const struct gf_schema *input, struct gf_error *err)
 {
 	struct gf_schema *stored = &shape->stored;
-	const uint32_t *kept = (const uint32_t *)shape->kept.data;
+	const uint32_t *kept = shape->kept.items;
 
 	if (shape->whole_rows)
 		return gf_schema_copy(stored, input, err);
 	stored->dialect = input->dialect;
-	stored->width = (uint32_t)(shape->kept.size / sizeof *kept);
+	stored->width = (uint32_t)shape->kept.count;
 	for (uint32_t i = 0; gf_is_binary(input) && i < stored->width; i++) {
 		struct gf_column column = *gf_layout_column(input, kept[i]);
 
 		column.offset = stored->record_size;
 		stored->record_size += column.size;
-		if (gf_buffer_append(&stored->layout, &column, sizeof column, err))
+		if (gf_array_push(&stored->layout, column, err))
 			return -1;
 	}
 	return 0;
@@ -78,9 +67,9 @@ static bool keys_are_adjacent(const struct gf_table_shape *shape)
 {
 	uint32_t first = UINT32_MAX, last = 0, distinct = 0;
 
-	for (uint32_t i = 0; !shape->whole_key && i < gf_count_columns(&shape->keys); i++) {
-		struct gf_buffer earlier = {shape->keys.data, i * sizeof(struct gf_column), 0};
-		uint32_t index = gf_column_at(&shape->keys, i)->index, place = gf_stored_place(shape, index);
+	for (uint32_t i = 0; !shape->whole_key && i < shape->keys.count; i++) {
+		struct gf_column_array earlier = {shape->keys.items, i, 0};
+		uint32_t index = shape->keys.items[i].index, place = gf_stored_place(shape, index);
 
 		distinct += !gf_has_column(&earlier, index);
 		first = place < first ? place : first;
@@ -94,11 +83,11 @@ static bool values_lie_around_key(const struct gf_table_shape *shape)
 	const struct gf_schema *stored = &shape->stored;
 	uint32_t unpadded = 0;
 
-	for (uint32_t i = 0; i < gf_count_columns(&shape->values); i++) {
-		uint32_t index = gf_column_at(&shape->values, i)->index;
+	for (uint32_t i = 0; i < shape->values.count; i++) {
+		uint32_t index = shape->values.items[i].index;
 
 		if (shape->whole_key || gf_has_column(&shape->keys, index) ||
-		    (i && index <= gf_column_at(&shape->values, i - 1)->index))
+		    (i && index <= shape->values.items[i - 1].index))
 			return false;
 	}
 	for (uint32_t i = 0; gf_is_binary(stored) && i < stored->width; i++)
@@ -109,15 +98,14 @@ static bool values_lie_around_key(const struct gf_table_shape *shape)
 int gf_shape_find(
     struct gf_table_shape *shape, const struct gf_table_spec *spec, const char *where, struct gf_error *err)
 {
-	struct gf_lookup lookup = {
-	    .schema = &spec->schema, .where = where, .ragged = spec->ragged && !gf_is_binary(&spec->schema)};
+	struct gf_lookup lookup = {.schema = &spec->schema, .where = where, .ragged = spec->ragged};
 	struct gf_column whole_row = {.index = GF_WHOLE_ROW};
 	bool projects = spec->fields || spec->keys_only || spec->mode == GF_COMPACTING;
 
 	shape->whole_key = !spec->keys;
 	shape->whole_rows = shape->whole_key || !projects;
 	shape->other_values = !shape->whole_key && !projects;
-	if ((shape->whole_key && gf_buffer_append(&shape->keys, &whole_row, sizeof whole_row, err)) ||
+	if ((shape->whole_key && gf_array_push(&shape->keys, whole_row, err)) ||
 	    gf_columns_find(&shape->key_refs, &lookup, &shape->keys, err) ||
 	    gf_columns_find(&shape->field_refs, &lookup, &shape->values, err) || list_kept(shape, err) ||
 	    describe_stored(shape, &spec->schema, err))
@@ -131,8 +119,8 @@ void gf_shape_free(struct gf_table_shape *shape)
 {
 	gf_columns_free(&shape->key_refs);
 	gf_columns_free(&shape->field_refs);
-	gf_buffer_free(&shape->keys);
-	gf_buffer_free(&shape->values);
-	gf_buffer_free(&shape->kept);
+	gf_array_free(&shape->keys);
+	gf_array_free(&shape->values);
+	gf_array_free(&shape->kept);
 	gf_schema_free(&shape->stored);
 }

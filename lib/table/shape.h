@@ -7,14 +7,14 @@
 /* Starts as zeros. Columns are known by their index in the input. */
 struct gf_table_shape {
 	struct gf_columns key_refs, field_refs;
-	struct gf_buffer keys;   /* of gf_column, in key order */
-	struct gf_buffer values; /* of gf_column, in -f order */
-	struct gf_buffer kept;   /* of uint32_t, ascending: the stored columns, unless whole rows are stored */
-	bool whole_key;          /* the key is the whole row */
-	bool whole_rows;         /* rows are stored as they came */
-	bool other_values;       /* `values` is empty, and every column but the keys is a value */
-	bool adjacent_keys;      /* the keys are one run of stored columns */
-	bool values_around_key;  /* the values are just what is left of a stored row without that run */
+	struct gf_column_array keys;   /* in key order */
+	struct gf_column_array values; /* in -f order */
+	struct gf_u32s kept;           /* ascending: the stored columns, unless whole rows are stored */
+	bool whole_key;                /* the key is the whole row */
+	bool whole_rows;               /* rows are stored as they came */
+	bool other_values;             /* `values` is empty, and every column but the keys is a value */
+	bool adjacent_keys;            /* the keys are one run of stored columns */
+	bool values_around_key;        /* the values are just what is left of a stored row without that run */
 	uint32_t min_width;
 	struct gf_schema stored; /* a stored row's dialect and layout */
 };
@@ -26,17 +26,6 @@ GF_MUST_USE int gf_shape_find(
     struct gf_table_shape *, const struct gf_table_spec *, const char *where, struct gf_error *err);
 void gf_shape_free(struct gf_table_shape *);
 
-static inline uint32_t gf_count_columns(const struct gf_buffer *columns)
-{
-	return (uint32_t)(columns->size / sizeof(struct gf_column));
-}
-
-static inline const struct gf_column *gf_column_at(const struct gf_buffer *columns, uint32_t i)
-{
-	return (const struct gf_column *)columns->data + i;
-}
-
-bool gf_has_column(const struct gf_buffer *columns, uint32_t index);
 /* Where a column that the table keeps stands in a stored row. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);
 

@@ -56,10 +56,10 @@ int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, stru
 	const struct gf_schema *schema = &spec->schema;
 	struct fixed fixed = {(uint8_t)spec->mode, (uint8_t)spec->duplicates, schema->dialect.format,
 	    schema->dialect.delimiter, (uint8_t)schema->line_end, spec->spelling.thousands,
-	    (uint16_t)(spec->keys_only * KEYS_ONLY | spec->skip_empty * SKIP_EMPTY | spec->header * HEADER |
-	        spec->ragged * RAGGED | spec->keep_blank * KEEP_BLANK |
-	        spec->spelling.decimal_comma * DECIMAL_COMMA | schema->dialect.quotes * QUOTES |
-	        schema->dialect.zero_terminated * ZERO_TERMINATED),
+	    (uint16_t)(spec->keys_only * KEYS_ONLY | spec->skip_empty * SKIP_EMPTY |
+	        (spec->header && !gf_is_binary(schema)) * HEADER | spec->ragged * RAGGED |
+	        spec->keep_blank * KEEP_BLANK | spec->spelling.decimal_comma * DECIMAL_COMMA |
+	        schema->dialect.quotes * QUOTES | schema->dialect.zero_terminated * ZERO_TERMINATED),
 	    spec->space, schema->width, spec->spelling.null_count};
 	bool failed = gf_buffer_append(out, &fixed, sizeof fixed, err) || put_string(out, spec->keys, err) ||
 	    put_string(out, spec->fields, err) || put_columns(out, schema, err);

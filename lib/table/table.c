@@ -128,7 +128,7 @@ static int read_spec(struct gf_table *table, const struct gf_table_header *heade
 
 int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err)
 {
-	const char *name = strcmp(path, "-") == 0 ? "(stdin)" : path;
+	const char *name = gf_input_name(path);
 	struct gf_table_header header;
 
 	table->blocks.name = name;

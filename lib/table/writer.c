@@ -9,14 +9,13 @@ static int append(struct gf_table_writer *writer, const uint8_t *bytes, size_t s
     struct gf_error *err)
 {
 	for (size_t at = 0, step; at < size; at += step) {
-		step = GF_BLOCK_SIZE - writer->size % GF_BLOCK_SIZE;
-		step = step < size - at ? step : size - at;
+		step = gf_min(GF_BLOCK_SIZE - writer->size % GF_BLOCK_SIZE, size - at);
 		writer->partial_crc =
 		    known && step == GF_BLOCK_SIZE ? *known++ : gf_crc32(writer->partial_crc, bytes + at, step);
 		writer->size += step;
 		if (writer->size % GF_BLOCK_SIZE)
 			continue;
-		if (gf_buffer_append(&writer->crcs, &writer->partial_crc, sizeof writer->partial_crc, err))
+		if (gf_array_push(&writer->crcs, writer->partial_crc, err))
 			return -1;
 		writer->partial_crc = 0;
 	}
@@ -38,19 +37,19 @@ int gf_write_table_start(struct gf_table_writer *writer, const struct gf_table_s
 }
 
 int gf_checksum_entries(
-    const struct gf_buffer *bytes, uint64_t offset, struct gf_buffer *crcs, struct gf_error *err)
+    const struct gf_buffer *bytes, uint64_t offset, struct gf_u32s *crcs, struct gf_error *err)
 {
-	uint32_t *crc = gf_buffer_array(crcs, bytes->size / GF_BLOCK_SIZE, sizeof *crc, err);
+	uint32_t *crc = gf_array_room(crcs, bytes->size / GF_BLOCK_SIZE, err);
 
 	for (size_t at = -offset % GF_BLOCK_SIZE; crc && at + GF_BLOCK_SIZE <= bytes->size; at += GF_BLOCK_SIZE)
 		*crc++ = gf_crc32(0, bytes->data + at, GF_BLOCK_SIZE);
 	return crc ? 0 : -1;
 }
 
-int gf_write_entries(struct gf_table_writer *writer, const struct gf_buffer *bytes,
-    const struct gf_buffer *crcs, struct gf_error *err)
+int gf_write_entries(struct gf_table_writer *writer, const struct gf_buffer *bytes, const struct gf_u32s *crcs,
+    struct gf_error *err)
 {
-	return append(writer, bytes->data, bytes->size, (const uint32_t *)crcs->data, err);
+	return append(writer, bytes->data, bytes->size, crcs->items, err);
 }
 
 static int pad(struct gf_table_writer *writer, struct gf_error *err)
@@ -81,8 +80,7 @@ static int write_slots(
     struct gf_table_writer *writer, const uint64_t *slots, uint64_t count, struct gf_error *err)
 {
 	for (size_t at = 0, size = count * sizeof *slots; at < size; at += WRITE_STEP)
-		if (append(writer, (const uint8_t *)slots + at, size - at < WRITE_STEP ? size - at : WRITE_STEP,
-		        NULL, err))
+		if (append(writer, (const uint8_t *)slots + at, gf_min(size - at, WRITE_STEP), NULL, err))
 			return -1;
 	return 0;
 }
@@ -90,20 +88,22 @@ static int write_slots(
 int gf_write_table_end(struct gf_table_writer *writer, enum gf_mode mode, struct gf_table_footer footer,
     const struct gf_placement *keys, const uint64_t *slots, struct gf_error *err)
 {
-	struct gf_buffer *tail = &writer->crcs;
+	const struct gf_output *output = writer->output;
+	struct gf_u32s *crcs = &writer->crcs;
 
 	footer.entries_end = writer->size;
 	footer.crc = gf_crc32(0, &footer, offsetof(struct gf_table_footer, crc));
 	if (pad(writer, err) || (mode == GF_COMPACTING && write_ids(writer, keys, footer.keys, err)) ||
-	    write_slots(writer, slots, gf_slot_count(footer.home_buckets), err) ||
-	    (writer->size % GF_BLOCK_SIZE &&
-	        gf_buffer_append(tail, &writer->partial_crc, sizeof writer->partial_crc, err)) ||
-	    gf_buffer_append(tail, &footer, sizeof footer, err))
+	    write_slots(writer, slots, gf_slot_count(footer.home_buckets), err))
 		return -1;
-	return gf_output_write(writer->output, tail, err);
+	if (writer->size % GF_BLOCK_SIZE && gf_array_push(crcs, writer->partial_crc, err))
+		return -1;
+	if (gf_write_all(output->fd, crcs->items, crcs->count * sizeof *crcs->items, output->name, err))
+		return -1;
+	return gf_write_all(output->fd, &footer, sizeof footer, output->name, err);
 }
 
 void gf_table_writer_free(struct gf_table_writer *writer)
 {
-	gf_buffer_free(&writer->crcs);
+	gf_array_free(&writer->crcs);
 }

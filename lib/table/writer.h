@@ -10,7 +10,7 @@ struct gf_table_writer {
 	struct gf_output *output;
 	uint64_t size;
 	uint32_t partial_crc;
-	struct gf_buffer crcs;
+	struct gf_u32s crcs;
 };
 
 GF_MUST_USE int gf_write_table_start(
@@ -18,9 +18,9 @@ GF_MUST_USE int gf_write_table_start(
 
 /* Lists the CRCs of the whole blocks in bytes that will lie at `offset`. Any number of threads at once. */
 GF_MUST_USE int gf_checksum_entries(
-    const struct gf_buffer *bytes, uint64_t offset, struct gf_buffer *crcs, struct gf_error *err);
-GF_MUST_USE int gf_write_entries(struct gf_table_writer *, const struct gf_buffer *bytes,
-    const struct gf_buffer *crcs, struct gf_error *err);
+    const struct gf_buffer *bytes, uint64_t offset, struct gf_u32s *crcs, struct gf_error *err);
+GF_MUST_USE int gf_write_entries(
+    struct gf_table_writer *, const struct gf_buffer *bytes, const struct gf_u32s *crcs, struct gf_error *err);
 
 /* Writes all that follows the entries. `keys` are in order of first appearance. */
 GF_MUST_USE int gf_write_table_end(struct gf_table_writer *, enum gf_mode, struct gf_table_footer,

@@ -127,7 +127,7 @@ static void measure_ceilings(const char *path)
 
 static gf_gpu_worker *upload_chunk(const gf_task *task, const gf_chunk *chunk)
 {
-	gf_gpu_worker *worker = (gf_gpu_worker *)gpu->open(gpu, task, &err);
+	gf_gpu_worker *worker = (gf_gpu_worker *)gf_open_alone(gpu, task, &err);
 
 	must(!worker || gf_gpu_upload(worker, chunk, nullptr));
 	return worker;
@@ -143,7 +143,7 @@ static double time_task(const gf_task *task, const gf_chunk *chunk, size_t *with
 
 	must(gf_gpu_gather(worker, &batch) || batch.count != batch.row_count);
 	*with_value = batch.count - std::count(batch.values, batch.values + batch.count, 0);
-	worker->worker.close(&worker->worker);
+	gf_close_alone(&worker->worker);
 	return seconds;
 }
 
@@ -253,7 +253,7 @@ static void measure_top_k()
 		snprintf(what, sizeof what, "select and sort kernels, top K of 2^28 floats, K = %zu", k);
 		print_rate(what, FLOATS, seconds, "G/s");
 	}
-	worker->worker.close(&worker->worker);
+	gf_close_alone(&worker->worker);
 	gf_bulk_free(best);
 	gf_bulk_free(floats);
 }

@@ -4,20 +4,20 @@
 static void find(const struct gf_columns *columns, const struct gf_schema *schema)
 {
 	struct gf_lookup lookup = {.schema = schema, .where = "input:1"};
-	struct gf_buffer found = {0};
+	struct gf_column_array found = {0};
 	struct gf_error err = {0};
 
 	if (gf_columns_find(columns, &lookup, &found, &err)) {
 		EXPECT(*err.message);
 	} else {
-		const struct gf_column *all = (const struct gf_column *)found.data;
+		const struct gf_column *all = found.items;
 
 		EXPECT(found.size / sizeof *all == gf_columns_width(columns));
 		for (size_t i = 0; schema->width && i < found.size / sizeof *all; i++)
 			EXPECT(all[i].index < schema->width &&
 			    (uint64_t)all[i].offset + all[i].size <= schema->record_size);
 	}
-	gf_buffer_free(&found);
+	gf_array_free(&found);
 }
 
 static void check_description(const struct gf_schema *schema)

@@ -16,6 +16,7 @@ enum { CHUNK_SIZE = 1 << 20 };
 /* Finds one row in every chunk, unless it lies. */
 struct device {
 	struct gf_backend backend;
+	struct gf_session session;
 	struct gf_worker worker;
 	double rate;
 	bool is_gpu, lies;
@@ -32,14 +33,20 @@ double made_up_seconds(void)
 	return now;
 }
 
-static int process(struct gf_worker *worker, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff,
-    struct gf_batch *batch, struct gf_error *err)
+static int submit(struct gf_worker *worker, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff,
+    struct gf_error *err)
+{
+	(void)worker, (void)chunk, (void)cutoff, (void)err;
+	return 0;
+}
+
+static int collect(struct gf_worker *worker, struct gf_batch *batch, struct gf_error *err)
 {
 	struct device *device = worker == &gpu.worker ? &gpu : &cpu;
 
-	(void)cutoff, (void)err;
+	(void)err;
 	*batch = (struct gf_batch){.row_count = 1 + device->lies, .on_gpu = device->is_gpu};
-	now += chunk->size / device->rate;
+	now += CHUNK_SIZE / device->rate;
 	device->chunks++;
 	return 0;
 }
@@ -49,14 +56,28 @@ static void close_worker(struct gf_worker *worker)
 	(void)worker;
 }
 
-static struct gf_worker *open_worker(
-    struct gf_backend *backend, const struct gf_task *task, struct gf_error *err)
+static struct gf_worker *open_worker(struct gf_session *session, struct gf_error *err)
+{
+	struct device *device = session == &gpu.session ? &gpu : &cpu;
+
+	(void)err;
+	device->worker =
+	    (struct gf_worker){session, .submit = submit, .collect = collect, .close = close_worker};
+	return &device->worker;
+}
+
+static void end_session(struct gf_session *session)
+{
+	(void)session;
+}
+
+static struct gf_session *begin(struct gf_backend *backend, const struct gf_task *task, struct gf_error *err)
 {
 	struct device *device = (struct device *)backend;
 
-	(void)task, (void)err;
-	device->worker = (struct gf_worker){.process = process, .close = close_worker};
-	return &device->worker;
+	(void)err;
+	device->session = (struct gf_session){task, open_worker, end_session};
+	return &device->session;
 }
 
 static void close_backend(struct gf_backend *backend)
@@ -84,7 +105,7 @@ static int run(struct gf_worker *worker, struct gf_progress *progress, struct gf
 
 	for (unsigned number = 0; progress->done < progress->total; number++) {
 		progress->done += CHUNK_SIZE;
-		if (worker->process(worker, &chunk, NULL, batch, &err) || batch->row_count != 1)
+		if (gf_process(worker, &chunk, NULL, batch, &err) || batch->row_count != 1)
 			return 1;
 		/* The GPU starts on a thread of its own, which needs real time. */
 		if (gpu.chunks == 0 && number % 64 == 0)
@@ -97,7 +118,7 @@ int main(int argc, char **argv)
 {
 	if (argc != 5)
 		return 2;
-	struct gf_backend calls = {.open = open_worker, .close = close_backend};
+	struct gf_backend calls = {.begin = begin, .close = close_backend};
 	struct gf_progress progress = {
 	    0, (uint64_t)(strtod(argv[1], NULL) * 1e9), strcmp(argv[4], "pipe") != 0};
 	struct gf_task task = {GF_TASK_ROWS};
@@ -107,11 +128,11 @@ int main(int argc, char **argv)
 	cpu = (struct device){calls, .rate = strtod(argv[2], NULL) * 1e9};
 	gpu = (struct device){calls, .rate = strtod(argv[3], NULL) * 1e9, true, strcmp(argv[4], "liar") == 0};
 	struct gf_backend *backend = gf_auto_open(&cpu.backend, 1, &progress, &err);
-	struct gf_worker *worker = backend ? backend->open(backend, &task, &err) : NULL;
+	struct gf_worker *worker = backend ? gf_open_alone(backend, &task, &err) : NULL;
 
 	if (!worker || run(worker, &progress, &last))
 		return 1;
-	worker->close(worker);
+	gf_close_alone(worker);
 	backend->close(backend);
 	puts(!gpu_started ? "never started" : last.on_gpu ? "kept" : gpu.chunks ? "dropped" : "never used");
 	return 0;

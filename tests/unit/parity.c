@@ -32,11 +32,9 @@ static void take_sample(struct sample *sample, const struct shape *shape, enum g
 	sample->task =
 	    (struct gf_task){kind, &shape->plan, .wants_fields = true, .hasher = gf_hasher_for(seed)};
 	sample->chunk = make_chunk(&sample->text, shape);
-	sample->worker = cpu->open(cpu, &sample->task, &err);
+	sample->worker = gf_open_alone(cpu, &sample->task, &err);
 	require(sample->worker, "");
-	require(!sample->worker->process(
-	            sample->worker, &sample->chunk, &(struct gf_cutoff){0}, &sample->batch, &err),
-	    "");
+	require(!gf_process(sample->worker, &sample->chunk, &(struct gf_cutoff){0}, &sample->batch, &err), "");
 }
 
 /* Writes the ordering key of a random row of the sample. Returns its length, or 0 if there is none. */
@@ -145,7 +143,7 @@ static void note(const struct gf_task *task, const struct gf_batch *batch)
 static void compare_batches(
     const struct gf_task *task, const struct shape *shape, const struct gf_cutoff *cutoff)
 {
-	struct gf_worker *expert = cpu->open(cpu, task, &err), *worker = gpu->open(gpu, task, &err);
+	struct gf_worker *expert = gf_open_alone(cpu, task, &err), *worker = gf_open_alone(gpu, task, &err);
 	struct gf_buffer text = {0};
 
 	require(expert && worker, "");
@@ -158,17 +156,16 @@ static void compare_batches(
 		require(pinned && chunk.data && worker->chunk_size(worker) > 0, "");
 		if (!one_in(4))
 			chunk.data = memcpy(pinned + offset, chunk.data, chunk.size);
-		require(!expert->process(expert, &chunk, cutoff, &expected, &err), "");
-		require(
-		    !worker->process(worker, &chunk, cutoff, &batch, &err) && batch.on_gpu, "not on the GPU");
+		require(!gf_process(expert, &chunk, cutoff, &expected, &err), "");
+		require(!gf_process(worker, &chunk, cutoff, &batch, &err) && batch.on_gpu, "not on the GPU");
 		const char *difference = gf_batch_difference(task, &chunk, &expected, &batch);
 
 		require(!difference, difference);
 		note(task, &batch);
 		seen.outranked += expected.count - batch.count - batch.merged_count;
 	}
-	expert->close(expert);
-	worker->close(worker);
+	gf_close_alone(expert);
+	gf_close_alone(worker);
 	gf_buffer_free(&text);
 }
 
@@ -191,13 +188,12 @@ static void expect_damage(struct gf_task task, const struct sample *sample)
 	struct gf_batch batch;
 
 	task.index.entries_end = task.index.entries_start;
-	struct gf_worker *worker = gpu->open(gpu, &task, &err);
+	struct gf_worker *worker = gf_open_alone(gpu, &task, &err);
 
 	require(worker, "");
-	require(
-	    worker->process(worker, &sample->chunk, NULL, &batch, &damage) && strstr(damage.message, "damaged"),
+	require(gf_process(worker, &sample->chunk, NULL, &batch, &damage) && strstr(damage.message, "damaged"),
 	    "a slot that points beyond the entries was let through");
-	worker->close(worker);
+	gf_close_alone(worker);
 }
 
 static void compare_task(void)
@@ -234,7 +230,7 @@ static void compare_task(void)
 		compare_reductions(task, &shape);
 	if (task.kind == GF_TASK_PROBE && sample.batch.count)
 		expect_damage(task, &sample);
-	sample.worker->close(sample.worker);
+	gf_close_alone(sample.worker);
 	gf_buffer_free(&sample.text);
 	gf_buffer_free(&file);
 }

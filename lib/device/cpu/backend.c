@@ -5,6 +5,11 @@
 /* With its marks and its batch, a chunk of this size stays in the L2 cache. */
 enum { CHUNK_SIZE = 256 << 10 };
 
+struct cpu_session {
+	struct gf_session session;
+	const struct gf_cpu *cpu;
+};
+
 static size_t chunk_size(struct gf_worker *worker)
 {
 	(void)worker;
@@ -13,20 +18,19 @@ static size_t chunk_size(struct gf_worker *worker)
 
 static uint8_t *input_buffer(struct gf_worker *base, size_t size, struct gf_error *err)
 {
-	uint8_t *memory = gf_buffer_array(&((struct gf_cpu_worker *)base)->input, size + 64, 1, err);
+	uint8_t *memory = gf_buffer_room(&((struct gf_cpu_worker *)base)->input, size + 64, err);
 
 	return memory ? memory + -(uintptr_t)memory % 64 : NULL;
 }
 
 int gf_cpu_reserve(struct gf_cpu_worker *worker, size_t rows, struct gf_batch *batch, struct gf_error *err)
 {
-	batch->rows = gf_buffer_array(&worker->rows, rows, sizeof *batch->rows, err);
-	batch->fields =
-	    gf_buffer_array(&worker->fields, rows * gf_column_count(worker->plan), sizeof *batch->fields, err);
-	batch->keys = gf_buffer_array(&worker->keys, rows, sizeof *batch->keys, err);
-	batch->values = gf_buffer_array(&worker->values, rows, sizeof *batch->values, err);
-	batch->prefixes = gf_buffer_array(&worker->prefixes, rows, sizeof *batch->prefixes, err);
-	batch->bad_rows = gf_buffer_array(&worker->bad_rows, rows, sizeof *batch->bad_rows, err);
+	batch->rows = gf_array_room(&worker->rows, rows, err);
+	batch->fields = gf_array_room(&worker->fields, rows * gf_column_count(worker->plan), err);
+	batch->keys = gf_array_room(&worker->keys, rows, err);
+	batch->values = gf_array_room(&worker->values, rows, err);
+	batch->prefixes = gf_array_room(&worker->prefixes, rows, err);
+	batch->bad_rows = gf_array_room(&worker->bad_rows, rows, err);
 	return batch->rows && batch->fields && batch->keys && batch->values && batch->prefixes &&
 	        batch->bad_rows
 	    ? 0
@@ -58,11 +62,21 @@ static int by_start(const void *a, const void *b)
 	return (int)((const struct gf_span *)a)->start - (int)((const struct gf_span *)b)->start;
 }
 
-static int process(struct gf_worker *base, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff,
-    struct gf_batch *batch, struct gf_error *err)
+static int submit(
+    struct gf_worker *base, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff, struct gf_error *err)
 {
+	(void)err;
+	((struct gf_cpu_worker *)base)->chunk = chunk;
+	((struct gf_cpu_worker *)base)->cutoff = cutoff;
+	return 0;
+}
+
+static int collect(struct gf_worker *base, struct gf_batch *batch, struct gf_error *err)
+{
+	struct gf_cpu_worker *worker = (struct gf_cpu_worker *)base;
+
 	*batch = (struct gf_batch){0};
-	if (run_task((struct gf_cpu_worker *)base, chunk, cutoff, batch, err))
+	if (run_task(worker, worker->chunk, worker->cutoff, batch, err))
 		return -1;
 	/* Each step has added the bad rows that it found. */
 	if (batch->bad_count > 1)
@@ -73,27 +87,40 @@ static int process(struct gf_worker *base, const struct gf_chunk *chunk, const s
 static void close_worker(struct gf_worker *base)
 {
 	struct gf_cpu_worker *worker = (struct gf_cpu_worker *)base;
-	struct gf_buffer *buffers[] = {&worker->input, &worker->marks, &worker->rows, &worker->fields,
-	    &worker->keys, &worker->key_bytes, &worker->values, &worker->prefixes, &worker->bad_rows,
-	    &worker->likely, &worker->hits, &worker->excerpts, NULL};
+	void *memory[] = {worker->input.data, worker->key_bytes.data, worker->excerpts.data, worker->rows.items,
+	    worker->fields.items, worker->keys.items, worker->bad_rows.items, worker->mark_bits.items,
+	    worker->values.items, worker->prefixes.items, worker->marks_before.items, worker->row_ends.items,
+	    worker->hits.items, worker->candidates.items, worker};
 
-	for (struct gf_buffer **buffer = buffers; *buffer; buffer++)
-		gf_buffer_free(*buffer);
-	free(worker);
+	for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
+		free(memory[i]);
 }
 
-static struct gf_worker *open_worker(
-    struct gf_backend *backend, const struct gf_task *task, struct gf_error *err)
+static struct gf_worker *open_worker(struct gf_session *session, struct gf_error *err)
 {
 	struct gf_cpu_worker *worker = gf_alloc(1, sizeof *worker, err);
 
 	if (!worker)
 		return NULL;
-	worker->worker = (struct gf_worker){chunk_size, input_buffer, process, close_worker};
-	worker->cpu = (struct gf_cpu *)backend;
-	worker->task = task;
-	worker->plan = task->plan;
+	worker->worker = (struct gf_worker){session, chunk_size, input_buffer, submit, collect, close_worker};
+	worker->cpu = ((struct cpu_session *)session)->cpu;
+	worker->task = session->task;
+	worker->plan = session->task->plan;
 	return &worker->worker;
+}
+
+static void end_session(struct gf_session *session)
+{
+	free(session);
+}
+
+static struct gf_session *begin(struct gf_backend *backend, const struct gf_task *task, struct gf_error *err)
+{
+	struct cpu_session *session = gf_alloc(1, sizeof *session, err);
+
+	if (session)
+		*session = (struct cpu_session){{task, open_worker, end_session}, (struct gf_cpu *)backend};
+	return (struct gf_session *)session;
 }
 
 static void close_backend(struct gf_backend *backend)
@@ -114,7 +141,7 @@ struct gf_backend *gf_cpu_open(unsigned threads, const char *simd, struct gf_err
 
 	if (!cpu)
 		return NULL;
-	*cpu = (struct gf_cpu){{open_worker, gf_cpu_place, gf_cpu_sort, close_backend}, scanners, threads};
+	*cpu = (struct gf_cpu){{begin, gf_cpu_place, gf_cpu_sort, close_backend}, scanners, threads};
 	return &cpu->backend;
 }
 

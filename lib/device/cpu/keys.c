@@ -36,7 +36,8 @@ static int64_t list_integer_keys(
 
 	if (plan->key_count > 1 || gf_is_text_type(column.type) || count > GF_KEY_ENCODED / GF_INTEGER_KEY_MAX)
 		return 0;
-	uint8_t *start = gf_buffer_array(&worker->key_bytes, count, GF_INTEGER_KEY_MAX, err), *out = start;
+	uint8_t *start = gf_buffer_room(&worker->key_bytes, (size_t)count * GF_INTEGER_KEY_MAX, err),
+	        *out = start;
 	struct gf_span *keys = batch->keys;
 
 	for (uint64_t bits; start && row < count &&

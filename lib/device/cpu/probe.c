@@ -88,12 +88,6 @@ static __attribute__((noinline)) int search(
 	}
 }
 
-/* A row that may match. */
-struct candidate {
-	uint64_t entry; /* or else the next bucket, in which the search has to go on */
-	uint64_t row;
-};
-
 /* A copy of what the loops read, which no store of theirs can be taken to change. */
 struct probe {
 	const struct gf_task *task;
@@ -145,7 +139,7 @@ GF_HD uint64_t likely_entry(const uint8_t *file, uint64_t offset, uint16_t tag)
 }
 
 GF_HD int read_buckets(
-    const struct probe *probe, size_t first, size_t count, struct candidate **listed, struct gf_error *err)
+    const struct probe *probe, size_t first, size_t count, struct gf_candidate **listed, struct gf_error *err)
 {
 	uint64_t *values = probe->values + first;
 
@@ -157,13 +151,13 @@ GF_HD int read_buckets(
 			return -1;
 		uint64_t entry = values[i] = likely_entry(probe->index.file, offset, (uint16_t)values[i]);
 
-		**listed = (struct candidate){entry, first + i};
+		**listed = (struct gf_candidate){entry, first + i};
 		*listed += entry != 0;
 	}
 	return 0;
 }
 
-GF_HD void fetch_entries(const struct probe *probe, const struct candidate *first, size_t count)
+GF_HD void fetch_entries(const struct probe *probe, const struct gf_candidate *first, size_t count)
 {
 	if (count == 0)
 		return;
@@ -195,9 +189,10 @@ GF_HD void take_excerpt(struct probe *probe, uint64_t entry)
 	probe->excerpt += size;
 }
 
-GF_HD int compare_keys(struct probe *probe, const struct candidate *first, size_t count, struct gf_error *err)
+GF_HD int compare_keys(
+    struct probe *probe, const struct gf_candidate *first, size_t count, struct gf_error *err)
 {
-	for (const struct candidate *next = first; next < first + count; next++) {
+	for (const struct gf_candidate *next = first; next < first + count; next++) {
 		uint64_t entry = next->entry;
 		struct gf_span key = probe->keys[next->row];
 
@@ -216,10 +211,10 @@ GF_HD int compare_keys(struct probe *probe, const struct candidate *first, size_
 	return 0;
 }
 
-GF_HD int run_stages(
-    struct probe *probe, bool trusted, size_t row, size_t end, struct candidate *listed, struct gf_error *err)
+GF_HD int run_stages(struct probe *probe, bool trusted, size_t row, size_t end, struct gf_candidate *listed,
+    struct gf_error *err)
 {
-	struct candidate *fetched = listed, *compared = listed;
+	struct gf_candidate *fetched = listed, *compared = listed;
 	size_t hashed = end - row < GF_LEAD ? end : row + GF_LEAD;
 
 	probe->trusted = trusted;
@@ -251,11 +246,10 @@ int gf_cpu_probe(
 	size_t count = batch->count,
 	       excerpt_size = count * task->excerpt_size <= MOST_EXCERPT_BYTES ? task->excerpt_size : 0;
 	struct probe probe = {task, task->index, chunk->data, batch->key_bytes, batch->keys, batch->values,
-	    .hit = batch->hits = gf_buffer_array(&worker->hits, count, sizeof *probe.hit, err),
-	    .excerpt = gf_buffer_array(&worker->excerpts, count * excerpt_size, 1, err),
+	    .hit = batch->hits = gf_array_room(&worker->hits, count, err),
+	    .excerpt = gf_buffer_room(&worker->excerpts, count * excerpt_size, err),
 	    .excerpt_size = excerpt_size};
-	struct candidate *likely = gf_buffer_array(
-	    &worker->likely, (count < ROWS_AT_ONCE ? count : ROWS_AT_ONCE) + 1, sizeof *likely, err);
+	struct gf_candidate *likely = gf_array_room(&worker->candidates, gf_min(count, ROWS_AT_ONCE), err);
 
 	if (!likely || !probe.hit || !probe.excerpt)
 		return -1;

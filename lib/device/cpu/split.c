@@ -192,15 +192,12 @@ static int scan(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_marks *marks, struct gf_error *err)
 {
 	size_t blocks = chunk->size / 64 + 2;
-	uint64_t *memory =
-	    gf_buffer_array(&worker->marks, blocks, sizeof *marks->bits + (1 + 64) * sizeof(uint32_t), err);
-
-	if (!memory)
-		return -1;
-	*marks = (struct gf_marks){.bits = memory,
-	    .before = (uint32_t *)(memory + blocks),
-	    .row_ends = (uint32_t *)(memory + blocks) + blocks,
+	*marks = (struct gf_marks){.bits = gf_array_room(&worker->mark_bits, blocks, err),
+	    .before = gf_array_room(&worker->marks_before, blocks, err),
+	    .row_ends = gf_array_room(&worker->row_ends, blocks * 64, err),
 	    .short_rows = worker->had_short_rows};
+	if (!marks->bits || !marks->before || !marks->row_ends)
+		return -1;
 	worker->cpu->scanners->scan(worker->plan->dialect, chunk, marks);
 	worker->had_short_rows = marks->rows > chunk->size / SHORT_ROW;
 	return 0;

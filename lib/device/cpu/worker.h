@@ -2,7 +2,7 @@
 #ifndef GF_DEVICE_CPU_WORKER_H
 #define GF_DEVICE_CPU_WORKER_H
 
-#include "base/buffer.h"
+#include "base/array.h"
 #include "device/backend.h"
 #include "device/cpu/scan.h"
 
@@ -12,13 +12,24 @@ struct gf_cpu {
 	unsigned threads;
 };
 
+/* A row that may match a key of a table. */
+struct gf_candidate {
+	uint64_t entry; /* or else the next bucket, in which the search has to go on */
+	uint64_t row;
+};
+
 struct gf_cpu_worker {
 	struct gf_worker worker;
 	const struct gf_cpu *cpu;
 	const struct gf_task *task;
 	const struct gf_plan *plan;
-	struct gf_buffer input, marks, rows, fields, keys, key_bytes, values, prefixes, bad_rows, likely, hits,
-	    excerpts;
+	const struct gf_chunk *chunk;
+	const struct gf_cutoff *cutoff;
+	struct gf_buffer input, key_bytes, excerpts;
+	struct gf_spans rows, fields, keys, bad_rows;
+	struct gf_u64s mark_bits, values, prefixes;
+	struct gf_u32s marks_before, row_ends, hits;
+	struct GF_ARRAY(struct gf_candidate) candidates;
 	bool had_short_rows; /* in the last chunk */
 	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */
 	uint64_t lowest_contender;

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "schema/plan.h"
-
 static struct gf_table_spec spec_from_options(const struct gf_job *job, const struct gf_build_job *options)
 {
 	return (struct gf_table_spec){.mode = options->mode,
@@ -52,11 +50,9 @@ static int open_old_table(struct gf_builder *builder, const struct gf_build_job 
 	if (options->create && strcmp(options->extend, "-") != 0 && access(options->extend, F_OK) &&
 	    errno == ENOENT)
 		return 0;
-	return gf_table_open(old, options->extend, err) ||
-	        gf_table_verify(old, builder->run.job->threads, err) ||
-	        gf_inherit_spec(builder, options, old, err)
-	    ? -1
-	    : 0;
+	if (gf_table_open(old, options->extend, err) || gf_table_verify(old, builder->run.job->threads, err))
+		return -1;
+	return gf_inherit_spec(builder, options, old, err);
 }
 
 static int open_input(struct gf_builder *builder, struct gf_error *err)
@@ -71,9 +67,9 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 	if (gf_run_open_input(run, err) || gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
 	    gf_shape_find(shape, spec, run->reader.where, err))
 		return -1;
-	spec->header = gf_input_has_header(input) && !gf_is_binary(&spec->schema);
-	for (uint32_t i = 0; i < gf_count_columns(&shape->keys); i++)
-		if (gf_plan_add(&run->plan, *gf_column_at(&shape->keys, i), GF_HASHED, err))
+	spec->header = gf_input_has_header(input);
+	for (uint32_t i = 0; i < shape->keys.count; i++)
+		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
 			return -1;
 	run->plan.min_width = shape->min_width;
 	run->plan.skip_empty = spec->skip_empty;
@@ -97,20 +93,21 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
     struct gf_table *old, struct gf_error *err)
 {
 	const struct gf_table_spec *spec = &builder->spec;
+	struct gf_run *run = &builder->run;
 
-	if (open_output(&builder->run, err) ||
-	    (options->extend && open_old_table(builder, options, lock, old, err)) ||
-	    check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, err) ||
-	    open_input(builder, err) || guard_against_empty_input(&builder->run, options, old, err))
+	if (open_output(run, err) || (options->extend && open_old_table(builder, options, lock, old, err)))
 		return -1;
-	size_t payload_size = spec->mode != GF_BASIC || gf_keeps_last(spec) ? sizeof(uint64_t) : 0;
-
-	return gf_keymap_open(&builder->map, gf_lanes_for(builder->run.job->threads), payload_size, err) ||
-	        (old->index.file && gf_inherit_entries(builder, old, err)) || gf_gather_rows(builder, err) ||
-	        gf_save_table(builder, err) || gf_table_check_unchanged(old, err) ||
-	        gf_run_commit(&builder->run, err)
-	    ? -1
-	    : 0;
+	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, err))
+		return -1;
+	if (open_input(builder, err) || guard_against_empty_input(run, options, old, err))
+		return -1;
+	if (gf_groups_open(&builder->groups, gf_table_aggregate(builder), run->job->threads, err))
+		return -1;
+	if (old->index.file && gf_inherit_entries(builder, old, err))
+		return -1;
+	if (gf_gather_rows(builder, err) || gf_save_table(builder, err) || gf_table_check_unchanged(old, err))
+		return -1;
+	return gf_run_commit(run, err);
 }
 
 int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_error *err)
@@ -124,10 +121,10 @@ int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_e
 	gf_run_close(&builder.run);
 	gf_temporary_discard(&lock);
 	gf_table_close(&old);
-	gf_keymap_free(&builder.map);
+	gf_keymap_free(&builder.groups.map);
 	gf_arena_free(&builder.staged);
 	gf_arena_free(&builder.memberships);
-	gf_buffer_free(&builder.batches);
+	gf_array_free(&builder.batches);
 	gf_extsort_free(&builder.spill);
 	gf_shape_free(&builder.shape);
 	gf_schema_free(&builder.spec.schema);

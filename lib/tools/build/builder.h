@@ -3,41 +3,9 @@
 #define GF_TOOLS_BUILD_BUILDER_H
 
 #include "engine/extsort.h"
-#include "engine/overflow.h"
+#include "engine/groupby.h"
 #include "table/table.h"
 #include "tools/build/build.h"
-
-/*
- * A record holds its key's first row, except in a multivalue table. Its payload is the count of its rows. In a
- * basic table it has none, or a gf_replacement under --duplicates=last.
- */
-struct gf_builder {
-	struct gf_run run;
-	struct gf_table_spec spec;
-	struct gf_table_shape shape;
-	struct gf_keymap map;
-	uint64_t rows;
-
-	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
-	struct gf_arena staged, memberships;
-	struct gf_buffer batches; /* of gf_staged_batch */
-
-	/*
-	 * On a run, a key's record has as its word the count of its rows there, or 1 in a basic table. The
-	 * rows of a multivalue table follow in bundles, whose word is 0.
-	 */
-	struct gf_rounds rounds;
-	struct gf_extsort spill;
-	uint64_t spilled_keys;
-};
-
-/* The latest row of a key that came again, with room that can be used once more. */
-struct gf_later_row {
-	uint32_t room;
-	uint8_t row[];
-};
-
-typedef struct gf_later_row *gf_replacement;
 
 struct gf_membership {
 	uint8_t *record;
@@ -50,6 +18,36 @@ struct gf_staged_batch {
 	uint64_t count;
 };
 
+/*
+ * A record holds its key's first row, except in a multivalue table. Its state is the count of its rows. In a
+ * basic table it has none, or a gf_replacement under --duplicates=last.
+ */
+struct gf_builder {
+	struct gf_run run;
+	struct gf_table_spec spec;
+	struct gf_table_shape shape;
+	struct gf_groups groups;
+	uint64_t rows;
+
+	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
+	struct gf_arena staged, memberships;
+	struct GF_ARRAY(struct gf_staged_batch) batches;
+
+	/*
+	 * In a sorted run, a key's record has as its word the count of its rows there, or 1 in a basic table.
+	 * The rows of a multivalue table follow in bundles, whose word is 0.
+	 */
+	struct gf_extsort spill;
+	uint64_t spilled_keys;
+};
+
+/* The latest row of a key that came again, with room that can be used once more. */
+struct gf_later_row {
+	uint32_t room;
+	uint8_t row[];
+};
+
+typedef struct gf_later_row *gf_replacement;
 static inline bool gf_keeps_last(const struct gf_table_spec *spec)
 {
 	return spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_LAST;
@@ -59,7 +57,7 @@ static inline bool gf_keeps_last(const struct gf_table_spec *spec)
 static inline const uint8_t *gf_chosen_row(const struct gf_table_spec *spec, const uint8_t *record)
 {
 	const struct gf_later_row *later =
-	    gf_keeps_last(spec) ? *gf_record_payload(record, const gf_replacement) : NULL;
+	    gf_keeps_last(spec) ? *gf_record_state(record, const gf_replacement) : NULL;
 
 	return later ? later->row : gf_record_extra(record);
 }
@@ -70,7 +68,8 @@ GF_MUST_USE int gf_inherit_spec(
 /* Starts with that table's keys and rows. */
 GF_MUST_USE int gf_inherit_entries(struct gf_builder *, struct gf_table *, struct gf_error *err);
 
-/* Reads the input. */
+/* What the table's mode keeps for each key; and then the pass that reads the input. */
+struct gf_aggregate gf_table_aggregate(const struct gf_builder *);
 GF_MUST_USE int gf_gather_rows(struct gf_builder *, struct gf_error *err);
 
 /*
@@ -118,7 +117,7 @@ GF_MUST_USE static inline int gf_put_stored_row(
 	return 0;
 }
 
-/* For gf_rounds. */
+/* For the group-by. */
 GF_MUST_USE int gf_spill_staged_rows(void *builder, struct gf_error *err);
 GF_MUST_USE int gf_emit_entries(void *builder, struct gf_error *err);
 /* Appends the merge's next record as an entry starts, or its next bundle. Returns 1 for a record, 0 or -1. */

@@ -8,35 +8,38 @@ static bool differs(const char *given, const char *stored)
 	return given && (!stored || strcmp(given, stored) != 0);
 }
 
-static bool same_columns(const struct gf_buffer *a, const struct gf_buffer *b)
+static bool same_columns(const struct gf_column_array *a, const struct gf_column_array *b)
 {
-	for (uint32_t i = 0; a->size == b->size && i < gf_count_columns(a); i++) {
-		const struct gf_column *left = gf_column_at(a, i), *right = gf_column_at(b, i);
+	for (uint32_t i = 0; a->count == b->count && i < a->count; i++) {
+		const struct gf_column *left = &a->items[i], *right = &b->items[i];
 
 		if (left->index != right->index || left->type != right->type || left->icase != right->icase ||
 		    left->trim != right->trim)
 			return false;
 	}
-	return a->size == b->size;
+	return a->count == b->count;
 }
 
 /* A name and a number can be the same column, unless the table has seen no row. */
 static bool columns_differ(
-    const struct gf_table *table, const char *given, const char *stored, const struct gf_buffer *columns)
+    const struct gf_table *table, const char *given, const char *stored, const struct gf_column_array *columns)
 {
 	const struct gf_schema *schema = &table->spec.schema;
-	struct gf_lookup lookup = {schema, "", table->spec.ragged && !gf_is_binary(schema), GF_STR, false};
+	struct gf_lookup lookup = {schema, "", table->spec.ragged, GF_STR, false};
 	struct gf_columns refs = {0};
-	struct gf_buffer found = {0};
+	struct gf_column_array found = {0};
 	struct gf_error invalid = {0};
-	bool different = differs(given, stored) &&
-	    (schema->width == 0 || gf_columns_parse(&refs, given, GF_TAKES_TYPES, "", &invalid) ||
-	        (refs.has_names && !schema->has_names) || gf_columns_find(&refs, &lookup, &found, &invalid) ||
-	        !same_columns(&found, columns));
+
+	if (!differs(given, stored))
+		return false;
+	bool parses = schema->width && !gf_columns_parse(&refs, given, GF_TAKES_TYPES, "", &invalid);
+	bool is_found = parses && (schema->has_names || !refs.has_names) &&
+	    !gf_columns_find(&refs, &lookup, &found, &invalid);
+	bool same = is_found && same_columns(&found, columns);
 
 	gf_columns_free(&refs);
-	gf_buffer_free(&found);
-	return different;
+	gf_array_free(&found);
+	return !same;
 }
 
 static bool nulls_differ(const struct gf_spelling *given, const struct gf_spelling *stored)
@@ -47,31 +50,11 @@ static bool nulls_differ(const struct gf_spelling *given, const struct gf_spelli
 	return false;
 }
 
-static bool layout_differs(const char *layout, const struct gf_schema *stored)
-{
-	struct gf_schema given = {0};
-	struct gf_error invalid = {0};
-	bool different = gf_schema_set_layout(&given, layout, &invalid) || !gf_same_columns(&given, stored);
-
-	gf_schema_free(&given);
-	return different;
-}
-
 static const char *conflicting_dialect(const struct gf_input *input, const struct gf_table_spec *old)
 {
-	struct gf_dialect dialect = old->schema.dialect;
+	const char *option = gf_input_conflict(input, &old->schema);
 
-	if (input->layout && layout_differs(input->layout, &old->schema))
-		return "--binary";
-	if ((input->format == GF_DELIMITED || input->format == GF_WORDS) &&
-	    (input->format != dialect.format ||
-	        (input->format == GF_DELIMITED && input->delimiter != dialect.delimiter)))
-		return "the delimiter";
-	if (input->quoting && (input->quoting == GF_QUOTING_ON) != dialect.quotes)
-		return "the quoting";
-	if (input->zero_terminated && !dialect.zero_terminated)
-		return "--zero-terminated";
-	return input->header && !old->header ? "--header" : NULL;
+	return !option && input->header && !old->header ? "--header" : option;
 }
 
 static const char *conflicting_option(
@@ -90,22 +73,6 @@ static const char *conflicting_option(
 	if (nulls_differ(&job->spelling, &old->spelling))
 		return "--null";
 	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
-}
-
-/* Without a row, a table knows only the dialect that it was told. A comma may have come from a file's name,
- * which a header overrules. */
-static void inherit_dialect_of_no_rows(struct gf_input *input, const struct gf_table_spec *old)
-{
-	struct gf_dialect dialect = old->schema.dialect;
-
-	if (input->format != GF_LINES || input->layout || dialect.format == GF_LINES)
-		return;
-	if (!input->quoting && dialect.format == GF_DELIMITED && dialect.quotes == (dialect.delimiter == '\t'))
-		input->quoting = dialect.quotes ? GF_QUOTING_ON : GF_QUOTING_OFF;
-	if (dialect.delimiter != '\t' && !(dialect.delimiter == ',' && old->header)) {
-		input->format = dialect.format;
-		input->delimiter = dialect.delimiter;
-	}
 }
 
 int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *options,
@@ -132,11 +99,7 @@ int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *optio
 	job->input.header = spec->header |= given.header;
 	job->input.ragged = spec->ragged |= given.ragged;
 	job->input.keep_blank = spec->keep_blank |= given.keep_blank;
-	job->input.zero_terminated |= table->spec.schema.dialect.zero_terminated;
-	if (table->spec.schema.width)
-		job->input.continues = &table->spec.schema;
-	else
-		inherit_dialect_of_no_rows(&job->input, &table->spec);
+	gf_input_continue(&job->input, &table->spec.schema, table->spec.header);
 	return 0;
 }
 
@@ -147,15 +110,15 @@ static int inherit_rows(struct gf_builder *builder, struct gf_table *table, stru
 	struct gf_stored_row row;
 
 	while (entry->rows_left) {
-		uint64_t count = entry->rows_left < STAGED_AT_ONCE ? entry->rows_left : STAGED_AT_ONCE;
+		uint64_t count = gf_min(entry->rows_left, STAGED_AT_ONCE);
 		struct gf_membership *members =
 		    gf_arena_alloc(&builder->memberships, count * sizeof *members, err);
 		struct gf_staged_batch batch = {table->index.file + entry->next, members, count};
 
-		if (!members || gf_buffer_append(&builder->batches, &batch, sizeof batch, err))
+		if (!members || gf_array_push(&builder->batches, batch, err))
 			return -1;
 		for (uint64_t i = 0; i < count; i++) {
-			members[i] = (struct gf_membership){record, (*gf_record_payload(record, uint64_t))++};
+			members[i] = (struct gf_membership){record, (*gf_record_state(record, uint64_t))++};
 			if (gf_read_row(table, entry, &row, err))
 				return -1;
 		}
@@ -172,12 +135,12 @@ static int inherit_entry(
 
 	if (!multivalue && gf_read_row(table, entry, &row, err))
 		return -1;
-	uint8_t *record = gf_keymap_add(
-	    &builder->map, entry->key, (struct gf_text){table->index.file + start, entry->next - start}, err);
+	uint8_t *record = gf_keymap_add(&builder->groups.map, entry->key,
+	    (struct gf_text){table->index.file + start, entry->next - start}, err);
 
 	builder->rows += entry->count;
 	if (record && table->spec.mode == GF_COMPACTING)
-		*gf_record_payload(record, uint64_t) = entry->count;
+		*gf_record_state(record, uint64_t) = entry->count;
 	return !record ? -1 : multivalue ? inherit_rows(builder, table, entry, record, err) : 0;
 }
 

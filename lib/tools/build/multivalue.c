@@ -14,7 +14,7 @@ struct grouping {
 
 static size_t last_of_share(const struct grouping *job, size_t share)
 {
-	return (job->key_count / KEYS_AT_ONCE > share ? (share + 1) * KEYS_AT_ONCE : job->key_count) - 1;
+	return gf_min((share + 1) * KEYS_AT_ONCE, job->key_count) - 1;
 }
 
 static void count_items(void *context, size_t share)
@@ -23,26 +23,26 @@ static void count_items(void *context, size_t share)
 	size_t items = 0;
 
 	for (size_t i = share * KEYS_AT_ONCE, last = last_of_share(job, share); i <= last; i++) {
-		uint64_t rows = *gf_record_payload(job->records[i], uint64_t);
+		uint64_t rows = *gf_record_state(job->records[i], uint64_t);
 
 		items += rows + (rows > 0);
 	}
 	job->ends[share] = items;
 }
 
-/* While rows find their places, a payload that is not 0 is where its rows start, and not how many they are. */
+/* While rows find their places, a state that is not 0 is where its rows start, and not how many they are. */
 static void list_records(void *context, size_t share)
 {
 	const struct grouping *job = context;
 	size_t next = share ? job->ends[share - 1] : 0;
 
 	for (size_t i = share * KEYS_AT_ONCE, last = last_of_share(job, share); i <= last; i++) {
-		uint64_t *payload = gf_record_payload(job->records[i], uint64_t), rows = *payload;
+		uint64_t *state = gf_record_state(job->records[i], uint64_t), rows = *state;
 
 		if (rows == 0)
 			continue;
 		job->items[next++] = gf_with_mark(job->records[i], GF_RECORD_MARK);
-		*payload = next;
+		*state = next;
 		next += rows;
 	}
 }
@@ -53,11 +53,11 @@ static void restore_counts(void *context, size_t share)
 	size_t end = job->ends[share];
 
 	for (size_t i = last_of_share(job, share) + 1; i-- > share * KEYS_AT_ONCE;) {
-		uint64_t *payload = gf_record_payload(job->records[i], uint64_t), start = *payload;
+		uint64_t *state = gf_record_state(job->records[i], uint64_t), start = *state;
 
 		if (start == 0)
 			continue;
-		*payload = end - start;
+		*state = end - start;
 		end = start - 1;
 	}
 }
@@ -73,19 +73,19 @@ static void list_rows(void *context, size_t batch)
 			const struct gf_membership *soon = &members[i + GF_LEAD];
 
 			__builtin_prefetch(soon[GF_LEAD].record - 8);
-			__builtin_prefetch(&items[*gf_record_payload(soon->record, uint64_t) + soon->place], 1);
+			__builtin_prefetch(&items[*gf_record_state(soon->record, uint64_t) + soon->place], 1);
 		}
 		__builtin_prefetch(row + 1024);
-		items[*gf_record_payload(members[i].record, uint64_t) + members[i].place] = row;
+		items[*gf_record_state(members[i].record, uint64_t) + members[i].place] = row;
 	}
 }
 
 const uint8_t **gf_group_rows(struct gf_builder *builder, size_t *count, struct gf_error *err)
 {
 	unsigned threads = builder->run.job->threads;
-	size_t keys = gf_keymap_count(&builder->map), shares = (keys + KEYS_AT_ONCE - 1) / KEYS_AT_ONCE;
-	struct grouping job = {(const struct gf_staged_batch *)builder->batches.data,
-	    gf_keymap_records(&builder->map), keys, gf_alloc(shares, sizeof *job.ends, err), NULL};
+	size_t keys = builder->groups.map.count, shares = (keys + KEYS_AT_ONCE - 1) / KEYS_AT_ONCE;
+	struct grouping job = {builder->batches.items, builder->groups.map.records, keys,
+	    gf_alloc(shares, sizeof *job.ends, err), NULL};
 
 	if (!job.ends)
 		return NULL;
@@ -95,11 +95,11 @@ const uint8_t **gf_group_rows(struct gf_builder *builder, size_t *count, struct 
 		job.ends[share] = *count += job.ends[share];
 	if ((job.items = gf_bulk_alloc(*count, sizeof *job.items, err))) {
 		gf_parallel_for(threads, shares, list_records, &job);
-		gf_parallel_for(threads, builder->batches.size / sizeof *job.batches, list_rows, &job);
+		gf_parallel_for(threads, builder->batches.count, list_rows, &job);
 		gf_parallel_for(threads, shares, restore_counts, &job);
 	}
 	free(job.ends);
 	gf_arena_free(&builder->memberships);
-	gf_buffer_free(&builder->batches);
+	gf_array_free(&builder->batches);
 	return job.items;
 }

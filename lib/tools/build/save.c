@@ -3,7 +3,7 @@
 #include "table/writer.h"
 #include "tools/build/builder.h"
 
-enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, STRETCH_BUCKETS = 16 };
+enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, STRETCH_BUCKETS = 16, MOST_SLICES = 8 };
 
 struct saving {
 	struct gf_builder *builder;
@@ -15,40 +15,31 @@ struct saving {
 	uint64_t taken_keys; /* from runs */
 	struct gf_placement *keys;
 	uint64_t *slots;
-	/* In the lane. */
+	/* In GF_SECTION_NUMBER. */
 	uint64_t next_offset, next_key;
 };
 
 struct piece {
-	struct gf_buffer bytes, crcs;
-	struct gf_buffer starts; /* of each entry among the bytes, as a size_t */
+	struct gf_buffer bytes;
+	struct gf_u32s crcs;
+	struct gf_u64s starts; /* of each entry among the bytes */
 };
-
-static inline int note_start(struct piece *piece, size_t start, struct gf_error *err)
-{
-	if (gf_buffer_reserve(&piece->starts, sizeof start, err))
-		return -1;
-	memcpy(piece->starts.data + piece->starts.size, &start, sizeof start);
-	piece->starts.size += sizeof start;
-	return 0;
-}
 
 static inline int put_record(const struct gf_table_spec *spec, struct piece *piece, const uint8_t *record,
     uint64_t id, struct gf_error *err)
 {
-	uint64_t count = spec->mode == GF_BASIC ? 1 : *gf_record_payload(record, const uint64_t);
+	uint64_t count = spec->mode == GF_BASIC ? 1 : *gf_record_state(record, const uint64_t);
 
-	return note_start(piece, piece->bytes.size, err)
-	    ? -1
-	    : gf_put_entry(&piece->bytes, spec->mode, record, count, id, gf_chosen_row(spec, record), err);
+	if (gf_array_push(&piece->starts, piece->bytes.size, err))
+		return -1;
+	return gf_put_entry(&piece->bytes, spec->mode, record, count, id, gf_chosen_row(spec, record), err);
 }
 
 static int put_items(const struct saving *job, struct piece *piece, size_t start, struct gf_error *err)
 {
-	size_t end =
-	    job->item_count - start < job->items_in_piece ? job->item_count : start + job->items_in_piece;
+	size_t end = gf_min(start + job->items_in_piece, job->item_count);
 
-	piece->bytes.size = piece->starts.size = 0;
+	piece->bytes.size = piece->starts.count = 0;
 	for (size_t i = start; i < end; i++) {
 		const uint8_t *item = gf_with_mark(job->items[i], 0);
 
@@ -56,9 +47,10 @@ static int put_items(const struct saving *job, struct piece *piece, size_t start
 			__builtin_prefetch(gf_with_mark(job->items[i + GF_LEAD], 0));
 			__builtin_prefetch(gf_with_mark(job->items[i + GF_LEAD], 0) + 63);
 		}
-		if (job->grouped_items && item == job->items[i]
-		        ? gf_put_stored_row(&piece->bytes, item, err)
-		        : put_record(&job->builder->spec, piece, item, i, err))
+		bool is_row = job->grouped_items && item == job->items[i];
+
+		if (is_row ? gf_put_stored_row(&piece->bytes, item, err)
+		           : put_record(&job->builder->spec, piece, item, i, err))
 			return -1;
 	}
 	return 0;
@@ -69,12 +61,12 @@ static int take_from_runs(void *context, void *state, struct gf_error *err)
 	struct saving *job = context;
 	struct piece *piece = state;
 
-	piece->bytes.size = piece->starts.size = 0;
+	piece->bytes.size = piece->starts.count = 0;
 	while (job->builder->spill.next && piece->bytes.size < PIECE_SIZE) {
 		size_t start = piece->bytes.size;
 		int is_key = gf_take_spilled(job->builder, job->taken_keys, &piece->bytes, err);
 
-		if (is_key < 0 || (is_key && note_start(piece, start, err)))
+		if (is_key < 0 || (is_key && gf_array_push(&piece->starts, start, err)))
 			return -1;
 		job->taken_keys += (uint64_t)is_key;
 	}
@@ -86,18 +78,18 @@ static int make_piece(void *context, void *state, struct gf_ticket *ticket, stru
 	struct saving *job = context;
 	struct piece *piece = state;
 
-	if ((!job->builder->rounds.spilled &&
-	        put_items(job, piece, ticket->number * job->items_in_piece, err)) ||
-	    gf_lane_enter(ticket))
+	if (!job->builder->groups.spilled && put_items(job, piece, ticket->number * job->items_in_piece, err))
 		return -1;
-	const size_t *starts = (const size_t *)piece->starts.data;
+	if (gf_section_enter(ticket, GF_SECTION_NUMBER))
+		return -1;
+	const uint64_t *starts = piece->starts.items;
 	struct gf_placement *placed = job->keys + job->next_key;
 	struct gf_hasher hasher = gf_hasher_for(job->footer.seed);
-	uint64_t offset = job->next_offset, count = piece->starts.size / sizeof *starts;
+	uint64_t offset = job->next_offset, count = piece->starts.count;
 
 	job->next_offset += piece->bytes.size;
 	job->next_key += count;
-	gf_lane_leave(ticket);
+	gf_section_leave(ticket);
 	for (uint64_t i = 0; i < count; i++) {
 		struct gf_text key = gf_record_key(piece->bytes.data + starts[i]);
 
@@ -126,23 +118,23 @@ static void free_piece(void *context, void *state)
 
 	(void)context;
 	gf_buffer_free(&piece->bytes);
-	gf_buffer_free(&piece->crcs);
-	gf_buffer_free(&piece->starts);
+	gf_array_free(&piece->crcs);
+	gf_array_free(&piece->starts);
 }
 
 static int write_entries(struct saving *job, struct gf_error *err)
 {
 	const struct gf_builder *builder = job->builder;
-	size_t item_size = (builder->map.arena.total + builder->staged.total) / (job->item_count + 1) + 1;
+	size_t item_size =
+	    (builder->groups.map.arena.total + builder->staged.total) / (job->item_count + 1) + 1;
 
 	job->items_in_piece = PIECE_SIZE / item_size + 1;
 	job->next_offset = job->writer.size;
 	struct gf_pipeline pieces = {.context = job,
 	    .state_size = sizeof(struct piece),
 	    .threads = builder->run.job->threads,
-	    .lanes = 1,
 	    .count = (job->item_count + job->items_in_piece - 1) / job->items_in_piece,
-	    .take = builder->rounds.spilled ? take_from_runs : NULL,
+	    .take = builder->groups.spilled ? take_from_runs : NULL,
 	    .work = make_piece,
 	    .commit = write_piece,
 	    .may_leave = may_leave,
@@ -172,8 +164,8 @@ static int rehash_all(struct saving *job, bool mixing, struct gf_error *err)
 	struct gf_extsort *spill = &builder->spill;
 	uint64_t group = UINT64_MAX;
 
-	for (size_t i = 0; i < gf_keymap_count(&builder->map); i++)
-		rehash(job, i, gf_keymap_records(&builder->map)[i], mixing);
+	for (size_t i = 0; i < builder->groups.map.count; i++)
+		rehash(job, i, builder->groups.map.records[i], mixing);
 	if (gf_extsort_rewind(spill, err))
 		return -1;
 	for (size_t i = 0; spill->next;) {
@@ -186,21 +178,48 @@ static int rehash_all(struct saving *job, bool mixing, struct gf_error *err)
 	return 0;
 }
 
-/* A quick bound on the distances from home, which takes each stretch of buckets' keys to be at its very end. */
+/* The keys for each stretch of buckets, as counted by each slice of the keys. */
+struct census {
+	const struct saving *job;
+	size_t slices, stretches;
+	uint32_t *counts;
+};
+
+static void count_slice(void *context, size_t slice)
+{
+	const struct census census = *(struct census *)context;
+	const struct gf_placement *keys = census.job->keys;
+	uint64_t buckets = census.job->footer.home_buckets, total = census.job->footer.keys;
+	uint32_t *counts = census.counts + slice * census.stretches;
+
+	for (size_t i = total * slice / census.slices, end = total * (slice + 1) / census.slices; i < end;
+	     i++) {
+		uint32_t *count = &counts[gf_scale(keys[i].hash, buckets) / STRETCH_BUCKETS];
+
+		*count += *count < UINT32_MAX;
+	}
+}
+
+/* A bound on the distances from home, which needs none of the memory that placing does. */
 static bool surely_fits(const struct saving *job)
 {
-	const uint64_t buckets = job->footer.home_buckets, stretches = buckets / STRETCH_BUCKETS + 1;
 	const uint64_t room = (uint64_t)STRETCH_BUCKETS * GF_BUCKET_SLOTS;
-	uint64_t *counts = gf_bulk_alloc(stretches, sizeof *counts, &(struct gf_error){0}), overhang = 0;
-	bool fits = counts;
+	size_t stretches = job->footer.home_buckets / STRETCH_BUCKETS + 1;
+	size_t slices =
+	    gf_min(gf_min(job->builder->run.job->threads, MOST_SLICES), job->footer.keys / PIECE_SIZE + 1);
+	struct census census = {job, slices, stretches,
+	    gf_bulk_alloc(slices * stretches, sizeof *census.counts, &(struct gf_error){0})};
+	bool fits = census.counts;
 
-	for (size_t i = 0; fits && i < job->footer.keys; i++)
-		counts[gf_scale(job->keys[i].hash, buckets) / STRETCH_BUCKETS]++;
-	for (size_t i = 0; fits && i < stretches; i++) {
-		overhang = (overhang > room ? overhang - room : 0) + counts[i];
+	gf_parallel_for((unsigned)slices, fits ? slices : 0, count_slice, &census);
+	/* Each stretch's keys are taken to be at its very end. */
+	for (size_t i = 0, overhang = 0; fits && i < stretches; i++) {
+		overhang -= gf_min(overhang, room);
+		for (size_t slice = 0; slice < slices; slice++)
+			overhang += census.counts[slice * stretches + i];
 		fits = room + overhang < (uint64_t)GF_MAX_DISTANCE * GF_BUCKET_SLOTS;
 	}
-	gf_bulk_free(counts);
+	gf_bulk_free(census.counts);
 	return fits;
 }
 
@@ -212,7 +231,7 @@ static int place_keys(struct saving *job, struct gf_error *err)
 	job->footer.home_buckets = buckets;
 	/* Only another seed needs the keys' bytes, and placing would otherwise be the peak of memory. */
 	if (surely_fits(job))
-		gf_keymap_free(&job->builder->map);
+		gf_keymap_free(&job->builder->groups.map);
 	if (!(job->slots = gf_bulk_alloc(gf_slot_count(buckets), sizeof *job->slots, err)))
 		return -1;
 	for (int tried = 0; tried < SEEDS_TRIED; tried++) {
@@ -232,14 +251,14 @@ static int order_entries(struct saving *job, struct gf_error *err)
 {
 	struct gf_builder *builder = job->builder;
 
-	gf_keymap_seal(&builder->map);
-	if (builder->rounds.spilled)
+	gf_keymap_seal(&builder->groups.map);
+	if (builder->groups.spilled)
 		return gf_extsort_rewind(&builder->spill, err);
 	if (builder->spec.mode == GF_MULTIVALUE) {
 		job->items = job->grouped_items = gf_group_rows(builder, &job->item_count, err);
 		return job->items ? 0 : -1;
 	}
-	job->items = (const uint8_t **)gf_keymap_records(&builder->map);
+	job->items = (const uint8_t **)builder->groups.map.records;
 	job->item_count = job->footer.keys;
 	return 0;
 }
@@ -254,13 +273,13 @@ static int save(struct saving *job, struct gf_error *err)
 	gf_arena_free(&builder->staged);
 	if (place_keys(job, err))
 		return -1;
-	gf_keymap_free(&builder->map);
+	gf_keymap_free(&builder->groups.map);
 	return gf_write_table_end(&job->writer, builder->spec.mode, job->footer, job->keys, job->slots, err);
 }
 
 int gf_save_table(struct gf_builder *builder, struct gf_error *err)
 {
-	uint64_t keys = gf_keymap_count(&builder->map) + builder->spilled_keys,
+	uint64_t keys = builder->groups.map.count + builder->spilled_keys,
 	         rows = builder->spec.mode == GF_BASIC ? keys : builder->rows;
 	struct saving job = {.builder = builder,
 	    .writer.output = &builder->run.output,

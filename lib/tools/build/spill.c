@@ -1,4 +1,4 @@
-/* A build that outgrows --memory: its records and rows go to runs, and come back merged as entries. */
+/* A build that outgrows --memory: its records and rows go to sorted runs, and come back merged as entries. */
 #include "base/prefetch.h"
 #include "tools/build/builder.h"
 
@@ -27,11 +27,11 @@ static int spill_bundles(struct gf_extsort *spill, uint64_t group, const uint8_t
 static int spill_grouped(struct gf_builder *builder, const uint8_t **items, size_t count,
     struct gf_buffer *bundle, struct gf_error *err)
 {
-	const struct gf_keymap *map = &builder->map;
+	const struct gf_keymap *map = &builder->groups.map;
 
 	for (size_t i = 0, at = 0; at < count; i++) {
-		uint8_t *record = gf_keymap_records(map)[i];
-		uint64_t rows = *gf_record_payload(record, uint64_t), group = gf_keymap_first(map, i);
+		uint8_t *record = map->records[i];
+		uint64_t rows = *gf_record_state(record, uint64_t), group = gf_keymap_first(map, i);
 		struct gf_text key = {record, (size_t)(gf_record_extra(record) - record)};
 
 		if (rows == 0)
@@ -41,7 +41,7 @@ static int spill_grouped(struct gf_builder *builder, const uint8_t **items, size
 		    spill_bundles(&builder->spill, group, items + at, rows, count - at, bundle, err))
 			return -1;
 		at += rows;
-		*gf_record_payload(record, uint64_t) = 0;
+		*gf_record_state(record, uint64_t) = 0;
 	}
 	return 0;
 }
@@ -63,12 +63,11 @@ int gf_spill_staged_rows(void *context, struct gf_error *err)
 
 static int spill_records(struct gf_builder *builder, struct gf_buffer *entry, struct gf_error *err)
 {
-	const struct gf_keymap *map = &builder->map;
+	const struct gf_keymap *map = &builder->groups.map;
 
-	for (size_t i = 0; i < gf_keymap_count(map); i++) {
-		const uint8_t *record = gf_keymap_records(map)[i];
-		uint64_t count =
-		    builder->spec.mode == GF_BASIC ? 1 : *gf_record_payload(record, const uint64_t);
+	for (size_t i = 0; i < map->count; i++) {
+		const uint8_t *record = map->records[i];
+		uint64_t count = builder->spec.mode == GF_BASIC ? 1 : *gf_record_state(record, const uint64_t);
 
 		entry->size = 0;
 		if (gf_put_entry(entry, GF_BASIC, record, 0, 0, gf_chosen_row(&builder->spec, record), err) ||
@@ -84,8 +83,8 @@ int gf_emit_entries(void *context, struct gf_error *err)
 	struct gf_builder *builder = context;
 	struct gf_buffer entry = {0};
 
-	gf_keymap_seal(&builder->map);
-	builder->spilled_keys += gf_keymap_count(&builder->map);
+	gf_keymap_seal(&builder->groups.map);
+	builder->spilled_keys += builder->groups.map.count;
 	int failed = builder->spec.mode == GF_MULTIVALUE ? gf_spill_staged_rows(builder, err)
 	                                                 : spill_records(builder, &entry, err);
 
@@ -94,7 +93,7 @@ int gf_emit_entries(void *context, struct gf_error *err)
 	return failed;
 }
 
-/* A key whose rows were shed several times has a record on each of those runs, and they come together. */
+/* A key whose rows were spilled several times has a record in each of those runs, and they come together. */
 static int add_up_records(struct gf_extsort *spill, struct gf_buffer *bytes, struct gf_error *err)
 {
 	const struct gf_kept *key = spill->next->row.item;

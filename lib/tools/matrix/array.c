@@ -16,7 +16,7 @@ struct array {
 static int scan_values(void *context, struct gf_cutter *cutter, struct gf_error *err)
 {
 	unsigned words = ((const struct array *)context)->banner->value_words;
-	const struct gf_chunk *chunk = &cutter->piece.chunk;
+	const struct gf_chunk *chunk = cutter->chunk;
 
 	for (struct gf_text text = {chunk->data, chunk->size}, value; text.size;) {
 		struct gf_text line = gf_take_line(&text, chunk->terminator);
@@ -29,20 +29,20 @@ static int scan_values(void *context, struct gf_cutter *cutter, struct gf_error 
 			return gf_fail_at(cutter, line.bytes, err,
 			    "%s is not one value; each line of this array holds %s", gf_line_excerpt(line).text,
 			    words == 1 ? "one number" : "a real and an imaginary part");
-		if (gf_buffer_reserve(&cutter->items, sizeof(struct gf_span), err))
+		struct gf_span span = {(uint32_t)(value.bytes - chunk->data), (uint32_t)value.size};
+
+		if (gf_array_push(&cutter->values, span, err))
 			return -1;
-		((struct gf_span *)cutter->items.data)[cutter->item_count++] =
-		    (struct gf_span){(uint32_t)(value.bytes - chunk->data), (uint32_t)value.size};
-		cutter->items.size += sizeof(struct gf_span);
+		cutter->item_count++;
 	}
 	return 0;
 }
 
 static struct gf_text scanned_value(const struct gf_cutter *cutter, uint64_t i)
 {
-	struct gf_span span = ((const struct gf_span *)cutter->items.data)[i];
+	struct gf_span span = cutter->values.items[i];
 
-	return (struct gf_text){cutter->piece.chunk.data + span.start, span.size};
+	return (struct gf_text){cutter->chunk->data + span.start, span.size};
 }
 
 /* The buffer has room. */
@@ -56,7 +56,7 @@ static void put_line(struct gf_buffer *out, struct gf_text value, unsigned words
 
 static int keep_values(struct array *array, const struct gf_cutter *cutter, struct gf_error *err)
 {
-	if (gf_bulk_reserve(&array->values, cutter->piece.chunk.size, err) ||
+	if (gf_bulk_reserve(&array->values, cutter->chunk->size, err) ||
 	    gf_bulk_reserve(&array->starts, ((size_t)cutter->item_count + 1) * sizeof(uint64_t), err))
 		return -1;
 	uint64_t *starts = (uint64_t *)(array->starts.data + array->starts.size);
@@ -81,19 +81,19 @@ static int admit_values(void *context, struct gf_cutter *cutter, struct gf_error
 	return array->banner->symmetry == GF_GENERAL ? 0 : keep_values(array, cutter, err);
 }
 
-/* Sends `count` lines that start at this place in the matrix. */
-static int send_lines(const struct gf_parts *parts, const struct gf_buffer *lines, uint64_t place,
-    uint64_t count, struct gf_delivery *delivery, struct gf_error *err)
+/* Sends the `count` lines of the fragments' text, which start at this place in the matrix. */
+static int send_lines(const struct gf_grid *grid, struct gf_fragments *fragments, uint64_t place,
+    uint64_t count, struct gf_error *err)
 {
-	for (const uint8_t *at = lines->data; count;) {
-		struct gf_stretch stretch = gf_stretch_at(&parts->grid, place, count);
-		const uint8_t *end = gf_pass_delimiters(at, lines->data + lines->size, '\n', stretch.count);
-		struct gf_fragment run = {
-		    at, (uint32_t)(end - at), stretch.part, .ends_part = stretch.ends_part};
+	const uint8_t *text = fragments->text.data;
 
-		if (gf_send(parts, delivery, run, err))
+	for (size_t at = 0, end; count; at = end) {
+		struct gf_stretch stretch = gf_stretch_at(grid, place, count);
+
+		end = (size_t)(gf_pass_delimiters(text + at, text + fragments->text.size, '\n', stretch.count) -
+		    text);
+		if (gf_send(fragments, stretch.part, at, end, stretch.ends_part, err))
 			return -1;
-		at = end;
 		place += stretch.count;
 		count -= stretch.count;
 	}
@@ -104,12 +104,13 @@ static int send_values(void *context, struct gf_cutter *cutter, struct gf_error 
 {
 	const struct array *array = context;
 
-	if (gf_buffer_reserve(&cutter->text, cutter->piece.chunk.size, err))
+	if (gf_buffer_reserve(&cutter->fragments.text, cutter->chunk->size, err))
 		return -1;
 	for (uint32_t i = 0; i < cutter->item_count; i++)
-		put_line(&cutter->text, scanned_value(cutter, i), array->banner->value_words, GF_GENERAL);
-	return send_lines(&array->split->parts, &cutter->text, cutter->first_item, cutter->item_count,
-	    &cutter->delivery, err);
+		put_line(
+		    &cutter->fragments.text, scanned_value(cutter, i), array->banner->value_words, GF_GENERAL);
+	return send_lines(
+	    &array->split->parts.grid, &cutter->fragments, cutter->first_item, cutter->item_count, err);
 }
 
 /* The value at or below the diagonal. A skew matrix does not store the diagonal, which is all zeros. */
@@ -126,51 +127,39 @@ static struct gf_text lower_value(const struct array *array, uint64_t row, uint6
 	return (struct gf_text){array->values.data + start[0], start[1] - start[0] - 1};
 }
 
-/* One thread's share of a triangle's expansion. */
-struct expander {
-	struct gf_buffer lines;
-	struct gf_delivery delivery;
-};
-
 static int expand_some(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
 	const struct array *array = context;
 	const struct gf_banner *banner = array->banner;
-	struct expander *expander = state;
-	uint64_t first = ticket->number * VALUES_AT_ONCE, count = banner->rows * banner->rows - first;
-
-	count = count < VALUES_AT_ONCE ? count : VALUES_AT_ONCE;
-	expander->lines.size = 0;
+	struct gf_fragments *fragments = state;
+	uint64_t first = ticket->number * VALUES_AT_ONCE,
+	         count = gf_min(banner->rows * banner->rows - first, VALUES_AT_ONCE);
 	for (uint64_t place = first; place < first + count; place++) {
 		uint64_t row = place % banner->rows, column = place / banner->rows;
-		struct gf_text value =
-		    lower_value(array, row < column ? column : row, row < column ? row : column);
+		struct gf_text value = lower_value(array, gf_max(row, column), gf_min(row, column));
 
-		if (expander->lines.size > GF_LARGEST_RECORD)
+		if (fragments->text.size > GF_LARGEST_RECORD)
 			return gf_fail(err, "%s: the values are too long to be numbers", array->split->name);
-		if (gf_buffer_reserve(&expander->lines, value.size + GF_MIRROR_GROWTH + 1, err))
+		if (gf_buffer_reserve(&fragments->text, value.size + GF_MIRROR_GROWTH + 1, err))
 			return -1;
 		put_line(
-		    &expander->lines, value, banner->value_words, row < column ? banner->symmetry : GF_GENERAL);
+		    &fragments->text, value, banner->value_words, row < column ? banner->symmetry : GF_GENERAL);
 	}
-	if (send_lines(&array->split->parts, &expander->lines, first, count, &expander->delivery, err))
+	if (send_lines(&array->split->parts.grid, fragments, first, count, err))
 		return -1;
-	return gf_deliver(&array->split->parts, &expander->delivery, ticket, err);
+	return gf_deliver(&array->split->parts, fragments, ticket, err);
 }
 
 static int commit_expanded(void *context, void *state, struct gf_error *err)
 {
-	return gf_queue_commit(
-	    &((struct array *)context)->split->parts.fanout, &((struct expander *)state)->delivery.queue, err);
+	return gf_queue_commit(&((struct array *)context)->split->parts.files.fanout,
+	    &((struct gf_fragments *)state)->appender.queue, err);
 }
 
-static void close_expander(void *context, void *state)
+static void close_fragments(void *context, void *fragments)
 {
-	struct expander *expander = state;
-
 	(void)context;
-	gf_buffer_free(&expander->lines);
-	gf_delivery_free(&expander->delivery);
+	gf_fragments_free(fragments);
 }
 
 static int expand_triangle(struct array *array, struct gf_error *err)
@@ -178,15 +167,14 @@ static int expand_triangle(struct array *array, struct gf_error *err)
 	const struct gf_parts *parts = &array->split->parts;
 	uint64_t values = array->banner->rows * array->banner->rows;
 
-	array->split->counts.rows_out = values;
+	array->split->run.job->stats.rows_out = values;
 	return gf_pipeline_run(&(struct gf_pipeline){.context = array,
-	                           .state_size = sizeof(struct expander),
-	                           .threads = parts->fanout.threads,
-	                           .lanes = parts->lanes,
+	                           .state_size = sizeof(struct gf_fragments),
+	                           .threads = parts->files.fanout.threads,
 	                           .count = (values + VALUES_AT_ONCE - 1) / VALUES_AT_ONCE,
 	                           .work = expand_some,
 	                           .commit = commit_expanded,
-	                           .close = close_expander},
+	                           .close = close_fragments},
 	    err);
 }
 

@@ -20,8 +20,9 @@ static int count_values(void *context, struct gf_cutter *cutter, struct gf_error
 {
 	const struct binary *binary = context;
 
-	cutter->item_count = cutter->piece.chunk.size / binary->matrix->value_size;
-	return gf_buffer_reserve(&cutter->text, cutter->piece.chunk.size, err);
+	(void)err;
+	cutter->item_count = cutter->chunk->size / binary->matrix->value_size;
+	return 0;
 }
 
 #define SHAPE "%s gives %" PRIu64 " by %" PRIu64 " values of %u bytes"
@@ -36,7 +37,7 @@ static int admit_values(void *context, struct gf_cutter *cutter, struct gf_error
 
 	if (cutter->item_count <= room)
 		return 0;
-	return gf_fail_at(cutter, cutter->piece.chunk.data + room * binary->matrix->value_size, err,
+	return gf_fail_at(cutter, cutter->chunk->data + room * binary->matrix->value_size, err,
 	    SHAPE ", but more data follows; check the shape and the type", SHAPE_OF(binary));
 }
 
@@ -82,10 +83,10 @@ static void copy_strided(
 static void transpose(struct slab slab, size_t block_size)
 {
 	for (size_t first = 0; first < slab.lines; first += TILE_LINES) {
-		size_t count = slab.lines - first < TILE_LINES ? slab.lines - first : TILE_LINES;
+		size_t count = gf_min(slab.lines - first, TILE_LINES);
 
 		for (size_t at = 0; at < slab.line_size; at += block_size) {
-			size_t width = slab.line_size - at < block_size ? slab.line_size - at : block_size;
+			size_t width = gf_min(slab.line_size - at, block_size);
 
 			copy_strided(slab.out + at * slab.lines + first * width, width,
 			    slab.in + first * slab.line_size + at, slab.line_size, count, width);
@@ -93,38 +94,38 @@ static void transpose(struct slab slab, size_t block_size)
 	}
 }
 
-/* The lines from this place on that are worth a transpose: whole ones, within one band. */
-static uint64_t lines_to_transpose(const struct binary *binary, uint64_t place, uint64_t values)
+static bool is_narrow(const struct binary *binary)
 {
-	const struct gf_grid *grid = &binary->split->parts.grid;
+	struct gf_axis along = gf_along(&binary->split->parts.grid);
+
+	return along.step < along.extent && along.step * binary->matrix->value_size < NARROW;
+}
+
+/* How many of the lines from this place on are whole, and within one band. */
+static uint64_t whole_lines(const struct gf_grid *grid, uint64_t place, uint64_t values)
+{
 	struct gf_axis along = gf_along(grid), across = gf_across(grid);
 
-	if (along.step >= along.extent || along.step * binary->matrix->value_size >= NARROW ||
-	    place % along.extent)
-		return 0;
-	uint64_t in_band = across.step - place / along.extent % across.step, present = values / along.extent;
-
-	return in_band < present ? in_band : present;
+	return place % along.extent
+	    ? 0
+	    : gf_min(across.step - place / along.extent % across.step, values / along.extent);
 }
 
 static int send_slab(
     const struct binary *binary, struct gf_cutter *cutter, uint64_t done, uint64_t lines, struct gf_error *err)
 {
-	const struct gf_parts *parts = &binary->split->parts;
-	struct gf_axis along = gf_along(&parts->grid), across = gf_across(&parts->grid);
-	size_t size = binary->matrix->value_size;
+	const struct gf_grid *grid = &binary->split->parts.grid;
+	struct gf_axis along = gf_along(grid), across = gf_across(grid);
+	size_t size = binary->matrix->value_size, at = done * size;
 	uint64_t line = (cutter->first_item + done) / along.extent, band = line / across.step;
-	struct slab slab = {cutter->piece.chunk.data + done * size, cutter->text.data + done * size, lines,
-	    along.extent * size};
-	struct gf_fragment run = {
-	    .bytes = slab.out, .ends_part = line % across.step + lines == gf_band_size(across, band)};
+	bool ends_band = line % across.step + lines == gf_band_size(across, band);
 
-	transpose(slab, along.step * size);
-	for (uint64_t block = 0, blocks = gf_band_count(along); block < blocks;
-	     block++, run.bytes += run.size) {
-		run.size = (uint32_t)(gf_band_size(along, block) * size * lines);
-		run.part = gf_part_at(&parts->grid, band, block);
-		if (gf_send(parts, &cutter->delivery, run, err))
+	transpose((struct slab){cutter->chunk->data + at, cutter->fragments.text.data + at, lines,
+	              along.extent * size},
+	    along.step * size);
+	for (uint64_t block = 0, blocks = gf_band_count(along), end; block < blocks; block++, at = end) {
+		end = at + gf_band_size(along, block) * size * lines;
+		if (gf_send(&cutter->fragments, gf_part_at(grid, band, block), at, end, ends_band, err))
 			return -1;
 	}
 	return 0;
@@ -133,31 +134,37 @@ static int send_slab(
 static int send_values(void *context, struct gf_cutter *cutter, struct gf_error *err)
 {
 	const struct binary *binary = context;
-	const struct gf_parts *parts = &binary->split->parts;
-	uint32_t size = binary->matrix->value_size;
+	const struct gf_grid *grid = &binary->split->parts.grid;
+	struct gf_fragments *fragments = &cutter->fragments;
+	size_t size = binary->matrix->value_size;
+	bool narrow = is_narrow(binary);
 
-	for (uint64_t done = 0; done < cutter->item_count;) {
+	fragments->bytes =
+	    narrow ? gf_buffer_room(&fragments->text, cutter->chunk->size, err) : cutter->chunk->data;
+	for (uint64_t done = 0, count; fragments->bytes && done < cutter->item_count; done += count) {
 		uint64_t place = cutter->first_item + done, left = cutter->item_count - done;
-		uint64_t lines = lines_to_transpose(binary, place, left);
-		struct gf_stretch stretch = gf_stretch_at(&parts->grid, place, left);
-		struct gf_fragment run = {cutter->piece.chunk.data + done * size,
-		    (uint32_t)stretch.count * size, stretch.part, .ends_part = stretch.ends_part};
+		uint64_t lines = narrow ? whole_lines(grid, place, left) : 0;
+		struct gf_stretch stretch = gf_stretch_at(grid, place, left);
 
+		count = lines ? lines * gf_along(grid).extent : stretch.count;
+		if (narrow && !lines)
+			memcpy(fragments->text.data + done * size, cutter->chunk->data + done * size,
+			    count * size);
 		if (lines ? send_slab(binary, cutter, done, lines, err)
-		          : gf_send(parts, &cutter->delivery, run, err))
+		          : gf_send(fragments, stretch.part, done * size, (done + count) * size,
+		                stretch.ends_part, err))
 			return -1;
-		done += lines ? lines * gf_along(&parts->grid).extent : stretch.count;
 	}
-	return 0;
+	return fragments->bytes ? 0 : -1;
 }
-
 /* A plain file that is too short is refused before any part is made. */
 static int check_size(const struct binary *binary, struct gf_error *err)
 {
 	const struct gf_split *split = binary->split;
-	uint64_t stored = split->progress->total, header = binary->matrix->header_size;
+	uint64_t stored = split->run.job->progress.total, header = binary->matrix->header_size;
 
-	if (stored == 0 || stored < header || split->input.path_count > 1 || split->reader.stream->below)
+	if (stored == 0 || stored < header || split->run.job->input.path_count > 1 ||
+	    split->run.reader.stream->below)
 		return 0;
 	uint64_t present = (stored - header) / binary->matrix->value_size;
 
@@ -180,8 +187,8 @@ int gf_split_binary(struct gf_split *split, const struct gf_binary_matrix *matri
 	    gf_split_run(
 	        split, &(struct gf_cutting){&binary, CHUNK_SIZE, count_values, admit_values, send_values}, err))
 		return -1;
-	split->counts.rows_in = split->counts.rows_out = grid->rows.extent;
-	split->counts.bytes_in += matrix->header_size;
+	split->run.job->stats.rows_in = split->run.job->stats.rows_out = grid->rows.extent;
+	split->run.job->stats.bytes_in += matrix->header_size;
 	return split->items < binary.values ? fail_short(&binary, split->line, split->items, err) : 0;
 }
 
@@ -228,7 +235,7 @@ int gf_join_binary(struct gf_merge *merge, struct gf_part_reader *readers, uint3
 	if (count == 1)
 		return gf_part_copy(merge, readers, bytes, err);
 	while (lines) {
-		uint64_t fitting = CHUNK_SIZE / line_size < lines ? CHUNK_SIZE / line_size : lines;
+		uint64_t fitting = gf_min(CHUNK_SIZE / line_size, lines);
 
 		if (fitting ? interleave(merge, readers, fitting, value_size, err)
 		            : copy_line(merge, readers, count, value_size, err))

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "codec/codec.h"
 #include "tools/matrix/formats.h"
 #include "tools/matrix/mtd.h"
 #include "tools/matrix/sparse.h"
@@ -19,11 +20,11 @@ struct cells {
 /* A file that was compressed later still has its .mtd under the old name. */
 static bool find_mtd(const char *input, char *path, size_t size)
 {
-	const char *dot = strrchr(input, '.');
+	const struct gf_codec *codec = gf_codec_for_name(input, false);
 
 	snprintf(path, size, "%s.mtd", input);
-	if (access(path, F_OK) && dot && (strcmp(dot, ".gz") == 0 || strcmp(dot, ".zst") == 0))
-		snprintf(path, size, "%.*s.mtd", (int)(dot - input), input);
+	if (access(path, F_OK) && codec)
+		snprintf(path, size, "%.*s.mtd", (int)(strlen(input) - strlen(codec->suffix)), input);
 	return strcmp(input, "-") != 0 && access(path, F_OK) == 0;
 }
 
@@ -32,7 +33,7 @@ static int read_shape(struct gf_split *split, struct cells *cells, struct gf_err
 	const char *path = cells->shape_path;
 	struct gf_mtd mtd;
 
-	if (!find_mtd(split->input.paths[0], cells->shape_path, sizeof cells->shape_path))
+	if (!find_mtd(split->run.job->input.paths[0], cells->shape_path, sizeof cells->shape_path))
 		return gf_fail_usage(err,
 		    "%s: no .mtd file beside it gives the cells' shape; add --shape=ROWSxCOLUMNS",
 		    split->first->name);
@@ -54,14 +55,14 @@ static int describe_part(const void *context, uint32_t part, struct gf_buffer *o
 {
 	const struct cells *cells = context;
 	struct gf_tile tile = gf_tile_of(&cells->parts->grid, part);
-	uint64_t nonzeros = gf_fanout_part(&cells->parts->fanout, part)->rows - cells->matrix.zeros[part];
+	uint64_t nonzeros = gf_fanout_part(&cells->parts->files.fanout, part)->rows - cells->matrix.zeros[part];
 
 	return gf_mtd_write(&(struct gf_mtd){tile.rows, tile.columns, nonzeros, .cells = true}, out, err);
 }
 
 static int finish_parts(const struct gf_split *split, const struct cells *cells, struct gf_error *err)
 {
-	struct gf_fanout *fanout = &cells->parts->fanout;
+	struct gf_fanout *fanout = &cells->parts->files.fanout;
 
 	/* Explicit zeros are entries too, so there may be more than that. */
 	if (split->items < cells->declared)
@@ -86,13 +87,15 @@ int gf_split_cells(struct gf_split *split, bool shaped, struct gf_error *err)
 	        .most_entries = UINT64_MAX,
 	        .shape_source = "--shape"}};
 
-	split->input.format = GF_WORDS;
+	gf_input_set_words(&split->run.job->input);
 	split->parts.extension = "ijv";
-	bool failed = (!shaped && read_shape(split, &cells, err)) || gf_split_open(split, err) ||
-	    gf_split_create_parts(split, shaped ? split->name : cells.shape_path, 1, NULL, err) ||
-	    !(cells.matrix.zeros = gf_alloc(split->parts.fanout.count, sizeof *cells.matrix.zeros, err)) ||
-	    gf_split_sparse(split, &cells.matrix, err) || finish_parts(split, &cells, err);
-
+	if ((!shaped && read_shape(split, &cells, err)) || gf_split_open(split, err))
+		return -1;
+	if (gf_split_create_parts(split, shaped ? split->name : cells.shape_path, 1, NULL, err))
+		return -1;
+	cells.matrix.zeros = gf_alloc(split->parts.files.fanout.count, sizeof *cells.matrix.zeros, err);
+	bool failed = !cells.matrix.zeros || gf_split_sparse(split, &cells.matrix, err) ||
+	    finish_parts(split, &cells, err);
 	free((void *)cells.matrix.zeros);
 	return failed ? -1 : 0;
 }

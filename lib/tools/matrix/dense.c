@@ -1,7 +1,7 @@
 /* Dense text. Only the delimiters between blocks are found; the rest are counted, and no value is looked at. */
 #include <stdio.h>
 
-#include "format/boundary.h"
+#include "format/text.h"
 #include "tools/matrix/formats.h"
 #include "tools/matrix/mtd.h"
 #include "tools/matrix/text.h"
@@ -16,7 +16,8 @@ struct dense {
 	bool words;
 	enum gf_blank_rule blank_rule;
 	uint32_t width, step, blocks;
-	struct gf_buffer header, header_cuts;
+	struct gf_buffer header;
+	struct gf_u32s header_cuts;
 };
 
 /* Appends the text with one space between words and none around them, so that a space can be its delimiter. */
@@ -99,7 +100,7 @@ static enum gf_verdict cut_row(const struct dense *dense, const struct gf_chunk 
 static int fail_row(const struct dense *dense, struct gf_cutter *cutter, struct gf_span row,
     enum gf_verdict verdict, struct gf_error *err)
 {
-	const uint8_t *start = cutter->piece.chunk.data + row.start;
+	const uint8_t *start = cutter->chunk->data + row.start;
 
 	if (verdict == GF_BAD_QUOTE)
 		return gf_fail_at(cutter, start, err, GF_STRAY_TEXT);
@@ -111,29 +112,30 @@ static int fail_row(const struct dense *dense, struct gf_cutter *cutter, struct 
 static int scan_rows(void *context, struct gf_cutter *cutter, struct gf_error *err)
 {
 	const struct dense *dense = context;
-	struct gf_chunk *chunk = &cutter->piece.chunk;
-	size_t cuts_size = ((size_t)dense->blocks + 1) * sizeof(uint32_t);
+	struct gf_chunk *chunk = &cutter->step->piece.chunk;
+	struct gf_u32s *cuts = &cutter->cuts;
 
 	if (dense->words) {
+		cutter->squeezed.size = 0;
 		if (squeeze_blanks(
-		        (struct gf_text){chunk->data, chunk->size}, chunk->terminator, &cutter->text, err))
+		        (struct gf_text){chunk->data, chunk->size}, chunk->terminator, &cutter->squeezed, err))
 			return -1;
-		*chunk = (struct gf_chunk){cutter->text.data, (uint32_t)cutter->text.size, chunk->terminator};
+		chunk->data = cutter->squeezed.data;
+		chunk->size = (uint32_t)cutter->squeezed.size;
 	}
 	bool has_quotes = dense->dialect.quotes && memchr(chunk->data, '"', chunk->size);
 
 	for (struct gf_span row = {0, 0}; row.start < chunk->size;) {
-		if (gf_buffer_reserve(&cutter->items, cuts_size, err))
+		if (gf_array_reserve(cuts, dense->blocks + 1, err))
 			return -1;
-		enum gf_verdict verdict = cut_row(
-		    dense, chunk, has_quotes, &row, (uint32_t *)(cutter->items.data + cutter->items.size));
+		enum gf_verdict verdict = cut_row(dense, chunk, has_quotes, &row, cuts->items + cuts->count);
 
 		if (verdict != GF_GOOD && verdict != GF_BLANK)
 			return fail_row(dense, cutter, row, verdict, err);
-		cutter->items.size += verdict == GF_GOOD ? cuts_size : 0;
+		cuts->count += verdict == GF_GOOD ? dense->blocks + 1 : 0;
 		cutter->item_count += verdict == GF_GOOD;
 		cutter->blank_count += verdict == GF_BLANK;
-		row.start += row.size + gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator);
+		row.start += gf_size_as_read(chunk, row);
 	}
 	return 0;
 }
@@ -141,12 +143,12 @@ static int scan_rows(void *context, struct gf_cutter *cutter, struct gf_error *e
 static int write_names(const void *context, uint32_t part, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct dense *dense = context;
-	const struct gf_schema *schema = &dense->split->reader.schema;
+	const struct gf_schema *schema = &dense->split->run.reader.schema;
 	struct gf_text end = gf_line_end_text(schema->line_end);
 
 	if (!schema->has_names)
 		return 0;
-	const uint32_t *cuts = (const uint32_t *)dense->header_cuts.data + part % dense->blocks;
+	const uint32_t *cuts = dense->header_cuts.items + part % dense->blocks;
 
 	return gf_buffer_append(out, dense->header.data + cuts[0], cuts[1] - 1 - cuts[0], err)
 	    ? -1
@@ -166,40 +168,44 @@ static int admit_rows(void *context, struct gf_cutter *cutter, struct gf_error *
 		return gf_parts_create(parts, &(struct gf_part_text){write_names, dense}, err);
 	uint64_t extra = most_bands * rows->step - cutter->first_item;
 
-	cutter->fault =
-	    cutter->piece.chunk.data + ((uint32_t *)cutter->items.data)[extra * (dense->blocks + 1)];
 	rows->extent = cutter->first_item + extra + 1;
+	gf_blame_byte(cutter->step, cutter->chunk->data + cutter->cuts.items[extra * (dense->blocks + 1)]);
 	return gf_parts_check_count(parts, err);
 }
 
+/* Copies one block of each row, with the row's line end, and sends them band by band. The text has room. */
 static int send_block(const struct dense *dense, struct gf_cutter *cutter, uint32_t block, struct gf_error *err)
 {
-	const struct gf_parts *parts = &dense->split->parts;
-	const struct gf_chunk *chunk = &cutter->piece.chunk;
-	const uint32_t *cuts = (const uint32_t *)cutter->items.data;
-	uint64_t step = parts->grid.rows.step, left = step - cutter->first_item % step;
-	uint32_t part = (uint32_t)(cutter->first_item / step) * dense->blocks + block;
+	const struct gf_chunk chunk = *cutter->chunk;
+	const uint32_t *cuts = cutter->cuts.items, blocks = dense->blocks;
+	struct gf_buffer *text = &cutter->fragments.text;
+	uint64_t step = dense->split->parts.grid.rows.step, left = step - cutter->first_item % step;
+	uint32_t part = (uint32_t)(cutter->first_item / step) * blocks + block;
 
-	for (uint32_t row = 0; row < cutter->item_count; row++, cuts += dense->blocks + 1) {
-		const uint8_t *end = chunk->data + cuts[dense->blocks] - 1;
-		uint8_t end_size = (uint8_t)gf_line_end_size(end, chunk->terminator);
-		bool last = block + 1 == dense->blocks;
-		struct gf_fragment run = {chunk->data + cuts[block],
-		    cuts[block + 1] - 1 - cuts[block] + (last ? end_size : 0), part, 0, {end[0], end[1]},
-		    last ? 0 : end_size, --left == 0};
+	for (uint64_t rows = cutter->item_count, count; rows; rows -= count, part += blocks, left = step) {
+		size_t start = text->size;
+		uint8_t *out = text->data + start;
 
-		if (gf_send(parts, &cutter->delivery, run, err))
+		count = gf_min(rows, left);
+		for (uint64_t i = 0; i < count; i++, cuts += blocks + 1) {
+			const uint8_t *end = chunk.data + cuts[blocks] - 1;
+
+			out = gf_copy_loosely(out, chunk.data + cuts[block], cuts[block + 1] - 1 - cuts[block]);
+			memcpy(out, end, 2);
+			out += gf_line_end_size(end, chunk.terminator);
+		}
+		text->size = (size_t)(out - text->data);
+		if (gf_send(&cutter->fragments, part, start, text->size, count == left, err))
 			return -1;
-		part += left ? 0 : dense->blocks;
-		left = left ? left : step;
 	}
 	return 0;
 }
-
 static int send_rows(void *context, struct gf_cutter *cutter, struct gf_error *err)
 {
 	const struct dense *dense = context;
 
+	if (gf_buffer_reserve(&cutter->fragments.text, cutter->chunk->size + cutter->cuts.count, err))
+		return -1;
 	for (uint32_t block = 0; cutter->item_count && block < dense->blocks; block++)
 		if (send_block(dense, cutter, block, err))
 			return -1;
@@ -209,7 +215,7 @@ static int send_rows(void *context, struct gf_cutter *cutter, struct gf_error *e
 static int describe_part(const void *context, uint32_t part, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct dense *dense = context;
-	const struct gf_schema *schema = &dense->split->reader.schema;
+	const struct gf_schema *schema = &dense->split->run.reader.schema;
 	struct gf_tile tile = gf_tile_of(&dense->split->parts.grid, part);
 
 	return gf_mtd_write(&(struct gf_mtd){.rows = tile.rows,
@@ -222,7 +228,7 @@ static int describe_part(const void *context, uint32_t part, struct gf_buffer *o
 
 static int cut_header(struct dense *dense, const struct gf_buffer *header, struct gf_error *err)
 {
-	uint32_t *cuts = gf_buffer_array(&dense->header_cuts, (size_t)dense->blocks + 1, sizeof *cuts, err);
+	uint32_t *cuts = gf_array_room(&dense->header_cuts, (size_t)dense->blocks + 1, err);
 
 	if (!cuts ||
 	    (dense->words
@@ -235,15 +241,14 @@ static int cut_header(struct dense *dense, const struct gf_buffer *header, struc
 
 static struct dense plan_cuts(struct gf_split *split)
 {
-	const struct gf_schema *schema = &split->reader.schema;
+	const struct gf_schema *schema = &split->run.reader.schema;
 	struct gf_axis *columns = &split->parts.grid.columns;
 	struct dense dense = {.split = split,
-	    .dialect = schema->dialect,
-	    .words = schema->dialect.format == GF_WORDS,
-	    .blank_rule = gf_blank_rule_for(&split->input, schema),
+	    .dialect = gf_as_delimited(schema->dialect),
+	    .words = gf_format_of(schema->dialect) == &gf_words,
+	    .blank_rule = gf_blank_rule_for(&split->run.job->input, schema),
 	    .width = schema->width};
 
-	dense.dialect.format = GF_DELIMITED;
 	columns->extent = schema->width;
 	dense.step = (uint32_t)gf_band_size(*columns, 0);
 	dense.blocks = (uint32_t)gf_band_count(*columns);
@@ -253,22 +258,25 @@ static struct dense plan_cuts(struct gf_split *split)
 
 int gf_split_dense(struct gf_split *split, struct gf_error *err)
 {
-	const struct gf_reader *reader = &split->reader;
+	const struct gf_reader *reader = &split->run.reader;
 
-	split->input.always_split = split->input.keep_blank = true;
+	split->run.job->input.always_split = split->run.job->input.keep_blank = true;
 	if (gf_split_open(split, err))
 		return -1;
-	if (gf_is_binary(&reader->schema))
+	if (reader->format == &gf_npy)
 		return gf_fail_usage(err, "%s: a NumPy array must be the only input", reader->stream->name);
 	struct dense dense = plan_cuts(split);
 	bool failed = (reader->schema.has_names && cut_header(&dense, &reader->schema.header, err)) ||
 	    gf_split_create_parts(split, reader->stream->name, reader->head.first_row_line,
 	        &(struct gf_part_text){write_names, &dense}, err) ||
-	    gf_split_run(split, &(struct gf_cutting){&dense, 0, scan_rows, admit_rows, send_rows}, err) ||
+	    gf_split_run(split,
+	        &(struct gf_cutting){&dense, gf_chunk_for_parts(&split->parts.files.fanout, dense.blocks),
+	            scan_rows, admit_rows, send_rows},
+	        err) ||
 	    gf_parts_describe(&split->parts, (struct gf_part_text){describe_part, &dense}, err);
 
 	gf_buffer_free(&dense.header);
-	gf_buffer_free(&dense.header_cuts);
+	gf_array_free(&dense.header_cuts);
 	return failed ? -1 : 0;
 }
 
@@ -335,7 +343,7 @@ int gf_merge_dense(struct gf_merge *merge, struct gf_error *err)
 	struct dense_merge from = {.merge = merge};
 	char path[PATH_MAX + 8];
 
-	snprintf(path, sizeof path, "%s.mtd", merge->parts->path);
+	snprintf(path, sizeof path, "%s.mtd", merge->parts.items->path);
 	if (gf_mtd_read(path, &from.mtd, err))
 		return -1;
 	return gf_merge_bands(merge, &(struct gf_joining){&from, NULL, join_band}, err);

@@ -17,7 +17,7 @@ static int write_top(const void *context, uint32_t part, struct gf_buffer *out, 
 
 	banner.rows = tile.rows;
 	banner.columns = tile.columns;
-	banner.stored = gf_fanout_part(&market->parts->fanout, part)->rows;
+	banner.stored = gf_fanout_part(&market->parts->files.fanout, part)->rows;
 	return gf_banner_write(&banner, out, err);
 }
 
@@ -40,14 +40,14 @@ int gf_split_market(struct gf_split *split, struct gf_error *err)
 	struct gf_part_text top = {write_top, &market};
 	struct gf_grid *grid = &split->parts.grid;
 
-	if (gf_banner_read(split->first, split->input.max_record, &market.banner, err))
+	if (gf_banner_read(split->first, split->run.job->input.max_record, &market.banner, err))
 		return -1;
 	grid->rows.extent = banner->rows;
 	grid->columns.extent = banner->columns;
 	grid->by_columns = banner->is_array;
 	split->parts.extension = "mtx";
-	split->input.format = GF_WORDS;
-	split->input.skip = banner->lines;
+	gf_input_set_words(&split->run.job->input);
+	split->run.job->input.skip = banner->lines;
 	if (gf_split_open(split, err) ||
 	    gf_split_create_parts(split, split->name, banner->lines, banner->is_array ? &top : NULL, err) ||
 	    (banner->is_array ? gf_split_array(split, banner, err) : split_coordinates(split, banner, err)))

@@ -7,8 +7,6 @@
 #include "format/npy.h"
 #include "tools/matrix/formats.h"
 
-enum { DEFAULT_MAX_PARTS = 100000 };
-
 enum kind { DENSE, CELLS, MARKET, NUMPY, RAW };
 
 #define ONLY(kind) (1u << (kind))
@@ -29,14 +27,14 @@ static int check_options(
 	    {input->layout, ONLY(RAW), "-b"},
 	    {options->shape, ONLY(CELLS) | ONLY(RAW), "--shape"},
 	    {input->header, ONLY(DENSE), "-H"},
-	    {input->format == GF_DELIMITED, ONLY(DENSE), "a delimiter"},
-	    {input->format == GF_WORDS, ONLY(DENSE) | ONLY(CELLS), "-w"},
+	    {gf_input_sets_dialect(input) && !gf_input_is_words(input), ONLY(DENSE), "a delimiter"},
+	    {gf_input_is_words(input), ONLY(DENSE) | ONLY(CELLS), "-w"},
 	    {input->quoting != GF_QUOTING_BY_DELIMITER, ONLY(DENSE), "quoting"},
 	    {input->keep_blank, ONLY(DENSE), "--keep-blank"},
 	    {input->skip, ONLY(DENSE) | ONLY(CELLS), "--skip"},
 	    {input->encoding, ONLY(DENSE) | ONLY(CELLS) | ONLY(MARKET), "--encoding"},
 	    {input->path_count > 1, ONLY(DENSE) | ONLY(CELLS) | ONLY(RAW), "a second input"},
-	    {input->ragged && input->format != GF_WORDS, 0, "--ragged"},
+	    {input->ragged && !gf_input_is_words(input), 0, "--ragged"},
 	    {input->zero_terminated, 0, "-z"},
 	    {job->spelling.null_count, 0, "--null"},
 	    {job->spelling.decimal_comma, 0, "--decimal-comma"},
@@ -78,20 +76,20 @@ static int choose_grid(
  * counts. */
 static int recognise(struct gf_split *split, bool cells, struct gf_error *err)
 {
-	const struct gf_input *input = &split->input;
-	struct gf_file_source source = {input->paths[0], NULL, &split->reader.cancel, split->progress};
+	struct gf_job *job = split->run.job;
+	const struct gf_input *input = &job->input;
+	struct gf_file_source source = {input->paths[0], NULL, &split->run.reader.cancel, &job->progress};
 	struct gf_stream **stream = &split->first;
 
-	split->reader.cancel = -1;
-	if (!(*stream = gf_stream_open(&source, err)) ||
-	    (input->layout ? gf_decompress_by_name(stream, err) : gf_decompress(stream, err)))
+	split->run.reader.cancel = -1;
+	if (gf_open_input(stream, input, &source, err))
 		return -1;
-	int found = input->layout && !gf_name_has_suffix(source.path, ".npy") ? 0 : gf_is_npy(*stream, err);
-
+	int found = gf_npy.recognise(&(struct gf_opening){.stream = stream, .input = input}, err);
 	if (found || input->layout)
 		return found < 0 ? -1 : found ? NUMPY : RAW;
-	if ((input->encoding && gf_transcode(stream, input->encoding, err)) ||
-	    (found = gf_is_market(*stream, err)) < 0)
+	if (input->encoding && gf_transcode(stream, input->encoding, err))
+		return -1;
+	if ((found = gf_is_market(*stream, err)) < 0)
 		return -1;
 	return found ? MARKET : cells ? CELLS : DENSE;
 }
@@ -99,14 +97,10 @@ static int recognise(struct gf_split *split, bool cells, struct gf_error *err)
 static int open_parts(
     const struct gf_job *job, const struct gf_matrix_job *options, struct gf_parts *parts, struct gf_error *err)
 {
-	parts->most = options->max_parts ? options->max_parts : DEFAULT_MAX_PARTS;
-	parts->most = parts->most < GF_MAX_PARTS ? parts->most : GF_MAX_PARTS;
-	parts->lanes = gf_lanes_for(job->threads);
-	if (gf_directory_stage(&parts->directory, job->output, options->force, job->sync, err))
+	parts->most = options->max_parts;
+	if (gf_directory_stage(&parts->files.fanout.directory, job->output, options->force, job->sync, err))
 		return -1;
-	return gf_fanout_open(&parts->fanout, &parts->directory,
-	    (struct gf_fanout_options){.gzip = options->gzip, .threads = job->threads, .memory = job->memory},
-	    err);
+	return gf_part_files_open(&parts->files, job, options->codec, err);
 }
 
 static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct gf_error *err)
@@ -120,36 +114,33 @@ static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct 
 	}
 }
 
-static struct gf_stats stats_of(struct gf_matrix_counts counts)
+static int split_matrix(struct gf_split *split, const struct gf_matrix_job *options, struct gf_error *err)
 {
-	return (struct gf_stats){.rows_in = counts.rows_in,
-	    .rows_out = counts.rows_out,
-	    .bytes_in = counts.bytes_in,
-	    .blank = counts.blank,
-	    .chunks = counts.chunks,
-	    .gpu_rows = counts.gpu_rows};
+	const struct gf_job *job = split->run.job;
+
+	if (choose_grid(job, options, &split->parts.grid, err))
+		return -1;
+	int kind = recognise(split, options->cells, err);
+
+	if (kind < 0 || check_options(job, options, kind, err) || open_parts(job, options, &split->parts, err))
+		return -1;
+	return split_as(split, kind, options->shape, err) ? -1 : gf_parts_publish(&split->parts, err);
 }
 
 int gf_split_matrix(struct gf_job *job, const struct gf_matrix_job *options, struct gf_error *err)
 {
-	struct gf_split split = {.input = job->input,
-	    .chunk_size = job->chunk_size,
-	    .backend = job->backend,
-	    .progress = &job->progress};
-	int kind =
-	    choose_grid(job, options, &split.parts.grid, err) ? -1 : recognise(&split, options->cells, err);
-	bool failed = kind < 0 || check_options(job, options, kind, err) ||
-	    open_parts(job, options, &split.parts, err) || split_as(&split, kind, options->shape, err) ||
-	    gf_parts_publish(&split.parts, err);
+	struct gf_split split = {.run.job = job};
+	int failed = split_matrix(&split, options, err);
 
-	job->stats = stats_of(split.counts);
-	gf_split_free(&split);
-	return failed ? -1 : 0;
+	gf_stream_close(split.first);
+	gf_run_close(&split.run);
+	gf_fanout_free(&split.parts.files.fanout);
+	return failed;
 }
 
 static int merge_by_extension(struct gf_merge *merge, struct gf_error *err)
 {
-	const char *path = merge->parts->path;
+	const char *path = merge->parts.items->path;
 	bool numpy = gf_name_has_suffix(path, ".npy"), raw = gf_name_has_suffix(path, ".bin");
 
 	if ((numpy || raw) && isatty(merge->output.fd))
@@ -164,15 +155,15 @@ static int merge_by_extension(struct gf_merge *merge, struct gf_error *err)
 
 int gf_merge_matrix(struct gf_job *job, const char *directory, struct gf_error *err)
 {
-	struct gf_merge merge = {.memory = job->memory, .max_record = job->input.max_record};
+	struct gf_merge merge = {
+	    .memory = job->memory, .max_record = job->input.max_record, .stats = &job->stats};
 	struct gf_output *output = &merge.output;
 	bool failed = gf_merge_open(&merge, directory, err) ||
 	    gf_output_open(
-	        output, job->output, GF_OUTPUT_GZIP_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0), err) ||
+	        output, job->output, GF_OUTPUT_CODEC_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0), err) ||
 	    merge_by_extension(&merge, err) || gf_output_put(output, &merge.out, err) ||
 	    gf_output_commit(output, err);
 
-	job->stats = stats_of(merge.counts);
 	gf_merge_free(&merge);
 	return failed ? -1 : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef GF_TOOLS_MATRIX_MATRIX_H
 #define GF_TOOLS_MATRIX_MATRIX_H
 
+#include "codec/codec.h"
 #include "engine/job.h"
 
 /* The options as they were typed; NULL or 0 if they were not given. */
@@ -9,8 +10,9 @@ struct gf_matrix_job {
 	const char *format, *shape;
 	uint64_t block_size;
 	bool lenient, cells;
-	bool force, gzip;
-	uint64_t max_parts;
+	bool force;
+	const struct gf_codec *codec;
+	uint64_t max_parts; /* from 1 to GF_MAX_PARTS */
 };
 
 GF_MUST_USE int gf_split_matrix(struct gf_job *, const struct gf_matrix_job *, struct gf_error *err);

@@ -54,20 +54,19 @@ static int list_parts(struct gf_merge *merge, const char *directory, struct gf_t
 	uint64_t numbers[NUMBERS];
 	struct gf_text name;
 
-	for (; lines.size; merge->part_count++) {
-		if (merge->part_count == GF_MAX_PARTS ||
+	while (lines.size) {
+		if (merge->parts.count == GF_MAX_PARTS ||
 		    !parse_listing(gf_take_line(&lines, '\n'), &name, numbers))
-			return fail_listing(directory, merge->part_count, err);
+			return fail_listing(directory, merge->parts.count, err);
 		struct gf_listed_part part = {NULL, numbers[ROWS], numbers[BYTES]};
 
 		measure(&merge->grid.rows, numbers[ROW0], numbers[NROWS]);
 		measure(&merge->grid.columns, numbers[COL0], numbers[NCOLS]);
 		if (gf_buffer_printf(
 		        &merge->paths, err, "%s/%.*s%c", directory, (int)name.size, name.bytes, 0) ||
-		    gf_buffer_append(&merge->listed, &part, sizeof part, err))
+		    gf_array_push(&merge->parts, part, err))
 			return -1;
 	}
-	merge->parts = (struct gf_listed_part *)merge->listed.data;
 	return 0;
 }
 
@@ -79,18 +78,18 @@ static int place_parts(
 	uint64_t numbers[NUMBERS], count;
 	struct gf_text name;
 
-	if (merge->part_count == 0 ||
+	if (merge->parts.count == 0 ||
 	    __builtin_mul_overflow(gf_band_count(grid->rows), gf_band_count(grid->columns), &count) ||
-	    count != merge->part_count)
-		return fail_listing(directory, merge->part_count, err);
+	    count != merge->parts.count)
+		return fail_listing(directory, merge->parts.count, err);
 	for (uint32_t part = 0; part < count; part++, path += strlen(path) + 1) {
 		if (!parse_listing(gf_take_line(&lines, '\n'), &name, numbers) ||
 		    !is_in_place(grid, part, numbers))
 			return fail_listing(directory, part, err);
-		merge->parts[part].path = path;
-		merge->counts.bytes_in += numbers[BYTES];
+		merge->parts.items[part].path = path;
+		merge->stats->bytes_in += numbers[BYTES];
 	}
-	merge->counts.rows_in = merge->counts.rows_out = grid->rows.extent;
+	merge->stats->rows_in = merge->stats->rows_out = grid->rows.extent;
 	return 0;
 }
 
@@ -121,17 +120,17 @@ int gf_merge_open(struct gf_merge *merge, const char *directory, struct gf_error
 
 static void close_readers(struct gf_merge *merge)
 {
-	for (size_t at = 0; at < merge->readers.size; at += sizeof(struct gf_part_reader))
-		gf_stream_close(((struct gf_part_reader *)(merge->readers.data + at))->stream);
-	merge->readers.size = merge->copies.size = 0;
+	for (size_t i = 0; i < merge->readers.count; i++)
+		gf_stream_close(merge->readers.items[i].stream);
+	merge->readers.count = merge->copies.size = 0;
 }
 
 void gf_merge_free(struct gf_merge *merge)
 {
 	close_readers(merge);
 	gf_bulk_free(merge->copies.data);
-	gf_buffer_free(&merge->readers);
-	gf_buffer_free(&merge->listed);
+	gf_array_free(&merge->readers);
+	gf_array_free(&merge->parts);
 	gf_buffer_free(&merge->paths);
 	gf_buffer_free(&merge->out);
 	gf_output_discard(&merge->output);
@@ -140,7 +139,7 @@ void gf_merge_free(struct gf_merge *merge)
 struct gf_stream *gf_merge_open_part(const struct gf_merge *merge, uint32_t part, struct gf_error *err)
 {
 	struct gf_stream *stream =
-	    gf_stream_open(&(struct gf_file_source){.path = merge->parts[part].path}, err);
+	    gf_stream_open(&(struct gf_file_source){.path = merge->parts.items[part].path}, err);
 
 	if (!stream || gf_decompress_by_name(&stream, err) == 0)
 		return stream;
@@ -153,11 +152,8 @@ static int copy_and_close(struct gf_merge *merge, struct gf_part_reader *reader,
 	struct gf_buffer *copies = &merge->copies;
 
 	reader->at = copies->size;
-	for (ssize_t count = 1; count; copies->size += (size_t)count)
-		if (gf_bulk_reserve(copies, WRITE_SIZE, err) ||
-		    (count = gf_stream_read(
-		         reader->stream, copies->data + copies->size, WRITE_SIZE, false, err)) < 0)
-			return -1;
+	if (gf_stream_read_all(reader->stream, copies, UINT64_MAX, err))
+		return -1;
 	reader->end = copies->size;
 	gf_stream_close(reader->stream);
 	reader->stream = NULL;
@@ -171,19 +167,19 @@ static uint64_t most_streams(const struct gf_merge *merge)
 	getrlimit(RLIMIT_NOFILE, &files);
 	uint64_t by_files = files.rlim_cur > OTHER_DESCRIPTORS ? files.rlim_cur - OTHER_DESCRIPTORS : 0;
 
-	return by_files < merge->memory / STREAM_MEMORY ? by_files : merge->memory / STREAM_MEMORY;
+	return gf_min(by_files, merge->memory / STREAM_MEMORY);
 }
 
 static int open_reader(struct gf_merge *merge, uint32_t part, bool keep_open, const struct gf_joining *format,
     struct gf_error *err)
 {
-	if (gf_buffer_reserve(&merge->readers, sizeof(struct gf_part_reader), err))
+	if (gf_array_reserve(&merge->readers, 1, err))
 		return -1;
-	struct gf_part_reader *reader = (struct gf_part_reader *)(merge->readers.data + merge->readers.size);
+	struct gf_part_reader *reader = &merge->readers.items[merge->readers.count++];
 
-	*reader = (struct gf_part_reader){
-	    .name = merge->parts[part].path, .part = part, .stream = gf_merge_open_part(merge, part, err)};
-	merge->readers.size += sizeof *reader;
+	*reader = (struct gf_part_reader){.name = merge->parts.items[part].path,
+	    .part = part,
+	    .stream = gf_merge_open_part(merge, part, err)};
 	if (!reader->stream || (format->open && format->open(format->context, reader, err)))
 		return -1;
 	return keep_open ? 0 : copy_and_close(merge, reader, err);
@@ -212,7 +208,7 @@ static void consume(struct gf_part_reader *reader, size_t size)
 static int join_readers(
     struct gf_merge *merge, uint32_t count, const struct gf_joining *format, struct gf_error *err)
 {
-	struct gf_part_reader *readers = (struct gf_part_reader *)merge->readers.data;
+	struct gf_part_reader *readers = merge->readers.items;
 
 	if (format->join(format->context, readers, count, err))
 		return -1;
@@ -247,7 +243,7 @@ int gf_merge_bands(struct gf_merge *merge, const struct gf_joining *format, stru
 
 int gf_merge_each(struct gf_merge *merge, const struct gf_joining *format, struct gf_error *err)
 {
-	for (uint32_t part = 0; part < merge->part_count; part++)
+	for (uint32_t part = 0; part < merge->parts.count; part++)
 		if (open_reader(merge, part, true, format, err) || join_readers(merge, 1, format, err))
 			return -1;
 	return 0;
@@ -303,7 +299,7 @@ const uint8_t *gf_part_read(
 int gf_part_copy(struct gf_merge *merge, struct gf_part_reader *reader, uint64_t size, struct gf_error *err)
 {
 	for (struct gf_text text; size; size -= text.size) {
-		text.size = size < COPY_SIZE ? size : COPY_SIZE;
+		text.size = gf_min(size, COPY_SIZE);
 		if (!(text.bytes = gf_part_read(merge, reader, text.size, err)) ||
 		    gf_merge_put(merge, text, err))
 			return -1;

@@ -24,14 +24,13 @@ struct gf_part_reader {
 /* The caller sets what comes before `grid`, and opens `output`. It must not move. */
 struct gf_merge {
 	uint64_t memory, max_record;
+	struct gf_stats *stats;
 	struct gf_output output;
 
 	struct gf_grid grid;
-	struct gf_listed_part *parts;
-	uint32_t part_count;
-	struct gf_buffer listed, paths, readers, copies;
-	struct gf_buffer out;
-	struct gf_matrix_counts counts;
+	struct GF_ARRAY(struct gf_listed_part) parts;
+	struct GF_ARRAY(struct gf_part_reader) readers;
+	struct gf_buffer paths, copies, out;
 };
 
 /* Reads the manifest, and checks that its parts tile a matrix. */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "file/stream.h"
+#include "format/text.h"
 #include "tools/matrix/text.h"
 
 enum { LONGEST_FILE = 1 << 20 };
@@ -61,7 +61,7 @@ static struct gf_text take_token(struct gf_text *json)
 			at += 1 + (*at == '\\' && at + 1 < end);
 		at += at < end;
 	} else if (start < end && !strchr("{}[]:,", *start)) {
-		while (at<end && * at> ' ' && !strchr("{}[]:,\"", *at))
+		while (at != end && *at > ' ' && !strchr("{}[]:,\"", *at))
 			at++;
 	}
 	*json = (struct gf_text){at, (size_t)(end - at)};
@@ -138,7 +138,7 @@ int gf_mtd_read(const char *path, struct gf_mtd *mtd, struct gf_error *err)
 	int result = stream ? gf_stream_peek(stream, LONGEST_FILE, err) : -1;
 
 	*mtd = (struct gf_mtd){GF_MTD_UNKNOWN, GF_MTD_UNKNOWN, GF_MTD_UNKNOWN, .cells = true,
-	    .dialect = {.format = GF_DELIMITED, .delimiter = ','}};
+	    .dialect = gf_as_delimited((struct gf_dialect){.delimiter = ','})};
 	if (result > 0 ||
 	    (result == 0 &&
 	        !parse_object((struct gf_text){gf_stream_ahead(stream), gf_stream_ahead_size(stream)}, mtd)))

@@ -6,17 +6,17 @@
 #include "tools/matrix/formats.h"
 
 struct array {
-	struct gf_npy whole;
+	struct gf_npy_header whole;
 	const struct gf_grid *grid;
 	struct gf_merge *merge;
 };
 
 /* Leaves nothing in the header to free. */
-static int read_header(struct gf_stream *stream, struct gf_npy *npy, struct gf_error *err)
+static int read_header(struct gf_stream *stream, struct gf_npy_header *npy, struct gf_error *err)
 {
 	int found = gf_is_npy(stream, err);
 
-	*npy = (struct gf_npy){0};
+	*npy = (struct gf_npy_header){0};
 	if (found <= 0)
 		return found < 0 ? -1 : gf_fail(err, "%s:1: this is no NumPy array", stream->name);
 	int failed = gf_npy_read_header(stream, npy, err);
@@ -33,7 +33,7 @@ static int write_header(const void *context, uint32_t part, struct gf_buffer *ou
 {
 	const struct array *array = context;
 	struct gf_tile tile = gf_tile_of(array->grid, part);
-	struct gf_npy npy = array->whole;
+	struct gf_npy_header npy = array->whole;
 
 	npy.rows = tile.rows;
 	npy.columns = tile.columns;
@@ -49,7 +49,7 @@ int gf_split_numpy(struct gf_split *split, struct gf_error *err)
 	if (read_header(split->first, &array.whole, err))
 		return -1;
 	snprintf(layout, sizeof layout, "b%u", array.whole.dtype.size);
-	split->input.layout = layout;
+	split->run.job->input.layout = layout;
 	split->parts.extension = "npy";
 	grid->rows.extent = array.whole.rows;
 	grid->columns.extent = array.whole.columns;
@@ -59,7 +59,7 @@ int gf_split_numpy(struct gf_split *split, struct gf_error *err)
 	        &(struct gf_part_text){write_header, &array}},
 	    err);
 
-	split->input.layout = split->reader.input.layout = NULL;
+	split->run.job->input.layout = split->run.reader.input.layout = NULL;
 	return failed;
 }
 
@@ -67,7 +67,7 @@ static int check_part(void *context, struct gf_part_reader *reader, struct gf_er
 {
 	const struct array *array = context;
 	struct gf_tile tile = gf_tile_of(array->grid, reader->part);
-	struct gf_npy npy;
+	struct gf_npy_header npy;
 
 	if (read_header(reader->stream, &npy, err))
 		return -1;

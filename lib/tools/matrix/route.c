@@ -5,21 +5,20 @@ enum { MOST_AT_ONCE = 1 << 20 };
 
 static void plan_index(struct gf_plan *plan, unsigned axis)
 {
-	plan->dialect.format = GF_BINARY;
+	gf_plan_start_for_structs(plan, sizeof(struct gf_nonzero));
 	plan->null_order = GF_NULLS_FIRST;
-	plan->width = sizeof(struct gf_nonzero);
 	plan->order_count = 1;
 	plan->columns[0] = (struct gf_column){
 	    .offset = axis * sizeof(uint64_t), .size = sizeof(uint64_t), .type = GF_UNSIGNED};
 }
 
 /* The bounds are the first index of each band after the first. */
-static int open_route(struct gf_route *route, unsigned axis, struct gf_axis cuts, struct gf_error *err)
+static int open_route(struct gf_route *route, struct gf_backend *backend, unsigned axis, struct gf_axis cuts,
+    struct gf_error *err)
 {
 	uint32_t bands = (uint32_t)gf_band_count(cuts), count = 0;
-	uint64_t *words =
-	    gf_buffer_array(&route->words, bands + gf_order_bound(sizeof(uint64_t)), sizeof *words, err);
-	uint32_t *starts = gf_buffer_array(&route->starts, bands, sizeof *starts, err);
+	uint64_t *words = gf_array_room(&route->words, bands + gf_order_bound(sizeof(uint64_t)), err);
+	uint32_t *starts = gf_array_room(&route->starts, bands, err);
 
 	if (!words || !starts)
 		return -1;
@@ -38,16 +37,15 @@ static int open_route(struct gf_route *route, unsigned axis, struct gf_axis cuts
 	    .rule = GF_ROUTE_RANGE,
 	    .parts = bands,
 	    .bounds = {words, starts, count}};
-	return 0;
+	return bands == 1 || (route->session = backend->begin(backend, &route->task, err)) ? 0 : -1;
 }
 
 int gf_routes_open(
     struct gf_routes *routes, struct gf_backend *backend, const struct gf_grid *grid, struct gf_error *err)
 {
-	routes->backend = backend;
-	return open_route(&routes->axes[0], 0, grid->rows, err)
+	return open_route(&routes->axes[0], backend, 0, grid->rows, err)
 	    ? -1
-	    : open_route(&routes->axes[1], 1, grid->columns, err);
+	    : open_route(&routes->axes[1], backend, 1, grid->columns, err);
 }
 
 /* Returns how many of the entries the GPU routed, or -1. */
@@ -55,19 +53,20 @@ static int64_t route_along(
     const struct gf_routes *routes, unsigned axis, struct gf_cutter *cutter, struct gf_error *err)
 {
 	struct gf_worker **worker = &cutter->routers[axis];
-	struct gf_nonzero *entries = (struct gf_nonzero *)cutter->items.data;
-	size_t left = cutter->items.size / sizeof *entries;
+	struct gf_session *session = routes->axes[axis].session;
+	struct gf_nonzero *entries = cutter->entries.items;
+	size_t left = cutter->entries.count;
 	int64_t on_gpu = 0;
 
-	if (left == 0 || routes->axes[axis].task.parts == 1)
+	if (left == 0 || !session)
 		return 0;
-	if (!*worker && !(*worker = routes->backend->open(routes->backend, &routes->axes[axis].task, err)))
+	if (!*worker && !(*worker = session->open(session, err)))
 		return -1;
 	for (struct gf_batch batch; left; left -= batch.count, entries += batch.count) {
-		struct gf_chunk chunk = {(uint8_t *)entries,
-		    (uint32_t)((left < MOST_AT_ONCE ? left : MOST_AT_ONCE) * sizeof *entries), 0};
+		struct gf_chunk chunk = {
+		    (uint8_t *)entries, (uint32_t)(gf_min(left, MOST_AT_ONCE) * sizeof *entries), 0, true};
 
-		if ((*worker)->process(*worker, &chunk, &(struct gf_cutoff){0}, &batch, err))
+		if (gf_process(*worker, &chunk, NULL, &batch, err))
 			return -1;
 		for (uint32_t i = 0; i < batch.count; i++)
 			entries[i].band[axis] = (uint32_t)batch.values[i];
@@ -83,7 +82,7 @@ int gf_route_entries(const struct gf_routes *routes, struct gf_cutter *cutter, s
 
 		if (on_gpu < 0)
 			return -1;
-		cutter->gpu_rows = (uint64_t)on_gpu > cutter->gpu_rows ? (uint64_t)on_gpu : cutter->gpu_rows;
+		cutter->gpu_rows = gf_max((uint64_t)on_gpu, cutter->gpu_rows);
 	}
 	return 0;
 }
@@ -91,7 +90,11 @@ int gf_route_entries(const struct gf_routes *routes, struct gf_cutter *cutter, s
 void gf_routes_free(struct gf_routes *routes)
 {
 	for (unsigned axis = 0; axis < 2; axis++) {
-		gf_buffer_free(&routes->axes[axis].words);
-		gf_buffer_free(&routes->axes[axis].starts);
+		struct gf_route *route = &routes->axes[axis];
+
+		if (route->session)
+			route->session->end(route->session);
+		gf_array_free(&route->words);
+		gf_array_free(&route->starts);
 	}
 }

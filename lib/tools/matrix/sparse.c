@@ -75,18 +75,17 @@ static int pass_other_line(
 static int add_entry(
     struct gf_cutter *cutter, struct cell cell, enum gf_symmetry symmetry, struct gf_error *err)
 {
-	struct gf_span value = {
-	    (uint32_t)(cell.value.bytes - cutter->piece.chunk.data), (uint32_t)cell.value.size};
+	struct gf_span value = {(uint32_t)(cell.value.bytes - cutter->chunk->data), (uint32_t)cell.value.size};
 	bool mirrored = symmetry != GF_GENERAL && cell.row != cell.column;
 
-	if (gf_buffer_reserve(&cutter->items, 2 * sizeof(struct gf_nonzero), err))
+	if (gf_array_reserve(&cutter->entries, 2, err))
 		return -1;
-	struct gf_nonzero *entry = (struct gf_nonzero *)(cutter->items.data + cutter->items.size);
+	struct gf_nonzero *entry = cutter->entries.items + cutter->entries.count;
 
 	entry[0] = (struct gf_nonzero){{cell.row - 1, cell.column - 1}, {0, 0}, value, GF_GENERAL};
 	if (mirrored)
 		entry[1] = (struct gf_nonzero){{cell.column - 1, cell.row - 1}, {0, 0}, value, symmetry};
-	cutter->items.size += sizeof *entry << mirrored;
+	cutter->entries.count += 1 + mirrored;
 	cutter->item_count++;
 	cutter->mirrored += mirrored;
 	return 0;
@@ -97,16 +96,16 @@ static int scan_entries(void *context, struct gf_cutter *cutter, struct gf_error
 	const struct sparse *sparse = context;
 	const struct gf_sparse_matrix *matrix = sparse->matrix;
 	const struct gf_grid *grid = &sparse->split->parts.grid;
-	const struct gf_chunk *chunk = &cutter->piece.chunk;
+	const struct gf_chunk *chunk = cutter->chunk;
 
 	for (struct gf_text text = {chunk->data, chunk->size}; text.size;) {
 		struct gf_text line = gf_take_line(&text, chunk->terminator);
 		struct cell cell;
+		bool is_entry = parse_cell(line, matrix->value_words, &cell) &&
+		    lies_within(cell, grid->rows.extent, grid->columns.extent);
 
-		if (parse_cell(line, matrix->value_words, &cell) &&
-		            lies_within(cell, grid->rows.extent, grid->columns.extent)
-		        ? add_entry(cutter, cell, matrix->symmetry, err)
-		        : pass_other_line(sparse, cutter, line, err))
+		if (is_entry ? add_entry(cutter, cell, matrix->symmetry, err)
+		             : pass_other_line(sparse, cutter, line, err))
 			return -1;
 	}
 	return 0;
@@ -116,13 +115,13 @@ static int admit_entries(void *context, struct gf_cutter *cutter, struct gf_erro
 {
 	uint64_t most = ((const struct sparse *)context)->matrix->most_entries,
 	         room = most - cutter->first_item;
-	const struct gf_nonzero *extra = (const struct gf_nonzero *)cutter->items.data;
+	const struct gf_nonzero *extra = cutter->entries.items;
 
 	if (cutter->item_count <= room)
 		return 0;
 	for (; room || extra->mirror; extra++)
 		room -= !extra->mirror;
-	return gf_fail_at(cutter, cutter->piece.chunk.data + extra->value.start, err, GF_TOO_MANY_LINES, most);
+	return gf_fail_at(cutter, cutter->chunk->data + extra->value.start, err, GF_TOO_MANY_LINES, most);
 }
 
 static int send_entries(void *context, struct gf_cutter *cutter, struct gf_error *err)
@@ -130,27 +129,26 @@ static int send_entries(void *context, struct gf_cutter *cutter, struct gf_error
 	const struct sparse *sparse = context;
 	const struct gf_sparse_matrix *matrix = sparse->matrix;
 	const struct gf_parts *parts = &sparse->split->parts;
-	const struct gf_nonzero *entry = (const struct gf_nonzero *)cutter->items.data;
+	const struct gf_nonzero *entry = cutter->entries.items;
 	uint32_t width = (uint32_t)gf_band_count(parts->grid.columns);
 	/* A local index is never longer than the one that it replaces. */
 	size_t room =
-	    (size_t)cutter->piece.chunk.size * (cutter->mirrored ? 2 : 1) + cutter->mirrored * GF_MIRROR_GROWTH;
-	uint8_t *out = gf_buffer_array(&cutter->text, room, 1, err);
+	    (size_t)cutter->chunk->size * (cutter->mirrored ? 2 : 1) + cutter->mirrored * GF_MIRROR_GROWTH;
+	uint8_t *text = gf_buffer_room(&cutter->fragments.text, room, err), *out = text;
 
 	if (!out || gf_route_entries(&sparse->routes, cutter, err))
 		return -1;
-	for (size_t left = cutter->items.size / sizeof *entry; left; left--, entry++) {
+	for (size_t left = cutter->entries.count; left; left--, entry++) {
 		struct cell cell = {entry->index[0] - entry->band[0] * parts->grid.rows.step + 1,
 		    entry->index[1] - entry->band[1] * parts->grid.columns.step + 1,
-		    {cutter->piece.chunk.data + entry->value.start, entry->value.size}};
-		struct gf_fragment run = {
-		    .bytes = out, .part = entry->band[0] * width + entry->band[1], .entries = 1};
+		    {cutter->chunk->data + entry->value.start, entry->value.size}};
+		uint32_t part = entry->band[0] * width + entry->band[1];
+		size_t start = (size_t)(out - text);
 
 		out = put_cell(out, cell, matrix->value_words, entry->mirror);
-		run.size = (uint32_t)(out - run.bytes);
 		if (matrix->zeros && gf_is_zero(cell.value))
-			matrix->zeros[run.part]++;
-		if (gf_send(parts, &cutter->delivery, run, err))
+			matrix->zeros[part]++;
+		if (gf_send(&cutter->fragments, part, start, (size_t)(out - text), false, err))
 			return -1;
 	}
 	return 0;
@@ -159,7 +157,7 @@ static int send_entries(void *context, struct gf_cutter *cutter, struct gf_error
 int gf_split_sparse(struct gf_split *split, const struct gf_sparse_matrix *matrix, struct gf_error *err)
 {
 	struct sparse sparse = {.split = split, .matrix = matrix};
-	bool failed = gf_routes_open(&sparse.routes, split->backend, &split->parts.grid, err) ||
+	bool failed = gf_routes_open(&sparse.routes, split->run.job->backend, &split->parts.grid, err) ||
 	    gf_split_run(
 	        split, &(struct gf_cutting){&sparse, 0, scan_entries, admit_entries, send_entries}, err);
 
@@ -182,7 +180,7 @@ int gf_join_sparse(
     struct gf_merge *merge, struct gf_part_reader *reader, unsigned value_words, struct gf_error *err)
 {
 	struct gf_tile tile = gf_tile_of(&merge->grid, reader->part);
-	uint64_t count = 0, listed = merge->parts[reader->part].rows;
+	uint64_t count = 0, listed = merge->parts.items[reader->part].rows;
 	struct gf_text line;
 	struct cell cell;
 	int found;
@@ -209,8 +207,8 @@ uint64_t gf_count_entries(struct gf_merge *merge)
 {
 	uint64_t count = 0;
 
-	for (uint32_t part = 0; part < merge->part_count; part++)
-		count += merge->parts[part].rows;
-	merge->counts.rows_in = merge->counts.rows_out = count;
+	for (uint32_t part = 0; part < merge->parts.count; part++)
+		count += merge->parts.items[part].rows;
+	merge->stats->rows_in = merge->stats->rows_out = count;
 	return count;
 }

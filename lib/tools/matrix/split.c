@@ -2,183 +2,120 @@
 
 #include <inttypes.h>
 
-#include "tools/matrix/text.h"
-
-/* The reader's lane and the admission come before the parts' lanes. */
-enum { CHUNK_SIZE = 256 << 10, OWN_LANES = 2 };
-enum { LARGEST_LEFT_PIECE = 3 << 20 };
-
-struct pass {
+struct splitting {
 	struct gf_split *split;
 	const struct gf_cutting *format;
-	size_t chunk_size;
 };
 
 int gf_split_open(struct gf_split *split, struct gf_error *err)
 {
+	struct gf_job *job = split->run.job;
 	struct gf_stream *first = split->first;
 
 	split->first = NULL;
 	split->name = first->name;
-	split->line = 1;
-	return gf_reader_open_on(&split->reader, &split->input, first, split->progress, err);
+	return gf_reader_open(&split->run.reader, &job->input, first, &job->progress, err);
 }
 
 int gf_split_create_parts(struct gf_split *split, const char *name, uint64_t line,
     const struct gf_part_text *top, struct gf_error *err)
 {
-	struct gf_error cause = {0};
-
-	if (gf_parts_check_count(&split->parts, &cause))
-		return gf_fail(err, "%s:%" PRIu64 ": %s", name, line, cause.message);
+	if (gf_parts_check_count(&split->parts, err))
+		return gf_blame(err, "%s:%" PRIu64, name, line);
 	return gf_parts_create(&split->parts, top, err);
 }
 
-static int take(void *context, void *state, struct gf_error *err)
+int gf_deliver(
+    struct gf_parts *parts, struct gf_fragments *fragments, struct gf_ticket *ticket, struct gf_error *err)
 {
-	const struct pass *pass = context;
-	struct gf_cutter *cutter = state;
-	uint8_t *memory = gf_buffer_array(&cutter->memory, gf_reader_memory_for(pass->chunk_size), 1, err);
+	struct gf_routed rows = {fragments->parts.items, fragments->spans.items, fragments->ends_part.items,
+	    fragments->bytes ? fragments->bytes : fragments->text.data, (uint32_t)fragments->parts.count, 0};
 
-	cutter->item_count = cutter->blank_count = 0;
-	cutter->mirrored = cutter->gpu_rows = 0;
-	cutter->items.size = cutter->text.size = 0;
-	return memory ? gf_reader_take(&pass->split->reader, &cutter->piece, memory, pass->chunk_size, err)
-	              : -1;
+	fragments->parts.count = fragments->spans.count = fragments->ends_part.count = fragments->text.size = 0;
+	return gf_append_rows(&fragments->appender, &parts->files, &rows, ticket, err);
 }
 
-static uint64_t lines_before(const struct gf_split *split, const struct gf_chunk *chunk, const uint8_t *place)
+void gf_fragments_free(struct gf_fragments *fragments)
 {
-	struct gf_text text = {chunk->data, (size_t)(place - chunk->data)};
-	uint32_t record = split->reader.schema.record_size;
-
-	return record ? text.size / record : gf_count_byte(text, chunk->terminator);
+	gf_buffer_free(&fragments->text);
+	gf_array_free(&fragments->parts);
+	gf_array_free(&fragments->spans);
+	gf_array_free(&fragments->ends_part);
+	gf_appender_free(&fragments->appender);
 }
 
-static int admit(
-    const struct pass *pass, struct gf_cutter *cutter, const struct gf_error *scanning, struct gf_error *err)
+static int work(void *context, struct gf_step *step, struct gf_error *err)
 {
-	const struct gf_cutting *format = pass->format;
-	const uint8_t *scan_fault = cutter->fault;
-
-	cutter->first_item = pass->split->items;
-	cutter->fault = NULL;
-	if (format->admit && format->admit(format->context, cutter, err))
-		return -1;
-	cutter->fault = scan_fault;
-	return scanning->status ? gf_fail_as(err, scanning) : 0;
-}
-
-static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
-{
-	const struct pass *pass = context;
-	struct gf_split *split = pass->split;
-	struct gf_cutter *cutter = state;
-	const struct gf_piece *piece = &cutter->piece;
+	struct gf_split *split = ((const struct splitting *)context)->split;
+	const struct gf_cutting *format = ((const struct splitting *)context)->format;
+	struct gf_cutter *cutter = step->local;
 	struct gf_error scanning;
 
-	if (gf_reader_finish(&split->reader, &cutter->piece, ticket, err))
-		return -1;
-	uint32_t size = piece->chunk.size;
-	uint64_t lines = lines_before(split, &piece->chunk, piece->chunk.data + size);
-
+	cutter->step = step;
+	cutter->chunk = step->chunk;
+	cutter->item_count = cutter->blank_count = cutter->mirrored = cutter->gpu_rows = 0;
+	cutter->cuts.count = cutter->values.count = cutter->entries.count = 0;
 	scanning.status = GF_OK;
-	pass->format->scan(pass->format->context, cutter, &scanning);
-	if (gf_lane_enter(ticket) || admit(pass, cutter, &scanning, err))
+	int scan_failed = format->scan(format->context, cutter, &scanning);
+
+	if (gf_section_enter(step->ticket, GF_SECTION_NUMBER))
 		return -1;
-	split->name = piece->name;
-	split->line = (piece->first_line ? piece->first_line : split->line) + lines;
+	cutter->first_item = split->items;
+	if (format->admit(format->context, cutter, err))
+		return -1;
+	if (scan_failed)
+		return gf_fail_as(err, &scanning);
 	split->items += cutter->item_count;
-	split->counts.bytes_in += size;
-	split->counts.chunks += size > 0;
-	gf_lane_leave(ticket);
-	if (pass->format->cut && pass->format->cut(pass->format->context, cutter, err))
+	gf_section_leave(step->ticket);
+	if (format->cut && format->cut(format->context, cutter, err))
 		return -1;
-	return gf_deliver(&split->parts, &cutter->delivery, ticket, err);
+	step->batch.on_gpu = cutter->gpu_rows > 0;
+	return gf_deliver(&split->parts, &cutter->fragments, step->ticket, err);
 }
 
-static int commit(void *context, void *state, struct gf_error *err)
+static int commit(void *context, struct gf_step *step, struct gf_error *err)
 {
-	struct gf_split *split = ((const struct pass *)context)->split;
-	struct gf_cutter *cutter = state;
+	struct gf_split *split = ((const struct splitting *)context)->split;
+	struct gf_stats *stats = &split->run.job->stats;
+	struct gf_cutter *cutter = step->local;
 
-	split->counts.rows_in += cutter->item_count;
-	split->counts.rows_out += cutter->item_count + cutter->mirrored;
-	split->counts.blank += cutter->blank_count;
-	split->counts.gpu_rows += cutter->gpu_rows;
-	return gf_queue_commit(&split->parts.fanout, &cutter->delivery.queue, err);
+	stats->rows_in += cutter->item_count;
+	stats->rows_out += cutter->item_count + cutter->mirrored;
+	stats->blank += cutter->blank_count;
+	stats->gpu_rows += cutter->gpu_rows;
+	return gf_queue_commit(&split->parts.files.fanout, &cutter->fragments.appender.queue, err);
 }
 
-/* Parts tend to fill together, and one thread then writes them all while the others should go on. */
-static bool may_leave(void *context, void *state)
+static void close_cutter(void *context, struct gf_step *step)
 {
-	const struct gf_cutter *cutter = state;
-	size_t held =
-	    cutter->piece.chunk.size + cutter->items.capacity + cutter->delivery.queue.pieces.capacity;
-
-	for (unsigned lane = 0; lane < ((const struct pass *)context)->split->parts.lanes; lane++)
-		held += cutter->delivery.lanes[lane].capacity;
-	return cutter->gpu_rows == 0 && held <= LARGEST_LEFT_PIECE;
-}
-
-/* A piece with a fault was never admitted, so the split's line is still the one where it starts. */
-static void blame(void *context, void *state, struct gf_error *err)
-{
-	struct gf_split *split = ((const struct pass *)context)->split;
-	const struct gf_cutter *cutter = state;
-	const struct gf_piece *piece = &cutter->piece;
-
-	gf_reader_cancel(&split->reader);
-	if (!cutter->fault && !piece->row_at_fault)
-		return;
-	struct gf_error cause = *err;
-	uint64_t line = (piece->first_line ? piece->first_line : split->line) +
-	    (cutter->fault ? lines_before(split, &piece->chunk, cutter->fault) : 0);
-
-	err->status = GF_OK;
-	gf_fail(err, "%s:%" PRIu64 ": %s", piece->name, line, cause.message);
-}
-
-static void close_cutter(void *context, void *state)
-{
-	struct gf_cutter *cutter = state;
+	struct gf_cutter *cutter = step->local;
 
 	(void)context;
 	for (int axis = 0; axis < 2; axis++)
 		if (cutter->routers[axis])
 			cutter->routers[axis]->close(cutter->routers[axis]);
-	gf_piece_free(&cutter->piece);
-	gf_delivery_free(&cutter->delivery);
-	gf_buffer_free(&cutter->items);
-	gf_buffer_free(&cutter->text);
-	gf_buffer_free(&cutter->memory);
+	gf_fragments_free(&cutter->fragments);
+	gf_array_free(&cutter->cuts);
+	gf_array_free(&cutter->values);
+	gf_array_free(&cutter->entries);
+	gf_buffer_free(&cutter->squeezed);
 }
 
 int gf_split_run(struct gf_split *split, const struct gf_cutting *format, struct gf_error *err)
 {
-	struct pass pass = {split, format, split->chunk_size ? split->chunk_size : format->chunk_size};
+	const struct gf_input *input = &split->run.job->input;
+	struct gf_pass pass = {.run = &split->run,
+	    .context = &(struct splitting){split, format},
+	    .local_size = sizeof(struct gf_cutter),
+	    .is_unsplit = true,
+	    .runs_ahead = true,
+	    .wished_chunk = format->wished_chunk,
+	    .work = work,
+	    .commit = commit,
+	    .close = close_cutter};
+	int failed = gf_pass_run(&pass, err);
 
-	pass.chunk_size = pass.chunk_size ? pass.chunk_size : CHUNK_SIZE;
-	int failed = gf_pipeline_run(&(struct gf_pipeline){.context = &pass,
-	                                 .state_size = sizeof(struct gf_cutter),
-	                                 .threads = split->parts.fanout.threads,
-	                                 .lanes = OWN_LANES + split->parts.lanes,
-	                                 .take = take,
-	                                 .work = work,
-	                                 .commit = commit,
-	                                 .may_leave = may_leave,
-	                                 .failed = blame,
-	                                 .close = close_cutter},
-	    err);
-
-	split->counts.bytes_in += split->reader.head_bytes;
-	split->counts.blank += split->reader.head_blank_lines;
+	split->name = gf_input_name(input->paths[input->path_count - 1]);
+	split->line = pass.line;
 	return failed;
-}
-
-void gf_split_free(struct gf_split *split)
-{
-	gf_stream_close(split->first);
-	gf_reader_close(&split->reader);
-	gf_parts_free(&split->parts);
 }

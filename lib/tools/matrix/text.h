@@ -2,7 +2,7 @@
 #ifndef GF_TOOLS_MATRIX_TEXT_H
 #define GF_TOOLS_MATRIX_TEXT_H
 
-#include "schema/schema.h"
+#include "format/delimiters.h"
 
 /* Keeps every size and index below 2^60. */
 #define GF_COUNT_DIGITS 18
@@ -64,13 +64,5 @@ static inline struct gf_excerpt gf_line_excerpt(struct gf_text line)
 		line.size--;
 	return gf_excerpt(line.bytes, line.size);
 }
-
-size_t gf_count_byte(struct gf_text, uint8_t byte);
-
-/*
- * Passes `count` (at least 1) delimiters, and returns the place just after the last of them; or NULL if the
- * text has fewer. GF_SLACK readable bytes must follow `end`.
- */
-const uint8_t *gf_pass_delimiters(const uint8_t *at, const uint8_t *end, uint8_t delimiter, uint64_t count);
 
 #endif

@@ -3,20 +3,13 @@
 
 #include "base/system.h"
 #include "engine/extsort.h"
-#include "engine/overflow.h"
-#include "schema/plan.h"
 #include "tools/partition/partitioner.h"
 
 static int add_bound(struct gf_partitioner *job, struct gf_ranked key, struct gf_error *err)
 {
-	const struct gf_kept *kept = key.item;
-	uint32_t start = (uint32_t)(job->bound_words.size / sizeof key.word),
-	         count = kept ? kept->word_count : 0;
-
-	if (gf_buffer_append(&job->bound_starts, &start, sizeof start, err))
+	if (gf_array_push(&job->bound_starts, (uint32_t)job->bound_words.count, err))
 		return -1;
-	return gf_buffer_append(
-	    &job->bound_words, count ? kept->words : &key.word, (count ? count : 1) * sizeof key.word, err);
+	return gf_append_words(&job->bound_words, key, err);
 }
 
 /* Takes one bound off the front of the list, undoing its backslashes. */
@@ -44,8 +37,8 @@ static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, c
     struct gf_buffer *packed, struct gf_error *err)
 {
 	const struct gf_span fields[GF_MAX_KEY_COLUMNS] = {{0, (uint32_t)text->size}};
-	const uint32_t *starts = (const uint32_t *)job->bound_starts.data;
-	size_t count = job->bound_starts.size / sizeof *starts;
+	const uint32_t *starts = job->bound_starts.items;
+	size_t count = job->bound_starts.count;
 	unsigned type = plan->columns[0].type;
 	struct gf_value value;
 
@@ -54,8 +47,7 @@ static int parse_bound(struct gf_partitioner *job, const struct gf_plan *plan, c
 		return gf_fail_usage(err, "--range: %s is not a value of the key's type; %s",
 		    gf_excerpt(text->data, text->size).text, advice_on_bounds(type));
 	if (count &&
-	    gf_order_compare(
-	        plan, text->data, fields, (const uint64_t *)job->bound_words.data + starts[count - 1]) <= 0)
+	    gf_order_compare(plan, text->data, fields, job->bound_words.items + starts[count - 1]) <= 0)
 		return gf_fail_usage(err, "--range: %s is not above the bound before it; bounds must ascend",
 		    gf_excerpt(text->data, text->size).text);
 	uint64_t prefix = gf_order_next(plan, plan->columns, &value);
@@ -83,7 +75,7 @@ int gf_parse_bounds(struct gf_partitioner *job, struct gf_error *err)
 		failed =
 		    failed || take_bound(&list, &text, err) || parse_bound(job, &plan, &text, &packed, err);
 	while (!failed && *list++);
-	job->fixed_parts = job->bound_starts.size / sizeof(uint32_t) + 1;
+	job->fixed_parts = job->bound_starts.count + 1;
 	gf_buffer_free(&text);
 	gf_buffer_free(&packed);
 	return failed ? -1 : 0;
@@ -107,15 +99,14 @@ static int spool(const char *path, int copy, struct gf_error *err)
 int gf_spool_inputs(struct gf_partitioner *job, struct gf_error *err)
 {
 	struct gf_input *input = &job->run.job->input;
-	int *copies = gf_buffer_array(&job->copies, input->path_count, sizeof *copies, err);
+	int *copies = gf_array_room(&job->copies, input->path_count, err);
 
 	input->copies = copies;
 	for (size_t i = 0; copies && i < input->path_count; i++) {
 		const char *path = input->paths[i];
 		struct stat status;
 
-		copies[i] = -1;
-		job->copies.size += sizeof *copies;
+		copies[job->copies.count++] = -1;
 		if (strcmp(path, "-") != 0 && (stat(path, &status) || S_ISREG(status.st_mode)))
 			continue;
 		if ((copies[i] = gf_open_scratch(err)) < 0 || spool(path, copies[i], err))
@@ -159,10 +150,10 @@ static int keep_keys(void *context, struct gf_step *step, struct gf_error *err)
 	return 0;
 }
 
-static void free_packed(void *context, void *packed)
+static void free_packed(void *context, struct gf_step *step)
 {
 	(void)context;
-	gf_buffer_free(packed);
+	gf_buffer_free(step->local);
 }
 
 static int spill_keys(void *context, struct gf_error *err)
@@ -201,7 +192,7 @@ static int pick_from_runs(struct gf_partitioner *job, struct all_keys *keys, str
 {
 	struct gf_extsort *spill = &keys->spill;
 
-	if (gf_extsort_rewind(spill, err))
+	if (spill_keys(keys, err) || gf_extsort_rewind(spill, err))
 		return -1;
 	for (uint64_t i = job->fixed_parts - 1, place = 0; i > 0; i--) {
 		for (uint64_t wanted = place_of_bound(job, keys, i); place < wanted; place++)
@@ -226,15 +217,15 @@ int gf_find_quantiles(struct gf_partitioner *job, struct gf_error *err)
 	    .task = {.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = &keys,
 	    .local_size = sizeof(struct gf_buffer),
-	    .rehearsal = true,
+	    .is_uncounted = true,
 	    .work = pack_keys,
 	    .commit = keep_keys,
-	    .close = free_packed};
+	    .close = free_packed,
+	    .spill = spill_keys};
 
 	job->run.plan.null_order = GF_NULLS_DROP;
-	struct gf_rounds rounds = {.pass = &pass, .spilled_rows = spill_keys, .end_round = spill_keys};
-	bool failed = gf_run_rounds(&rounds, err) ||
-	    (keys.spill.runs.size ? pick_from_runs(job, &keys, err) : pick_in_memory(job, &keys, err));
+	bool failed = gf_pass_run(&pass, err) ||
+	    (keys.spill.runs.count ? pick_from_runs(job, &keys, err) : pick_in_memory(job, &keys, err));
 
 	gf_store_free(&keys.store);
 	gf_extsort_free(&keys.spill);

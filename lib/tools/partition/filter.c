@@ -56,12 +56,12 @@ static int spawn(struct filters *filters, int input)
 
 static int start_next(struct filters *filters, struct gf_error *err)
 {
-	const char *path = gf_fanout_part(&filters->job->fanout, filters->started)->path;
+	const char *path = gf_fanout_part(&filters->job->files.fanout, filters->started)->path;
 
 	filters->variable.size = 0;
 	if (gf_buffer_printf(&filters->variable, err, "GPART=%.*s", name_size(filters, path), path))
 		return -1;
-	int input = gf_directory_open(&filters->job->directory, path, O_RDONLY);
+	int input = gf_directory_open(&filters->job->files.fanout.directory, path, O_RDONLY);
 	int code = input < 0 ? errno : spawn(filters, input);
 
 	if (input >= 0)
@@ -104,7 +104,7 @@ static int await_one(struct filters *filters, struct gf_error *err)
 	filters->running--;
 	while (filters->oldest < filters->started && filters->children[filters->oldest] == 0)
 		filters->oldest++;
-	const char *path = gf_fanout_part(&filters->job->fanout, part)->path;
+	const char *path = gf_fanout_part(&filters->job->files.fanout, part)->path;
 
 	return status == 0 ? 0
 	                   : gf_fail(err, "--filter: the command for %.*s ended with %s %d",
@@ -114,12 +114,14 @@ static int await_one(struct filters *filters, struct gf_error *err)
 
 int gf_run_filters(const struct gf_partitioner *job, struct gf_error *err)
 {
-	struct filters filters = {.job = job, .children = gf_alloc(job->fanout.count, sizeof(pid_t), err)};
+	struct filters filters = {
+	    .job = job, .children = gf_alloc(job->files.fanout.count, sizeof(pid_t), err)};
 	bool failed = !filters.children || copy_environment(&filters, err);
 
 	/* After a failure no more start, and those that are running may finish. */
-	while (filters.running || (!failed && filters.started < job->fanout.count)) {
-		if (!failed && filters.started < job->fanout.count && filters.running < job->options->jobs)
+	while (filters.running || (!failed && filters.started < job->files.fanout.count)) {
+		if (!failed && filters.started < job->files.fanout.count &&
+		    filters.running < job->options->jobs)
 			failed = start_next(&filters, err);
 		else
 			failed |= await_one(&filters, err) != 0;

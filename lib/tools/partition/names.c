@@ -62,11 +62,8 @@ static int spell(struct naming *name, const struct gf_column *column, const uint
 	gf_parse_field(plan, column, data, field, &value);
 	if (value.kind == GF_IS_NULL || (value.kind == GF_IS_TEXT && value.at == value.end))
 		return gf_buffer_reserve(&name->text, 0, name->err);
-	if (column->index == GF_WHOLE_ROW)
-		return gf_buffer_append(&name->text, data + field.start, field.size, name->err);
-	if (plan->dialect.format == GF_BINARY)
-		return gf_append_binary_value(&name->text, column, data + field.start, name->err);
-	return gf_append_unquoted(&name->text, plan->dialect, data + field.start, field.size, name->err);
+	return gf_append_value(
+	    &name->text, gf_cell_at(&name->job->run.reader.schema, column->index, data, field), name->err);
 }
 
 static int append_level(struct naming *name, const struct gf_column *column, size_t room)
@@ -76,17 +73,16 @@ static int append_level(struct naming *name, const struct gf_column *column, siz
 	struct gf_name_room name_room;
 	bool hive = name->job->options->hive;
 	size_t start = path->size;
+	struct gf_text column_name = gf_column_name(&name->job->run.reader.schema, column->index, &name_room);
+	/* DuckDB reads k=NULL, in any case, as null. */
+	bool looks_null = hive && gf_is_word(text.bytes, text.bytes + text.size, "null");
 
 	if (hive &&
-	    (append_escaped(path, gf_column_name(&name->job->run.reader.schema, column->index, &name_room),
-	         false, false, name->err) ||
+	    (append_escaped(path, column_name, false, false, name->err) ||
 	        gf_buffer_append(path, "=", 1, name->err)))
 		return -1;
-	/* DuckDB reads k=NULL, in any case, as null. */
-	if (text.size
-	        ? append_escaped(path, text, hive && gf_is_word(text.bytes, text.bytes + text.size, "null"),
-	              name->attempt, name->err)
-	        : gf_buffer_printf(path, name->err, hive ? "__HIVE_DEFAULT_PARTITION__" : "_empty"))
+	if (text.size ? append_escaped(path, text, looks_null, name->attempt, name->err)
+	              : gf_buffer_printf(path, name->err, hive ? "__HIVE_DEFAULT_PARTITION__" : "_empty"))
 		return -1;
 	return cut_to_fit(name, start, room);
 }
@@ -115,12 +111,12 @@ static int create_file(struct gf_partitioner *job, struct gf_error *err)
 	const struct gf_buffer *header = &job->header.line.out;
 	int result = gf_buffer_printf(&job->path, err, "%s", job->suffix)
 	    ? -1
-	    : gf_fanout_add(&job->fanout, (char *)job->path.data, err);
+	    : gf_fanout_add(&job->files.fanout, (char *)job->path.data, err);
 
 	if (result || header->size == 0)
 		return result;
-	return gf_buffer_append(
-	    &gf_fanout_part(&job->fanout, job->fanout.count - 1)->pending, header->data, header->size, err);
+	return gf_buffer_append(&gf_fanout_part(&job->files.fanout, job->files.fanout.count - 1)->pending,
+	    header->data, header->size, err);
 }
 
 static int count_part(struct gf_partitioner *job, struct gf_error *err)
@@ -134,7 +130,7 @@ static int count_part(struct gf_partitioner *job, struct gf_error *err)
 
 static int fail_taken(const struct gf_partitioner *job, struct gf_error *err)
 {
-	return gf_fail(err, "%s: the file system already has %s", job->directory.name,
+	return gf_fail(err, "%s: the file system already has %s", job->files.fanout.directory.name,
 	    gf_excerpt(job->path.data, job->path.size).text);
 }
 

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/reread.h"
-#include "schema/plan.h"
-
 static bool is_ordered(enum gf_partition_mode split)
 {
 	return split == GF_BY_RANGE || split == GF_BY_QUANTILES;
@@ -41,8 +38,7 @@ static int open_input(struct gf_partitioner *job, struct gf_error *err)
 	run->plan.null_is_empty = split == GF_BY_VALUE;
 	if (split > GF_BY_QUANTILES)
 		return 0;
-	if (gf_plan_add_list(&run->plan, &run->reader, &job->key_refs,
-	        is_ordered(split) ? GF_ORDERING : GF_HASHED, false, err))
+	if (gf_run_add_columns(run, &job->key_refs, is_ordered(split) ? GF_ORDERING : GF_HASHED, false, err))
 		return -1;
 	return job->options->hash_function == GF_ROUTE_NATIVE
 	    ? 0
@@ -69,10 +65,12 @@ static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
 
 	if (split == GF_BY_HASH || split == GF_BY_QUANTILES || split == GF_ROUND_ROBIN)
 		job->fixed_parts = job->options->amount;
-	if (check_part_count(job, err) ||
-	    (split == GF_BY_QUANTILES &&
-	        (gf_note_inputs(&job->run.job->input, &job->inputs, err) || gf_spool_inputs(job, err))) ||
-	    open_input(job, err))
+	if (check_part_count(job, err))
+		return -1;
+	if (split == GF_BY_QUANTILES &&
+	    (gf_note_inputs(&job->run.job->input, &job->inputs, err) || gf_spool_inputs(job, err)))
+		return -1;
+	if (open_input(job, err))
 		return -1;
 	if (split == GF_BY_RANGE)
 		return gf_parse_bounds(job, err) ? -1 : check_part_count(job, err);
@@ -88,19 +86,9 @@ static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
 static int name_other_columns(struct gf_partitioner *job, struct gf_error *err)
 {
 	const struct gf_schema *schema = &job->run.reader.schema;
-	const struct gf_buffer *header = &schema->header;
-	struct gf_line *line = &job->header.line;
-	const struct gf_span *fields = NULL;
-	struct gf_name_room room;
-	uint32_t count = schema->width;
-
-	if (!gf_is_binary(schema) &&
-	    !(fields = gf_list_fields(schema, header->data, (uint32_t)header->size, &line->spans, &count, err)))
-		return -1;
-	for (uint32_t index = 0; index < count; index++)
+	for (uint32_t index = 0; index < schema->width; index++)
 		if (!gf_is_key_column(&job->run.plan, index) &&
-		    (fields ? gf_line_field(line, schema, index, header->data, fields[index], err)
-		            : gf_line_text(line, gf_column_name(schema, index, &room), err)))
+		    gf_header_keep(&job->header, schema, index, err))
 			return -1;
 	return 0;
 }
@@ -117,25 +105,17 @@ static int make_header(struct gf_partitioner *job, struct gf_error *err)
 		return gf_fail(
 		    err, "%s: every column is a key, so --hive would leave the rows empty", run->reader.where);
 	job->header.line.to = run->to;
-	if (!gf_run_prints_header(run, schema))
+	if (!gf_prints_header(schema, run->to))
 		return 0;
 	if (job->options->hive ? name_other_columns(job, err) : gf_header_columns(&job->header, schema, err))
 		return -1;
 	job->header_size = job->header.line.out.size + gf_line_end_text(schema->line_end).size;
-	if (job->options->destination == GF_TO_TAGS && gf_header_name(&job->header, NULL, "part", err))
+	if (job->options->destination == GF_TO_TAGS &&
+	    gf_header_name(&job->header, NULL, gf_text_of("part"), err))
 		return -1;
 	if (gf_writes_files(job->options))
 		return gf_line_finish(&job->header.line, schema->line_end, err);
 	return gf_run_put_header(run, &job->header, schema->line_end, err);
-}
-
-static const char *extension(const struct gf_run *run)
-{
-	if (run->to.format == GF_BINARY)
-		return "bin";
-	if (run->to.format != GF_DELIMITED || (run->reader.schema.width == 1 && !run->to.quotes))
-		return "txt";
-	return run->to.delimiter == '\t' ? "tsv" : "csv";
 }
 
 static int open_destination(struct gf_partitioner *job, struct gf_error *err)
@@ -145,12 +125,11 @@ static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 
 	if (!gf_writes_files(options))
 		return gf_run_open_output(&job->run, err);
-	if (options->destination == GF_TO_FILTER
-	        ? gf_directory_stage_scratch(&job->directory, err)
-	        : gf_directory_stage(&job->directory, common->output, options->force, common->sync, err))
+	if (options->destination == GF_TO_FILTER ? gf_directory_stage_scratch(&job->files.fanout.directory, err)
+	                                         : gf_directory_stage(&job->files.fanout.directory,
+	                                               common->output, options->force, common->sync, err))
 		return -1;
-	return gf_fanout_open(&job->fanout, &job->directory,
-	    (struct gf_fanout_options){options->gzip, common->threads, common->memory}, err);
+	return gf_part_files_open(&job->files, common, options->codec, err);
 }
 
 static int route_rows(struct gf_partitioner *job, struct gf_error *err)
@@ -163,14 +142,15 @@ static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 	while (job->parts < job->fixed_parts)
 		if (gf_add_numbered_part(job, err))
 			return -1;
-	if (route_rows(job, err) || gf_fanout_finish(&job->fanout, err) ||
+	if (route_rows(job, err) || gf_fanout_finish(&job->files.fanout, err) ||
 	    gf_output_finish(&job->run.rejects, err))
 		return -1;
 	if (job->options->destination == GF_TO_FILTER)
 		return gf_run_filters(job, err);
-	return gf_fanout_write_manifest(&job->fanout, NULL, err) || gf_output_commit(&job->run.rejects, err)
+	return gf_fanout_write_manifest(&job->files.fanout, NULL, err) ||
+	        gf_output_commit(&job->run.rejects, err)
 	    ? -1
-	    : gf_directory_publish(&job->directory, err);
+	    : gf_directory_publish(&job->files.fanout.directory, err);
 }
 
 static int partition(struct gf_partitioner *job, struct gf_error *err)
@@ -187,7 +167,9 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 	if (open_destination(job, err) || decide_parts(job, err) ||
 	    gf_run_choose_dialect(run, run->plan.dialect, err) || make_header(job, err))
 		return -1;
-	snprintf(job->suffix, sizeof job->suffix, ".%s%s", extension(run), options->gzip ? ".gz" : "");
+	const char *extension = gf_format_of(run->to)->names(run->to, run->reader.schema.width).extension;
+
+	snprintf(job->suffix, sizeof job->suffix, ".%s%s", extension, gf_fanout_suffix(&job->files.fanout));
 	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
 		return -1;
 	return gf_run_commit(run, err);
@@ -199,18 +181,17 @@ int gf_partition(struct gf_job *common, const struct gf_partition_job *options, 
 	int failed = partition(&job, err);
 
 	gf_run_close(&job.run);
-	gf_fanout_free(&job.fanout);
-	gf_directory_discard(&job.directory);
-	for (size_t i = 0; i < job.copies.size / sizeof(int); i++)
-		if (((int *)job.copies.data)[i] >= 0)
-			close(((int *)job.copies.data)[i]);
-	gf_buffer_free(&job.copies);
-	gf_buffer_free(&job.inputs);
-	gf_buffer_free(&job.bound_words);
-	gf_buffer_free(&job.bound_starts);
+	gf_fanout_free(&job.files.fanout);
+	for (size_t i = 0; i < job.copies.count; i++)
+		if (job.copies.items[i] >= 0)
+			close(job.copies.items[i]);
+	gf_array_free(&job.copies);
+	gf_array_free(&job.inputs);
+	gf_array_free(&job.bound_words);
+	gf_array_free(&job.bound_starts);
 	gf_buffer_free(&job.path);
 	gf_header_free(&job.header);
-	gf_keymap_free(&job.values);
+	gf_keymap_free(&job.values.map);
 	gf_arena_free(&job.names);
 	gf_columns_free(&job.key_refs);
 	return failed;

@@ -2,6 +2,7 @@
 #ifndef GF_TOOLS_PARTITION_PARTITION_H
 #define GF_TOOLS_PARTITION_PARTITION_H
 
+#include "codec/codec.h"
 #include "engine/job.h"
 
 enum gf_partition_mode {
@@ -15,7 +16,7 @@ enum gf_partition_mode {
 };
 enum gf_destination { GF_TO_DIRECTORY, GF_TO_FILTER, GF_TO_SELECTION, GF_TO_TAGS };
 
-struct gf_part_range {
+struct gf_selected_parts {
 	uint64_t first, last;
 };
 
@@ -28,12 +29,13 @@ struct gf_partition_job {
 	bool hive;
 
 	enum gf_destination destination;
-	const struct gf_part_range *selected;
+	const struct gf_selected_parts *selected;
 	size_t selected_count;
 	const char *filter;
 	uint64_t jobs;
-	bool force, gzip;
-	uint64_t max_parts; /* at most GF_MAX_PARTS if they are files */
+	bool force;
+	const struct gf_codec *codec; /* or NULL */
+	uint64_t max_parts;           /* at most GF_MAX_PARTS if they are files */
 };
 
 GF_MUST_USE int gf_partition(struct gf_job *, const struct gf_partition_job *, struct gf_error *err);

@@ -2,8 +2,9 @@
 #ifndef GF_TOOLS_PARTITION_PARTITIONER_H
 #define GF_TOOLS_PARTITION_PARTITIONER_H
 
-#include "engine/keymap.h"
-#include "file/fanout.h"
+#include "engine/appender.h"
+#include "engine/groupby.h"
+#include "engine/reread.h"
 #include "tools/partition/partition.h"
 
 struct gf_partitioner {
@@ -11,18 +12,19 @@ struct gf_partitioner {
 	const struct gf_partition_job *options;
 	struct gf_columns key_refs;
 	uint64_t fixed_parts; /* if the mode fixes their number; otherwise 0 */
-	struct gf_buffer bound_words, bound_starts;
-	struct gf_buffer copies; /* --quantiles: for each input, -1 or a scratch file with its bytes */
-	struct gf_buffer inputs; /* --quantiles: for gf_check_inputs */
+	struct gf_u64s bound_words;
+	struct gf_u32s bound_starts;
+	struct GF_ARRAY(int) copies; /* --quantiles: for each input, -1 or a scratch file with its bytes */
+	struct gf_noted_inputs inputs;
 
-	struct gf_directory directory;
-	struct gf_fanout fanout;
+	struct gf_part_files files;
 	struct gf_header header; /* for the top of each part */
 	size_t header_size;      /* that it has there, even if rows are only printed */
-	char suffix[8];          /* such as .csv.gz */
+	char suffix[16];         /* such as .csv.gz */
 
-	/* These change in one lane. */
-	struct gf_keymap values; /* each payload is a gf_value_part */
+	struct gf_groups values; /* each state is a gf_value_part */
+
+	/* These change in GF_SECTION_NUMBER. */
 	struct gf_arena names;
 	struct gf_buffer path;
 	uint64_t parts;  /* so far */

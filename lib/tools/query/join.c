@@ -8,7 +8,7 @@ enum { LARGEST_OUTPUT = 16 << 20 };
 
 struct joiner {
 	struct gf_unpacked unpacked;
-	struct gf_buffer spans, rows;
+	struct gf_spans fields;
 };
 
 static int ids_to_entries(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
@@ -35,15 +35,13 @@ static void mark_matches(const struct gf_querier *querier, const struct gf_batch
 	}
 }
 
-/* The values are the stored row without its key. In text, the head ends in a delimiter and the tail starts with
- * one. */
-static inline uint8_t *copy_values(uint8_t *out, const struct gf_stored_row *stored, struct gf_dialect dialect)
+/* The values are the stored row without its key. Its head ends in a separator, and its tail starts with one. */
+static inline uint8_t *copy_values(
+    uint8_t *out, const struct gf_stored_row *stored, uint8_t separator, size_t separator_size)
 {
-	if (stored->head.size && dialect.format == GF_BINARY) {
-		out = gf_copy_stored(out, stored->head);
-	} else if (stored->head.size) {
-		*out = dialect.delimiter;
-		out = gf_copy_stored(out + 1, stored->head) - 1;
+	if (stored->head.size) {
+		*out = separator;
+		out = gf_copy_stored(out + separator_size, stored->head) - separator_size;
 	}
 	return gf_copy_stored(out, stored->tail);
 }
@@ -53,12 +51,14 @@ static int convert_values(const struct gf_table *table, struct gf_step *step,
     const struct gf_stored_row *stored, struct gf_error *err)
 {
 	size_t size = stored->head.size + stored->tail.size;
-	uint8_t *values = gf_buffer_array(&((struct joiner *)step->local)->unpacked.text, size + 1, 1, err);
+	uint8_t *values = gf_buffer_room(&((struct joiner *)step->local)->unpacked.text, size + 1, err);
 
 	if (!values)
 		return -1;
-	copy_values(values, stored, table->shape.stored.dialect);
-	return size ? gf_line_row(&step->line, &table->shape.stored, values + 1, (uint32_t)size - 1, err) : 0;
+	copy_values(values, stored, 0, 1);
+	return size
+	    ? gf_line_row(&step->line, &table->shape.stored, (struct gf_text){values + 1, size - 1}, err)
+	    : 0;
 }
 
 static int print_replacement(const struct gf_querier *querier, struct gf_step *step,
@@ -66,15 +66,18 @@ static int print_replacement(const struct gf_querier *querier, struct gf_step *s
 {
 	const struct gf_line *fill = &querier->fill;
 	const struct gf_table *table = &querier->table;
+	bool joins_all_values = !querier->options->fields && table->spec.mode != GF_COMPACTING;
+	bool values_make_a_row =
+	    table->shape.values_around_key && gf_format_of(table->shape.stored.dialect)->separator_size;
 
-	if (entry && !querier->options->fields && table->spec.mode != GF_COMPACTING &&
-	    table->shape.values_around_key && !gf_is_binary(&table->shape.stored))
+	if (entry && joins_all_values && values_make_a_row)
 		return convert_values(table, step, stored, err);
 	if (entry)
 		return gf_print_joined(
 		    querier, &step->line, entry, stored, &((struct joiner *)step->local)->unpacked, err);
-	return fill->started || fill->out.size ? gf_line_raw(&step->line, fill->out.data, fill->out.size, err)
-	                                       : 0;
+	return fill->started || fill->out.size
+	    ? gf_line_raw(&step->line, (struct gf_text){fill->out.data, fill->out.size}, err)
+	    : 0;
 }
 
 /* --replace, when the rest of the row has to be converted. */
@@ -82,20 +85,21 @@ static int convert_around_key(const struct gf_querier *querier, struct gf_step *
     const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
 {
 	const struct gf_schema *schema = &querier->run.reader.schema;
-	const uint8_t *bytes = gf_step_row(step, row);
-	uint32_t key = querier->run.plan.columns[0].index, count;
-	const struct gf_span *fields = gf_list_fields(
-	    schema, bytes, step->batch.rows[row].size, &((struct joiner *)step->local)->spans, &count, err);
+	struct gf_spans *fields = &((struct joiner *)step->local)->fields;
+	struct gf_text text = gf_step_row(step, row);
+	uint32_t key = querier->run.plan.columns[0].index;
 
 	if (key == GF_WHOLE_ROW)
 		return print_replacement(querier, step, entry, stored, err);
-	for (uint32_t i = 0; fields && i < count; i++)
-		if (i == key ? print_replacement(querier, step, entry, stored, err)
-		             : gf_line_field(&step->line, schema, i, bytes, fields[i], err))
+	if (gf_list_fields(schema, text, fields, err))
+		return -1;
+	for (uint32_t i = 0; i < fields->count; i++)
+		if (i == key
+		        ? print_replacement(querier, step, entry, stored, err)
+		        : gf_line_cell(&step->line, gf_cell_at(schema, i, text.bytes, fields->items[i]), err))
 			return -1;
-	return fields ? 0 : -1;
+	return 0;
 }
-
 /* Prints one row of output, without its line end. `entry` is NULL for a row without a match. */
 static int print_pair(const struct gf_querier *querier, struct gf_step *step, uint32_t row,
     const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
@@ -106,24 +110,29 @@ static int print_pair(const struct gf_querier *querier, struct gf_step *step, ui
 	if (!querier->options->replace)
 		return gf_step_print_row(step, row, err) ? -1
 		                                         : print_replacement(querier, step, entry, stored, err);
-	if (!gf_dialect_passes(querier->run.plan.dialect, step->line.to))
+	if (!gf_run_copies_rows(&querier->run))
 		return convert_around_key(querier, step, row, entry, stored, err);
 	struct gf_span key = *gf_step_fields(step, row);
 	uint32_t after = key.start + key.size;
 
-	return gf_buffer_append(&step->line.out, data + whole.start, key.start - whole.start, err) ||
-	        print_replacement(querier, step, entry, stored, err) ||
-	        gf_buffer_append(&step->line.out, data + after, whole.start + whole.size - after, err)
-	    ? -1
-	    : 0;
+	if (gf_buffer_append(&step->line.out, data + whole.start, key.start - whole.start, err) ||
+	    print_replacement(querier, step, entry, stored, err))
+		return -1;
+	return gf_buffer_append(&step->line.out, data + after, whole.start + whole.size - after, err);
 }
 
+static int write_if_large(struct gf_step *step, struct gf_error *err)
+{
+	return GF_UNLIKELY(step->line.out.size > LARGEST_OUTPUT)
+	    ? gf_write_early(step->pass->run, &step->line, step->ticket, err)
+	    : 0;
+}
 static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	step->rows_out++;
 	if (gf_line_finish(&step->line, gf_step_line_end(step, row), err))
 		return -1;
-	return step->line.out.size > LARGEST_OUTPUT ? gf_step_flush(step, err) : 0;
+	return write_if_large(step, err);
 }
 
 static int print_miss(
@@ -144,7 +153,7 @@ struct printer {
 	struct gf_chunk chunk;
 	const struct gf_span *rows;
 	const uint64_t *entries;
-	struct gf_dialect to;
+	uint8_t separator, separator_size;
 	const uint8_t *excerpt; /* of the next match, or NULL */
 	size_t excerpt_size;
 };
@@ -156,13 +165,14 @@ GF_HD int copy_with_values(
 	struct gf_buffer *buffer = &job->step->line.out;
 	struct gf_span span = job->rows[row];
 	const uint8_t *bytes = job->chunk.data + span.start;
-	uint32_t end_size = gf_size_as_read(&job->chunk, span, job->to.format == GF_BINARY) - span.size;
+	uint32_t end_size = gf_size_as_read(&job->chunk, span) - span.size;
 
-	if ((GF_UNLIKELY(buffer->size > LARGEST_OUTPUT) && gf_step_flush(job->step, err)) ||
+	if (write_if_large(job->step, err) ||
 	    gf_buffer_reserve(buffer, span.size + stored->head.size + stored->tail.size + 2, err))
 		return -1;
 	uint8_t *start = buffer->data,
-	        *out = copy_values(gf_copy_loosely(start + buffer->size, bytes, span.size), stored, job->to);
+	        *out = copy_values(gf_copy_loosely(start + buffer->size, bytes, span.size), stored,
+	            job->separator, job->separator_size);
 
 	memcpy(out, bytes + span.size, 2);
 	buffer->size = (size_t)(out + end_size - start);
@@ -175,7 +185,7 @@ GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, str
 {
 	struct gf_buffer *buffer = &job->step->line.out;
 	struct gf_span span = job->rows[row], gap = {span.start + span.size, 0};
-	uint32_t size = gf_size_as_read(&job->chunk, span, false);
+	uint32_t size = gf_size_as_read(&job->chunk, span);
 	const uint8_t *data = job->chunk.data;
 	bool replace = job->querier->options->replace;
 
@@ -184,7 +194,7 @@ GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, str
 	gap = replace ? *gf_step_fields(job->step, row) : gap;
 	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, data + span.start, gap.start - span.start);
 
-	*out = job->to.delimiter;
+	*out = job->separator;
 	out = gf_put_decimal(out + !replace, id);
 	out = gf_copy_loosely(out, data + gap.start + gap.size, span.start + size - gap.start - gap.size);
 	buffer->size = (size_t)(out - buffer->data);
@@ -231,27 +241,13 @@ static enum method choose_method(const struct gf_querier *querier)
 	const struct gf_table *table = &querier->table;
 	struct gf_dialect to = querier->run.to;
 
-	if (querier->options->fields || querier->options->decode ||
-	    !gf_dialect_passes(querier->run.plan.dialect, to))
+	if (querier->options->fields || querier->options->decode || !gf_run_copies_rows(&querier->run))
 		return TAKE_APART;
 	if (table->spec.mode == GF_COMPACTING)
-		return to.format == GF_BINARY || gf_is_digit(to.delimiter) ? TAKE_APART : COPY_WITH_ID;
+		return gf_writes_digits(to) ? COPY_WITH_ID : TAKE_APART;
 	return table->shape.values_around_key && gf_dialect_passes(table->shape.stored.dialect, to)
 	    ? COPY_VALUES
 	    : TAKE_APART;
-}
-
-/* Listing the rows to print first keeps hits and misses from being a branch that cannot be predicted. */
-static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misses, uint32_t *rows)
-{
-	const uint64_t *entries = batch->values;
-	uint32_t count = 0;
-
-	for (uint32_t i = 0, total = batch->count; i < total; i++) {
-		rows[count] = i;
-		count += (entries[i] != 0) | keeps_misses;
-	}
-	return count;
 }
 
 /*
@@ -262,26 +258,26 @@ static uint32_t list_printed_rows(const struct gf_batch *batch, bool keeps_misse
 static __attribute__((noinline)) size_t copy_from_excerpts(
     struct printer *job, const uint32_t *listed, size_t first, size_t count)
 {
-	const struct printer local = *job;
+	const struct printer copy = *job;
 	struct gf_buffer *buffer = &job->step->line.out;
-	uint64_t last_safe = job->querier->table.index.entries_end - local.excerpt_size;
+	uint64_t last_safe = job->querier->table.index.entries_end - copy.excerpt_size;
 	uint8_t *out = buffer->data + buffer->size;
-	const uint8_t *excerpt = local.excerpt;
+	const uint8_t *excerpt = copy.excerpt;
 	size_t i = first;
 
-	for (struct gf_stored_row stored; i < count; i++, excerpt += local.excerpt_size) {
-		struct gf_span row = local.rows[listed[i]];
-		const uint8_t *end = local.chunk.data + row.start + row.size;
+	for (struct gf_stored_row stored; i < count; i++, excerpt += copy.excerpt_size) {
+		struct gf_span row = copy.rows[listed[i]];
+		const uint8_t *end = copy.chunk.data + row.start + row.size;
 		size_t key_end = 1 + (size_t)excerpt[0];
 
-		if (GF_UNLIKELY(local.entries[listed[i]] > last_safe || key_end >= local.excerpt_size ||
+		if (GF_UNLIKELY(copy.entries[listed[i]] > last_safe || key_end >= copy.excerpt_size ||
 		        !gf_get_row(
-		            excerpt + key_end, local.excerpt_size - key_end, (struct gf_text){0}, &stored)))
+		            excerpt + key_end, copy.excerpt_size - key_end, (struct gf_text){0}, &stored)))
 			break;
-		out = copy_values(gf_copy_loosely(out, local.chunk.data + row.start, row.size), &stored,
-		    (struct gf_dialect){GF_DELIMITED, local.to.delimiter, false, false});
+		out = copy_values(
+		    gf_copy_loosely(out, copy.chunk.data + row.start, row.size), &stored, copy.separator, 1);
 		memcpy(out, end, 2);
-		out += gf_line_end_size(end, local.chunk.terminator);
+		out += gf_line_end_size(end, copy.chunk.terminator);
 	}
 	buffer->size = (size_t)(out - buffer->data);
 	job->excerpt = excerpt;
@@ -293,11 +289,13 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
     const uint32_t *listed, size_t count, struct gf_error *err)
 {
 	const struct gf_batch *batch = &step->batch;
-	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values, step->line.to,
-	    batch->excerpts, step->pass->task.excerpt_size};
-	bool in_bulk = method == COPY_VALUES && job.excerpt && job.to.format != GF_BINARY &&
-	    querier->options->join == GF_INNER && gf_blocks_all_trusted(&querier->table.blocks) &&
+	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values,
+	    step->line.to.delimiter, gf_format_of(step->line.to)->separator_size, batch->excerpts,
+	    step->pass->task.excerpt_size};
+	bool has_sound_excerpts = job.excerpt && gf_blocks_all_trusted(&querier->table.blocks) &&
 	    querier->table.index.entries_end > job.excerpt_size;
+	bool in_bulk = method == COPY_VALUES && job.separator_size && querier->options->join == GF_INNER &&
+	    has_sound_excerpts;
 
 	for (size_t i = 0; i < count; i++) {
 		if (in_bulk &&
@@ -320,16 +318,12 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 
 static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
 {
-	const struct gf_batch *batch = &step->batch;
-	bool keeps_misses = querier->options->join != GF_INNER;
-	uint32_t *rows = batch->hits, count = batch->hit_count;
+	uint32_t count;
+	const uint32_t *rows =
+	    gf_step_list(step, querier->options->join == GF_INNER ? GF_HITS : GF_HITS_AND_MISSES, &count, err);
 
-	if (!rows || keeps_misses) {
-		if (!(rows = gf_buffer_array(
-		          &((struct joiner *)step->local)->rows, (size_t)batch->count + 1, sizeof *rows, err)))
-			return -1;
-		count = list_printed_rows(batch, keeps_misses, rows);
-	}
+	if (!rows)
+		return -1;
 	/* Each method gets a loop of its own. */
 	switch (choose_method(querier)) {
 	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);
@@ -363,44 +357,49 @@ static int answer(void *context, struct gf_step *step, struct gf_error *err)
 	if (querier->options->decode && ids_to_entries(querier, step, err))
 		return -1;
 	if (join == GF_SEMI || join == GF_ANTI)
-		return gf_step_print_filtered(step, join == GF_ANTI, err);
+		return gf_step_print(step, join == GF_SEMI ? GF_HITS : GF_MISSES, err);
 	if (join == GF_FULL)
 		mark_matches(querier, &step->batch);
 	return join == GF_COUNT ? print_counts(querier, step, err) : print_joined_rows(querier, step, err);
 }
 
-static int check_for_spaces(void *context, struct gf_step *step, struct gf_error *err)
+static void close_joiner(void *context, struct gf_step *step)
 {
-	return gf_check_for_spaces(context, step, err);
-}
-
-static void close_joiner(void *context, void *state)
-{
-	struct joiner *local = state;
+	struct joiner *local = step->local;
 
 	(void)context;
 	gf_unpacked_free(&local->unpacked);
-	gf_buffer_free(&local->spans);
-	gf_buffer_free(&local->rows);
+	gf_array_free(&local->fields);
+}
+
+/* Sets the querier's fill, and fills in the header if there is one. */
+static int describe_output(struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
+{
+	const struct gf_run *run = &querier->run;
+	const struct gf_query_job *options = querier->options;
+	bool replaces_row =
+	    options->replace && run->plan.columns[0].index == GF_WHOLE_ROW && run->reader.schema.width > 1;
+
+	if (header && !replaces_row && gf_header_columns(header, &run->reader.schema, err))
+		return -1;
+	if (options->join <= GF_FULL)
+		return gf_describe_joined(querier, !options->replace || replaces_row ? header : NULL, err);
+	return header && options->join == GF_COUNT
+	    ? gf_header_name(header, options->prefix, gf_text_of("count"), err)
+	    : 0;
 }
 
 static int start_output(struct gf_querier *querier, struct gf_error *err)
 {
 	struct gf_run *run = &querier->run;
-	const struct gf_query_job *options = querier->options;
 	struct gf_header header = {.line.to = run->to};
-	bool prints = gf_run_prints_header(run, &run->reader.schema), adds = options->join <= GF_FULL;
-	bool whole_row_replaced =
-	    options->replace && run->plan.columns[0].index == GF_WHOLE_ROW && run->reader.schema.width > 1;
-	bool failed = (prints && !whole_row_replaced && gf_header_columns(&header, &run->reader.schema, err)) ||
-	    (adds &&
-	        gf_describe_joined(
-	            querier, prints && (!options->replace || whole_row_replaced) ? &header : NULL, err)) ||
-	    (prints && options->join == GF_COUNT && gf_header_name(&header, options->prefix, "count", err)) ||
-	    (prints && gf_run_put_header(run, &header, run->reader.schema.line_end, err));
+	bool prints = gf_prints_header(&run->reader.schema, run->to);
+	int failed = describe_output(querier, prints ? &header : NULL, err);
 
+	if (!failed && prints)
+		failed = gf_run_put_header(run, &header, run->reader.schema.line_end, err);
 	gf_header_free(&header);
-	return failed ? -1 : 0;
+	return failed;
 }
 
 /* Enough for most entries, if they are short and have one row each. Otherwise 0. */
@@ -422,15 +421,14 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	    .local_size = sizeof(struct joiner),
 	    .runs_ahead = true,
 	    .work = answer,
-	    .commit = options->decode ? NULL : check_for_spaces,
+	    .commit = options->decode ? NULL : gf_check_for_spaces,
 	    .close = close_joiner};
 
 	pass.task.kind = options->decode ? GF_TASK_KEYS : GF_TASK_PROBE;
 	pass.task.wants_fields = options->replace;
 	pass.task.excerpt_size = options->join <= GF_FULL ? excerpt_size_for(&querier->table) : 0;
-	if (options->fill && querier->run.to.format == GF_BINARY)
-		return gf_fail_usage(
-		    err, "--fill does not apply to binary output, which is filled with zero bytes");
+	if (gf_check_fill(querier->run.to, options->fill, err))
+		return -1;
 	if (options->join == GF_FULL &&
 	    !(querier->matched = gf_bulk_alloc(querier->table.index.entries_end / 16 + 1, 1, err)))
 		return -1;

@@ -2,8 +2,8 @@
 #ifndef GF_TOOLS_QUERY_QUERIER_H
 #define GF_TOOLS_QUERY_QUERIER_H
 
-#include "engine/pass.h"
-#include "table/table.h"
+#include "engine/print.h"
+#include "table/keys.h"
 #include "tools/query/query.h"
 
 /* Stand-ins for a column's index. */
@@ -17,10 +17,9 @@ struct gf_querier {
 	struct gf_columns key_refs, field_refs;
 
 	/*
-	 * What a match adds to a row: these gf_columns of the table, or with `other_values` all but its
-	 * keys.
+	 * What a match adds to a row: these columns of the table, or with `other_values` all but its keys.
 	 */
-	struct gf_buffer joined;
+	struct gf_column_array joined;
 	bool other_values;
 
 	struct gf_line fill; /* those columns for a row without a match */
@@ -28,28 +27,14 @@ struct gf_querier {
 	uint64_t rows_checked_for_spaces;
 };
 
-/* One thread's room for taking stored rows apart. Starts as zeros. */
-struct gf_unpacked {
-	struct gf_buffer text, spans;
-	const struct gf_span *fields;
-	uint32_t count;
-};
-
-GF_MUST_USE int gf_unpack(
-    const struct gf_table *, const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
-void gf_unpacked_free(struct gf_unpacked *);
 /* One column of the table, by its index in the table's input or by a stand-in. */
 GF_MUST_USE int gf_print_column(const struct gf_querier *, struct gf_line *, const struct gf_entry *,
     const struct gf_unpacked *, uint32_t index, struct gf_error *err);
 /* What a match adds to a row. */
 GF_MUST_USE int gf_print_joined(const struct gf_querier *, struct gf_line *, const struct gf_entry *,
     const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
-GF_MUST_USE int gf_print_fill(
-    const struct gf_querier *, struct gf_line *, uint32_t binary_size, struct gf_error *err);
 /* The name of the joined column at this place, before any prefix or suffix. */
 struct gf_text gf_joined_name(const struct gf_querier *, uint32_t place, struct gf_name_room *);
-/* Puts what a failure concerns, such as a file, before the message that has been set. Returns -1. */
-int gf_blame(const char *subject, struct gf_error *err);
 /* Sets the querier's `fill` and, if `header` is not NULL, adds the joined columns' names to it. */
 GF_MUST_USE int gf_describe_joined(struct gf_querier *, struct gf_header *, struct gf_error *err);
 
@@ -57,7 +42,7 @@ GF_MUST_USE int gf_join_input(struct gf_querier *, struct gf_error *err);
 /* The end of --join=full. */
 GF_MUST_USE int gf_print_unmatched(struct gf_querier *, struct gf_error *err);
 /* Warns, once, if one of the first rows would match but for spaces. Call in each commit. */
-GF_MUST_USE int gf_check_for_spaces(struct gf_querier *, const struct gf_step *, struct gf_error *err);
+GF_MUST_USE int gf_check_for_spaces(void *querier, struct gf_step *, struct gf_error *err);
 
 GF_MUST_USE int gf_dump_table(struct gf_querier *, struct gf_error *err);
 /* Returns 1 if some key was not found. */
@@ -69,8 +54,5 @@ static inline struct gf_task gf_probe_task(struct gf_table *table, const struct 
 	return (struct gf_task){
 	    .kind = GF_TASK_PROBE, .plan = plan, .index = table->index, .blocks = &table->blocks};
 }
-
-/* Output is written in pieces of about this size. */
-#define GF_OUTPUT_STEP ((size_t)256 << 10)
 
 #endif

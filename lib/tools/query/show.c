@@ -1,16 +1,7 @@
 /* --dump, --get and --info, which read no input. */
 #include <inttypes.h>
 
-#include "schema/plan.h"
 #include "tools/query/querier.h"
-
-struct showing {
-	struct gf_querier *querier;
-	struct gf_line line;
-	struct gf_unpacked row;
-	uint64_t rows_out;
-	struct gf_ticket *ticket; /* of the stretch, in a dump */
-};
 
 /*
  * A dump is printed in stretches of about this many bytes of entries. Output is written early past the
@@ -26,7 +17,7 @@ struct dump {
 /* A compacting table shows its key as --get takes it and --decode gives it: in the order of -k. */
 static bool shows_key_order(const struct gf_table *table)
 {
-	uint32_t width = gf_count_columns(&table->shape.keys);
+	uint32_t width = table->shape.keys.count;
 
 	return table->spec.mode == GF_COMPACTING && width > 1 && width == table->shape.stored.width;
 }
@@ -36,8 +27,8 @@ static uint32_t index_of_place(const struct gf_table *table, uint32_t place)
 	const struct gf_table_shape *shape = &table->shape;
 
 	if (shows_key_order(table))
-		return gf_column_at(&shape->keys, place)->index;
-	return shape->whole_rows ? place : ((const uint32_t *)shape->kept.data)[place];
+		return shape->keys.items[place].index;
+	return shape->whole_rows ? place : (shape->kept.items)[place];
 }
 
 /* With -f, the keys are shown and only some of the values. */
@@ -49,87 +40,52 @@ static bool is_shown(const struct gf_querier *querier, uint32_t index)
 	    gf_has_column(&shape->keys, index) || gf_has_column(&querier->joined, index);
 }
 
-static int print_stored_columns(
-    struct showing *job, const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
+static int print_stored_columns(const struct gf_querier *querier, struct gf_page *page,
+    const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
 {
-	const struct gf_querier *querier = job->querier;
+	struct gf_unpacked *row = (struct gf_unpacked *)page->local;
 	const struct gf_table_shape *shape = &querier->table.shape;
 
 	if (!querier->options->fields && !shows_key_order(&querier->table) &&
-	    gf_dialect_passes(shape->stored.dialect, job->line.to))
-		return gf_line_raw(&job->line, NULL, 0, err) ? -1 : gf_append_row(&job->line.out, stored, err);
-	if (gf_unpack(&querier->table, stored, &job->row, err))
+	    gf_dialect_passes(shape->stored.dialect, page->line.to))
+		return gf_line_start_field(&page->line, 0, err) ? gf_append_row(&page->line.out, stored, err)
+		                                                : -1;
+	if (gf_unpack(shape, stored, row, err))
 		return -1;
-	for (uint32_t place = 0; place < job->row.count && (shape->whole_rows || place < shape->stored.width);
-	     place++) {
+	for (uint32_t place = 0;
+	     place < row->fields.count && (shape->whole_rows || place < shape->stored.width); place++) {
 		uint32_t index = index_of_place(&querier->table, place);
 
-		if (is_shown(querier, index) &&
-		    gf_print_column(querier, &job->line, entry, &job->row, index, err))
-			return gf_blame(querier->table.blocks.name, err);
+		if (is_shown(querier, index) && gf_print_column(querier, &page->line, entry, row, index, err))
+			return gf_blame(err, "%s", querier->table.blocks.name);
 	}
 	return 0;
 }
 
-static int write_early(struct showing *job, struct gf_error *err)
-{
-	struct gf_output *output = &job->querier->run.output;
-
-	return gf_output_pack(output, &job->line.out, err) || (job->ticket && gf_await_commit(job->ticket)) ||
-	        gf_output_write(output, &job->line.out, err)
-	    ? -1
-	    : 0;
-}
-
 /* Prints the entry at `offset`, and moves that on to the next one. */
-static int print_entry(struct showing *job, uint64_t *offset, struct gf_error *err)
+static int print_entry(struct gf_querier *querier, struct gf_page *page, uint64_t *offset, struct gf_error *err)
 {
-	struct gf_querier *querier = job->querier;
 	struct gf_stored_row stored;
 	struct gf_entry entry;
 
 	if (gf_read_entry(&querier->table, *offset, &entry, err))
 		return -1;
-	job->rows_out += entry.rows_left;
+	page->rows += entry.rows_left;
 	for (uint32_t index = GF_ID_COLUMN;
 	     querier->table.spec.mode == GF_COMPACTING && index <= GF_COUNT_COLUMN; index++)
-		if (is_shown(querier, index) && gf_print_column(querier, &job->line, &entry, NULL, index, err))
+		if (is_shown(querier, index) && gf_print_column(querier, &page->line, &entry, NULL, index, err))
 			return -1;
-	while (entry.rows_left)
+	while (entry.rows_left) {
 		if (gf_read_row(&querier->table, &entry, &stored, err) ||
-		    print_stored_columns(job, &entry, &stored, err) ||
-		    gf_line_finish(&job->line, stored.line_end, err) ||
-		    (job->line.out.size > LARGEST_OUTPUT && write_early(job, err)))
+		    print_stored_columns(querier, page, &entry, &stored, err) ||
+		    gf_line_finish(&page->line, stored.line_end, err))
 			return -1;
+		if (page->line.out.size > LARGEST_OUTPUT &&
+		    gf_write_early(&querier->run, &page->line, page->ticket, err))
+			return -1;
+	}
 	*offset = entry.next;
 	return 0;
-}
-
-static int commit_showing(void *context, void *state, struct gf_error *err)
-{
-	struct showing *job = state;
-
-	(void)context;
-	job->querier->run.job->stats.rows_out += job->rows_out;
-	job->rows_out = 0;
-	return gf_output_write(&job->querier->run.output, &job->line.out, err);
-}
-
-static void close_showing(void *context, void *state)
-{
-	struct showing *job = state;
-
-	(void)context;
-	gf_line_free(&job->line);
-	gf_unpacked_free(&job->row);
-}
-
-static int finish_showing(struct showing *job, bool failed, struct gf_error *err)
-{
-	failed = failed || gf_output_pack(&job->querier->run.output, &job->line.out, err) ||
-	    commit_showing(NULL, job, err);
-	close_showing(NULL, job);
-	return failed ? -1 : 0;
 }
 
 static int name_dumped_columns(const struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
@@ -140,8 +96,8 @@ static int name_dumped_columns(const struct gf_querier *querier, struct gf_heade
 	if (table->shape.whole_rows && !compacting && !querier->options->fields)
 		return gf_header_columns(header, &table->spec.schema, err);
 	if (compacting &&
-	    ((is_shown(querier, GF_ID_COLUMN) && gf_header_name(header, NULL, "id", err)) ||
-	        (is_shown(querier, GF_COUNT_COLUMN) && gf_header_name(header, NULL, "count", err))))
+	    ((is_shown(querier, GF_ID_COLUMN) && gf_header_name(header, NULL, gf_text_of("id"), err)) ||
+	        (is_shown(querier, GF_COUNT_COLUMN) && gf_header_name(header, NULL, gf_text_of("count"), err))))
 		return -1;
 	for (uint32_t place = 0; place < table->shape.stored.width; place++) {
 		uint32_t index = index_of_place(table, place);
@@ -180,88 +136,52 @@ static size_t find_stretches(struct gf_table *table, uint64_t *starts, size_t mo
 	return count;
 }
 
-static int print_stretch(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+static int print_stretch(void *context, struct gf_page *page, struct gf_error *err)
 {
 	const struct dump *dump = context;
-	struct gf_querier *querier = dump->querier;
-	struct showing *job = state;
-	uint64_t offset = dump->starts[ticket->number], end = dump->starts[ticket->number + 1];
+	uint64_t offset = dump->starts[page->ticket->number], end = dump->starts[page->ticket->number + 1];
 
-	job->querier = querier;
-	job->line.to = querier->run.to;
-	job->ticket = ticket;
 	while (offset < end)
-		if (print_entry(job, &offset, err))
+		if (print_entry(dump->querier, page, &offset, err))
 			return -1;
-	if (offset > end)
-		return gf_blocks_damaged(&querier->table.blocks, err);
-	return gf_output_pack(&querier->run.output, &job->line.out, err);
+	return offset > end ? gf_blocks_damaged(&dump->querier->table.blocks, err) : 0;
 }
 
-static bool may_leave(void *context, void *state)
+static void close_page(struct gf_page *page)
 {
-	(void)context;
-	return ((struct showing *)state)->line.out.size < LARGEST_OUTPUT / 2;
+	gf_unpacked_free((struct gf_unpacked *)page->local);
+}
+
+static int print_pages(struct gf_querier *querier, uint64_t count,
+    int (*print)(void *, struct gf_page *, struct gf_error *), void *context, struct gf_error *err)
+{
+	return gf_print_pages((struct gf_pages){&querier->run, context, sizeof(struct gf_unpacked), count, NULL,
+	                          print, close_page},
+	    err);
 }
 
 static int print_entries(struct gf_querier *querier, struct gf_error *err)
 {
 	size_t most = querier->table.index.entries_end / STRETCH + 1;
 	struct dump dump = {querier, gf_alloc(most + 1, sizeof *dump.starts, err)};
-	int failed = !dump.starts ||
-	    gf_pipeline_run(&(struct gf_pipeline){.context = &dump,
-	                        .state_size = sizeof(struct showing),
-	                        .threads = querier->run.job->threads,
-	                        .count = find_stretches(&querier->table, dump.starts, most),
-	                        .work = print_stretch,
-	                        .commit = commit_showing,
-	                        .may_leave = may_leave,
-	                        .close = close_showing},
-	        err);
+	int failed = dump.starts ? print_pages(querier, find_stretches(&querier->table, dump.starts, most),
+	                               print_stretch, &dump, err)
+	                         : -1;
 
 	free(dump.starts);
-	return failed ? -1 : 0;
+	return failed;
 }
 
 int gf_dump_table(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
 	struct gf_header header = {.line.to = querier->run.to};
-	bool failed = gf_run_prints_header(&querier->run, &table->spec.schema) &&
+	bool failed = gf_prints_header(&table->spec.schema, querier->run.to) &&
 	    (name_dumped_columns(querier, &header, err) ||
 	        gf_run_put_header(&querier->run, &header, table->spec.schema.line_end, err));
 
 	gf_header_free(&header);
 	return failed ? -1 : print_entries(querier, err);
-}
-
-/* A key from the command line is a row that ends in NUL. One of several columns is split as the table's rows
- * are. */
-static int plan_for_get(
-    const struct gf_table *table, const char *first_key, struct gf_plan *plan, struct gf_error *err)
-{
-	uint32_t width = gf_count_columns(&table->shape.keys);
-	bool binary = gf_is_binary(&table->spec.schema);
-
-	if (binary && table->shape.whole_key)
-		return gf_fail(err,
-		    "%s: the key is a whole binary record, which --get cannot spell; build the table with -k",
-		    table->blocks.name);
-	gf_plan_start_for_option(plan);
-	gf_plan_add_nulls(plan, &table->spec.spelling, binary);
-	plan->width = width;
-	if (width > 1)
-		plan->dialect = binary
-		    ? (struct gf_dialect){GF_DELIMITED, strchr(first_key, '\t') ? '\t' : ',', false, true}
-		    : table->spec.schema.dialect;
-	for (uint32_t i = 0; i < width; i++) {
-		struct gf_column column = *gf_column_at(&table->shape.keys, i);
-
-		column.index = width > 1 ? i : GF_WHOLE_ROW;
-		if (gf_plan_add(plan, column, GF_HASHED, err))
-			return -1;
-	}
-	return 0;
 }
 
 static int find_entry(struct gf_worker *worker, const struct gf_plan *plan, const char *key, uint64_t *offset,
@@ -274,7 +194,7 @@ static int find_entry(struct gf_worker *worker, const struct gf_plan *plan, cons
 	if (!row)
 		return -1;
 	chunk.data = memcpy(row, key, chunk.size);
-	if (worker->process(worker, &chunk, NULL, &batch, err))
+	if (gf_process(worker, &chunk, NULL, &batch, err))
 		return -1;
 	if (batch.count != 1)
 		return gf_fail_usage(err,
@@ -285,31 +205,44 @@ static int find_entry(struct gf_worker *worker, const struct gf_plan *plan, cons
 	return 0;
 }
 
+struct lookups {
+	struct gf_querier *querier;
+	struct gf_worker *worker;
+	bool missing;
+};
+
+static int print_found(void *context, struct gf_page *page, struct gf_error *err)
+{
+	struct lookups *job = context;
+	const struct gf_query_job *options = job->querier->options;
+
+	for (size_t i = 0; i < options->get_count; i++) {
+		uint64_t offset = 0;
+
+		if (find_entry(
+		        job->worker, job->worker->session->task->plan, options->get_keys[i], &offset, err))
+			return -1;
+		job->missing |= offset == 0;
+		if (offset && print_entry(job->querier, page, &offset, err))
+			return -1;
+	}
+	return 0;
+}
+
 int gf_get_keys(struct gf_querier *querier, struct gf_error *err)
 {
-	const struct gf_query_job *options = querier->options;
-	struct gf_backend *host = querier->run.job->host;
-	struct showing job = {.querier = querier, .line.to = querier->run.to};
 	struct gf_plan plan;
 	struct gf_task task = gf_probe_task(&querier->table, &plan);
-	struct gf_worker *worker = NULL;
 
 	if (querier->table.spec.schema.width == 0)
 		return 1;
-	bool missing = false,
-	     failed = plan_for_get(&querier->table, options->get_keys[0], &plan, err) ||
-	    !(worker = host->open(host, &task, err));
+	if (gf_plan_for_get(&plan, &querier->table, querier->options->get_keys[0], err))
+		return -1;
+	struct lookups job = {querier, gf_open_alone(querier->run.job->host, &task, err), false};
+	int failed = job.worker ? print_pages(querier, 1, print_found, &job, err) : -1;
 
-	for (size_t i = 0; !failed && i < options->get_count; i++) {
-		uint64_t offset = 0;
-
-		failed = find_entry(worker, &plan, options->get_keys[i], &offset, err);
-		missing |= offset == 0;
-		failed = failed || (offset && print_entry(&job, &offset, err));
-	}
-	if (worker)
-		worker->close(worker);
-	return finish_showing(&job, failed, err) ? -1 : missing;
+	gf_close_alone(job.worker);
+	return failed ? -1 : job.missing;
 }
 
 /* Control bytes would break the line apart. */
@@ -324,7 +257,7 @@ static int append_printable(struct gf_buffer *out, struct gf_text text, struct g
 static int append_value_names(const struct gf_querier *querier, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
-	uint32_t count = querier->other_values ? table->spec.schema.width : gf_count_columns(&querier->joined);
+	uint32_t count = querier->other_values ? table->spec.schema.width : querier->joined.count;
 	struct gf_name_room room;
 	bool any = false;
 
@@ -341,30 +274,28 @@ static int append_value_names(const struct gf_querier *querier, struct gf_buffer
 	return 0;
 }
 
-static const char *dialect_name(struct gf_dialect dialect)
+static int describe_table(void *context, struct gf_page *page, struct gf_error *err)
 {
-	static const char *const names[] = {
-	    [GF_LINES] = "lines", [GF_DELIMITED] = "csv", [GF_WORDS] = "whitespace", [GF_BINARY] = "binary"};
+	const struct gf_querier *querier = context;
+	const struct gf_table *table = &querier->table;
+	const struct gf_table_spec *spec = &table->spec;
+	struct gf_dialect dialect = spec->schema.dialect;
+	struct gf_buffer *out = &page->line.out;
 
-	return dialect.format == GF_DELIMITED && dialect.delimiter == '\t' ? "tsv" : names[dialect.format];
+	if (gf_buffer_printf(out, err,
+	        "format\t%d\nmode\t%s\nkeys\t%" PRIu64 "\nrows\t%" PRIu64 "\nslots\t%" PRIu64
+	        "\nbytes\t%" PRIu64 "\ndialect\t%s\nheader\t%s\nkey\t",
+	        GF_TABLE_VERSION, gf_mode_name(spec->mode), table->counts.keys, table->counts.rows,
+	        table->counts.home_buckets * GF_BUCKET_SLOTS, table->file_size,
+	        gf_format_of(dialect)->names(dialect, spec->schema.width).dialect, spec->header ? "yes" : "no"))
+		return -1;
+	if (append_printable(out, gf_text_of(spec->keys ? spec->keys : "(whole row)"), err) ||
+	    gf_buffer_printf(out, err, "\nvalues\t") || append_value_names(querier, out, err))
+		return -1;
+	return gf_buffer_printf(out, err, "\n");
 }
 
 int gf_print_info(struct gf_querier *querier, struct gf_error *err)
 {
-	const struct gf_table *table = &querier->table;
-	const struct gf_table_spec *spec = &table->spec;
-	const char *key = spec->keys ? spec->keys : "(whole row)";
-	struct showing job = {.querier = querier};
-	struct gf_buffer *out = &job.line.out;
-	bool failed = gf_buffer_printf(out, err,
-	                  "format\t%d\nmode\t%s\nkeys\t%" PRIu64 "\nrows\t%" PRIu64 "\nslots\t%" PRIu64
-	                  "\nbytes\t%" PRIu64 "\ndialect\t%s\nheader\t%s\nkey\t",
-	                  GF_TABLE_VERSION, gf_mode_name(spec->mode), table->counts.keys, table->counts.rows,
-	                  table->counts.home_buckets * GF_BUCKET_SLOTS, table->file_size,
-	                  dialect_name(spec->schema.dialect), spec->header ? "yes" : "no") ||
-	    append_printable(out, (struct gf_text){(const uint8_t *)key, strlen(key)}, err) ||
-	    gf_buffer_printf(out, err, "\nvalues\t") || append_value_names(querier, out, err) ||
-	    gf_buffer_printf(out, err, "\n");
-
-	return finish_showing(&job, failed, err);
+	return print_pages(querier, 1, describe_table, querier, err);
 }

@@ -36,41 +36,6 @@ static uint8_t *put_spelling(
 	return out;
 }
 
-static int add_counts(void *context, struct gf_step *step, unsigned lane, const uint32_t *rows, uint32_t count,
-    struct gf_error *err)
-{
-	uint8_t **records = ((struct gf_keymap_hand *)step->local)->records;
-
-	(void)context, (void)lane, (void)err;
-	if (step->batch.weights) {
-		gf_keymap_add_weights(step->local, &step->batch, rows, count);
-		return 0;
-	}
-	for (uint32_t i = 0; i < count; i++)
-		++*gf_record_payload(records[rows[i]], uint64_t);
-	return 0;
-}
-
-static int count_batch(void *context, struct gf_step *step, struct gf_error *err)
-{
-	struct gf_ranker *ranker = context;
-	struct gf_keymap_hooks hooks = {NULL, spelling_bound, put_spelling, add_counts};
-
-	return gf_keymap_add_batch(&ranker->counted, step->local, step, &hooks, err)
-	    ? -1
-	    : gf_defer_rows(&ranker->rounds, step, step->local, err);
-}
-
-static int commit_batch(void *context, struct gf_step *step, struct gf_error *err)
-{
-	return gf_keymap_commit(&((struct gf_ranker *)context)->counted, step->local, err);
-}
-
-static void close_hand(void *context, void *hand)
-{
-	gf_keymap_hand_close(&((struct gf_ranker *)context)->counted, hand);
-}
-
 /* A record from its count to its end, which is what is kept of a key. */
 static struct gf_text with_count(const struct gf_ranker *ranker, const uint8_t *record)
 {
@@ -82,17 +47,17 @@ static struct gf_text with_count(const struct gf_ranker *ranker, const uint8_t *
 	return (struct gf_text){start, (size_t)(end - start)};
 }
 
-static int shed_counts(void *context, struct gf_error *err)
+static int emit_counts(void *context, struct gf_error *err)
 {
 	struct gf_ranker *ranker = context;
-	const struct gf_keymap *map = &ranker->counted;
-	uint8_t **records = gf_keymap_records(map);
+	const struct gf_keymap *map = &ranker->counted.map;
+	uint8_t **records = map->records;
 
-	for (size_t i = 0, count = gf_keymap_count(map); i < count; i++)
-		if (gf_extsort_put_bytes(
-		        &ranker->shed_counts, gf_keymap_first(map, i), 0, with_count(ranker, records[i]), err))
+	for (size_t i = 0, count = map->count; i < count; i++)
+		if (gf_extsort_put_bytes(&ranker->spilled_counts, gf_keymap_first(map, i), 0,
+		        with_count(ranker, records[i]), err))
 			return -1;
-	return gf_extsort_end_run(&ranker->shed_counts, err);
+	return gf_extsort_end_run(&ranker->spilled_counts, err);
 }
 
 /* The ranking of the group whose columns start this key. Returns NULL with err set. */
@@ -102,9 +67,9 @@ static struct gf_ranking *ranking_for(struct gf_ranker *ranker, const uint8_t *r
 
 	for (uint32_t i = 0; i < ranker->group_width; i++)
 		group.size += GF_KEY_LENGTH_SIZE + gf_load_prefix(group.bytes + group.size, GF_KEY_LENGTH_SIZE);
-	uint8_t *found = gf_keymap_add(&ranker->groups, group, (struct gf_text){0}, err);
+	uint8_t *found = gf_keymap_add(&ranker->groups.map, group, (struct gf_text){0}, err);
 
-	return found ? gf_record_payload(found, struct gf_ranking) : NULL;
+	return found ? gf_record_state(found, struct gf_ranking) : NULL;
 }
 
 struct offering {
@@ -136,7 +101,7 @@ static inline int offer_count(struct offering *job, const uint8_t *record, struc
 {
 	struct gf_ranker *ranker = job->ranker;
 	struct gf_ranking *ranking = ranker->group_width ? ranking_for(ranker, record, err) : &ranker->single;
-	uint64_t twice = 2 * *gf_record_payload(record, const uint64_t),
+	uint64_t twice = 2 * *gf_record_state(record, const uint64_t),
 	         word = ranker->options->ascending ? -twice : twice;
 
 	if (!ranking)
@@ -144,13 +109,14 @@ static inline int offer_count(struct offering *job, const uint8_t *record, struc
 	return gf_may_rank(ranker->stores, ranking, word) ? keep_count(job, ranking, record, word, err) : 0;
 }
 
-/* In order of first appearance, which settles ties. The keys are either all in the map or all on runs. */
+/* In order of first appearance, which settles ties. The keys are either all in the map or all in sorted runs.
+ */
 static int offer_counts(struct offering *job, struct gf_error *err)
 {
-	struct gf_extsort *spill = &job->ranker->shed_counts;
-	uint8_t **records = gf_keymap_records(&job->ranker->counted);
+	struct gf_extsort *spill = &job->ranker->spilled_counts;
+	uint8_t **records = job->ranker->counted.map.records;
 
-	for (size_t i = 0, count = gf_keymap_count(&job->ranker->counted); i < count; i++) {
+	for (size_t i = 0, count = job->ranker->counted.map.count; i < count; i++) {
 		__builtin_prefetch(records[i + GF_LEAD < count ? i + GF_LEAD : i] - sizeof(uint64_t));
 		if (offer_count(job, records[i], err))
 			return -1;
@@ -166,22 +132,15 @@ static int offer_counts(struct offering *job, struct gf_error *err)
 
 int gf_rank_counts(struct gf_ranker *ranker, struct gf_error *err)
 {
-	struct gf_keymap *map = &ranker->counted;
+	struct gf_keymap *map = &ranker->counted.map;
+	struct gf_aggregate counts = {sizeof(uint64_t), spelling_bound, put_spelling, gf_count_update,
+	    gf_count_merge, emit_counts, GF_MERGE_REPEATS, .reads_only_fields = true};
 
-	if (gf_keymap_open(map, gf_lanes_for(ranker->run.job->threads), sizeof(uint64_t), err))
+	if (gf_groups_open(&ranker->counted, counts, ranker->run.job->threads, err) ||
+	    gf_keymap_open(&ranker->groups.map, 1, sizeof(struct gf_ranking), err))
 		return -1;
-	struct gf_pass pass = {.run = &ranker->run,
-	    .task = gf_keymap_task(map, GF_MERGE_REPEATS),
-	    .context = ranker,
-	    .local_size = sizeof(struct gf_keymap_hand),
-	    .lanes = map->lanes,
-	    .work = count_batch,
-	    .commit = commit_batch,
-	    .close = close_hand};
-
-	ranker->rounds =
-	    (struct gf_rounds){.pass = &pass, .map = map, .end_round = shed_counts, .reads_only_keys = true};
-	if (gf_run_rounds(&ranker->rounds, err))
+	if (gf_group_by(&ranker->counted,
+	        &(struct gf_pass){.run = &ranker->run, .context = ranker, .runs_ahead = true}, err))
 		return -1;
 	gf_keymap_seal(map);
 	struct offering job = {.ranker = ranker, .spill_above = gf_spill_threshold(ranker->run.job->memory)};
@@ -201,15 +160,11 @@ int gf_print_count(
 	const uint8_t *spelling = gf_record_extra(record),
 	              *at = *spelling & SPELLED_AS_KEY ? record : spelling + 1;
 
-	if (gf_line_number(line, *gf_record_payload(record, const uint64_t), sizeof(uint64_t), err))
+	if (gf_line_number(line, *gf_record_state(record, const uint64_t), sizeof(uint64_t), err))
 		return -1;
 	for (uint32_t i = 0; i < plan->key_count; i++) {
 		struct gf_text field = gf_record_key(at);
-		uint32_t index = plan->columns[i].index, size = (uint32_t)field.size;
-
-		if (index == GF_WHOLE_ROW
-		        ? gf_line_row(line, schema, field.bytes, size, err)
-		        : gf_line_field(line, schema, index, field.bytes, (struct gf_span){0, size}, err))
+		if (gf_line_cell(line, (struct gf_cell){schema, plan->columns[i].index, field}, err))
 			return -1;
 		at = field.bytes + field.size;
 	}
@@ -221,7 +176,7 @@ int gf_name_count_columns(const struct gf_ranker *ranker, struct gf_header *head
 	const struct gf_plan *plan = &ranker->run.plan;
 	const struct gf_schema *schema = &ranker->run.reader.schema;
 
-	if (gf_header_name(header, NULL, "count", err))
+	if (gf_header_name(header, NULL, gf_text_of("count"), err))
 		return -1;
 	for (uint32_t i = 0; i < plan->key_count; i++) {
 		bool whole = plan->columns[i].index == GF_WHOLE_ROW;

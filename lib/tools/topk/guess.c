@@ -15,7 +15,8 @@ bool gf_may_guess(const struct gf_ranker *ranker)
 	for (size_t i = 0; i < job->input.path_count; i++)
 		if (strcmp(job->input.paths[i], "-") == 0)
 			return false;
-	return ranker->stores[0].limit >= GF_MANY_ROWS && job->progress.total && !job->rejects;
+	return ranker->stores[0].limit >= GF_MANY_ROWS && job->progress.total && !job->rejects &&
+	    !ranker->group_width;
 }
 
 static uint64_t count_reaching(const struct gf_ranked *rows, size_t count, uint64_t word)
@@ -61,7 +62,7 @@ int gf_follow_guess(struct gf_ranker *ranker, const struct gf_step *step, const 
 
 	guess->is_due = false;
 	/* Decoded bytes say nothing of how far the files go, and reading them twice would be slow. */
-	if (!progress->parallel || ranker->rounds.spilled || 2 * place >= (double)ranker->single.count)
+	if (!progress->parallel || ranker->spilled_rows.runs.count || 2 * place >= (double)ranker->single.count)
 		return 0;
 	return guess_at(ranker, (size_t)place, cutoff, err);
 }

@@ -1,4 +1,5 @@
-/* Prints the wanted rows of each ranking, from memory or from runs, on all threads. */
+/* Prints the wanted rows of each ranking, from memory or from sorted runs, on all threads. */
+#include "engine/print.h"
 #include "base/prefetch.h"
 #include "tools/topk/ranker.h"
 
@@ -18,9 +19,10 @@ struct printing {
 	struct gf_buffer row_at_limit;
 };
 
+/* A page's rows from the merge. */
 struct piece {
-	struct gf_line line;
-	struct gf_buffer rows, kept; /* from runs */
+	struct GF_ARRAY(struct gf_ranked) rows;
+	struct gf_buffer kept;
 };
 
 static int list_rows(struct printing *job, struct gf_error *err)
@@ -65,35 +67,33 @@ static inline int keep_for_piece(struct piece *piece, struct gf_ranked row, stru
 {
 	size_t size = gf_kept_size(row.item);
 
-	if (gf_buffer_reserve(&piece->kept, size, err) || gf_buffer_reserve(&piece->rows, sizeof row, err))
+	if (gf_buffer_reserve(&piece->kept, size, err) || gf_array_push(&piece->rows, row, err))
 		return -1;
 	gf_copy_loosely(piece->kept.data + piece->kept.size, row.item, size);
-	memcpy(piece->rows.data + piece->rows.size, &row, sizeof row);
 	piece->kept.size += size;
-	piece->rows.size += sizeof row;
 	return 0;
 }
 
-static int take_from_runs(void *context, void *state, struct gf_error *err)
+static int take_from_runs(void *context, struct gf_page *page, struct gf_error *err)
 {
 	struct printing *job = context;
 	struct gf_extsort *spill = &job->ranker->spilled_rows;
-	struct piece *piece = state;
+	struct piece *piece = (struct piece *)page->local;
 
-	piece->rows.size = piece->kept.size = 0;
+	piece->rows.count = piece->kept.size = 0;
 	while (spill->next && piece->kept.size < PIECE_SIZE) {
 		int within = rank_next(job, spill->next, err);
+		bool is_printed = within > 0 && job->rank > job->ranker->options->offset;
 
 		if (within == 0 && !job->ranker->group_width)
 			break;
-		if (within < 0 ||
-		    (within && job->rank > job->ranker->options->offset &&
-		        keep_for_piece(piece, (struct gf_ranked){job->rank, spill->next->row.item}, err)) ||
-		    gf_extsort_advance(spill, err))
+		if (is_printed &&
+		    keep_for_piece(piece, (struct gf_ranked){job->rank, spill->next->row.item}, err))
+			return -1;
+		if (within < 0 || gf_extsort_advance(spill, err))
 			return -1;
 	}
-	job->count += piece->rows.size / sizeof(struct gf_ranked);
-	return piece->rows.size > 0;
+	return piece->rows.count > 0;
 }
 
 static int copy_row(struct gf_line *line, const struct gf_kept *kept, struct gf_error *err)
@@ -103,7 +103,7 @@ static int copy_row(struct gf_line *line, const struct gf_kept *kept, struct gf_
 	if (gf_buffer_reserve(&line->out, (size_t)kept->size + 2, err))
 		return -1;
 	memcpy(gf_copy_loosely(line->out.data + line->out.size, gf_kept_bytes(kept), kept->size), end.bytes, 2);
-	line->out.size += kept->size + (line->to.format == GF_BINARY ? 0 : end.size);
+	line->out.size += kept->size + gf_line_end_size_in(line->to, kept->line_end);
 	return 0;
 }
 
@@ -115,9 +115,9 @@ static int print_row(
 	if (kept->unprintable)
 		return gf_fail(err, "%.*s", (int)kept->size, (const char *)gf_kept_bytes(kept));
 
-	if (ranker->options->count
-	        ? gf_print_count(ranker, line, kept, err)
-	        : gf_line_row(line, &ranker->run.reader.schema, gf_kept_bytes(kept), kept->size, err))
+	if (ranker->options->count ? gf_print_count(ranker, line, kept, err)
+	                           : gf_line_row(line, &ranker->run.reader.schema,
+	                                 (struct gf_text){gf_kept_bytes(kept), kept->size}, err))
 		return -1;
 	if (ranker->options->rank && gf_line_number(line, row.word, sizeof row.word, err))
 		return -1;
@@ -127,10 +127,7 @@ static int print_row(
 static int print_rows(const struct gf_ranker *ranker, struct gf_line *line, const struct gf_ranked *rows,
     size_t count, struct gf_error *err)
 {
-	bool unchanged = !ranker->options->count && !ranker->options->rank &&
-	    gf_dialect_passes(ranker->run.plan.dialect, ranker->run.to);
-
-	line->to = ranker->run.to;
+	bool unchanged = !ranker->options->count && !ranker->options->rank && gf_run_copies_rows(&ranker->run);
 	for (size_t i = 0; i < count; i++) {
 		const char *ahead = rows[i + GF_LEAD < count ? i + GF_LEAD : i].item;
 
@@ -139,70 +136,55 @@ static int print_rows(const struct gf_ranker *ranker, struct gf_line *line, cons
 		if (unchanged ? copy_row(line, rows[i].item, err) : print_row(ranker, line, rows[i], err))
 			return -1;
 	}
-	return gf_output_pack(&ranker->run.output, &line->out, err);
+	return 0;
 }
 
-static int make_piece(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+static int print_page(void *context, struct gf_page *page, struct gf_error *err)
 {
 	const struct printing *job = context;
-	struct piece *piece = state;
+	struct piece *piece = (struct piece *)page->local;
+	size_t start = page->ticket->number * job->rows_in_piece;
 
-	if (job->rows) {
-		size_t start = ticket->number * job->rows_in_piece, left = job->count - start;
-
-		return print_rows(job->ranker, &piece->line, job->rows + start,
-		    left < job->rows_in_piece ? left : job->rows_in_piece, err);
-	}
-	struct gf_ranked *rows = (struct gf_ranked *)piece->rows.data;
-	size_t count = piece->rows.size / sizeof *rows;
-
-	gf_point_at_packed(rows, count, piece->kept.data);
-	return print_rows(job->ranker, &piece->line, rows, count, err);
+	page->rows = job->rows ? gf_min(job->count - start, job->rows_in_piece) : piece->rows.count;
+	gf_point_at_packed(piece->rows.items, piece->rows.count, piece->kept.data);
+	return print_rows(
+	    job->ranker, &page->line, job->rows ? job->rows + start : piece->rows.items, page->rows, err);
 }
 
-static int write_piece(void *context, void *state, struct gf_error *err)
+static void close_page(struct gf_page *page)
 {
-	return gf_output_write(
-	    &((struct printing *)context)->ranker->run.output, &((struct piece *)state)->line.out, err);
-}
+	struct piece *piece = (struct piece *)page->local;
 
-static void free_piece(void *context, void *state)
-{
-	struct piece *piece = state;
-
-	(void)context;
-	gf_line_free(&piece->line);
-	gf_buffer_free(&piece->rows);
+	gf_array_free(&piece->rows);
 	gf_buffer_free(&piece->kept);
 }
 
 static int write_rows(struct printing *job, bool from_runs, struct gf_error *err)
 {
-	struct gf_stats *stats = &job->ranker->run.job->stats;
+	const struct gf_stats *stats = &job->ranker->run.job->stats;
 
 	job->rows_in_piece = PIECE_SIZE / (stats->bytes_in / (stats->rows_in + 1) + 1) + 1;
-	struct gf_pipeline pieces = {.context = job,
-	    .state_size = sizeof(struct piece),
-	    .threads = job->ranker->run.job->threads,
-	    .count = (job->count + job->rows_in_piece - 1) / job->rows_in_piece,
-	    .take = from_runs ? take_from_runs : NULL,
-	    .work = make_piece,
-	    .commit = write_piece,
-	    .close = free_piece};
-	int failed = gf_pipeline_run(&pieces, err);
+	uint64_t count = (job->count + job->rows_in_piece - 1) / job->rows_in_piece;
 
-	stats->rows_out = job->count;
-	return failed;
+	return gf_print_pages((struct gf_pages){&job->ranker->run, job, sizeof(struct piece), count,
+	                          from_runs ? take_from_runs : NULL, print_page, close_page},
+	    err);
+}
+
+static int name_columns(const struct gf_ranker *ranker, struct gf_header *header, struct gf_error *err)
+{
+	if (ranker->options->count ? gf_name_count_columns(ranker, header, err)
+	                           : gf_header_columns(header, &ranker->run.reader.schema, err))
+		return -1;
+	return ranker->options->rank ? gf_header_name(header, NULL, gf_text_of("rank"), err) : 0;
 }
 
 static int write_header(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct gf_run *run = &ranker->run;
 	struct gf_header header = {.line.to = run->to};
-	bool failed = gf_run_prints_header(run, &run->reader.schema) &&
-	    ((ranker->options->count ? gf_name_count_columns(ranker, &header, err)
-	                             : gf_header_columns(&header, &run->reader.schema, err)) ||
-	        (ranker->options->rank && gf_header_name(&header, NULL, "rank", err)) ||
+	bool failed = gf_prints_header(&run->reader.schema, run->to) &&
+	    (name_columns(ranker, &header, err) ||
 	        gf_run_put_header(run, &header, run->reader.schema.line_end, err));
 
 	gf_header_free(&header);
@@ -212,15 +194,15 @@ static int write_header(struct gf_ranker *ranker, struct gf_error *err)
 int gf_print_rankings(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct printing job = {.ranker = ranker};
-	bool from_runs = ranker->spilled_rows.runs.size > 0;
+	bool from_runs = ranker->spilled_rows.runs.count > 0;
 
 	if (ranker->options->limit == 0)
 		return write_header(ranker, err);
-	gf_keymap_seal(&ranker->groups);
-	bool failed =
-	    (from_runs ? gf_spill_rankings(ranker, err) || gf_extsort_rewind(&ranker->spilled_rows, err)
-	               : gf_sort_rankings(ranker, err) || list_rows(&job, err)) ||
-	    write_header(ranker, err) || write_rows(&job, from_runs, err);
+	gf_keymap_seal(&ranker->groups.map);
+	bool failed = from_runs
+	    ? gf_spill_rankings(ranker, err) || gf_extsort_rewind(&ranker->spilled_rows, err)
+	    : gf_sort_rankings(ranker, err) || list_rows(&job, err);
+	failed = failed || write_header(ranker, err) || write_rows(&job, from_runs, err);
 
 	gf_bulk_free(job.listed_rows);
 	gf_buffer_free(&job.row_at_limit);

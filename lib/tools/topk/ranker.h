@@ -5,7 +5,8 @@
 #include <pthread.h>
 
 #include "engine/extsort.h"
-#include "engine/overflow.h"
+#include "engine/groupby.h"
+#include "engine/reread.h"
 #include "tools/topk/topk.h"
 
 /* From this many rows up, the single ranking is large: copying and offering rows is then most of the work. */
@@ -25,30 +26,29 @@ struct gf_ranker {
 	uint32_t group_width;
 	bool output_may_refuse; /* some value */
 
-	struct gf_store stores[GF_MAX_LANES];
-	struct gf_keymap groups;     /* each payload is a gf_ranking */
+	struct gf_store stores[GF_MAX_SHARDS];
+	struct gf_groups groups;     /* each state is a gf_ranking */
 	struct gf_ranking single;    /* without groups */
 	struct gf_arena last_blocks; /* that threads were still filling with its rows */
-	struct gf_keymap counted;    /* --count: each payload is a count */
+	struct gf_groups counted;    /* --count: each state is a count */
 
 	struct gf_guess guess;
-	struct gf_buffer inputs; /* for gf_check_inputs */
-	struct gf_rounds rounds;
-	struct gf_extsort spilled_rows, shed_counts; /* by gf_keymap_first */
+	struct gf_noted_inputs inputs;
+	struct gf_extsort spilled_rows, spilled_counts; /* by gf_keymap_first */
 
 	/* A copy of the single ranking's cutoff, for threads outside the commit. */
 	pthread_mutex_t cutoff_lock;
-	struct gf_buffer cutoff;
+	struct gf_u64s cutoff;
 };
 
 static inline size_t gf_ranking_count(const struct gf_ranker *ranker)
 {
-	return ranker->group_width ? gf_keymap_count(&ranker->groups) : 1;
+	return ranker->group_width ? ranker->groups.map.count : 1;
 }
 
 static inline struct gf_ranking *gf_ranking_at(struct gf_ranker *ranker, size_t i)
 {
-	return ranker->group_width ? gf_record_payload(gf_keymap_records(&ranker->groups)[i], struct gf_ranking)
+	return ranker->group_width ? gf_record_state(ranker->groups.map.records[i], struct gf_ranking)
 	                           : &ranker->single;
 }
 
@@ -69,7 +69,7 @@ GF_MUST_USE int gf_name_count_columns(const struct gf_ranker *, struct gf_header
 
 /* Sorts each ranking, and cuts it to its store's limit. */
 GF_MUST_USE int gf_sort_rankings(struct gf_ranker *, struct gf_error *err);
-/* Sorts the rankings onto a run, and empties them. */
+/* Sorts the rankings into a sorted run, and empties them. */
 GF_MUST_USE int gf_spill_rankings(void *ranker, struct gf_error *err);
 void gf_empty_rankings(struct gf_ranker *);
 

@@ -1,11 +1,12 @@
 /* The pass of gtopk: rows that reach their ranking's cutoff are offered to it. */
+#include "engine/print.h"
 #include "tools/topk/ranker.h"
 
 struct contender {
-	struct gf_keymap_hand hand;
-	struct gf_buffer packed, words, cutoff_words;
+	struct gf_buffer packed;
+	struct gf_u64s words, cutoff_words;
 	struct gf_cutoff cutoff;
-	struct gf_buffer offered;
+	struct GF_ARRAY(struct gf_ranked) offered;
 	struct gf_arena filling, full;
 };
 
@@ -37,7 +38,7 @@ static int check_printable(struct gf_step *step, uint32_t row, size_t start, str
 	return 0;
 }
 
-static int pack(struct gf_step *step, uint32_t row, struct gf_error *err)
+static int pack(const struct gf_ranker *ranker, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	const struct gf_plan *plan = step->pass->task.plan;
 	const struct gf_batch *batch = &step->batch;
@@ -48,20 +49,7 @@ static int pack(struct gf_step *step, uint32_t row, struct gf_error *err)
 	        gf_step_fields(step, row) + plan->key_count, batch->prefixes[row], gf_step_line_end(step, row),
 	        err))
 		return -1;
-	return ((struct gf_ranker *)step->pass->context)->output_may_refuse
-	    ? check_printable(step, row, start, err)
-	    : 0;
-}
-
-/* Only a dialect without quotes can refuse a value, and no binary number has a byte that it would. */
-static bool output_may_refuse(const struct gf_run *run)
-{
-	const struct gf_schema *schema = &run->reader.schema;
-	bool has_text = !gf_is_binary(schema);
-
-	for (uint32_t i = 0; !has_text && i < schema->width; i++)
-		has_text = gf_layout_column(schema, i)->type == GF_BYTES;
-	return has_text && !run->to.quotes && !gf_dialect_passes(schema->dialect, run->to);
+	return ranker->output_may_refuse ? check_printable(step, row, start, err) : 0;
 }
 
 static const struct gf_cutoff *copy_cutoff(void *context, struct gf_step *step, struct gf_error *err)
@@ -69,28 +57,24 @@ static const struct gf_cutoff *copy_cutoff(void *context, struct gf_step *step, 
 	struct gf_ranker *ranker = context;
 	struct contender *local = step->local;
 
-	local->cutoff_words.size = 0;
+	local->cutoff_words.count = 0;
 	pthread_mutex_lock(&ranker->cutoff_lock);
-	int failed = gf_buffer_append(&local->cutoff_words, ranker->cutoff.data, ranker->cutoff.size, err);
+	int failed = gf_array_append(&local->cutoff_words, ranker->cutoff.items, ranker->cutoff.count, err);
 
 	pthread_mutex_unlock(&ranker->cutoff_lock);
-	local->cutoff = (struct gf_cutoff){(const uint64_t *)local->cutoff_words.data,
-	    (uint32_t)(local->cutoff_words.size / sizeof(uint64_t)), ranker->stores[0].ties != GF_TIES_FIRST};
+	local->cutoff = (struct gf_cutoff){local->cutoff_words.items, (uint32_t)local->cutoff_words.count,
+	    ranker->stores[0].ties != GF_TIES_FIRST};
 	return failed ? NULL : &local->cutoff;
 }
 
-/* One that was guessed, or that held before rows were shed, may be higher. */
+/* One that was guessed, or that held before rows were spilled, may be higher. */
 static int publish_cutoff(struct gf_ranker *ranker, const struct gf_ranked *cutoff, struct gf_error *err)
 {
-	const struct gf_kept *kept = cutoff->item;
-
-	if (!kept || (ranker->cutoff.size && cutoff->word < gf_load64(ranker->cutoff.data)))
+	if (!cutoff->item || (ranker->cutoff.count && cutoff->word < ranker->cutoff.items[0]))
 		return 0;
 	pthread_mutex_lock(&ranker->cutoff_lock);
-	ranker->cutoff.size = 0;
-	int failed = gf_buffer_append(&ranker->cutoff, kept->word_count ? kept->words : &cutoff->word,
-	    (kept->word_count ? kept->word_count : 1) * sizeof(uint64_t), err);
-
+	ranker->cutoff.count = 0;
+	int failed = gf_append_words(&ranker->cutoff, *cutoff, err);
 	pthread_mutex_unlock(&ranker->cutoff_lock);
 	return failed;
 }
@@ -105,8 +89,7 @@ static int find_floor(
 	*floor = 0;
 	if (batch->count / 2 <= limit)
 		return 0;
-	uint64_t *words =
-	    gf_buffer_array(&((struct contender *)step->local)->words, batch->count, sizeof *words, err);
+	uint64_t *words = gf_array_room(&((struct contender *)step->local)->words, batch->count, err);
 
 	if (!words)
 		return -1;
@@ -119,11 +102,11 @@ static int find_floor(
 static const uint8_t *settle_rows(const struct gf_job *job, struct contender *local, struct gf_error *err)
 {
 	size_t size = local->packed.size, share = job->memory / 16 / job->threads;
-	size_t block_size = share < LOCAL_BLOCK ? share : LOCAL_BLOCK;
+	size_t block_size = gf_min(share, LOCAL_BLOCK);
 
 	if (local->filling.left <= size) {
 		gf_arena_adopt(&local->full, &local->filling);
-		if (gf_arena_extend(&local->filling, size > block_size ? size : block_size, err))
+		if (gf_arena_extend(&local->filling, gf_max(size, block_size), err))
 			return NULL;
 	}
 	uint8_t *rows = gf_arena_alloc(&local->filling, size, err);
@@ -136,7 +119,7 @@ static int list_offers(
     const struct gf_ranker *ranker, struct gf_step *step, bool in_place, struct gf_error *err)
 {
 	struct contender *local = step->local;
-	struct gf_ranked *offers = gf_buffer_array(&local->offered, step->batch.count, sizeof *offers, err);
+	struct gf_ranked *offers = gf_array_room(&local->offered, step->batch.count, err);
 	size_t count = 0;
 	uint64_t floor;
 
@@ -146,14 +129,14 @@ static int list_offers(
 	for (uint32_t row = 0; row < step->batch.count; row++) {
 		if (step->batch.prefixes[row] < floor)
 			continue;
-		if (pack(step, row, err))
+		if (pack(ranker, step, row, err))
 			return -1;
 		offers[count++].word = step->batch.prefixes[row];
 	}
 	const uint8_t *kept = in_place && count ? settle_rows(ranker->run.job, local, err) : local->packed.data;
 
 	gf_point_at_packed(offers, kept ? count : 0, kept);
-	local->offered.size = count * sizeof *offers;
+	local->offered.count = count;
 	return kept || count == 0 ? 0 : -1;
 }
 
@@ -167,14 +150,14 @@ static int prepare_offers(void *context, struct gf_step *step, struct gf_error *
 	return list_offers(context, step, keeps_in_place(context), err);
 }
 
-/* In the commit and not in a lane, so that a thread need not wait for its turn. */
+/* In the commit and not in a section, so that a thread need not wait for its turn. */
 static int commit_offers(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_ranker *ranker = context;
 	struct contender *local = step->local;
 	bool in_place = keeps_in_place(ranker);
-	const struct gf_ranked *offers = (const struct gf_ranked *)local->offered.data;
-	size_t count = local->offered.size / sizeof *offers;
+	const struct gf_ranked *offers = local->offered.items;
+	size_t count = local->offered.count;
 	struct gf_ranked guessed = {0};
 
 	gf_arena_adopt(&ranker->stores[0].arena, &local->full);
@@ -189,17 +172,17 @@ static int commit_offers(void *context, struct gf_step *step, struct gf_error *e
 	return count ? publish_cutoff(ranker, &ranker->single.cutoff, err) : 0;
 }
 
-static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, const uint32_t *rows,
-    uint32_t count, struct gf_error *err)
+static int offer_to_groups(void *context, struct gf_step *step, struct gf_update update, struct gf_error *err)
 {
-	struct gf_store *store = &((struct gf_ranker *)context)->stores[lane];
+	struct gf_ranker *ranker = context;
+	struct gf_store *store = &ranker->stores[update.shard];
+	const uint32_t *rows = update.rows;
 	struct contender *local = step->local;
-	uint32_t contenders[GF_VISITED_AT_ONCE], contender_count = 0;
+	uint32_t contenders[GF_UPDATED_AT_ONCE], contender_count = 0;
 
-	/* With millions of groups, each one's rows have to be fetched. */
-	for (uint32_t i = 0; i < count; i++) {
-		const struct gf_ranking *ranking =
-		    gf_record_payload(local->hand.records[rows[i]], struct gf_ranking);
+	/* With millions of groups, each one's rows have to be fetched. */ for (uint32_t i = 0;
+	                                                                        i < update.count; i++) {
+		const struct gf_ranking *ranking = gf_record_state(update.records[rows[i]], struct gf_ranking);
 
 		if (GF_LIKELY(!gf_may_rank(store, ranking, step->batch.prefixes[rows[i]])))
 			continue;
@@ -207,69 +190,55 @@ static int offer_to_groups(void *context, struct gf_step *step, unsigned lane, c
 		contenders[contender_count++] = rows[i];
 	}
 	for (uint32_t i = 0; i < contender_count; i++) {
-		struct gf_ranking *ranking =
-		    gf_record_payload(local->hand.records[contenders[i]], struct gf_ranking);
+		struct gf_ranking *ranking = gf_record_state(update.records[contenders[i]], struct gf_ranking);
 		uint64_t prefix = step->batch.prefixes[contenders[i]];
 
 		local->packed.size = 0;
-		if (pack(step, contenders[i], err) ||
+		if (pack(ranker, step, contenders[i], err) ||
 		    gf_offer(store, ranking, (struct gf_ranked){prefix, local->packed.data}, err))
 			return -1;
 	}
 	return 0;
 }
 
-static int rank_grouped_batch(void *context, struct gf_step *step, struct gf_error *err)
+static void close_contender(void *context, struct gf_step *step)
 {
 	struct gf_ranker *ranker = context;
-	struct gf_keymap_hand *hand = &((struct contender *)step->local)->hand;
-	struct gf_keymap_hooks hooks = {.context = context, .visit = offer_to_groups};
-
-	return gf_keymap_add_batch(&ranker->groups, hand, step, &hooks, err)
-	    ? -1
-	    : gf_defer_rows(&ranker->rounds, step, hand, err);
-}
-
-static int commit_groups(void *context, struct gf_step *step, struct gf_error *err)
-{
-	return gf_keymap_commit(
-	    &((struct gf_ranker *)context)->groups, &((struct contender *)step->local)->hand, err);
-}
-
-static void close_contender(void *context, void *state)
-{
-	struct gf_ranker *ranker = context;
-	struct contender *local = state;
-
-	gf_keymap_hand_close(&ranker->groups, &local->hand);
+	struct contender *local = step->local;
 	gf_arena_adopt(&ranker->last_blocks, &local->filling);
 	gf_arena_adopt(&ranker->last_blocks, &local->full);
-	gf_buffer_free(&local->offered);
+	gf_array_free(&local->offered);
 	gf_buffer_free(&local->packed);
-	gf_buffer_free(&local->words);
-	gf_buffer_free(&local->cutoff_words);
+	gf_array_free(&local->words);
+	gf_array_free(&local->cutoff_words);
+}
+
+static int rank_in_groups(struct gf_ranker *ranker, struct gf_pass *pass, struct gf_error *err)
+{
+	struct gf_aggregate rankings = {sizeof(struct gf_ranking), .update = offer_to_groups,
+	    .emit = gf_spill_rankings, .reduction = GF_DROP_OUTRANKED};
+
+	pass->task.group_limit = ranker->stores[0].limit;
+	if (gf_groups_open(&ranker->groups, rankings, ranker->run.job->threads, err))
+		return -1;
+	return gf_group_by(&ranker->groups, pass, err);
 }
 
 int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 {
-	bool grouped = ranker->group_width > 0;
 	struct gf_pass pass = {.run = &ranker->run,
-	    .task = grouped ? gf_keymap_task(&ranker->groups, GF_DROP_OUTRANKED)
-	                    : (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true},
 	    .context = ranker,
 	    .local_size = sizeof(struct contender),
-	    .lanes = grouped ? ranker->groups.lanes : 0,
-	    .runs_ahead = !grouped && !keeps_in_place(ranker),
-	    .cutoff = grouped ? NULL : copy_cutoff,
-	    .work = grouped ? rank_grouped_batch : prepare_offers,
-	    .commit = grouped ? commit_groups : commit_offers,
-	    .close = close_contender};
+	    .close = close_contender,
+	    .spill = gf_spill_rankings};
 
-	pass.task.group_limit = ranker->stores[0].limit;
-	ranker->output_may_refuse = output_may_refuse(&ranker->run);
-	ranker->rounds = (struct gf_rounds){.pass = &pass,
-	    .map = grouped ? &ranker->groups : NULL,
-	    .spilled_rows = gf_spill_rankings,
-	    .end_round = gf_spill_rankings};
-	return gf_run_rounds(&ranker->rounds, err);
+	ranker->output_may_refuse = gf_may_refuse(&ranker->run.reader.schema, ranker->run.to);
+	if (ranker->group_width)
+		return rank_in_groups(ranker, &pass, err);
+	pass.task = (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true};
+	pass.runs_ahead = !keeps_in_place(ranker);
+	pass.cutoff = copy_cutoff;
+	pass.work = prepare_offers;
+	pass.commit = commit_offers;
+	return gf_pass_run(&pass, err);
 }

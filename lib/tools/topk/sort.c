@@ -1,4 +1,4 @@
-/* Sorts the rankings: at the end, and whenever memory is short and they go to a run. */
+/* Sorts the rankings: at the end, and whenever memory is short and they go to a sorted run. */
 #include "base/prefetch.h"
 #include "tools/topk/ranker.h"
 
@@ -72,7 +72,7 @@ int gf_spill_rankings(void *context, struct gf_error *err)
 
 		if (i + GF_LEAD < count)
 			__builtin_prefetch(gf_ranking_at(ranker, i + GF_LEAD)->items);
-		if (gf_extsort_put_rows(&ranker->spilled_rows, gf_keymap_first(&ranker->groups, i),
+		if (gf_extsort_put_rows(&ranker->spilled_rows, gf_keymap_first(&ranker->groups.map, i),
 		        ranking->items, ranking->count, err))
 			return -1;
 	}
@@ -82,7 +82,7 @@ int gf_spill_rankings(void *context, struct gf_error *err)
 
 void gf_empty_rankings(struct gf_ranker *ranker)
 {
-	for (unsigned lane = 0; lane < GF_MAX_LANES; lane++)
-		gf_store_free(&ranker->stores[lane]);
+	for (unsigned shard = 0; shard < GF_MAX_SHARDS; shard++)
+		gf_store_free(&ranker->stores[shard]);
 	gf_arena_free(&ranker->last_blocks);
 }

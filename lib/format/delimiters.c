@@ -1,4 +1,4 @@
-#include "tools/matrix/text.h"
+#include "format/delimiters.h"
 
 #define ONES 0x0101010101010101u
 

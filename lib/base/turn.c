@@ -1,0 +1,39 @@
+#include "base/turn.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SPINS = 300, YIELDS = 300 };
+
+/* Turns usually come within microseconds, which is less than it costs to sleep and be woken. */
+void gf_turn_await(struct gf_turn *turn, uint32_t number)
+{
+	for (int tries = 0; tries < SPINS + YIELDS; tries++) {
+		if (gf_turn_has_come(turn, number))
+			return;
+		if (tries >= SPINS)
+			sched_yield();
+#ifdef __x86_64__
+		__builtin_ia32_pause();
+#endif
+	}
+	turn->sleepers++;
+	for (uint32_t seen; (int32_t)((seen = turn->next) - number) < 0;)
+		syscall(SYS_futex, &turn->next, FUTEX_WAIT_BITSET_PRIVATE, seen, NULL, NULL, 1u << number % 32);
+	turn->sleepers--;
+}
+
+bool gf_turn_pass(struct gf_turn *turn, uint32_t number)
+{
+	uint32_t next = number + 1;
+
+	if (!atomic_compare_exchange_strong(&turn->next, &number, next))
+		return false;
+	if (turn->sleepers)
+		syscall(
+		    SYS_futex, &turn->next, FUTEX_WAKE_BITSET_PRIVATE, INT_MAX, NULL, NULL, 1u << next % 32);
+	return true;
+}

@@ -1,0 +1,24 @@
+/* A ticket lock: it lets the holders of numbers through one at a time, in order. */
+#ifndef GF_BASE_TURN_H
+#define GF_BASE_TURN_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Starts as zeros. Each has a cache line to itself. */
+struct gf_turn {
+	_Atomic uint32_t next, sleepers;
+	char padding[56];
+};
+
+static inline bool gf_turn_has_come(const struct gf_turn *turn, uint32_t number)
+{
+	return (int32_t)(turn->next - number) >= 0;
+}
+
+void gf_turn_await(struct gf_turn *, uint32_t number);
+/* Lets the next one in, if it is still this number's turn. Returns whether it was. */
+bool gf_turn_pass(struct gf_turn *, uint32_t number);
+
+#endif

@@ -1,0 +1,208 @@
+#include "engine/groupby.h"
+
+#include "engine/overflow.h"
+#include "engine/partials.h"
+
+enum { MOST_FOR_PARTIALS = 2 << 20 };
+
+struct grouping {
+	struct gf_groups *groups;
+	const struct gf_pass *user;
+	struct gf_plan spilled_plan; /* for reading partitions */
+	/* Of the rows that have failed, the one that comes first in the input. */
+	uint64_t failed_at;
+	struct gf_error failure;
+};
+
+/* One pass, over the input or over a partition. */
+struct level {
+	struct grouping *job;
+	struct gf_pass pass;
+	struct gf_overflow overflow;
+};
+
+/* Follows the user's memory in a step. */
+struct local {
+	struct gf_found_keys found;
+	struct gf_partials partials;
+};
+
+int gf_groups_open(
+    struct gf_groups *groups, struct gf_aggregate aggregate, unsigned threads, struct gf_error *err)
+{
+	groups->aggregate = aggregate;
+	return gf_keymap_open(&groups->map, threads, aggregate.state_size, err);
+}
+
+static struct local *local_of(const struct level *level, const struct gf_step *step)
+{
+	return (struct local *)((char *)step->local + level->job->user->local_size);
+}
+
+static int add_batch(const struct level *level, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_groups *groups = level->job->groups;
+	const struct gf_job *job = level->pass.run->job;
+	struct local *local = local_of(level, step);
+	struct gf_adding adding = {
+	    &groups->map, &local->found, step, &step->batch, &groups->aggregate, level->job->user->context};
+
+	step->found = &local->found;
+	if (gf_found_keys_reset(step->found, step->batch.count, err))
+		return -1;
+	if (groups->aggregate.update && !groups->aggregate.merge)
+		return gf_keymap_add_rows(&adding, NULL, step->batch.count, err);
+	return gf_add_through_partials(
+	    &local->partials, &adding, gf_min(job->memory / 16 / job->threads, MOST_FOR_PARTIALS), err);
+}
+
+static int work(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct level *level = context;
+	const struct gf_pass *user = level->job->user;
+
+	if (add_batch(level, step, err))
+		return -1;
+	int failed = user->work ? user->work(user->context, step, err) : 0;
+
+	/* A row before the one at fault may prove to be the first failure. */
+	if (!level->job->groups->map.is_full || (failed && !step->fault))
+		return failed;
+	return gf_overflow_add(&level->overflow, step, step->found->records.items, err) ? -1 : failed;
+}
+
+static int commit(void *context, struct gf_step *step, struct gf_error *err)
+{
+	const struct grouping *job = ((struct level *)context)->job;
+
+	if (gf_keymap_commit(&job->groups->map, step->found, err))
+		return -1;
+	return job->user->commit ? job->user->commit(job->user->context, step, err) : 0;
+}
+
+static int finish(void *context, struct gf_step *step, struct gf_error *err)
+{
+	const struct grouping *job = ((struct level *)context)->job;
+
+	return gf_merge_partials(
+	    &local_of(context, step)->partials, &job->groups->aggregate, job->user->context, err);
+}
+
+static void close_step(void *context, struct gf_step *step)
+{
+	const struct grouping *job = ((struct level *)context)->job;
+	struct local *local = local_of(context, step);
+
+	gf_found_keys_close(&job->groups->map, &local->found);
+	gf_partials_free(&local->partials);
+	if (job->user->close)
+		job->user->close(job->user->context, step);
+}
+
+static int spill(void *context, struct gf_error *err)
+{
+	const struct level *level = context;
+	const struct gf_pass *user = level->job->user;
+	struct gf_groups *groups = level->job->groups;
+
+	groups->spilled = true;
+	if (user->spill && user->spill(user->context, err))
+		return -1;
+	groups->map.is_full |= gf_bulk_held() > level->pass.pause_above / 2;
+	return groups->map.is_full && !user->spill;
+}
+
+/* A row that fails may only be noted, so that the rows spilled before it get their turn. */
+static int read_rows(struct level *level, struct gf_error *err)
+{
+	struct grouping *job = level->job;
+	struct gf_pass *pass = &level->pass;
+	struct gf_error cause = {0};
+
+	if (gf_pass_run(pass, &cause) == 0)
+		return 0;
+	bool partition_is_unreadable = pass->source && !pass->failed_at;
+	/* An input that cannot be read further fails after all of its rows so far. */
+	uint64_t origin = pass->failed_at ? pass->failed_at : UINT64_MAX;
+
+	if (!job->groups->aggregate.may_fail_at_row || level->overflow.is_broken || partition_is_unreadable)
+		return gf_fail_as(err, &cause);
+	if (!job->failed_at || origin < job->failed_at) {
+		job->failed_at = origin;
+		job->failure = cause;
+	}
+	return 0;
+}
+
+static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
+{
+	const struct gf_pass *user = level->job->user;
+	const struct gf_groups *groups = level->job->groups;
+
+	return (struct gf_pass){.run = user->run,
+	    .task = {.kind = GF_TASK_KEYS,
+	        .plan = partition ? &level->job->spilled_plan : NULL,
+	        .wants_fields = true,
+	        .hasher = groups->map.hasher,
+	        .reduction = groups->aggregate.reduction,
+	        .group_limit = user->task.group_limit},
+	    .source = partition,
+	    .is_uncounted = partition,
+	    .context = level,
+	    .local_size = user->local_size + sizeof(struct local),
+	    .runs_ahead = user->runs_ahead,
+	    .wished_chunk = user->wished_chunk,
+	    .work = work,
+	    .commit = commit,
+	    .finish = finish,
+	    .close = close_step,
+	    .spill = groups->aggregate.emit ? spill : NULL};
+}
+
+/* Groups the rows of the input, or else of a partition, and then those of each partition that this leaves. */
+static int group_rows(struct grouping *job, struct gf_source *partition, struct gf_error *err)
+{
+	struct gf_groups *groups = job->groups;
+	struct level level = {.job = job};
+
+	level.pass = pass_for(&level, partition);
+	gf_overflow_open(&level.overflow, job->user->run, groups->aggregate.reads_only_fields);
+	bool failed = read_rows(&level, err);
+
+	if (!failed && groups->spilled && !job->failed_at)
+		failed = groups->aggregate.emit(job->user->context, err);
+	failed = failed || gf_overflow_finish(&level.overflow, err);
+	for (struct gf_source *next; !failed && (next = gf_overflow_next(&level.overflow));)
+		failed = gf_keymap_restart(&groups->map, err) || group_rows(job, next, err);
+	gf_overflow_free(&level.overflow);
+	return failed ? -1 : 0;
+}
+
+int gf_group_by(struct gf_groups *groups, const struct gf_pass *pass, struct gf_error *err)
+{
+	struct grouping job = {.groups = groups, .user = pass};
+
+	gf_plan_for_overflow(&job.spilled_plan, &pass->run->plan, groups->aggregate.reads_only_fields);
+	if (group_rows(&job, NULL, err))
+		return -1;
+	if (groups->spilled)
+		gf_keymap_free(&groups->map);
+	return job.failed_at ? gf_fail_as(err, &job.failure) : 0;
+}
+
+int gf_count_update(void *context, struct gf_step *step, struct gf_update rows, struct gf_error *err)
+{
+	const uint32_t *weights = step->batch.weights;
+
+	(void)context, (void)err;
+	for (uint32_t i = 0; i < rows.count; i++)
+		*gf_record_state(rows.records[rows.rows[i]], uint64_t) += weights ? weights[rows.rows[i]] : 1;
+	return 0;
+}
+
+int gf_count_merge(void *context, void *state, void *partial, struct gf_error *err)
+{
+	(void)context, (void)err;
+	*(uint64_t *)state += *(uint64_t *)partial;
+	return 0;
+}

@@ -1,0 +1,175 @@
+#include "engine/partials.h"
+
+/* Slots are mostly empty, since a key that is not in its first one costs a mispredicted branch. */
+enum { MOST_KEYS = 16 << 10, FEWEST_SLOTS = 256, MOST_SLOTS = 64 << 10, SLOTS_PER_KEY = 16 };
+enum { INLINE_KEY = 16, IDLE_CHUNKS = 31 };
+
+/* Its state lies before it, as a record's does. */
+struct entry {
+	uint64_t low, high; /* the key's first bytes */
+	uint32_t size, hash;
+	uint8_t *record;
+};
+
+static inline struct entry *entry_at(const struct gf_partials *table, size_t number)
+{
+	return (struct entry *)(table->entries + (number + 1) * table->entry_size) - 1;
+}
+
+GF_HD struct entry entry_for(struct gf_text key, uint64_t hash)
+{
+	struct entry entry = {.size = (uint32_t)key.size, .hash = (uint32_t)(hash >> 32)};
+
+	gf_load_pair(key.bytes, gf_min(key.size, INLINE_KEY), &entry.low, &entry.high);
+	return entry;
+}
+
+/* The slot that has the key's entry, or the empty one where that would go. */
+GF_HD uint16_t *find(const struct gf_partials *table, struct gf_text key, uint64_t hash)
+{
+	struct entry wanted = entry_for(key, hash);
+
+	for (uint32_t at = wanted.hash;; at++) {
+		uint16_t *slot = &table->slots[at & table->slot_mask];
+		const struct entry *entry = entry_at(table, *slot);
+		bool alike = ((entry->low ^ wanted.low) | (entry->high ^ wanted.high) |
+		                 (entry->size ^ wanted.size)) == 0;
+
+		if (GF_LIKELY(alike && key.size <= INLINE_KEY) || !*slot)
+			return slot;
+		if (alike && gf_same_bytes(gf_record_key(entry->record).bytes, key.bytes, key.size))
+			return slot;
+	}
+}
+
+static int make_slots(struct gf_partials *table, uint32_t count, struct gf_error *err)
+{
+	uint16_t *slots = gf_alloc(count, sizeof *slots, err);
+
+	if (!slots)
+		return -1;
+	for (uint32_t number = 1; number < table->count; number++) {
+		uint32_t at = entry_at(table, number)->hash;
+
+		while (slots[at % count])
+			at++;
+		slots[at % count] = (uint16_t)number;
+	}
+	free(table->slots);
+	table->slots = slots;
+	table->slot_mask = count - 1;
+	return 0;
+}
+
+static int open_table(struct gf_partials *table, size_t state_size, size_t memory, struct gf_error *err)
+{
+	table->entry_size = state_size + sizeof(struct entry);
+	table->capacity =
+	    (uint32_t)gf_min(memory / (table->entry_size + SLOTS_PER_KEY * sizeof *table->slots), MOST_KEYS) +
+	    1;
+	if (!(table->entries = malloc(table->capacity * table->entry_size)))
+		return gf_fail_memory(err);
+	*entry_at(table, table->count++) = (struct entry){.size = UINT32_MAX};
+	return make_slots(table, FEWEST_SLOTS, err);
+}
+
+/* Gives the rows that are found their entry as their record, or the real one if there is nothing to update. */
+static void look_up(struct gf_partials *partials, const struct gf_adding *job)
+{
+	const struct gf_partials table = *partials;
+	const struct gf_chunk chunk = *job->step->chunk;
+	const struct gf_batch batch = *job->batch;
+	uint8_t **records = job->found->records.items;
+	uint32_t *hit = table.hits.items, *miss = table.misses.items;
+	bool has_states = job->aggregate->update;
+
+	for (uint32_t row = 0; row < batch.count; row++) {
+		struct gf_text key = {gf_key_bytes(&chunk, &batch, batch.keys[row]), batch.keys[row].size};
+		uint16_t number = *find(&table, key, batch.values[row]);
+		struct entry *entry = entry_at(&table, number);
+
+		records[row] = has_states ? (uint8_t *)entry : entry->record;
+		*(GF_LIKELY(number) ? hit++ : miss++) = row;
+	}
+	partials->hits.count = (size_t)(hit - table.hits.items);
+	partials->misses.count = (size_t)(miss - table.misses.items);
+}
+
+static int update_hits(const struct gf_partials *table, const struct gf_adding *job, struct gf_error *err)
+{
+	for (size_t done = 0; job->aggregate->update && done < table->hits.count; done += GF_UPDATED_AT_ONCE) {
+		struct gf_update rows = {job->found->records.items, table->hits.items + done,
+		    (uint32_t)gf_min(table->hits.count - done, GF_UPDATED_AT_ONCE), 0};
+
+		if (job->aggregate->update(job->context, job->step, rows, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int enter_misses(struct gf_partials *table, const struct gf_adding *job, struct gf_error *err)
+{
+	for (size_t i = 0; i < table->misses.count && table->count < table->capacity; i++) {
+		uint32_t row = table->misses.items[i], slots = table->slot_mask + 1;
+		uint8_t *record = job->found->records.items[row];
+
+		if (!record)
+			continue;
+		if (slots < MOST_SLOTS && table->count * SLOTS_PER_KEY > slots &&
+		    make_slots(table, 2 * slots, err))
+			return -1;
+		struct gf_text key = gf_step_key(job->step, row);
+		uint16_t *slot = find(table, key, job->batch->values[row]);
+
+		if (*slot)
+			continue;
+		memset(table->entries + table->count * table->entry_size, 0, job->aggregate->state_size);
+		*slot = (uint16_t)table->count++;
+		*entry_at(table, *slot) = entry_for(key, job->batch->values[row]);
+		entry_at(table, *slot)->record = record;
+	}
+	return 0;
+}
+
+int gf_add_through_partials(
+    struct gf_partials *table, struct gf_adding *job, size_t memory, struct gf_error *err)
+{
+	uint32_t count = job->batch->count;
+
+	if (table->idle_chunks) {
+		table->idle_chunks--;
+		return gf_keymap_add_rows(job, NULL, count, err);
+	}
+	if (!table->entries && open_table(table, job->aggregate->state_size, memory, err))
+		return -1;
+	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
+		return -1;
+	look_up(table, job);
+	if (table->count == table->capacity && table->misses.count > table->hits.count)
+		table->idle_chunks = IDLE_CHUNKS;
+	if (gf_keymap_add_rows(job, table->misses.items, (uint32_t)table->misses.count, err))
+		return -1;
+	return update_hits(table, job, err) ? -1 : enter_misses(table, job, err);
+}
+
+int gf_merge_partials(
+    const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context, struct gf_error *err)
+{
+	size_t size = aggregate->state_size;
+
+	for (uint32_t number = 1; aggregate->merge && number < table->count; number++) {
+		struct entry *entry = entry_at(table, number);
+
+		if (aggregate->merge(context, entry->record - size, (uint8_t *)entry - size, err))
+			return -1;
+	}
+	return 0;
+}
+
+void gf_partials_free(struct gf_partials *table)
+{
+	free(table->entries);
+	free(table->slots);
+	gf_array_free(&table->hits);
+	gf_array_free(&table->misses);
+}

@@ -1,0 +1,123 @@
+#include "engine/print.h"
+
+enum { LARGEST_LEFT_PAGE = 1 << 20 };
+
+int gf_write_early(struct gf_run *run, struct gf_line *line, struct gf_ticket *ticket, struct gf_error *err)
+{
+	if (gf_output_pack(&run->output, &line->out, err) || (ticket && gf_await_commit(ticket)))
+		return -1;
+	return gf_output_write(&run->output, &line->out, err);
+}
+
+int gf_step_print_row(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	return gf_line_row(&step->line, &step->pass->run->reader.schema, gf_step_row(step, row), err);
+}
+
+const uint32_t *gf_step_list(
+    struct gf_step *step, enum gf_wanted_rows wanted, uint32_t *count, struct gf_error *err)
+{
+	const struct gf_batch batch = step->batch;
+
+	*count = batch.hit_count;
+	if (wanted == GF_HITS && batch.hits)
+		return batch.hits;
+	uint32_t *rows = gf_array_room(&step->listed, batch.count, err), listed = 0;
+
+	for (uint32_t row = 0; rows && row < batch.count; row++) {
+		rows[listed] = row;
+		listed += wanted >> (batch.values[row] == 0) & 1;
+	}
+	*count = listed;
+	return rows;
+}
+
+static int copy_rows(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
+{
+	const struct gf_chunk chunk = *step->chunk;
+	const struct gf_span *rows = step->batch.rows;
+	struct gf_buffer *buffer = &step->line.out;
+
+	if (gf_buffer_reserve(buffer, chunk.size, err))
+		return -1;
+	uint8_t *out = buffer->data + buffer->size;
+
+	for (uint32_t i = 0; i < count; i++)
+		out = gf_copy_loosely(
+		    out, chunk.data + rows[listed[i]].start, gf_size_as_read(&chunk, rows[listed[i]]));
+	buffer->size = (size_t)(out - buffer->data);
+	return 0;
+}
+
+int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_error *err)
+{
+	uint32_t count;
+	const uint32_t *rows = gf_step_list(step, wanted, &count, err);
+
+	if (!rows)
+		return -1;
+	step->rows_out += count;
+	if (gf_run_copies_rows(step->pass->run))
+		return copy_rows(step, rows, count, err);
+	for (uint32_t i = 0; i < count; i++)
+		if (gf_step_print_row(step, rows[i], err) ||
+		    gf_line_finish(&step->line, gf_step_line_end(step, rows[i]), err))
+			return gf_blame_row(step, rows[i]);
+	return 0;
+}
+
+static int take_page(void *context, void *page, struct gf_error *err)
+{
+	const struct gf_pages *pages = context;
+
+	return pages->take(pages->context, page, err);
+}
+
+static int print_page(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct gf_pages *pages = context;
+	struct gf_page *page = state;
+
+	page->line.to = pages->run->to;
+	page->ticket = ticket;
+	page->rows = 0;
+	return pages->print(pages->context, page, err)
+	    ? -1
+	    : gf_output_pack(&pages->run->output, &page->line.out, err);
+}
+
+static int write_page(void *context, void *state, struct gf_error *err)
+{
+	struct gf_run *run = ((const struct gf_pages *)context)->run;
+	struct gf_page *page = state;
+
+	run->job->stats.rows_out += page->rows;
+	return gf_output_write(&run->output, &page->line.out, err);
+}
+
+static bool may_leave(void *context, void *page)
+{
+	(void)context;
+	return ((struct gf_page *)page)->line.out.size < LARGEST_LEFT_PAGE;
+}
+
+static void close_page(void *context, void *page)
+{
+	((const struct gf_pages *)context)->close(page);
+	gf_line_free(&((struct gf_page *)page)->line);
+}
+
+int gf_print_pages(struct gf_pages pages, struct gf_error *err)
+{
+	struct gf_pipeline pipeline = {.context = &pages,
+	    .state_size = sizeof(struct gf_page) + pages.local_size,
+	    .threads = pages.run->job->threads,
+	    .count = pages.count,
+	    .take = pages.take ? take_page : NULL,
+	    .work = print_page,
+	    .commit = write_page,
+	    .may_leave = may_leave,
+	    .close = close_page};
+
+	return gf_pipeline_run(&pipeline, err);
+}

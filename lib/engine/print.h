@@ -1,0 +1,44 @@
+/* Printing rows in order on all threads: those of a pass, and those that a command makes from what it holds. */
+#ifndef GF_ENGINE_PRINT_H
+#define GF_ENGINE_PRINT_H
+
+#include "engine/pass.h"
+
+/* Writes what is in the line now, so that a piece with very many rows does not fill memory. `ticket` may be
+ * NULL. */
+GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_ticket *, struct gf_error *err);
+
+/* Adds a row to the step's output, in the run's dialect, without ending it. */
+GF_MUST_USE int gf_step_print_row(struct gf_step *, uint32_t row, struct gf_error *err);
+
+/* A hit is a row whose value is not 0. */
+enum gf_wanted_rows { GF_HITS = 1, GF_MISSES = 2, GF_HITS_AND_MISSES = 3 };
+
+/* Listing rows first keeps the choice from being a branch that cannot be predicted. NULL with err set. */
+GF_MUST_USE const uint32_t *gf_step_list(
+    struct gf_step *, enum gf_wanted_rows, uint32_t *count, struct gf_error *err);
+/* Prints those rows, unchanged but for --to. */
+GF_MUST_USE int gf_step_print(struct gf_step *, enum gf_wanted_rows, struct gf_error *err);
+
+/* One piece of output that has no input behind it. */
+struct gf_page {
+	struct gf_line line;
+	uint64_t rows;
+	struct gf_ticket *ticket;
+	max_align_t local[]; /* the command's; starts as zeros */
+};
+
+/* As for a gf_pipeline, whose states are pages here. It has a `take` or a `count`. */
+struct gf_pages {
+	struct gf_run *run;
+	void *context;
+	size_t local_size;
+	uint64_t count;
+	int (*take)(void *context, struct gf_page *, struct gf_error *err);
+	int (*print)(void *context, struct gf_page *, struct gf_error *err);
+	void (*close)(struct gf_page *);
+};
+
+GF_MUST_USE int gf_print_pages(struct gf_pages, struct gf_error *err);
+
+#endif

@@ -1,0 +1,76 @@
+#include "format/format.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "file/decode.h"
+
+/* Inputs are recognised from the last entry up. The first reads the top of any text, and finds its dialect. */
+const struct gf_format *const gf_formats[] = {
+    [GF_LINES] = &gf_lines,
+    [GF_DELIMITED] = &gf_delimited,
+    [GF_WORDS] = &gf_words,
+    [GF_BINARY] = &gf_records,
+    &gf_npy,
+};
+
+int gf_open_input(struct gf_stream **stream, const struct gf_input *input, const struct gf_file_source *source,
+    struct gf_error *err)
+{
+	if (!(*stream = gf_stream_open(source, err)))
+		return -1;
+	return input->layout ? gf_decompress_by_name(stream, err) : gf_decompress(stream, err);
+}
+
+const struct gf_format *gf_recognise(const struct gf_opening *opening, struct gf_error *err)
+{
+	for (size_t i = sizeof gf_formats / sizeof(struct gf_format *) - 1; i > 0; i--) {
+		int found = gf_formats[i]->recognise ? gf_formats[i]->recognise(opening, err) : 0;
+
+		if (found)
+			return found < 0 ? NULL : gf_formats[i];
+	}
+	return gf_formats[0];
+}
+
+int gf_list_fields(
+    const struct gf_schema *schema, struct gf_text row, struct gf_spans *fields, struct gf_error *err)
+{
+	if (!gf_array_room(fields, row.size + 1, err))
+		return -1;
+	fields->count = gf_format_of(schema->dialect)->split(schema, row, UINT32_MAX, fields->items);
+	return 0;
+}
+
+int gf_append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
+{
+	if (!cell.schema || cell.index == GF_WHOLE_ROW)
+		return gf_buffer_append(out, cell.text.bytes, cell.text.size, err);
+	return gf_format_of(cell.schema->dialect)->append_value(out, cell, err);
+}
+
+struct gf_dialect gf_dialect_to(uint8_t delimiter, struct gf_dialect from)
+{
+	return (struct gf_dialect){GF_DELIMITED, delimiter, delimiter != '\t', from.zero_terminated};
+}
+
+int gf_check_terminal(struct gf_dialect to, int fd, struct gf_error *err)
+{
+	if (gf_format_of(to)->is_text || !isatty(fd))
+		return 0;
+	return gf_fail_usage(
+	    err, "binary records are not written to a terminal; add --to=tsv, or redirect them");
+}
+
+int gf_check_fill(struct gf_dialect to, const char *fill, struct gf_error *err)
+{
+	if (gf_format_of(to)->is_text || !fill)
+		return 0;
+	return gf_fail_usage(err, "--fill does not apply to binary output, which is filled with zero bytes");
+}
+
+int gf_check_row_size(
+    const struct gf_schema *schema, uint64_t max_record, const char *where, struct gf_error *err)
+{
+	return schema->record_size > max_record ? gf_fail(err, "%s: " GF_LONG_ROW, where, max_record, "") : 0;
+}

@@ -1,0 +1,226 @@
+/* Binary records of a fixed width, bare or in a .npy file. */
+#include <math.h>
+#include <stdio.h>
+
+#include "format/line.h"
+#include "format/npy.h"
+#include "row/parse.h"
+
+static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
+{
+	(void)dialect, (void)width;
+	return (struct gf_format_names){"binary", "bin"};
+}
+
+static int recognise(const struct gf_opening *opening, struct gf_error *err)
+{
+	const struct gf_stream *stream = *opening->stream;
+	bool has_layout = opening->input->layout || opening->input->continues;
+
+	if (gf_is_binary(opening->schema) && !has_layout && gf_stream_ahead_size(stream))
+		return gf_fail(
+		    err, "%s:1: this is no NumPy array, but the earlier input is binary", stream->name);
+	return gf_is_binary(opening->schema);
+}
+
+static int read_head(const struct gf_opening *opening, struct gf_error *err)
+{
+	(void)err;
+	opening->head->no_line_ends = true;
+	return 0;
+}
+
+static size_t block_size(const struct gf_schema *schema, size_t wish, uint64_t max_record)
+{
+	(void)max_record;
+	return wish > schema->record_size ? wish - wish % schema->record_size : wish;
+}
+
+static ssize_t whole_rows(const struct gf_schema *schema, struct gf_partial_row *partial,
+    const struct gf_block *block, uint64_t max_record, struct gf_error *err)
+{
+	size_t rest = (partial->bytes.size + block->size) % schema->record_size;
+
+	(void)max_record, (void)err;
+	return rest < block->size ? (ssize_t)(block->size - rest) : 0;
+}
+
+static int end_last_row(const struct gf_schema *schema, struct gf_partial_row *partial,
+    const struct gf_head *head, struct gf_error *err)
+{
+	(void)head;
+	return gf_fail(err,
+	    "the last record has only %zu of its %u bytes; check the layout, and that the file is whole",
+	    partial->bytes.size, schema->record_size);
+}
+
+static uint64_t count_lines(const struct gf_schema *schema, struct gf_text text, uint8_t terminator)
+{
+	(void)terminator;
+	return text.size / schema->record_size;
+}
+
+static uint32_t split(const struct gf_schema *schema, struct gf_text row, uint32_t most, struct gf_span *fields)
+{
+	uint32_t count = (uint32_t)gf_min(most, schema->width);
+
+	(void)row;
+	for (uint32_t i = 0; i < count; i++)
+		fields[i] =
+		    (struct gf_span){gf_layout_column(schema, i)->offset, gf_layout_column(schema, i)->size};
+	return count;
+}
+
+static bool reads_back(const char *text, double value, bool narrow)
+{
+	return narrow ? strtof(text, NULL) == (float)value : strtod(text, NULL) == value;
+}
+
+/* Writes the shortest digits that read back as this positive value, in the form 1.5e+03. */
+static void shortest_digits(char text[32], double value, bool narrow)
+{
+	/* Any decimal this long survives a normal float, so a shorter one shows up as trailing zeros. */
+	int precision = !(narrow ? isnormal((float)value) : isnormal(value)) ? 0 : narrow ? 5 : 14;
+
+	for (;; precision++) {
+		snprintf(text, 32, "%.*e", precision, value);
+		char *last = strchr(text, 'e') - 1;
+
+		if (reads_back(text, value, narrow))
+			return;
+		/* Above a power of two floats lie twice as far apart, so the farther decimal may do. */
+		if (*last < '9' && (++*last, reads_back(text, value, narrow)))
+			return;
+	}
+}
+
+static int append_float(struct gf_buffer *out, double value, bool narrow, struct gf_error *err)
+{
+	const char *sign = signbit(value) ? "-" : "";
+	char text[32], *digits = text + 1;
+
+	if (isnan(value))
+		return gf_buffer_printf(out, err, "nan");
+	if (isinf(value) || value == 0)
+		return gf_buffer_printf(out, err, "%s%s", sign, value == 0 ? "0" : "inf");
+	shortest_digits(text, signbit(value) ? -value : value, narrow);
+	char *end = strchr(text, 'e');
+	int exponent = (int)strtol(end + 1, NULL, 10), count = end == digits ? 1 : (int)(end - digits);
+
+	*digits = text[0];
+	while (digits[count - 1] == '0')
+		count--;
+	digits[count] = 0;
+	if (exponent < -4 || exponent >= 16)
+		return gf_buffer_printf(
+		    out, err, "%s%c%s%se%+03d", sign, *digits, count > 1 ? "." : "", digits + 1, exponent);
+	if (exponent < 0)
+		return gf_buffer_printf(out, err, "%s0.%.*s%s", sign, -exponent - 1, "000", digits);
+	if (count <= exponent + 1)
+		return gf_buffer_printf(
+		    out, err, "%s%s%.*s", sign, digits, exponent + 1 - count, "000000000000000");
+	return gf_buffer_printf(out, err, "%s%.*s.%s", sign, exponent + 1, digits, digits + exponent + 1);
+}
+
+static struct gf_text without_padding(struct gf_text text)
+{
+	while (text.size && text.bytes[text.size - 1] == 0)
+		text.size--;
+	return text;
+}
+
+static int append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
+{
+	const struct gf_column *column = gf_layout_column(cell.schema, cell.index);
+	const uint8_t *field = cell.text.bytes;
+
+	if (column->type == GF_BYTES)
+		return gf_buffer_append(out, field, without_padding(cell.text).size, err);
+	uint64_t bits = gf_load_number(column, field);
+	bool negative = column->type == GF_SIGNED && bits >> 63;
+
+	if (column->type == GF_FLOAT) {
+		float narrow;
+		double wide;
+
+		memcpy(&narrow, &bits, sizeof narrow);
+		memcpy(&wide, &bits, sizeof wide);
+		return append_float(out, column->size == 4 ? narrow : wide, column->size == 4, err);
+	}
+	if (gf_buffer_append(out, "-", negative, err) || gf_buffer_reserve(out, 20, err))
+		return -1;
+	out->size = (size_t)(gf_put_decimal(out->data + out->size, negative ? -bits : bits) - out->data);
+	return 0;
+}
+
+static int put_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
+{
+	return gf_line_raw(line, (struct gf_text){(const uint8_t *)&number, size}, err);
+}
+
+static int put_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
+{
+	(void)fill;
+	if (gf_buffer_reserve(&line->out, size, err))
+		return -1;
+	memset(line->out.data + line->out.size, 0, size);
+	line->out.size += size;
+	return 0;
+}
+
+/* The bits of a stored number in the type of the input's column. Returns false if that type cannot hold it. */
+static bool convert_number(
+    const struct gf_column *from, const uint8_t *field, const struct gf_column *to, uint64_t *bits)
+{
+	unsigned unused = 64 - to->size * 8;
+
+	*bits = gf_load_number(from, field);
+	if (from->type == GF_FLOAT || to->type == GF_FLOAT)
+		return from->type == to->type && from->size == to->size;
+	if (from->type != to->type && *bits >> 63)
+		return false;
+	return *bits ==
+	    (to->type == GF_SIGNED ? (uint64_t)((int64_t)(*bits << unused) >> unused)
+	                           : *bits << unused >> unused);
+}
+
+static int store_key(struct gf_cell key, const struct gf_column *to, uint8_t *record, struct gf_error *err)
+{
+	const struct gf_column *from =
+	    key.index == GF_WHOLE_ROW ? NULL : gf_layout_column(key.schema, key.index);
+	bool is_number = from && from->type != GF_BYTES;
+	struct gf_text value = without_padding(key.text);
+	uint64_t bits = 0;
+
+	if (is_number ? !convert_number(from, key.text.bytes, to, &bits) : value.size > to->size)
+		return gf_fail(
+		    err, "a key does not fit column %u of the input; give both the same type", to->index + 1);
+	if (is_number) {
+		bits = to->big_endian ? gf_swap64(bits) >> (64 - to->size * 8) : bits;
+		value = (struct gf_text){(const uint8_t *)&bits, to->size};
+	}
+	memcpy(record + to->offset, value.bytes, value.size);
+	return 0;
+}
+
+static int put_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
+    const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
+{
+	size_t start = line->out.size;
+
+	if (put_fill(line, fill, schema->record_size, err))
+		return -1;
+	for (uint32_t key = 0; key < count; key++)
+		if (store_key(keys[key], &columns[key], line->out.data + start, err))
+			return -1;
+	return 0;
+}
+
+#define RECORD_MEMBERS                                                                                         \
+	.names = names, .block_size = block_size, .whole_rows = whole_rows, .end_last_row = end_last_row,      \
+	.count_lines = count_lines, .split = split, .append_value = append_value, .put_text = gf_line_raw,     \
+	.put_number = put_number, .put_fill = put_fill, .put_keys = put_keys
+
+const struct gf_format gf_records = {RECORD_MEMBERS, .recognise = recognise, .read_head = read_head};
+const struct gf_format gf_npy = {RECORD_MEMBERS, .recognise = gf_npy_recognise, .read_head = gf_npy_read_head,
+    .check_size = gf_npy_check_size};

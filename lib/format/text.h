@@ -1,0 +1,44 @@
+/* What plain lines, delimited text and words share. */
+#ifndef GF_FORMAT_TEXT_H
+#define GF_FORMAT_TEXT_H
+
+#include "format/line.h"
+
+#define GF_OPEN_QUOTE                                                                                          \
+	"a quote opens in this row and never closes; close it, or use --no-quotes if quotes are ordinary text"
+#define GF_LONG_ROW_IN_QUOTES ", or look for a quote that never closes"
+#define GF_STRAY_TEXT                                                                                          \
+	"text follows a closing quote; double the quotes inside a quoted field, or use --no-quotes"
+
+/* The same dialect with exactly one delimiter between fields. */
+static inline struct gf_dialect gf_as_delimited(struct gf_dialect dialect)
+{
+	dialect.format = GF_DELIMITED;
+	return dialect;
+}
+
+/* The members of a gf_format that have these names. */
+int gf_text_read_head(const struct gf_opening *, struct gf_error *err);
+size_t gf_text_block_size(const struct gf_schema *, size_t wish, uint64_t max_record);
+ssize_t gf_text_whole_rows(const struct gf_schema *, struct gf_partial_row *, const struct gf_block *,
+    uint64_t max_record, struct gf_error *err);
+int gf_text_end_last_row(
+    const struct gf_schema *, struct gf_partial_row *, const struct gf_head *, struct gf_error *err);
+uint64_t gf_text_count_lines(const struct gf_schema *, struct gf_text, uint8_t terminator);
+uint32_t gf_text_split(const struct gf_schema *, struct gf_text row, uint32_t most, struct gf_span *fields);
+int gf_text_append_value(struct gf_buffer *, struct gf_cell, struct gf_error *err);
+void gf_text_explain(const struct gf_plan *, struct gf_text row, enum gf_verdict, struct gf_error *err);
+int gf_text_put_text(struct gf_line *, struct gf_text, struct gf_error *err);
+int gf_text_put_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
+int gf_text_put_fill(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
+int gf_text_put_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,
+    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
+
+#define GF_TEXT_MEMBERS                                                                                        \
+	.is_text = true, .separator_size = 1, .read_head = gf_text_read_head,                                  \
+	.block_size = gf_text_block_size, .whole_rows = gf_text_whole_rows,                                    \
+	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines, .split = gf_text_split,      \
+	.append_value = gf_text_append_value, .explain = gf_text_explain, .put_number = gf_text_put_number,    \
+	.put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
+
+#endif

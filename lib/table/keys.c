@@ -1,0 +1,145 @@
+#include "table/keys.h"
+
+#include "schema/plan.h"
+
+int gf_check_query_format(
+    const struct gf_table *table, const struct gf_schema *input, bool by_id, struct gf_error *err)
+{
+	bool binary_table = gf_is_binary(&table->spec.schema), binary_input = gf_is_binary(input);
+
+	if (binary_input && !binary_table && table->spec.schema.width)
+		return gf_fail(err,
+		    "%s: binary records cannot query a table of text; print them with --to first, or build the table with -b",
+		    table->blocks.name);
+	if (!binary_input && binary_table && table->shape.whole_key && !by_id)
+		return gf_fail(err,
+		    "%s: the key is a whole binary record, which text cannot match; build the table with -k",
+		    table->blocks.name);
+	return 0;
+}
+
+static bool is_binary_number(const struct gf_column *column)
+{
+	return column->type >= GF_SIGNED && column->type != GF_BYTES;
+}
+
+/* A column of the input is read as the table's is, unless it is a binary number, which has its own type. */
+static int adopt_type(
+    struct gf_plan *plan, uint32_t place, const struct gf_table *table, const char *where, struct gf_error *err)
+{
+	struct gf_column *column = &plan->columns[place];
+	const struct gf_column *stored = &table->shape.keys.items[place];
+	if (plan->dialect.format != GF_BINARY) {
+		uint32_t index = column->index;
+
+		*column = *stored;
+		column->index = index;
+	} else if (stored->index == GF_WHOLE_ROW) {
+		uint32_t size = table->spec.schema.record_size;
+
+		column->type = GF_STR;
+		if (size && size != (column->index == GF_WHOLE_ROW ? plan->width : column->size))
+			return gf_fail(err,
+			    "%s: the key is a whole record of %u bytes, and the input's has another size; build the table with -k",
+			    table->blocks.name, size);
+	} else if (is_binary_number(column) != is_binary_number(stored) && table->spec.schema.width) {
+		return gf_fail(err,
+		    "%s: column %u and the table's key cannot match, since only one of them is a number", where,
+		    column->index + 1);
+	}
+	return 0;
+}
+
+int gf_plan_as_keys(struct gf_plan *plan, const struct gf_table *table, const struct gf_spelling *spelling,
+    const char *where, struct gf_error *err)
+{
+	/* The table's nulls come first, since the first one spells them all. */
+	plan->notation.null_count = 0;
+	gf_plan_add_nulls(plan, &table->spec.spelling, gf_is_binary(&table->spec.schema));
+	gf_plan_add_nulls(plan, spelling, plan->dialect.format == GF_BINARY);
+	for (uint32_t i = 0; i < plan->key_count && i < table->shape.keys.count; i++)
+		if (adopt_type(plan, i, table, where, err))
+			return -1;
+	return 0;
+}
+
+int gf_plan_as_id(struct gf_plan *plan, const char *where, struct gf_error *err)
+{
+	struct gf_column *column = plan->columns;
+
+	if (plan->dialect.format != GF_BINARY)
+		column->type = GF_NUM;
+	else if (!is_binary_number(column))
+		return gf_fail(
+		    err, "%s: column %u is not a number, so it holds no ID", where, column->index + 1);
+	return 0;
+}
+
+int gf_plan_for_get(
+    struct gf_plan *plan, const struct gf_table *table, const char *first_key, struct gf_error *err)
+{
+	uint32_t width = table->shape.keys.count;
+	bool binary = gf_is_binary(&table->spec.schema);
+
+	if (binary && table->shape.whole_key)
+		return gf_fail(err,
+		    "%s: the key is a whole binary record, which --get cannot spell; build the table with -k",
+		    table->blocks.name);
+	gf_plan_start_for_option(plan);
+	gf_plan_add_nulls(plan, &table->spec.spelling, binary);
+	plan->width = width;
+	if (width > 1)
+		plan->dialect = binary
+		    ? (struct gf_dialect){GF_DELIMITED, strchr(first_key, '\t') ? '\t' : ',', false, true}
+		    : table->spec.schema.dialect;
+	for (uint32_t i = 0; i < width; i++) {
+		struct gf_column column = table->shape.keys.items[i];
+
+		column.index = width > 1 ? i : GF_WHOLE_ROW;
+		if (gf_plan_add(plan, column, GF_HASHED, err))
+			return -1;
+	}
+	return 0;
+}
+
+int gf_unpack(const struct gf_table_shape *shape, const struct gf_stored_row *row, struct gf_unpacked *into,
+    struct gf_error *err)
+{
+	into->text.size = 0;
+	if (gf_append_row(&into->text, row, err))
+		return -1;
+	return gf_list_fields(
+	    &shape->stored, (struct gf_text){into->text.data, into->text.size}, &into->fields, err);
+}
+
+void gf_unpacked_free(struct gf_unpacked *unpacked)
+{
+	gf_buffer_free(&unpacked->text);
+	gf_array_free(&unpacked->fields);
+}
+
+struct gf_cell gf_stored_cell(const struct gf_table_shape *shape, const struct gf_unpacked *row, uint32_t index)
+{
+	if (index == GF_WHOLE_ROW)
+		return (struct gf_cell){&shape->stored, index, {row->text.data, row->text.size}};
+	uint32_t place = gf_stored_place(shape, index);
+
+	if (place >= row->fields.count)
+		return (struct gf_cell){0};
+	return gf_cell_at(&shape->stored, place, row->text.data, row->fields.items[place]);
+}
+
+struct gf_cell gf_key_cell(const struct gf_table_shape *shape, const struct gf_entry *entry,
+    const struct gf_unpacked *row, uint32_t place)
+{
+	if (shape->whole_key && !gf_is_binary(&shape->stored))
+		return (struct gf_cell){.text = entry->key};
+	return gf_stored_cell(shape, row, shape->keys.items[place].index);
+}
+
+uint32_t gf_stored_size(const struct gf_table *table, uint32_t index)
+{
+	const struct gf_schema *schema = &table->spec.schema;
+
+	return index < schema->layout.count ? gf_layout_column(schema, index)->size : schema->record_size;
+}

@@ -1,0 +1,37 @@
+/* How rows of any format ask for a table's keys, and get its stored columns back. */
+#ifndef GF_TABLE_KEYS_H
+#define GF_TABLE_KEYS_H
+
+#include "format/format.h"
+#include "table/table.h"
+
+/* Refuses input of a format that cannot spell the table's keys or, with `by_id`, its IDs. */
+GF_MUST_USE int gf_check_query_format(
+    const struct gf_table *, const struct gf_schema *input, bool by_id, struct gf_error *err);
+/* Has the plan's key columns read as the table's keys, or its one column as an ID. `where` is the input's. */
+GF_MUST_USE int gf_plan_as_keys(struct gf_plan *, const struct gf_table *, const struct gf_spelling *,
+    const char *where, struct gf_error *err);
+GF_MUST_USE int gf_plan_as_id(struct gf_plan *, const char *where, struct gf_error *err);
+/* A plan for keys from the command line, as rows that end in NUL. Columns are split as the table's rows are. */
+GF_MUST_USE int gf_plan_for_get(
+    struct gf_plan *, const struct gf_table *, const char *first_key, struct gf_error *err);
+
+/* One thread's room for taking stored rows apart. Starts as zeros. */
+struct gf_unpacked {
+	struct gf_buffer text;
+	struct gf_spans fields;
+};
+
+GF_MUST_USE int gf_unpack(
+    const struct gf_table_shape *, const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
+void gf_unpacked_free(struct gf_unpacked *);
+/* A column that the table keeps, by its index in the table's input. It has no bytes if a ragged row lacks it.
+ */
+struct gf_cell gf_stored_cell(const struct gf_table_shape *, const struct gf_unpacked *, uint32_t index);
+/* The same for the key column at this place, as one column of another row is to hold it. */
+struct gf_cell gf_key_cell(
+    const struct gf_table_shape *, const struct gf_entry *, const struct gf_unpacked *, uint32_t place);
+/* The bytes of a column, or of GF_WHOLE_ROW, in a binary row. */
+uint32_t gf_stored_size(const struct gf_table *, uint32_t index);
+
+#endif
