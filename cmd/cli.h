@@ -1,6 +1,5 @@
 /* What the four commands share: their common options, and all that surrounds a job. */
-#ifndef GF_CMD_CLI_H
-#define GF_CMD_CLI_H
+#pragma once
 
 #include <getopt.h>
 
@@ -33,5 +32,3 @@ void cli_need_little(struct gf_job *);
 GF_MUST_USE int cli_start(struct gf_job *, struct gf_error *err);
 /* Prints the failure or the statistics, and returns the exit status. */
 int cli_finish(struct gf_job *, bool failed, const struct gf_error *err);
-
-#endif

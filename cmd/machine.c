@@ -32,8 +32,7 @@ static void read_numbers(const char *directory, const char *name, uint64_t numbe
 	}
 }
 
-/* One kind of limit. The unified hierarchy has no controller name, and the older ones have a file for each
- * number. */
+/* One kind of limit. The unified hierarchy names no controller; older ones have a file for each number. */
 struct limit_files {
 	const char *controller, *amount, *period;
 };

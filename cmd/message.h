@@ -1,6 +1,5 @@
 /* Lines on standard error, each written whole and after the tool's name. */
-#ifndef GF_CMD_MESSAGE_H
-#define GF_CMD_MESSAGE_H
+#pragma once
 
 #include "base/error.h"
 
@@ -12,5 +11,3 @@ void say(const char *message);
 _Noreturn void exit_with(const struct gf_error *);
 /* Ends the program with status 2. */
 _Noreturn GF_PRINTF(1) void usage_error(const char *format, ...);
-
-#endif

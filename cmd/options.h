@@ -1,6 +1,5 @@
 /* The options that all four commands take. */
-#ifndef GF_CMD_OPTIONS_H
-#define GF_CMD_OPTIONS_H
+#pragma once
 
 #include "cli.h"
 
@@ -15,5 +14,3 @@ struct settings {
 
 /* Leaves the operands as the job's inputs. What is not given stays 0 or NULL. */
 void read_options(const struct cli_tool *, int argc, char **argv, struct gf_job *, struct settings *);
-
-#endif

@@ -1,6 +1,5 @@
 /* The progress bar: one line on standard error, drawn by a thread of its own. */
-#ifndef GF_CMD_PROGRESS_H
-#define GF_CMD_PROGRESS_H
+#pragma once
 
 #include "base/progress.h"
 
@@ -12,5 +11,3 @@ void progress_stop(void);
 
 /* Clears the line, whichever stage of a pipeline drew it, for a message. Safe in a signal handler. */
 void progress_erase(void);
-
-#endif

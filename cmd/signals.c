@@ -25,10 +25,7 @@ static void clean_up_and_die(int number)
 	_exit(128 + number);
 }
 
-/*
- * Only tables and spilled memory are mapped. Tables are replaced by a rename, so someone else has cut this
- * one.
- */
+/* Only tables and spilled memory are mapped. Tables are replaced by a rename, so another has cut this one. */
 static void report_lost_mapping(int number)
 {
 	static const char message[] =

@@ -1,6 +1,5 @@
 /* The values of options. A wrong one ends the program with a message that names `option`. */
-#ifndef GF_CMD_VALUES_H
-#define GF_CMD_VALUES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,5 +26,3 @@ void choose_one(const char **chosen, const char *option);
 
 /* Memory that lasts as long as the program. Ends it if there is none. */
 void *grow_for_good(void *memory, uint64_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* The CUDA runtime in the project's style: every call returns 0, or -1 with the driver's words in err. */
-#ifndef GF_KERNELS_DEVICE_CUH
-#define GF_KERNELS_DEVICE_CUH
+#pragma once
 
 #include <cuda_runtime.h>
 
@@ -117,5 +116,3 @@ GF_DEVICE size_t gf_thread_number()
 {
 	return (size_t)blockIdx.x * GF_BLOCK + threadIdx.x;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What a task makes of one row's fields. The host runs this too, for the rows that are left to it. */
-#ifndef GF_KERNELS_EVALUATE_CUH
-#define GF_KERNELS_EVALUATE_CUH
+#pragma once
 
 #include "keys.cuh"
 #include "probe.cuh"
@@ -71,5 +70,3 @@ GF_HD gf_verdict gf_use_fields(gf_work what, const gf_kernel_args &args, const g
 		return gf_select_row(args, fields + args.task.plan->key_count, &out->prefix);
 	return gf_needs_key(what) ? gf_use_key(what, args, fields, out) : gf_route_row(what, args, fields, out);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Makes a row's hashed key: in place if it can be, else in the thread's mine memory, else in the key bytes. */
-#ifndef GF_KERNELS_KEYS_CUH
-#define GF_KERNELS_KEYS_CUH
+#pragma once
 
 #include "prefix.cuh"
 #include "row/key.h"
@@ -96,5 +95,3 @@ GF_DEVICE void gf_publish_keys(const gf_kernel_args &args, bool kept, const gf_k
 	for (size_t i = 0; i < size / 8; i++)
 		((uint64_t *)(args.key_bytes + start))[i] = room->words[i];
 }
-
-#endif

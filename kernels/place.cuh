@@ -1,6 +1,5 @@
 /* Placing the keys of one run of home buckets, with everything already on the card. */
-#ifndef GF_KERNELS_PLACE_CUH
-#define GF_KERNELS_PLACE_CUH
+#pragma once
 
 #include "sort.cuh"
 
@@ -23,5 +22,3 @@ struct gf_region {
 /* Makes room for this many keys, at least one. The caller releases the two memories. */
 GF_MUST_USE int gf_region_open(gf_queue, gf_region *, size_t count);
 GF_MUST_USE int gf_region_place(gf_queue, gf_region *);
-
-#endif

@@ -3,8 +3,7 @@
  * kernels, so that no block waits for another: one leaves each tile's total, gf_scan_tiles turns the totals
  * into what precedes each tile, and the last adds that to a scan within the tile.
  */
-#ifndef GF_KERNELS_PREFIX_CUH
-#define GF_KERNELS_PREFIX_CUH
+#pragma once
 
 #include "device.cuh"
 
@@ -97,5 +96,3 @@ GF_MUST_USE static int gf_scan_tiles(gf_queue queue, uint64_t *tiles, size_t thr
 {
 	return gf_launch(queue, gf_scan_tiles_kernel<Op>, GF_BLOCK, tiles, gf_tiles_for(threads), total);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Looks one key up. The host runs this too, for a table that is too large for the card. */
-#ifndef GF_KERNELS_PROBE_CUH
-#define GF_KERNELS_PROBE_CUH
+#pragma once
 
 #include "device.cuh"
 #include "row/slot.h"
@@ -49,5 +48,3 @@ GF_HD uint64_t gf_find_entry(const gf_index *index, uint64_t hash, const uint8_t
 			return 0;
 	}
 }
-
-#endif

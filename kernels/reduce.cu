@@ -104,10 +104,7 @@ GF_DEVICE bool survives(const gf_kernel_args &args, key_table table, const uint6
 	return first == number || (floors && args.draft.prefixes[number] >= floors[first]);
 }
 
-/*
- * Takes the votes again. Each key's first row stays, and so do those that reach its floor, if there are
- * floors.
- */
+/* Takes the votes again. Each key's first row stays, and so do those that reach its floor, if it has one. */
 GF_KERNEL drop_rows(
     const __grid_constant__ gf_kernel_args args, key_table table, const uint64_t *floors, uint8_t *key_bytes)
 {

@@ -1,5 +1,4 @@
-/* Finds a chunk's marks and rows. Each thread has a segment of 64 bytes, as a mask for each kind of byte; or 64
- * records. */
+/* Finds a chunk's marks and rows. A thread has 64 bytes, as a mask for each kind of byte, or 64 records. */
 #include "prefix.cuh"
 #include "select.cuh"
 

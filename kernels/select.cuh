@@ -1,6 +1,5 @@
 /* Drops the rows that cannot be among the best, so that nothing of theirs leaves the card. */
-#ifndef GF_KERNELS_SELECT_CUH
-#define GF_KERNELS_SELECT_CUH
+#pragma once
 
 #include "worker.cuh"
 
@@ -78,5 +77,3 @@ GF_HD gf_verdict gf_select_row(const gf_kernel_args &args, const gf_span *fields
 
 	return order > 0 || (order == 0 && args.cutoff.admits_ties) ? GF_GOOD : GF_DROPPED;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A stable radix sort of pairs of words on the card, for placing keys, ranking groups and sorting. */
-#ifndef GF_KERNELS_SORT_CUH
-#define GF_KERNELS_SORT_CUH
+#pragma once
 
 #include "device.cuh"
 
@@ -16,10 +15,7 @@ struct gf_radix_sort {
 /* What a sorter takes on the card for each pair, CUB's scratch included. */
 constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
 
-/*
- * The memory that a sort may plan to use. The rest is for the driver, which loads kernels at their first
- * use.
- */
+/* The memory that a sort may plan to use. The rest is for the driver, which loads kernels when first used. */
 GF_MUST_USE int gf_sort_budget(gf_queue, size_t *size);
 
 GF_MUST_USE int gf_radix_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_radix_sort *);
@@ -33,5 +29,3 @@ static inline ulonglong2 *gf_spare_pairs(const gf_radix_sort *sorter)
 {
 	return (ulonglong2 *)sorter->spare_keys;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns a row's marks into its fields. */
-#ifndef GF_KERNELS_SPLIT_CUH
-#define GF_KERNELS_SPLIT_CUH
+#pragma once
 
 #include "row/marks.h"
 #include "worker.cuh"
@@ -51,5 +50,3 @@ GF_DEVICE gf_verdict gf_find_row(const gf_kernel_args &args, uint32_t number, gf
 		return gf_leave_to_host(args);
 	return gf_split_marked_row(plan, args.data, *row, args.marks + first, last - first, fields);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Which rows of the draft are kept or bad, and where each will stand in the batch. */
-#ifndef GF_KERNELS_VOTES_CUH
-#define GF_KERNELS_VOTES_CUH
+#pragma once
 
 #include "prefix.cuh"
 #include "worker.cuh"
@@ -52,5 +51,3 @@ GF_DEVICE uint64_t gf_rows_before(const gf_kernel_args &args, uint32_t number)
 		before += gf_two_counts(__popc(args.votes[warp].kept), __popc(args.votes[warp].bad));
 	return before;
 }
-
-#endif

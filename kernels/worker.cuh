@@ -3,8 +3,7 @@
  * thread, and perhaps reduced by its keys. What is kept is gathered and downloaded. Each worker has a stream of
  * its mine.
  */
-#ifndef GF_KERNELS_WORKER_CUH
-#define GF_KERNELS_WORKER_CUH
+#pragma once
 
 #include "device.cuh"
 #include "device/backend.h"
@@ -132,5 +131,3 @@ GF_MUST_USE static inline int gf_gpu_read_tally(gf_gpu_worker *worker)
 int gf_gpu_place(gf_backend *, const gf_placement *keys, size_t count, uint64_t home_buckets, uint64_t *slots,
     gf_error *err);
 int gf_gpu_sort(gf_backend *, gf_ranked *items, size_t count, gf_error *err);
-
-#endif

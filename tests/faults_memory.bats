@@ -118,7 +118,7 @@ spilling() {
 	spilling ghash-build -m compacting long long | ghash-query --dump - | cut -f 3 | cmp - long
 }
 
-@test "many inputs, and rows longer than a block of a tape" {
+@test "many inputs, and rows longer than a block of a spill" {
 	head -n 20000 "$rows" | split -l 100 - piece
 	seq -f $'%0100000g\tlong' 30 >piece-long
 	spilling ghash-build -m multivalue -k 1 -o t.ght piece*

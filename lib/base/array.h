@@ -1,6 +1,5 @@
 /* Growing arrays of one type. They start as zeros, and GF_SLACK readable bytes follow their items. */
-#ifndef GF_BASE_ARRAY_H
-#define GF_BASE_ARRAY_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -44,5 +43,3 @@ void *gf_array_grow(void *items, size_t *capacity, size_t count, size_t item_siz
 	                                          (array)->count += (size), 0))
 
 #define gf_array_free(array) (free((array)->items), (void)memset(array, 0, sizeof *(array)))
-
-#endif

@@ -60,10 +60,7 @@ static bool is_intact(const struct gf_blocks *blocks, uint64_t block)
 	return gf_crc32(0, blocks->bytes + start, left < GF_BLOCK_SIZE ? left : GF_BLOCK_SIZE) == stored;
 }
 
-/*
- * A few blocks may never be used, and would keep every read asking about its own. Damage there is no error
- * yet.
- */
+/* A few blocks may never be used, and would keep every read checking. Damage there is no error yet. */
 static void check_the_rest(struct gf_blocks *blocks)
 {
 	for (uint64_t block = 0; block < block_count(blocks); block++)

@@ -1,6 +1,5 @@
 /* A file whose blocks are each checked against a CRC the first time that they are used. Thread-safe. */
-#ifndef GF_BASE_BLOCKS_H
-#define GF_BASE_BLOCKS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -58,5 +57,4 @@ GF_MUST_USE static inline int gf_blocks_trust(
 
 #ifdef __cplusplus
 }
-#endif
 #endif

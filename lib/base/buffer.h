@@ -1,6 +1,5 @@
 /* Growing byte buffers, and small allocations that report their own failure. */
-#ifndef GF_BASE_BUFFER_H
-#define GF_BASE_BUFFER_H
+#pragma once
 
 #include <stdlib.h>
 
@@ -73,5 +72,3 @@ static inline uint8_t *gf_copy_loosely(uint8_t *out, const uint8_t *in, size_t s
 		memcpy(out + GF_SLACK, in + GF_SLACK, size - GF_SLACK);
 	return out + size;
 }
-
-#endif

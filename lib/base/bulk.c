@@ -161,8 +161,7 @@ int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 
 int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
-	/* What all threads' arenas have not used yet must be a small part of the limit, or of all that is held.
-	 */
+	/* All threads' unused room must be a small part of the limit, or of all that is held. */
 	size_t largest = gf_min(gf_max(limit, gf_bulk_held()) / 64, LARGEST_BLOCK);
 	size_t block_size = gf_max(gf_min(arena->total * 3, largest), FIRST_BLOCK);
 

@@ -3,15 +3,11 @@
  * mapped scratch files, which the kernel can write out and drop. Thread-safe, except that an arena or a buffer
  * is for one thread at a time.
  */
-#ifndef GF_BASE_BULK_H
-#define GF_BASE_BULK_H
+#pragma once
 
 #include "base/buffer.h"
 
-/*
- * For a stream of small writes to memory that is not in the cache, which the processor does not fetch in
- * time.
- */
+/* For a stream of small writes to uncached memory, which the processor does not fetch in time. */
 #define gf_prefetch_to_write(position) __builtin_prefetch((const char *)(position) + 512, 1)
 
 /* Call before any allocation. Without it there is no limit. */
@@ -74,5 +70,3 @@ GF_MUST_USE static inline void *gf_arena_alloc(struct gf_arena *arena, size_t si
 /* Moves all of `from` into `into`, to be freed with it. */
 void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from);
 void gf_arena_free(struct gf_arena *);
-
-#endif

@@ -1,6 +1,5 @@
 /* Failures travel up as -1 and a message. Only cmd/ prints. */
-#ifndef GF_BASE_ERROR_H
-#define GF_BASE_ERROR_H
+#pragma once
 
 #include <stddef.h>
 
@@ -51,5 +50,4 @@ struct gf_excerpt gf_excerpt(const void *bytes, size_t size);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

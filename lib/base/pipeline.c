@@ -88,8 +88,7 @@ int gf_await_commit(struct gf_ticket *ticket)
 	gf_turn_await(&ticket->pool->committing, (uint32_t)ticket->number);
 	return gf_is_cancelled(ticket) ? -1 : 0;
 }
-/* Linux may leave a new thread waiting behind its maker for some 10 ms, so it is moved off that CPU and set
- * free. */
+/* Linux may leave a new thread behind its maker for some 10 ms, so it is moved off that CPU and set free. */
 static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	cpu_set_t allowed, others;

@@ -2,8 +2,7 @@
  * The ordered pipeline. Each thread takes a numbered piece of work and sees it through: work runs in parallel,
  * and commits run one at a time in order. So results and the first failure do not depend on timing.
  */
-#ifndef GF_BASE_PIPELINE_H
-#define GF_BASE_PIPELINE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -63,11 +62,8 @@ void gf_cancel_later(const struct gf_ticket *);
 GF_MUST_USE int gf_section_enter(struct gf_ticket *, enum gf_section);
 void gf_section_leave(struct gf_ticket *);
 
-/* Waits until every earlier piece is committed, so that work can write early. Returns as gf_section_enter does.
- */
+/* Waits until every earlier piece is committed, so that work can write early. Returns -1 if cancelled. */
 GF_MUST_USE int gf_await_commit(struct gf_ticket *);
 
 /* Calls `work` for each index from 0 to count - 1, in any order, on up to `threads` threads. */
 void gf_parallel_for(unsigned threads, size_t count, void (*work)(void *context, size_t index), void *context);
-
-#endif

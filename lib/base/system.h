@@ -1,6 +1,5 @@
 /* System calls that finish their job or say why not. `name` is what a message calls the file. */
-#ifndef GF_BASE_SYSTEM_H
-#define GF_BASE_SYSTEM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -28,5 +27,3 @@ void gf_count_spilled(uint64_t bytes);
 uint64_t gf_spilled(void);
 
 double gf_seconds(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* A ticket lock: it lets the holders of numbers through one at a time, in order. */
-#ifndef GF_BASE_TURN_H
-#define GF_BASE_TURN_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -20,5 +19,3 @@ static inline bool gf_turn_has_come(const struct gf_turn *turn, uint32_t number)
 void gf_turn_await(struct gf_turn *, uint32_t number);
 /* Lets the next one in, if it is still this number's turn. Returns whether it was. */
 bool gf_turn_pass(struct gf_turn *, uint32_t number);
-
-#endif

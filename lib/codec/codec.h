@@ -1,6 +1,5 @@
 /* Compressed formats. Each is one file and one entry in the table of codec.c. A codec does no I/O. */
-#ifndef GF_CODEC_CODEC_H
-#define GF_CODEC_CODEC_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -29,8 +28,7 @@ struct gf_codec {
 	int (*decode)(void *decoder, struct gf_transfer *, struct gf_error *err);
 	void (*close)(void *decoder);
 
-	/* Optional. Replaces the bytes with a whole stream. Such streams can be made in parallel, then joined.
-	 */
+	/* Optional. Replaces the bytes with a whole stream, which can be joined to others. */
 	int (*encode)(struct gf_buffer *, struct gf_error *err);
 
 	/* Optional, for blocks that state their sizes and so decode apart. A size is 0 if it is not stated. */
@@ -55,5 +53,3 @@ int gf_fail_damaged(
 /* The conversion of text to UTF-8 is a decoder too. It has no entry, and gf_encoding_open makes its state. */
 extern const struct gf_codec gf_encoding;
 GF_MUST_USE void *gf_encoding_open(const char *encoding, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* --device=auto: the CPU back end, joined by a GPU when one is there and would pay. */
-#ifndef GF_DEVICE_AUTO_H
-#define GF_DEVICE_AUTO_H
+#pragma once
 
 #include "base/progress.h"
 #include "device/backend.h"
@@ -8,5 +7,3 @@
 /* Owns `cpu` from here on, also when it fails. Returns NULL with err set. */
 GF_MUST_USE struct gf_backend *gf_auto_open(
     struct gf_backend *cpu, unsigned threads, const struct gf_progress *, struct gf_error *err);
-
-#endif

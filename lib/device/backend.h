@@ -1,6 +1,5 @@
 /* What the CPU and the GPU both do. A back end works on whole chunks, and does no I/O. */
-#ifndef GF_DEVICE_BACKEND_H
-#define GF_DEVICE_BACKEND_H
+#pragma once
 
 #include "base/blocks.h"
 #include "base/error.h"
@@ -167,5 +166,3 @@ static inline void gf_close_alone(struct gf_worker *worker)
 	worker->close(worker);
 	session->end(session);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Checks one back end's work against another's. */
-#ifndef GF_DEVICE_COMPARE_H
-#define GF_DEVICE_COMPARE_H
+#pragma once
 
 #include "device/backend.h"
 
@@ -10,5 +9,3 @@
  */
 const char *gf_batch_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
     const struct gf_batch *other);
-
-#endif

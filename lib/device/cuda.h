@@ -1,6 +1,5 @@
 /* The CUDA back end, which kernels/ defines. */
-#ifndef GF_DEVICE_CUDA_H
-#define GF_DEVICE_CUDA_H
+#pragma once
 
 #include "device/backend.h"
 
@@ -16,5 +15,4 @@ GF_MUST_USE struct gf_backend *gf_cuda_open(int device, struct gf_error *err);
 
 #ifdef __cplusplus
 }
-#endif
 #endif

@@ -1,6 +1,5 @@
 /* Decides when --device=auto starts the GPU, and whether it keeps it. Thread-safe. */
-#ifndef GF_DEVICE_POLICY_H
-#define GF_DEVICE_POLICY_H
+#pragma once
 
 #include "base/progress.h"
 #include "device/backend.h"
@@ -17,5 +16,3 @@ void gf_policy_close(struct gf_policy *);
 struct gf_backend *gf_policy_report(struct gf_policy *, const struct gf_task *, uint32_t size, double seconds);
 /* The GPU has failed, and is not used again. */
 void gf_policy_give_up(struct gf_policy *);
-
-#endif

@@ -4,8 +4,7 @@
  * A key's record is the key's size as a varint, the key, and then whatever `init` adds. Its state, which starts
  * as zeros, lies just before it. Records never move.
  */
-#ifndef GF_ENGINE_AGGREGATE_H
-#define GF_ENGINE_AGGREGATE_H
+#pragma once
 
 #include "engine/pass.h"
 
@@ -23,8 +22,7 @@ struct gf_update {
 struct gf_aggregate {
 	size_t state_size; /* a multiple of 8 */
 
-	/* Both or neither: the most that a key's first row adds to its record, and writing it. NULL with err
-	 * set. */
+	/* Both or neither: the most that a key's first row adds to its record, and writing it. */
 	size_t (*init_bound)(void *context, struct gf_step *, uint32_t row);
 	uint8_t *(*init)(void *context, struct gf_step *, uint32_t row, uint8_t *out, struct gf_error *err);
 	/* Sees every row, a key's first too. Without `merge`, it sees each key's rows in input order. */
@@ -65,5 +63,3 @@ static inline const uint8_t *gf_record_extra(const uint8_t *record)
 /* `update` and `merge` for a state that is a count of rows, as a uint64_t. */
 int gf_count_update(void *context, struct gf_step *, struct gf_update, struct gf_error *err);
 int gf_count_merge(void *context, void *state, void *partial, struct gf_error *err);
-
-#endif

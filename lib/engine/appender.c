@@ -28,8 +28,7 @@ size_t gf_chunk_for_parts(const struct gf_fanout *fanout, uint64_t parts)
 	    : gf_min(parts * AMPLE_WRITE, LARGEST_CHUNK);
 }
 
-/* The parts from the chunk's lowest to its highest, if sorting would give each a direct write. Otherwise none.
- */
+/* The parts from the chunk's lowest to its highest, if sorting would give each a direct write; or none. */
 static struct part_range parts_worth_sorting(const struct gf_fanout *fanout, const struct gf_routed *rows)
 {
 	uint64_t least = UINT64_MAX, most = 0;
@@ -99,8 +98,7 @@ static int lend_batches(
 	return 0;
 }
 
-/* Another thread has touched these parts last, so they are fetched ahead, and then the ends of their buffers.
- */
+/* Another thread has touched these parts last, so they are fetched ahead, and then their buffers' ends. */
 GF_HD void fetch_parts(const struct gf_fanout *fanout, const uint64_t *parts, const uint32_t *order)
 {
 	const struct gf_buffer *soon = &gf_fanout_part(fanout, parts[order[LEAD]])->pending;

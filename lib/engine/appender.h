@@ -1,6 +1,5 @@
 /* Appends a chunk's bytes to their parts, on all threads at once and yet in input order. */
-#ifndef GF_ENGINE_APPENDER_H
-#define GF_ENGINE_APPENDER_H
+#pragma once
 
 #include "engine/job.h"
 #include "engine/shards.h"
@@ -16,8 +15,7 @@ struct gf_part_files {
 GF_MUST_USE int gf_part_files_open(
     struct gf_part_files *, const struct gf_job *, const struct gf_codec *, struct gf_error *err);
 
-/* For each row: its part, and its bytes as the part gets them. Spans ascend, and GF_SLACK readable bytes
- * follow. */
+/* Each row's part, and its bytes as the part gets them. Spans ascend, and GF_SLACK readable bytes follow. */
 struct gf_routed {
 	const uint64_t *parts;
 	const struct gf_span *spans;
@@ -48,5 +46,3 @@ size_t gf_chunk_for_parts(const struct gf_fanout *, uint64_t parts);
 GF_MUST_USE int gf_append_rows(struct gf_appender *, struct gf_part_files *, const struct gf_routed *,
     struct gf_ticket *, struct gf_error *err);
 void gf_appender_free(struct gf_appender *);
-
-#endif

@@ -2,8 +2,7 @@
  * An external merge sort, for one thread at a time. Rows are written in order to one run after another, and
  * all come back merged: by group from the lowest, then from the best, and then by run.
  */
-#ifndef GF_ENGINE_EXTSORT_H
-#define GF_ENGINE_EXTSORT_H
+#pragma once
 
 #include "engine/ranking.h"
 #include "engine/spill.h"
@@ -43,5 +42,3 @@ GF_MUST_USE int gf_extsort_advance(struct gf_extsort *, struct gf_error *err);
 
 /* Accepts any state, and leaves it empty. */
 void gf_extsort_free(struct gf_extsort *);
-
-#endif

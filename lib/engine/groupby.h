@@ -7,8 +7,7 @@
  * partition is then a pass of its own, which may overflow in turn. So all of a key's rows are seen in one pass,
  * in order.
  */
-#ifndef GF_ENGINE_GROUPBY_H
-#define GF_ENGINE_GROUPBY_H
+#pragma once
 
 #include "engine/keymap.h"
 
@@ -27,5 +26,3 @@ GF_MUST_USE int gf_groups_open(struct gf_groups *, struct gf_aggregate, unsigned
  * only `group_limit` counts.
  */
 GF_MUST_USE int gf_group_by(struct gf_groups *, const struct gf_pass *, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every command is asked, and what it reports back. */
-#ifndef GF_ENGINE_JOB_H
-#define GF_ENGINE_JOB_H
+#pragma once
 
 #include "base/progress.h"
 #include "device/backend.h"
@@ -33,5 +32,3 @@ struct gf_job {
 	struct gf_progress progress;
 	struct gf_stats stats;
 };
-
-#endif

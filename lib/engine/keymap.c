@@ -161,8 +161,7 @@ GF_HD uint8_t *find(struct buckets buckets, uint32_t tag, struct gf_text key)
 	}
 }
 
-/* Fetches what find() will need after the home bucket: the likely record, or else the next bucket. It has no
- * branch. */
+/* Fetches, without a branch, what find() needs after the home bucket: the likely record, or the next bucket. */
 GF_HD void fetch_candidate(struct buckets buckets, size_t state_size, uint32_t tag)
 {
 	const struct bucket *bucket = home_of(buckets, tag);

@@ -2,8 +2,7 @@
  * A hash table of records, in order of first appearance, that all threads add to at once. Its hash is seeded at
  * random, so no input can crowd it, and no result depends on that hash.
  */
-#ifndef GF_ENGINE_KEYMAP_H
-#define GF_ENGINE_KEYMAP_H
+#pragma once
 
 #include "base/bulk.h"
 #include "engine/aggregate.h"
@@ -67,5 +66,3 @@ static inline uint64_t gf_keymap_first(const struct gf_keymap *map, size_t i)
 {
 	return map->has_origins ? gf_load64(map->records[i] - map->state_size) : i;
 }
-
-#endif

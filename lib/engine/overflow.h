@@ -1,7 +1,5 @@
-/* Rows for whose keys a group-by has no room: they go to partitions on disk by their hash, with their origins.
- */
-#ifndef GF_ENGINE_OVERFLOW_H
-#define GF_ENGINE_OVERFLOW_H
+/* Rows whose keys a group-by has no room for: they go to partitions on disk by hash, with their origins. */
+#pragma once
 
 #include "engine/pass.h"
 #include "engine/spill.h"
@@ -37,5 +35,3 @@ GF_MUST_USE int gf_overflow_finish(struct gf_overflow *, struct gf_error *err);
 /* The rows of the next partition that has any, or NULL. */
 struct gf_source *gf_overflow_next(struct gf_overflow *);
 void gf_overflow_free(struct gf_overflow *);
-
-#endif

@@ -3,8 +3,7 @@
  * row that is found here needs no shard and waits for no other thread. A key enters only after the keymap has
  * seen it, so the keymap alone decides the order of first appearance.
  */
-#ifndef GF_ENGINE_PARTIALS_H
-#define GF_ENGINE_PARTIALS_H
+#pragma once
 
 #include "engine/keymap.h"
 
@@ -19,13 +18,10 @@ struct gf_partials {
 	struct gf_u32s hits, misses;
 };
 
-/* gf_keymap_add_rows for a whole batch, of an aggregate that can merge or has no update. It takes up to
- * `memory`. */
+/* gf_keymap_add_rows for a whole batch, in up to `memory`. The aggregate can merge, or has no update. */
 GF_MUST_USE int gf_add_through_partials(
     struct gf_partials *, struct gf_adding *, size_t memory, struct gf_error *err);
 /* Adds each partial state to its record's. No other thread may be at work. */
 GF_MUST_USE int gf_merge_partials(
     const struct gf_partials *, const struct gf_aggregate *, void *context, struct gf_error *err);
 void gf_partials_free(struct gf_partials *);
-
-#endif

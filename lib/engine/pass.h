@@ -1,6 +1,5 @@
 /* One pass over the input: read a chunk, let the back end do its task, then the command's work, then commit. */
-#ifndef GF_ENGINE_PASS_H
-#define GF_ENGINE_PASS_H
+#pragma once
 
 #include "engine/run.h"
 
@@ -114,5 +113,3 @@ static inline struct gf_cell gf_step_cell(const struct gf_step *step, uint32_t r
 	return gf_cell_at(&step->pass->run->reader.schema, step->pass->task.plan->columns[place].index,
 	    step->chunk->data, gf_step_fields(step, row)[place]);
 }
-
-#endif

@@ -1,11 +1,9 @@
 /* Printing rows in order on all threads: those of a pass, and those that a command makes from what it holds. */
-#ifndef GF_ENGINE_PRINT_H
-#define GF_ENGINE_PRINT_H
+#pragma once
 
 #include "engine/pass.h"
 
-/* Writes what is in the line now, so that a piece with very many rows does not fill memory. `ticket` may be
- * NULL. */
+/* Writes the line's rows now, so that a piece with very many does not fill memory. `ticket` may be NULL. */
 GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_ticket *, struct gf_error *err);
 
 /* Adds a row to the step's output, in the run's dialect, without ending it. */
@@ -40,5 +38,3 @@ struct gf_pages {
 };
 
 GF_MUST_USE int gf_print_pages(struct gf_pages, struct gf_error *err);
-
-#endif

@@ -22,10 +22,7 @@ int gf_pack_row(struct gf_buffer *out, const struct gf_plan *plan, const uint8_t
 	return 0;
 }
 
-/*
- * Pivots are chosen by a hash of the addresses at work, which no input can foresee. They decide only the
- * speed.
- */
+/* Pivots are chosen by a hash of the addresses, which no input can foresee. They decide only the speed. */
 static size_t random_place(const void *array, size_t count)
 {
 	return gf_scale(gf_fold((uintptr_t)array ^ GF_HASH_A, count ^ GF_HASH_B), count);
@@ -249,10 +246,7 @@ static int tidy(struct gf_store *store, struct gf_error *err)
 	return 0;
 }
 
-/*
- * Cuts a full ranking back or lets it grow. Under --ties=all a cut may free too little, and then it does
- * both.
- */
+/* Cuts a full ranking back or lets it grow; or both, if a cut under --ties=all frees too little. */
 static int make_room(struct gf_store *store, struct gf_ranking *ranking, struct gf_error *err)
 {
 	size_t capacity = ranking->capacity;

@@ -3,8 +3,7 @@
  * no row numbers. When there are twice as many as are wanted, the worse half goes, and the worst that is left
  * becomes the cutoff for later rows.
  */
-#ifndef GF_ENGINE_RANKING_H
-#define GF_ENGINE_RANKING_H
+#pragma once
 
 #include "base/array.h"
 #include "base/bulk.h"
@@ -121,5 +120,3 @@ struct gf_sorter {
 };
 
 GF_MUST_USE int gf_sort_rows(const struct gf_sorter *, struct gf_ranked *, size_t count, struct gf_error *err);
-
-#endif

@@ -8,10 +8,7 @@
 
 #include "base/system.h"
 
-/*
- * Room in front of a block for the partial row that precedes it. A longer one is joined by copying the
- * block.
- */
+/* Room in front of a block for the partial row before it. A longer one is joined by copying the block. */
 enum { HEADROOM = 32 << 10 };
 
 int gf_stat_input(const struct gf_input *input, size_t i, struct stat *status)

@@ -2,8 +2,7 @@
  * Reads the inputs in turn, as chunks of whole rows. It is the front of a gf_pipeline: `take` claims a block of
  * bytes, and `finish` reads it in parallel and then, in order, trades partial rows with its neighbours.
  */
-#ifndef GF_ENGINE_READER_H
-#define GF_ENGINE_READER_H
+#pragma once
 
 #include <sys/stat.h>
 
@@ -11,7 +10,7 @@
 #include "file/decode.h"
 #include "format/format.h"
 
-/* Starts as zeros, and must not move once it is open. */
+/* Starts as zeros, and must not move once it is open. Mapping a file is no faster than reading it. */
 struct gf_reader {
 	struct gf_input input;
 	struct gf_schema schema;
@@ -74,5 +73,3 @@ void gf_piece_free(struct gf_piece *);
 
 /* stat(2) for the i-th input. */
 int gf_stat_input(const struct gf_input *, size_t i, struct stat *);
-
-#endif

@@ -1,6 +1,5 @@
 /* For a command that opens its input files twice: makes sure that both times it was the same files. */
-#ifndef GF_ENGINE_REREAD_H
-#define GF_ENGINE_REREAD_H
+#pragma once
 
 #include "schema/input.h"
 #include <sys/stat.h>
@@ -12,5 +11,3 @@ GF_MUST_USE int gf_note_inputs(const struct gf_input *, struct gf_noted_inputs *
 /* Call after the second. A file may have grown. */
 GF_MUST_USE int gf_check_inputs(
     const struct gf_input *, const struct gf_noted_inputs *noted, struct gf_error *err);
-
-#endif

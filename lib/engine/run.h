@@ -1,6 +1,5 @@
 /* What every command has while it runs: its input, the plan for reading it, and its outputs. */
-#ifndef GF_ENGINE_RUN_H
-#define GF_ENGINE_RUN_H
+#pragma once
 
 #include "engine/job.h"
 #include "engine/reader.h"
@@ -36,5 +35,3 @@ GF_MUST_USE int gf_run_put_header(struct gf_run *, struct gf_header *, enum gf_l
 GF_MUST_USE int gf_run_commit(struct gf_run *, struct gf_error *err);
 /* Accepts any state. */
 void gf_run_close(struct gf_run *);
-
-#endif

@@ -1,7 +1,6 @@
 #include "engine/shards.h"
 
-/* Rows are counted in this many stretches side by side, so that one hot shard does not make each wait for the
- * last. */
+/* Rows are counted in stretches side by side, so that one hot shard does not make each wait for the last. */
 enum { STRETCHES = 4 };
 
 void gf_shards_init(struct gf_shards *shards, unsigned threads, enum gf_section section)
@@ -92,8 +91,7 @@ int gf_visit_shards(struct gf_shards *shards, const struct gf_sharded_rows *sort
 		if (starts[shard] < starts[shard + 1])
 			claims[count++] = (struct claim){shard, shards->drawn[shard]++};
 	gf_section_leave(ticket);
-	/* Every number that was drawn takes its turn, even after a failure, or later chunks would wait for
-	 * good. */
+	/* Every number takes its turn, even after a failure, or later chunks would wait for good. */
 	for (unsigned place = 0; count;) {
 		place = await_any(shards, claims, count, place);
 		uint32_t shard = claims[place].shard, first = starts[shard];

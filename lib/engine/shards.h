@@ -3,8 +3,7 @@
  * each shard that it has rows for, and then visits those in whatever order its turns come. So all threads work
  * at once, each shard sees its rows in order, and no chunk waits at a shard that it does not need.
  */
-#ifndef GF_ENGINE_SHARDS_H
-#define GF_ENGINE_SHARDS_H
+#pragma once
 
 #include "base/array.h"
 #include "base/pipeline.h"
@@ -38,5 +37,3 @@ typedef int gf_shard_visitor(
 /* Returns -1 with nothing to report if the piece is cancelled. */
 GF_MUST_USE int gf_visit_shards(struct gf_shards *, const struct gf_sharded_rows *, struct gf_ticket *,
     gf_shard_visitor *, void *context, struct gf_error *err);
-
-#endif

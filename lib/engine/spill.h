@@ -1,6 +1,5 @@
 /* Series of blocks that are written to a scratch file, and read back in order. For one thread at a time. */
-#ifndef GF_ENGINE_SPILL_H
-#define GF_ENGINE_SPILL_H
+#pragma once
 
 #include "base/array.h"
 
@@ -36,5 +35,3 @@ void gf_spill_erase(const struct gf_spill_file *, struct gf_spill *);
 
 /* Accepts any state. */
 void gf_spill_file_close(struct gf_spill_file *);
-
-#endif

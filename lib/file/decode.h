@@ -1,7 +1,5 @@
-/* Decoders that go on top of a stream. On failure they return -1 with err set, and *stream is still to close.
- */
-#ifndef GF_FILE_DECODE_H
-#define GF_FILE_DECODE_H
+/* Decoders that go on top of a stream. After a failure, *stream is still to close. */
+#pragma once
 
 #include "codec/codec.h"
 #include "file/stream.h"
@@ -32,5 +30,3 @@ GF_MUST_USE ssize_t gf_read_blocks(
 GF_MUST_USE int gf_decode_blocks(
     struct gf_stored_blocks *, uint8_t *out, size_t size, const char *name, struct gf_error *err);
 void gf_stored_blocks_free(struct gf_stored_blocks *);
-
-#endif

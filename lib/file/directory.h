@@ -1,6 +1,5 @@
 /* A directory of parts, which appears whole or not at all, and the manifest that accounts for its files. */
-#ifndef GF_FILE_DIRECTORY_H
-#define GF_FILE_DIRECTORY_H
+#pragma once
 
 #include "base/buffer.h"
 #include "file/temporary.h"
@@ -34,5 +33,3 @@ void gf_directory_discard(struct gf_directory *);
 
 /* Reads the manifest of the directory at `path`, with a NUL after it. */
 GF_MUST_USE int gf_manifest_read(const char *path, struct gf_buffer *manifest, struct gf_error *err);
-
-#endif

@@ -5,8 +5,7 @@
  * A part takes bytes from one thread at a time. A full buffer is not written there and then, but set aside in
  * that thread's gf_write_queue, to be written once the thread has let go of the part.
  */
-#ifndef GF_FILE_FANOUT_H
-#define GF_FILE_FANOUT_H
+#pragma once
 
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -125,5 +124,3 @@ GF_MUST_USE int gf_fanout_write_manifest(
 
 /* Accepts any state, and discards the directory unless it was published. */
 void gf_fanout_free(struct gf_fanout *);
-
-#endif

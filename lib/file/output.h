@@ -1,6 +1,5 @@
 /* One output: standard output, a device, or a file that is replaced whole or not at all. */
-#ifndef GF_FILE_OUTPUT_H
-#define GF_FILE_OUTPUT_H
+#pragma once
 
 #include "codec/codec.h"
 #include "file/temporary.h"
@@ -20,9 +19,12 @@ enum { GF_OUTPUT_SYNC = 1, GF_OUTPUT_CODEC_BY_NAME = 2 };
 /* NULL or "-" is standard output. */
 GF_MUST_USE int gf_output_open(struct gf_output *, const char *path, unsigned flags, struct gf_error *err);
 
+/* The part of that which opens the path in `name`: a temporary file beside it, unless it is a device. */
+GF_MUST_USE int gf_output_open_path(struct gf_output *, struct gf_error *err);
+
 /* Turns bytes into what is to be written, compressing them if need be. Any number of threads at once. */
 GF_MUST_USE int gf_output_pack(const struct gf_output *, struct gf_buffer *, struct gf_error *err);
-/* Writes packed bytes and empties the buffer. One thread at a time. */
+/* Writes packed bytes and empties the buffer. One thread at a time, as the kernel would have it anyway. */
 GF_MUST_USE int gf_output_write(struct gf_output *, struct gf_buffer *, struct gf_error *err);
 /* Both of those. */
 GF_MUST_USE int gf_output_put(struct gf_output *, struct gf_buffer *, struct gf_error *err);
@@ -32,5 +34,3 @@ GF_MUST_USE int gf_output_finish(struct gf_output *, struct gf_error *err);
 GF_MUST_USE int gf_output_commit(struct gf_output *, struct gf_error *err);
 /* Accepts any state, and does nothing after a commit. */
 void gf_output_discard(struct gf_output *);
-
-#endif

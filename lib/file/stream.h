@@ -1,6 +1,5 @@
 /* The bytes of one input: a file or a pipe, perhaps under decoders. One thread at a time. */
-#ifndef GF_FILE_STREAM_H
-#define GF_FILE_STREAM_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -83,10 +82,5 @@ struct gf_extent {
 	uint64_t offset, size;
 };
 
-/*
- * Consumes up to `size` bytes without reading them. Returns false unless the stream is a plain file with
- * more.
- */
+/* Consumes up to `size` bytes without reading them. False unless the stream is a plain file with more. */
 bool gf_stream_claim(struct gf_stream *, uint64_t size, struct gf_extent *);
-
-#endif

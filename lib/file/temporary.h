@@ -4,8 +4,7 @@
  * It is named .TARGET.gf-N, with the lowest free N, and is locked while it is in use. So the next run can tell
  * one that a killed run left, and removes it.
  */
-#ifndef GF_FILE_TEMPORARY_H
-#define GF_FILE_TEMPORARY_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -46,10 +45,7 @@ GF_MUST_USE int gf_temporary_publish(struct gf_temporary *, const char *target, 
 /* Accepts any state. */
 void gf_temporary_discard(struct gf_temporary *);
 
-/* Removes every temporary, for a signal handler that then ends the process. Threads that need one stop for
- * good. */
+/* Removes every temporary, for a signal handler that then ends the process. Threads that need one hang. */
 void gf_temporaries_abandon(void);
 /* Call before adding to a temporary directory, so that a removal in progress can finish. */
 void gf_temporaries_check(void);
-
-#endif

@@ -5,8 +5,7 @@
  * otherwise leaves the text after it outside quotes, whatever came before. Nearly every closing quote is such a
  * run, so looking backward from the end settles the state within a row or two.
  */
-#ifndef GF_FORMAT_BOUNDARY_H
-#define GF_FORMAT_BOUNDARY_H
+#pragma once
 
 #include "row/fields.h"
 
@@ -17,11 +16,8 @@ struct gf_block {
 	uint8_t delimiter, terminator;
 };
 
-/* Just after the last terminator outside quotes, or 0. Moves the gf_quote_state from the block's start to its
- * end. */
+/* Just after the last terminator outside quotes, or 0. Moves the gf_quote_state to the block's end. */
 size_t gf_last_row_end(const struct gf_block *, unsigned *state);
 
 /* The place of the first terminator outside quotes, or the block's size. */
 size_t gf_first_terminator(const struct gf_block *, unsigned state);
-
-#endif

@@ -1,5 +1,4 @@
-/* Text with one byte between its fields, as in TSV and CSV. Plain lines have one field, and add more after a
- * tab. */
+/* Text with one byte between fields, as in TSV and CSV. Plain lines have one field, and more follow a tab. */
 #include "format/text.h"
 
 static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)

@@ -1,6 +1,5 @@
 /* Counting bytes of one value, 64 at a time. */
-#ifndef GF_FORMAT_DELIMITERS_H
-#define GF_FORMAT_DELIMITERS_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -11,5 +10,3 @@ size_t gf_count_byte(struct gf_text, uint8_t byte);
  * text has fewer. GF_SLACK readable bytes must follow `end`.
  */
 const uint8_t *gf_pass_delimiters(const uint8_t *at, const uint8_t *end, uint8_t delimiter, uint64_t count);
-
-#endif

@@ -2,8 +2,7 @@
  * Row formats. Each is one file and one entry in the table of format.c, and the engine and the tools know
  * them only through that entry. The loops that split a whole chunk belong to the back ends.
  */
-#ifndef GF_FORMAT_FORMAT_H
-#define GF_FORMAT_FORMAT_H
+#pragma once
 
 #include "file/stream.h"
 #include "format/boundary.h"
@@ -90,8 +89,7 @@ struct gf_format {
 	int (*put_fill)(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
 	int (*put_keys)(struct gf_line *, const struct gf_schema *, const struct gf_column *,
 	    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
-	/* Optional: adds a whole row of another dialect at once. Returns 1, 0 if it must be taken apart, or -1.
-	 */
+	/* Optional: adds a row of another dialect at once. Returns 1, 0 if it must be split, or -1. */
 	int (*convert_row)(struct gf_line *, struct gf_dialect from, struct gf_text row, struct gf_error *err);
 };
 
@@ -133,5 +131,3 @@ GF_MUST_USE int gf_check_row_size(
 
 #define GF_LONG_ROW "the row is longer than %" PRIu64 " bytes; raise --max-record (to 1G at most)%s"
 #define GF_OR_SKIP "; --bad-rows=skip leaves such rows out"
-
-#endif

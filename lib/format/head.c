@@ -149,10 +149,7 @@ static int peek_row(const struct heading *from, struct gf_text delimiters, bool 
 	return state == GF_IN_QUOTES ? fail_here(from, GF_OPEN_QUOTE) : row->size_with_end > 0;
 }
 
-/*
- * Passes blank lines, and looks at the row after them. `undecided` takes any delimiter that a header can
- * have.
- */
+/* Passes blank lines, and looks at the next row. `undecided` takes any delimiter that a header can have. */
 static int peek_first_row(
     const struct heading *from, struct gf_dialect dialect, bool undecided, struct peeked *row)
 {

@@ -2,10 +2,7 @@
 
 #include "row/hash.h"
 
-/*
- * A slot of the hash table over the names so far, which keeps a header of a million columns from taking
- * hours.
- */
+/* A slot of a hash table of the names so far, without which a million columns would take hours. */
 struct gf_taken_name {
 	uint32_t column; /* from 1; 0 in a free slot */
 	uint32_t copies; /* how many suffixes have been tried for it */

@@ -1,6 +1,5 @@
 /* Builds the header of an output whose rows have more columns than the input's. */
-#ifndef GF_FORMAT_HEADER_H
-#define GF_FORMAT_HEADER_H
+#pragma once
 
 #include "format/line.h"
 
@@ -16,10 +15,7 @@ struct gf_header {
 
 /* All of the schema's columns, as they were written if the dialect allows. */
 GF_MUST_USE int gf_header_columns(struct gf_header *, const struct gf_schema *, struct gf_error *err);
-/*
- * One of them, as it was written if the dialect and its name allow. A name that is taken gets _2, _3 and
- * so on.
- */
+/* One of them, as it was written if the dialect allows. A name that is taken gets _2, _3 and so on. */
 GF_MUST_USE int gf_header_column(
     struct gf_header *, const char *prefix, const struct gf_schema *, uint32_t index, struct gf_error *err);
 /* One of them whose name stays as it is, taken or not. */
@@ -29,5 +25,3 @@ GF_MUST_USE int gf_header_keep(
 GF_MUST_USE int gf_header_name(
     struct gf_header *, const char *prefix, struct gf_text name, struct gf_error *err);
 void gf_header_free(struct gf_header *);
-
-#endif

@@ -1,6 +1,5 @@
 /* Builds a row of output from fields of any dialect or binary type. */
-#ifndef GF_FORMAT_LINE_H
-#define GF_FORMAT_LINE_H
+#pragma once
 
 #include "format/format.h"
 
@@ -69,8 +68,7 @@ GF_MUST_USE static inline int gf_line_fill(
 	return gf_format_of(line->to)->put_fill(line, fill, size, err);
 }
 
-/* A row of this schema that has the keys in these columns, and is otherwise filled. A key may lack its bytes.
- */
+/* A row of this schema with the keys in these columns, and otherwise filled. A key may lack its bytes. */
 GF_MUST_USE static inline int gf_line_keys(struct gf_line *line, const struct gf_schema *schema,
     const struct gf_column *columns, const struct gf_cell *keys, uint32_t count, const char *fill,
     struct gf_error *err)
@@ -92,5 +90,3 @@ static inline uint8_t *gf_put_decimal(uint8_t *out, uint64_t number)
 	memcpy(out, first, 20);
 	return out + (digits + 20 - first);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* NumPy's .npy files, versions 1 to 3: their headers, and their arrays as binary records. */
-#ifndef GF_FORMAT_NPY_H
-#define GF_FORMAT_NPY_H
+#pragma once
 
 #include "format/format.h"
 
@@ -35,4 +34,3 @@ int gf_npy_recognise(const struct gf_opening *, struct gf_error *err);
 int gf_npy_read_head(const struct gf_opening *, struct gf_error *err);
 int gf_npy_check_size(
     const struct gf_opening *, const char *name, uint64_t bytes, bool ended, struct gf_error *err);
-#endif

@@ -1,6 +1,5 @@
 /* What plain lines, delimited text and words share. */
-#ifndef GF_FORMAT_TEXT_H
-#define GF_FORMAT_TEXT_H
+#pragma once
 
 #include "format/line.h"
 
@@ -40,5 +39,3 @@ int gf_text_put_keys(struct gf_line *, const struct gf_schema *, const struct gf
 	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines, .split = gf_text_split,      \
 	.append_value = gf_text_append_value, .explain = gf_text_explain, .put_number = gf_text_put_number,    \
 	.put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes and words, in a form that gcc and nvcc both compile. Everything in row/ is valid C and C++. */
-#ifndef GF_ROW_BYTES_H
-#define GF_ROW_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -114,8 +113,7 @@ GF_HD unsigned gf_lowest_bit(uint64_t word)
 GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 {
 #if defined(__SANITIZE_THREAD__) && !defined(GF_SIMT)
-	/* Whole words run on into bytes that another thread may be writing. They are masked off, which it
-	 * cannot see. */
+	/* Words run on into bytes that another thread may write. It cannot see that they are masked off. */
 	return memcmp(a, b, size) == 0;
 #endif
 	for (; GF_UNLIKELY(size > 16); a += 8, b += 8, size -= 8)
@@ -181,5 +179,3 @@ GF_HD const uint8_t *gf_get_varint(const uint8_t *in, uint64_t *value)
 	}
 	return in;
 }
-
-#endif

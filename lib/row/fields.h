@@ -1,6 +1,5 @@
 /* Splits one row into fields. This is the definition that the vector scanners must agree with. */
-#ifndef GF_ROW_FIELDS_H
-#define GF_ROW_FIELDS_H
+#pragma once
 
 #include "row/plan.h"
 
@@ -169,5 +168,3 @@ GF_HD unsigned gf_quote_step(unsigned state, bool is_quote, bool is_separator)
 		return GF_FIELD_START;
 	return is_quote && state != GF_IN_FIELD ? GF_IN_QUOTES : GF_IN_FIELD;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The native hash of a key's bytes. Tables and users' parts depend on it, so it never changes. */
-#ifndef GF_ROW_HASH_H
-#define GF_ROW_HASH_H
+#pragma once
 
 #include "row/bytes.h"
 
@@ -50,5 +49,3 @@ GF_HD uint64_t gf_scale(uint64_t hash, uint64_t count)
 {
 	return gf_multiply_high(hash, count);
 }
-
-#endif

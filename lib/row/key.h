@@ -2,8 +2,7 @@
  * Hashed keys. Equal keys have the same bytes, whatever their dialect, quoting, spelling or integer width.
  * Tables and the native hash depend on this encoding, so it never changes; gfilters(7) defines it.
  */
-#ifndef GF_ROW_KEY_H
-#define GF_ROW_KEY_H
+#pragma once
 
 #include "row/fields.h"
 #include "row/parse.h"
@@ -200,5 +199,3 @@ GF_HD enum gf_verdict gf_encode_key(
 	*size = (uint32_t)(end - out);
 	return empty && plan->skip_empty ? GF_DROPPED : GF_GOOD;
 }
-
-#endif

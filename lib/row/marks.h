@@ -1,6 +1,5 @@
 /* Splits a row whose separators a scanner has already found, without reading the bytes between them. */
-#ifndef GF_ROW_MARKS_H
-#define GF_ROW_MARKS_H
+#pragma once
 
 #include "row/fields.h"
 
@@ -37,5 +36,3 @@ GF_HD enum gf_verdict gf_split_marked_row(const struct gf_plan *plan, const uint
 	}
 	return GF_GOOD;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Decimal numbers, kept exact: no step here rounds or uses floating point. */
-#ifndef GF_ROW_NUMBER_H
-#define GF_ROW_NUMBER_H
+#pragma once
 
 #include "row/value.h"
 
@@ -179,5 +178,3 @@ GF_HD bool gf_decimal_fits_signed(const struct gf_value *value, unsigned width)
 
 	return gf_decimal_to_integer(value, &bits, &negative) && (negative ? ~bits : bits) >> (width - 1) == 0;
 }
-
-#endif

@@ -3,8 +3,7 @@
  * the better one. A word is odd when its column has more words. So the first word settles most
  * comparisons, and an even one settles a tie.
  */
-#ifndef GF_ROW_ORDER_H
-#define GF_ROW_ORDER_H
+#pragma once
 
 #include "row/fields.h"
 #include "row/parse.h"
@@ -273,10 +272,7 @@ GF_HD enum gf_verdict gf_order_prefix(
 	return worst;
 }
 
-/*
- * Writes the whole key of a good row and returns its length. `words` has room for gf_order_bound of each
- * field.
- */
+/* Writes a good row's whole key, and returns its length. `words` has room for gf_order_bound of each field. */
 GF_HD uint32_t gf_order_words(
     const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, uint64_t *words)
 {
@@ -318,5 +314,3 @@ GF_HD bool gf_prefix_is_whole(const struct gf_plan *plan, uint64_t prefix)
 {
 	return plan->order_count == 1 && !(prefix & 1);
 }
-
-#endif

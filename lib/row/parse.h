@@ -1,6 +1,5 @@
 /* Turns a field of any type, text or binary, into a value. */
-#ifndef GF_ROW_PARSE_H
-#define GF_ROW_PARSE_H
+#pragma once
 
 #include "row/number.h"
 #include "row/time.h"
@@ -207,5 +206,3 @@ GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_colum
 	}
 	return gf_parse_text(&plan->notation, column, at + quoted, at + field.size - quoted, value);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* How to read a row: its dialect, and the columns in use. Flat, so that a copy can go to a GPU. */
-#ifndef GF_ROW_PLAN_H
-#define GF_ROW_PLAN_H
+#pragma once
 
 #include "row/bytes.h"
 
@@ -107,5 +106,3 @@ enum gf_verdict {
 	GF_BAD_VALUE,
 	GF_BAD_NULL, /* a null key, under a hash function that has no part for it */
 };
-
-#endif

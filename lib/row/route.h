@@ -1,6 +1,5 @@
 /* The part that a row belongs in: by the hashes of Spark, Kafka and Iceberg, or by ranges. */
-#ifndef GF_ROW_ROUTE_H
-#define GF_ROW_ROUTE_H
+#pragma once
 
 #include "row/order.h"
 
@@ -142,5 +141,3 @@ GF_HD uint32_t gf_range_part(const struct gf_plan *plan, struct gf_bounds bounds
 	}
 	return low;
 }
-
-#endif

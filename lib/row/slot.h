@@ -4,8 +4,7 @@
  * Keys are placed in order of home bucket, and within one in order of first appearance. Each takes the first
  * free slot at or after its home, so placing is a running maximum, the same on any back end.
  */
-#ifndef GF_ROW_SLOT_H
-#define GF_ROW_SLOT_H
+#pragma once
 
 #include "row/hash.h"
 
@@ -78,5 +77,3 @@ GF_HD bool gf_entry_has_key(const struct gf_index *index, uint64_t offset, const
 
 	return stored_size == size && gf_same_bytes(stored, key, size);
 }
-
-#endif

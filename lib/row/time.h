@@ -1,6 +1,5 @@
 /* Dates and times, as seconds and nanoseconds on one scale where times of day precede all dates. */
-#ifndef GF_ROW_TIME_H
-#define GF_ROW_TIME_H
+#pragma once
 
 #include "row/value.h"
 
@@ -134,5 +133,3 @@ GF_HD bool gf_parse_time(
 	value->bits = (uint64_t)(start + (int64_t)day * GF_DAY + clock - offset);
 	return true;
 }
-
-#endif

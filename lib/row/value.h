@@ -1,6 +1,5 @@
 /* A field after parsing: what keys are made from. */
-#ifndef GF_ROW_VALUE_H
-#define GF_ROW_VALUE_H
+#pragma once
 
 #include "row/plan.h"
 
@@ -41,5 +40,3 @@ GF_HD void gf_trim(const uint8_t **at, const uint8_t **end)
 	while (*at < *end && gf_is_blank((*end)[-1]))
 		--*end;
 }
-
-#endif

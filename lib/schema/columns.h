@@ -1,6 +1,5 @@
 /* The COLS of -k, -g and -f: parsed from text, and then found in a schema. */
-#ifndef GF_SCHEMA_COLUMNS_H
-#define GF_SCHEMA_COLUMNS_H
+#pragma once
 
 #include "schema/schema.h"
 
@@ -51,5 +50,3 @@ struct gf_lookup {
 /* Appends a gf_column for each column of the list. In a schema with no row, all are found. */
 GF_MUST_USE int gf_columns_find(
     const struct gf_columns *, const struct gf_lookup *, struct gf_column_array *found, struct gf_error *err);
-
-#endif

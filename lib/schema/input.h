@@ -1,6 +1,5 @@
 /* The options that say what the input is. */
-#ifndef GF_SCHEMA_INPUT_H
-#define GF_SCHEMA_INPUT_H
+#pragma once
 
 #include "schema/columns.h"
 
@@ -36,7 +35,7 @@ struct gf_input {
 	const struct gf_columns
 	    *in_use[GF_MAX_LISTS + 1];     /* this input's columns that options give, then NULL */
 	bool always_split;                 /* as if a column were given */
-	bool eager;                        /* hand rows over whenever a pipe pauses */
+	bool eager;                        /* give rows whenever a pipe pauses */
 	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */
 };
 
@@ -62,5 +61,3 @@ enum gf_blank_rule gf_blank_rule_for(const struct gf_input *, const struct gf_sc
 const char *gf_input_conflict(const struct gf_input *, const struct gf_schema *);
 /* Has the input read as more rows of this schema, which must outlive it. */
 void gf_input_continue(struct gf_input *, const struct gf_schema *, bool had_header);
-
-#endif

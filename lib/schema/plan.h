@@ -1,6 +1,5 @@
 /* Makes the plan for reading rows, from the options and the schema. */
-#ifndef GF_SCHEMA_PLAN_H
-#define GF_SCHEMA_PLAN_H
+#pragma once
 
 #include "schema/input.h"
 
@@ -33,5 +32,3 @@ bool gf_is_key_column(const struct gf_plan *, uint32_t index);
 bool gf_plan_trim_keys(struct gf_plan *);
 /* Whether some column is text that is rounded to a float, which only the host can do. */
 bool gf_plan_needs_host(const struct gf_plan *);
-
-#endif

@@ -1,6 +1,5 @@
 /* What rows look like: their dialect, their width, and their columns' names and binary types. */
-#ifndef GF_SCHEMA_SCHEMA_H
-#define GF_SCHEMA_SCHEMA_H
+#pragma once
 
 #include "base/array.h"
 #include "row/fields.h"
@@ -100,5 +99,3 @@ static inline uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_s
 	return row.size +
 	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The layout of a table file. ghash(5) describes it. */
-#ifndef GF_TABLE_FORMAT_H
-#define GF_TABLE_FORMAT_H
+#pragma once
 
 #include "base/blocks.h"
 #include "row/slot.h"
@@ -48,8 +47,7 @@ struct gf_stored_row {
 	enum gf_line_end line_end;
 };
 
-/* A row's first varint is its size times 8, plus this if the entry's key stands in for the middle, plus its
- * line end. */
+/* A row's first varint is its size times 8, plus its line end, plus this if the entry's key is its middle. */
 #define GF_ROW_SHARES_KEY 4
 #define GF_ROW_SIZE_SHIFT 3
 #define GF_ROW_HEADER_MAX ((size_t)3 * GF_VARINT_MAX)
@@ -72,10 +70,7 @@ GF_HD uint8_t *gf_put_row(
 	return gf_copy_loosely(gf_put_varint(out, middle.size), row.bytes, row.size);
 }
 
-/*
- * Reads a row of the entry with this key. Returns its size as stored, or 0 if that is nonsense or over
- * `limit`.
- */
+/* Reads a row of the entry with this key. Returns its stored size, or 0 if that is nonsense or over `limit`. */
 GF_HD size_t gf_get_row(const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
 {
 	uint64_t word, head, middle = 0;
@@ -95,8 +90,7 @@ GF_HD size_t gf_get_row(const uint8_t *stored, uint64_t limit, struct gf_text ke
 	return total;
 }
 
-/* gf_copy_loosely for part of a stored row. It reads less too much, since the next cache line has not been
- * fetched. */
+/* gf_copy_loosely for part of a stored row. It reads less far, since the next cache line is not fetched. */
 GF_HD uint8_t *gf_copy_stored(uint8_t *out, struct gf_text part)
 {
 	memcpy(out, part.bytes, GF_SLACK / 2);
@@ -126,5 +120,3 @@ GF_MUST_USE static inline int gf_append_row(
 	out->size = (size_t)(end - out->data);
 	return 0;
 }
-
-#endif

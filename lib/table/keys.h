@@ -1,6 +1,5 @@
 /* How rows of any format ask for a table's keys, and get its stored columns back. */
-#ifndef GF_TABLE_KEYS_H
-#define GF_TABLE_KEYS_H
+#pragma once
 
 #include "format/format.h"
 #include "table/table.h"
@@ -25,13 +24,10 @@ struct gf_unpacked {
 GF_MUST_USE int gf_unpack(
     const struct gf_table_shape *, const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
 void gf_unpacked_free(struct gf_unpacked *);
-/* A column that the table keeps, by its index in the table's input. It has no bytes if a ragged row lacks it.
- */
+/* A kept column, by its index in the table's input. It has no bytes if a ragged row lacks it. */
 struct gf_cell gf_stored_cell(const struct gf_table_shape *, const struct gf_unpacked *, uint32_t index);
 /* The same for the key column at this place, as one column of another row is to hold it. */
 struct gf_cell gf_key_cell(
     const struct gf_table_shape *, const struct gf_entry *, const struct gf_unpacked *, uint32_t place);
 /* The bytes of a column, or of GF_WHOLE_ROW, in a binary row. */
 uint32_t gf_stored_size(const struct gf_table *, uint32_t index);
-
-#endif

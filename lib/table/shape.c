@@ -26,8 +26,7 @@ uint32_t gf_stored_place(const struct gf_table_shape *shape, uint32_t index)
 
 static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
 {
-	uint32_t keys = shape->keys.count, total = keys + shape->values.count,
-	         count = 0;
+	uint32_t keys = shape->keys.count, total = keys + shape->values.count, count = 0;
 	uint32_t *kept = gf_array_room(&shape->kept, total, err);
 
 	if (!kept)

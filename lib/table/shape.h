@@ -1,6 +1,5 @@
 /* Which of its input's columns a table stores, and which of those are keys and values. */
-#ifndef GF_TABLE_SHAPE_H
-#define GF_TABLE_SHAPE_H
+#pragma once
 
 #include "table/spec.h"
 
@@ -28,5 +27,3 @@ void gf_shape_free(struct gf_table_shape *);
 
 /* Where a column that the table keeps stands in a stored row. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);
-
-#endif

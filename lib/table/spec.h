@@ -1,6 +1,5 @@
 /* What a table remembers of the options that built it, and of its input's columns. */
-#ifndef GF_TABLE_SPEC_H
-#define GF_TABLE_SPEC_H
+#pragma once
 
 #include "schema/input.h"
 
@@ -30,5 +29,3 @@ const char *gf_mode_name(enum gf_mode);
 GF_MUST_USE int gf_spec_encode(const struct gf_table_spec *, struct gf_buffer *out, struct gf_error *err);
 /* Any bytes are safe, if GF_SLACK more follow them. */
 GF_MUST_USE int gf_spec_decode(struct gf_table_spec *, const uint8_t *bytes, size_t size, struct gf_error *err);
-
-#endif

@@ -1,7 +1,5 @@
-/* An open table. Nothing in the file is trusted: every block is checked before use, and every offset is
- * bounded. */
-#ifndef GF_TABLE_TABLE_H
-#define GF_TABLE_TABLE_H
+/* An open table. Nothing in the file is trusted: every block is checked, and every offset is bounded. */
+#pragma once
 
 #include <time.h>
 
@@ -104,5 +102,3 @@ GF_HD bool gf_read_excerpt(const struct gf_table *table, uint64_t offset, const 
 
 /* Gives the offset of the entry with this ID in a compacting table, or 0 if there is none. */
 GF_MUST_USE int gf_entry_of_id(struct gf_table *, uint64_t id, uint64_t *offset, struct gf_error *err);
-
-#endif

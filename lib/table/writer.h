@@ -1,6 +1,5 @@
 /* Writes a table file from front to back, and keeps the CRC of each block. */
-#ifndef GF_TABLE_WRITER_H
-#define GF_TABLE_WRITER_H
+#pragma once
 
 #include "file/output.h"
 #include "table/format.h"
@@ -26,5 +25,3 @@ GF_MUST_USE int gf_write_entries(
 GF_MUST_USE int gf_write_table_end(struct gf_table_writer *, enum gf_mode, struct gf_table_footer,
     const struct gf_placement *keys, const uint64_t *slots, struct gf_error *err);
 void gf_table_writer_free(struct gf_table_writer *);
-
-#endif

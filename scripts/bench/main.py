@@ -10,6 +10,7 @@ import compare
 import jobs
 import memory
 import publish
+import released
 import scaling
 import shapes
 from runner import Runner
@@ -17,7 +18,7 @@ from table import Table
 from workload import ROOT, Workload
 
 DEFAULT_GROUPS = ["jobs", "shapes", "scaling", "memory"]
-GROUPS = [*DEFAULT_GROUPS, "spill"]
+GROUPS = [*DEFAULT_GROUPS, "spill", "released"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -28,7 +29,7 @@ def _arguments() -> argparse.Namespace:
         epilog=f"Groups: {' '.join(GROUPS)}. Jobs: {' '.join(job_names)}.",
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="JOB", help="a job or a group; default: every group but spill")
+    add("names", nargs="*", metavar="JOB", help="a job or a group; default: the first four groups")
     add("--bin", type=Path, default=ROOT / "build/bin", metavar="DIR", help="the folder of our programs")
     add("--scale", type=float, default=1, metavar="F", help="multiply the number of rows by this")
     add("--runs", type=int, default=3, metavar="N", help="runs behind each median; default 3")
@@ -53,6 +54,7 @@ def _measure(
         "scaling": scaling.measure,
         "memory": memory.measure,
         "spill": memory.measure_spill,
+        "released": released.measure,
     }
     tables: dict[str, Table] = {}
     results: list[compare.Result] = []
@@ -74,7 +76,7 @@ def main() -> int:
         return 1
     if arguments.write:
         more = runner.runs_without_peers
-        publish.write(tables, results, {"jobs": runner.runs, "shapes": more, "scaling": more})
+        publish.write(tables, results, {"jobs": runner.runs, "shapes": more, "scaling": more, "released": more})
     return 0
 
 

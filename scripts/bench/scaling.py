@@ -19,7 +19,7 @@ def serial_share(speedup: float) -> float:
     return min(1, max(0, 2 / speedup - 1))
 
 
-def _median_times(runners: list[Runner], command: Command) -> list[float]:
+def median_times(runners: list[Runner], command: Command) -> list[float]:
     def once(runner: Runner) -> float:
         if command.setup:
             runner.seconds(command.setup)
@@ -42,7 +42,7 @@ def measure(runner: Runner) -> Table:
         with table.row(name) as add:
             if len(os.sched_getaffinity(0)) < 2:
                 raise CommandError("this needs two cores")
-            one, two, small = _median_times(runners, command)
+            one, two, small = median_times(runners, command)
             add(
                 duration(one),
                 duration(two),

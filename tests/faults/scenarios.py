@@ -48,7 +48,7 @@ SCENARIOS = {
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),
     "topk-count": Scenario("gtopk --count -k city --encoding=UTF-16 -o result", pipe="wide.csv"),
     "topk-bgzip": Scenario("gtopk --count @rows.bgz", "", threads=2, chunk="300"),
-    "topk-tapes": Scenario("gtopk -n 9 --ties=all --memory=64K -o result @long.txt", chunk="135001"),
+    "topk-runs": Scenario("gtopk -n 9 --ties=all --memory=64K -o result @long.txt", chunk="135001"),
     "topk-rounds": Scenario("gtopk --count --memory=64K -o result @two.txt", chunk="135001"),
     "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
     "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
@@ -56,7 +56,7 @@ SCENARIOS = {
     "partition-quantiles": Scenario(
         "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"
     ),
-    "partition-tapes": Scenario("gpartition --quantiles 2 -k 1:str --memory=64K -o result @two.txt", ""),
+    "partition-runs": Scenario("gpartition --quantiles 2 -k 1:str --memory=64K -o result @two.txt", ""),
     "partition-threads": Scenario("gpartition --rows 12 -H -o result @rows.csv", "", threads=2, chunk="64"),
     "partition-filter": Scenario("gpartition --round-robin 2 --filter=cat @rows.csv", ""),
     "matrix-market": Scenario("gpartition --matrix ROW_BLOCK_WISE_N,2 -o result @sparse.mtx", ""),

@@ -12,8 +12,8 @@ static void find(const struct gf_columns *columns, const struct gf_schema *schem
 	} else {
 		const struct gf_column *all = found.items;
 
-		EXPECT(found.size / sizeof *all == gf_columns_width(columns));
-		for (size_t i = 0; schema->width && i < found.size / sizeof *all; i++)
+		EXPECT(found.count == gf_columns_width(columns));
+		for (size_t i = 0; schema->width && i < found.count; i++)
 			EXPECT(all[i].index < schema->width &&
 			    (uint64_t)all[i].offset + all[i].size <= schema->record_size);
 	}

@@ -7,7 +7,10 @@ released := $(BUILD)/released
 has_released = git cat-file -e $(RELEASED)^{commit} 2>/dev/null
 NEW_BIN ?= $(BUILD)/bin
 
-.PHONY: test-released
+RELEASED_CFLAGS ?= -O1
+
+.PHONY: released test-released
+released: $(released)/$(RELEASED)
 
 # A newer compiler's warnings are no reason to refuse a release, so WERROR is cleared.
 $(released)/$(RELEASED):
@@ -17,7 +20,7 @@ $(released)/$(RELEASED):
 	mkdir -p $(released)
 	git archive -o $(released)/source.tar $(RELEASED)
 	tar -xf $(released)/source.tar -C $(released)
-	$(MAKE) -C $(released) BUILD=build NVCC= WERROR= CFLAGS=-O1 $(TOOLS:%=build/bin/%)
+	$(MAKE) -C $(released) BUILD=build NVCC= WERROR= CFLAGS='$(RELEASED_CFLAGS)' $(TOOLS:%=build/bin/%)
 	touch $@
 
 test-released: $(released)/$(RELEASED) $(filter $(NEW_BIN)/%,$(PROGRAMS))

@@ -18,7 +18,7 @@ static struct {
 	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked, unreduced;
 } seen;
 
-/* A chunk as the CPU has judged it, from which cutoffs, bounds and tables are made. */
+/* A chunk as the CPU has split it, from which cutoffs, bounds and tables are made. */
 struct sample {
 	struct gf_task task;
 	struct gf_worker *worker;

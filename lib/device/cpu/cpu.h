@@ -1,6 +1,5 @@
 /* The CPU back end. */
-#ifndef GF_DEVICE_CPU_CPU_H
-#define GF_DEVICE_CPU_CPU_H
+#pragma once
 
 #include "device/backend.h"
 
@@ -9,5 +8,3 @@ GF_MUST_USE struct gf_backend *gf_cpu_open(unsigned threads, const char *simd, s
 
 /* The vector level that this back end chose. */
 const char *gf_cpu_simd(const struct gf_backend *);
-
-#endif

@@ -23,8 +23,7 @@ static int encode(struct gf_cpu_worker *worker, const uint8_t *data, const struc
 	return (int)verdict;
 }
 
-/* Writes the keys of the leading rows whose one column is a plain whole number. Returns how many they are, or
- * -1. */
+/* Writes the keys of the leading rows whose one column is a plain whole number. Returns their count, or -1. */
 static int64_t list_integer_keys(
     struct gf_cpu_worker *worker, const uint8_t *data, const struct gf_batch *batch, struct gf_error *err)
 {

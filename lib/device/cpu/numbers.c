@@ -54,8 +54,7 @@ INLINE __m256i eight_digits(__m256i digits)
 	return _mm256_add_epi64(_mm256_mul_epu32(fours, each(10000)), _mm256_srli_epi64(fours, 32));
 }
 
-/* gf_plain_decimal_word for four fields at once, of up to 8 bytes each. Sets a bit in `*plain` for each that it
- * can do. */
+/* gf_plain_decimal_word for four fields of up to 8 bytes. Sets a bit in `*plain` for each that it can do. */
 INLINE __m256i four_words(__m256i text, __m256i size_in_bits, uint8_t mark, bool ascending, int *plain)
 {
 	const __m256i zero = _mm256_setzero_si256(), ones = each(UINT64_MAX);

@@ -1,6 +1,5 @@
 /* The first ordering words of a column of plain numbers. */
-#ifndef GF_DEVICE_CPU_NUMBERS_H
-#define GF_DEVICE_CPU_NUMBERS_H
+#pragma once
 
 #include "row/order.h"
 
@@ -18,6 +17,4 @@ typedef void gf_number_reader(const struct gf_number_column *, uint64_t *words);
 gf_number_reader gf_read_numbers;
 #ifdef __x86_64__
 gf_number_reader gf_read_numbers_avx2;
-#endif
-
 #endif

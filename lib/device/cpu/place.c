@@ -11,10 +11,7 @@ enum { REGION_BITS = 12, REGION_BUCKETS = 1 << REGION_BITS };
 struct placing {
 	struct gf_pair *keys; /* region by region */
 	size_t *starts;
-	/*
-	 * For each region: first where its keys end if no others spill into it, then the first slot it may
-	 * use.
-	 */
+	/* For each region: first where its keys would end alone, then the first slot that it may use. */
 	uint64_t *limits;
 	uint64_t home_buckets;
 	uint64_t *slots;

@@ -9,10 +9,7 @@
 #include <emmintrin.h>
 #endif
 
-/*
- * A prefetch waits for its page walk, but those in one burst wait together. Longer bursts than these get
- * dropped.
- */
+/* The prefetches in one burst wait for their page walks together. Longer bursts than these get dropped. */
 enum { TURN = 8, ENTRY_TURN = 4 };
 /* Excerpts are of no use unless they stay in the cache. */
 enum { MOST_EXCERPT_BYTES = 1 << 20 };

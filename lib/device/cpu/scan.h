@@ -1,6 +1,5 @@
 /* Finds the separators in a chunk, 64 bytes at a time, with the widest vectors that the processor has. */
-#ifndef GF_DEVICE_CPU_SCAN_H
-#define GF_DEVICE_CPU_SCAN_H
+#pragma once
 
 #include "device/backend.h"
 #include "device/cpu/numbers.h"
@@ -15,8 +14,7 @@ struct gf_marks {
 	uint32_t *row_ends; /* the terminators' offsets; room for one for each byte, and 64 more */
 	uint32_t rows, lines;
 	bool stray_text; /* some closing quote does not end its field */
-	bool short_rows; /* the caller's guess that blocks often end more than two rows; only speed depends on
-	                    it */
+	bool short_rows; /* a guess that blocks often end more than two rows; only speed depends on it */
 };
 
 /* Fills a batch's rows and fields from marks with no stray text. */
@@ -34,5 +32,3 @@ struct gf_scanner_set {
 
 /* The best set at or below the named level, or the best of all for NULL. Returns NULL for an unknown name. */
 const struct gf_scanner_set *gf_choose_scanners(const char *cap);
-
-#endif

@@ -1,9 +1,5 @@
-/*
- * The scanning loop, written once. Each vector level calls it with its own primitives, which the compiler
- * inlines.
- */
-#ifndef GF_DEVICE_CPU_SCAN_LOOP_H
-#define GF_DEVICE_CPU_SCAN_LOOP_H
+/* The scanning loop, written once. Each vector level has it inlined with its own primitives. */
+#pragma once
 
 #include "device/cpu/scan.h"
 
@@ -131,5 +127,3 @@ GF_HD void gf_scan_with(
 	else
 		gf_scan_as(use, GF_DELIMITED, false, dialect.delimiter, chunk, marks);
 }
-
-#endif

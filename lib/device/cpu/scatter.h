@@ -1,6 +1,5 @@
 /* One stable pass of a radix sort on several threads, for placing keys and for sorting. */
-#ifndef GF_DEVICE_CPU_SCATTER_H
-#define GF_DEVICE_CPU_SCATTER_H
+#pragma once
 
 #include "base/error.h"
 #include "row/hash.h"
@@ -26,5 +25,3 @@ static inline uint32_t gf_bin_of(struct gf_binning bins, uint64_t word)
 /* Copies the pairs to `out`, bin by bin. Bin i then runs from starts[i] to starts[i + 1]. */
 GF_MUST_USE int gf_scatter(unsigned threads, struct gf_binning, const struct gf_pair *in, size_t count,
     struct gf_pair *out, size_t *starts, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the files of the CPU back end share. Each step reads the batch so far and adds to it. */
-#ifndef GF_DEVICE_CPU_WORKER_H
-#define GF_DEVICE_CPU_WORKER_H
+#pragma once
 
 #include "base/array.h"
 #include "device/backend.h"
@@ -74,5 +73,3 @@ static inline void gf_cpu_move_row(struct gf_batch *batch, uint32_t columns, uin
 	for (uint32_t i = 0; i < columns; i++)
 		batch->fields[(size_t)to * columns + i] = batch->fields[(size_t)from * columns + i];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* ghash-build. */
-#ifndef GF_TOOLS_BUILD_BUILD_H
-#define GF_TOOLS_BUILD_BUILD_H
+#pragma once
 
 #include "engine/job.h"
 #include "table/spec.h"
@@ -17,5 +16,3 @@ struct gf_build_job {
 };
 
 GF_MUST_USE int gf_build(struct gf_job *, const struct gf_build_job *, struct gf_error *err);
-
-#endif

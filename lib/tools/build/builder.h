@@ -1,6 +1,5 @@
 /* A table in memory, as the files of ghash-build share it. */
-#ifndef GF_TOOLS_BUILD_BUILDER_H
-#define GF_TOOLS_BUILD_BUILDER_H
+#pragma once
 
 #include "engine/extsort.h"
 #include "engine/groupby.h"
@@ -125,5 +124,3 @@ GF_MUST_USE int gf_take_spilled(struct gf_builder *, uint64_t id, struct gf_buff
 
 /* Writes the table to the run's output. */
 GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_error *err);
-
-#endif

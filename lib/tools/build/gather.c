@@ -2,8 +2,7 @@
 #include "table/keys.h"
 #include "tools/build/builder.h"
 
-/* Staging takes many page faults, and one thread's holds up the others unless they have this much to go on
- * with. */
+/* Staging takes many page faults, and one thread's holds up the others unless they have this much to do. */
 enum { STAGED_CHUNK = 1 << 20 };
 
 struct gatherer {
@@ -113,8 +112,7 @@ static int encode_repeat(struct gf_builder *builder, struct gf_step *step, uint3
 	return end ? 0 : -1;
 }
 
-/* Writes a stored row's values without their quoting, each before its size, so that one memcmp compares them.
- */
+/* Writes a stored row's unquoted values, each before its size, so that one memcmp compares them. */
 static int list_values(const struct gf_table_shape *shape, const uint8_t *stored, struct gf_text key,
     struct gf_unpacked *unpacked, struct gf_buffer *values, struct gf_error *err)
 {

@@ -143,10 +143,7 @@ static int write_entries(struct saving *job, struct gf_error *err)
 	return gf_pipeline_run(&pieces, err);
 }
 
-/*
- * Hashes the i-th key under the seed. With `mixing` that moves the seed on; otherwise it is the key's new
- * hash.
- */
+/* Hashes the i-th key under the seed: with `mixing` to move the seed on, or else as the key's new hash. */
 static void rehash(struct saving *job, size_t i, const uint8_t *record, bool mixing)
 {
 	struct gf_text key = gf_record_key(record);

@@ -1,6 +1,5 @@
 /* The body of a Matrix Market array: one value on each line, column after column. */
-#ifndef GF_TOOLS_MATRIX_ARRAY_H
-#define GF_TOOLS_MATRIX_ARRAY_H
+#pragma once
 
 #include "tools/matrix/banner.h"
 #include "tools/matrix/merge.h"
@@ -14,5 +13,3 @@ GF_MUST_USE int gf_split_array(struct gf_split *, const struct gf_banner *, stru
 /* Joins a band of parts, for a gf_joining. */
 GF_MUST_USE int gf_join_array(
     struct gf_merge *, struct gf_part_reader *, uint32_t count, unsigned value_words, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The top of a Matrix Market file: its banner, its comments and its size line. */
-#ifndef GF_TOOLS_MATRIX_BANNER_H
-#define GF_TOOLS_MATRIX_BANNER_H
+#pragma once
 
 #include "file/stream.h"
 #include "tools/matrix/values.h"
@@ -20,5 +19,3 @@ struct gf_banner {
 GF_MUST_USE int gf_banner_read(struct gf_stream *, uint64_t most, struct gf_banner *, struct gf_error *err);
 /* Appends the top of a general matrix. */
 GF_MUST_USE int gf_banner_write(const struct gf_banner *, struct gf_buffer *out, struct gf_error *err);
-
-#endif

@@ -2,10 +2,7 @@
 
 enum {
 	CHUNK_SIZE = 1 << 20,
-	/*
-	 * Blocks that are narrower than this many bytes are gathered by a transpose, and not sent line by
-	 * line.
-	 */
+	/* Blocks of fewer bytes than this are gathered by a transpose, and not sent line by line. */
 	NARROW = 256,
 	TILE_LINES = 64,
 };

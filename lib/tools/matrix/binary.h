@@ -1,6 +1,5 @@
 /* Matrices whose values all have one size, which is what raw and NumPy files share. */
-#ifndef GF_TOOLS_MATRIX_BINARY_H
-#define GF_TOOLS_MATRIX_BINARY_H
+#pragma once
 
 #include "tools/matrix/merge.h"
 
@@ -17,5 +16,3 @@ GF_MUST_USE int gf_split_binary(struct gf_split *, const struct gf_binary_matrix
 /* Joins a band of parts, for a gf_joining. */
 GF_MUST_USE int gf_join_binary(
     struct gf_merge *, struct gf_part_reader *, uint32_t count, uint64_t value_size, struct gf_error *err);
-
-#endif

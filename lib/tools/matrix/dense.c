@@ -6,10 +6,7 @@
 #include "tools/matrix/mtd.h"
 #include "tools/matrix/text.h"
 
-/*
- * A row's cuts are the offsets at which its blocks start, and then one more, as if a delimiter stood where its
- * line end does.
- */
+/* A row's cuts are the offsets where its blocks start, and then one more, just past its line end's start. */
 struct dense {
 	struct gf_split *split;
 	struct gf_dialect dialect; /* of the parts */

@@ -2,8 +2,7 @@
  * The matrix formats. A split fills the parts and leaves them to be published; a merge leaves the last of its
  * output to be written. All return 0, or -1 with err set.
  */
-#ifndef GF_TOOLS_MATRIX_FORMATS_H
-#define GF_TOOLS_MATRIX_FORMATS_H
+#pragma once
 
 #include "tools/matrix/merge.h"
 
@@ -25,5 +24,3 @@ GF_MUST_USE int gf_merge_numpy(struct gf_merge *, struct gf_error *err);
 /* The grid has its extents. */
 GF_MUST_USE int gf_split_raw(struct gf_split *, struct gf_error *err);
 GF_MUST_USE int gf_merge_raw(struct gf_merge *, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* How a matrix is cut: into bands of rows and of columns, whose crossings are the parts. */
-#ifndef GF_TOOLS_MATRIX_GRID_H
-#define GF_TOOLS_MATRIX_GRID_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -68,5 +67,3 @@ GF_MUST_USE int gf_grid_set_format(
     struct gf_grid *, const char *format, uint64_t block_size, struct gf_error *err);
 /* Sets the extents from ROWSxCOLUMNS. */
 GF_MUST_USE int gf_grid_set_shape(struct gf_grid *, const char *shape, struct gf_error *err);
-
-#endif

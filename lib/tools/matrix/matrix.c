@@ -72,8 +72,7 @@ static int choose_grid(
 	return 0;
 }
 
-/* Opens the first input, and returns its kind or -1. Raw values can start with any bytes, so there the name
- * counts. */
+/* Opens the first input, and returns its kind or -1. */
 static int recognise(struct gf_split *split, bool cells, struct gf_error *err)
 {
 	struct gf_job *job = split->run.job;

@@ -1,6 +1,5 @@
 /* gpartition --matrix and --merge. Both return 0, or -1 with err set. */
-#ifndef GF_TOOLS_MATRIX_MATRIX_H
-#define GF_TOOLS_MATRIX_MATRIX_H
+#pragma once
 
 #include "codec/codec.h"
 #include "engine/job.h"
@@ -19,5 +18,3 @@ GF_MUST_USE int gf_split_matrix(struct gf_job *, const struct gf_matrix_job *, s
 
 /* Writes the matrix in `directory` to the job's output. */
 GF_MUST_USE int gf_merge_matrix(struct gf_job *, const char *directory, struct gf_error *err);
-
-#endif

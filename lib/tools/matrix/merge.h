@@ -1,6 +1,5 @@
 /* Putting parts together again: the manifest, the parts of one band read side by side, and the output. */
-#ifndef GF_TOOLS_MATRIX_MERGE_H
-#define GF_TOOLS_MATRIX_MERGE_H
+#pragma once
 
 #include <inttypes.h>
 
@@ -55,8 +54,7 @@ GF_MUST_USE int gf_merge_each(struct gf_merge *, const struct gf_joining *, stru
 /* A part, decompressed. Returns NULL with err set. */
 GF_MUST_USE struct gf_stream *gf_merge_open_part(const struct gf_merge *, uint32_t part, struct gf_error *err);
 
-/* Gives the next row with its line end, valid until the next call on this reader. Returns 1, 0 at the end, or
- * -1. */
+/* Gives the next row with its line end, valid until the next call. Returns 1, 0 at the end, or -1. */
 GF_MUST_USE int gf_part_read_row(const struct gf_merge *, struct gf_part_reader *, struct gf_dialect,
     uint8_t terminator, struct gf_text *row, struct gf_error *err);
 /* Gives the next bytes, valid for as long. Returns NULL with err set. */
@@ -74,5 +72,3 @@ GF_MUST_USE int gf_merge_put(struct gf_merge *, struct gf_text, struct gf_error 
 	gf_fail(err, "%s:%" PRIu64 ": " format "; it has changed since the split", (reader)->name,             \
 	    (reader)->line ? (reader)->line : 1, ##__VA_ARGS__)
 #define GF_PART_IS_SHORT "the part holds less than the manifest says"
-
-#endif

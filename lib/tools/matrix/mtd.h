@@ -1,6 +1,5 @@
 /* The JSON file that tells Apache SystemDS how to read the file beside it. */
-#ifndef GF_TOOLS_MATRIX_MTD_H
-#define GF_TOOLS_MATRIX_MTD_H
+#pragma once
 
 #include "base/buffer.h"
 #include "row/plan.h"
@@ -18,5 +17,3 @@ struct gf_mtd {
 /* Reads the file at `path`. What it leaves out is unknown, or as SystemDS presumes. */
 GF_MUST_USE int gf_mtd_read(const char *path, struct gf_mtd *, struct gf_error *err);
 GF_MUST_USE int gf_mtd_write(const struct gf_mtd *, struct gf_buffer *out, struct gf_error *err);
-
-#endif

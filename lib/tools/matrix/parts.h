@@ -1,6 +1,5 @@
 /* The part files of a matrix, in their staged directory. */
-#ifndef GF_TOOLS_MATRIX_PARTS_H
-#define GF_TOOLS_MATRIX_PARTS_H
+#pragma once
 
 #include "engine/appender.h"
 #include "tools/matrix/grid.h"
@@ -33,4 +32,3 @@ GF_MUST_USE int gf_parts_describe(struct gf_parts *, struct gf_part_text, struct
 
 /* Finishes the files, writes the manifest and puts the directory in place. */
 GF_MUST_USE int gf_parts_publish(struct gf_parts *, struct gf_error *err);
-#endif

@@ -1,6 +1,5 @@
 /* Finds the parts of sparse entries with the back end's kernel for ranges, as --range does for rows. */
-#ifndef GF_TOOLS_MATRIX_ROUTE_H
-#define GF_TOOLS_MATRIX_ROUTE_H
+#pragma once
 
 #include "tools/matrix/split.h"
 
@@ -21,5 +20,3 @@ GF_MUST_USE int gf_routes_open(
 GF_MUST_USE int gf_route_entries(const struct gf_routes *, struct gf_cutter *, struct gf_error *err);
 /* Accepts any state. */
 void gf_routes_free(struct gf_routes *);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines of `row column value`, which is what cell files and Matrix Market's coordinate files share. */
-#ifndef GF_TOOLS_MATRIX_SPARSE_H
-#define GF_TOOLS_MATRIX_SPARSE_H
+#pragma once
 
 #include "tools/matrix/merge.h"
 #include "tools/matrix/values.h"
@@ -25,5 +24,3 @@ GF_MUST_USE int gf_join_sparse(
 uint64_t gf_count_entries(struct gf_merge *);
 
 #define GF_TOO_MANY_LINES "the size line declares %" PRIu64 " entries, but here is one more; correct it"
-
-#endif

@@ -2,8 +2,7 @@
  * Splitting a matrix, in one pass of the engine. A matrix format says how to scan a chunk for its items (rows,
  * entries or values) and how to cut them into fragments for the parts.
  */
-#ifndef GF_TOOLS_MATRIX_SPLIT_H
-#define GF_TOOLS_MATRIX_SPLIT_H
+#pragma once
 
 #include "engine/pass.h"
 #include "tools/matrix/parts.h"
@@ -86,5 +85,3 @@ GF_MUST_USE int gf_split_open(struct gf_split *, struct gf_error *err);
 GF_MUST_USE int gf_split_create_parts(
     struct gf_split *, const char *name, uint64_t line, const struct gf_part_text *top, struct gf_error *err);
 GF_MUST_USE int gf_split_run(struct gf_split *, const struct gf_cutting *, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Lines, words and whole numbers, as the text formats have them. */
-#ifndef GF_TOOLS_MATRIX_TEXT_H
-#define GF_TOOLS_MATRIX_TEXT_H
+#pragma once
 
 #include "format/delimiters.h"
 
@@ -64,5 +63,3 @@ static inline struct gf_excerpt gf_line_excerpt(struct gf_text line)
 		line.size--;
 	return gf_excerpt(line.bytes, line.size);
 }
-
-#endif

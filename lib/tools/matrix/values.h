@@ -1,6 +1,5 @@
 /* The values of Matrix Market and cell files, which stay text even when they are mirrored. */
-#ifndef GF_TOOLS_MATRIX_VALUES_H
-#define GF_TOOLS_MATRIX_VALUES_H
+#pragma once
 
 #include "tools/matrix/text.h"
 
@@ -9,10 +8,7 @@ enum gf_symmetry { GF_GENERAL, GF_SYMMETRIC, GF_SKEW, GF_HERMITIAN };
 /* A mirror is at most this much longer than its value. */
 #define GF_MIRROR_GROWTH 2
 
-/*
- * Takes a line's rest as a value of 0 words (a pattern), 1 or 2 (a complex number). False for any other
- * count.
- */
+/* Takes a line's rest as a value of 0 words (a pattern), 1 or 2 (a complex number), if it has so many. */
 static inline bool gf_take_value(struct gf_text rest, unsigned words, struct gf_text *value)
 {
 	*value = (struct gf_text){rest.bytes, 0};
@@ -36,10 +32,7 @@ static inline uint8_t *gf_put_number(uint8_t *out, struct gf_text number, bool n
 	return gf_copy_loosely(out, number.bytes + sign, number.size - sign);
 }
 
-/*
- * Writes a value of 1 or 2 words, as `mirror` reflects it, and up to GF_SLACK bytes of junk. Returns its
- * end.
- */
+/* Writes a value of 1 or 2 words as `mirror` reflects it, and up to GF_SLACK bytes of junk. Returns its end. */
 static inline uint8_t *gf_put_value(uint8_t *out, struct gf_text value, unsigned words, enum gf_symmetry mirror)
 {
 	if (words == 1)
@@ -57,5 +50,3 @@ static inline bool gf_is_zero(struct gf_text number)
 			return false;
 	return true;
 }
-
-#endif

@@ -1,5 +1,4 @@
-/* --filter: feeds each finished part to a shell command. The part's name is in the environment, and never in
- * the text. */
+/* --filter: feeds each part to a shell command. The part's name is in the environment, never in the text. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>

@@ -1,6 +1,5 @@
 /* gpartition's row modes. */
-#ifndef GF_TOOLS_PARTITION_PARTITION_H
-#define GF_TOOLS_PARTITION_PARTITION_H
+#pragma once
 
 #include "codec/codec.h"
 #include "engine/job.h"
@@ -39,5 +38,3 @@ struct gf_partition_job {
 };
 
 GF_MUST_USE int gf_partition(struct gf_job *, const struct gf_partition_job *, struct gf_error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of a run, as the files of gpartition share them. */
-#ifndef GF_TOOLS_PARTITION_PARTITIONER_H
-#define GF_TOOLS_PARTITION_PARTITIONER_H
+#pragma once
 
 #include "engine/appender.h"
 #include "engine/groupby.h"
@@ -54,5 +53,3 @@ GF_MUST_USE int gf_spool_inputs(struct gf_partitioner *, struct gf_error *err);
 
 GF_MUST_USE int gf_route_rows(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_run_filters(const struct gf_partitioner *, struct gf_error *err);
-
-#endif

@@ -144,8 +144,7 @@ static int print_miss(
 
 enum method { TAKE_APART, COPY_VALUES, COPY_WITH_ID };
 
-/* One step's printing. It is a copy of what the loop reads, which no store to the output can be taken to
- * change. */
+/* A copy of what the printing loop reads, which no store to the output can be taken to change. */
 struct printer {
 	enum method method;
 	struct gf_querier *querier;

@@ -1,6 +1,5 @@
 /* An open table and what is asked of it, as the files of ghash-query share them. */
-#ifndef GF_TOOLS_QUERY_QUERIER_H
-#define GF_TOOLS_QUERY_QUERIER_H
+#pragma once
 
 #include "engine/print.h"
 #include "table/keys.h"
@@ -16,9 +15,7 @@ struct gf_querier {
 	struct gf_table table;
 	struct gf_columns key_refs, field_refs;
 
-	/*
-	 * What a match adds to a row: these columns of the table, or with `other_values` all but its keys.
-	 */
+	/* What a match adds to a row: these columns of the table, or with `other_values` all but its keys. */
 	struct gf_column_array joined;
 	bool other_values;
 
@@ -54,5 +51,3 @@ static inline struct gf_task gf_probe_task(struct gf_table *table, const struct 
 	return (struct gf_task){
 	    .kind = GF_TASK_PROBE, .plan = plan, .index = table->index, .blocks = &table->blocks};
 }
-
-#endif

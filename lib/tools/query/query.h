@@ -1,6 +1,5 @@
 /* ghash-query. */
-#ifndef GF_TOOLS_QUERY_QUERY_H
-#define GF_TOOLS_QUERY_QUERY_H
+#pragma once
 
 #include "engine/job.h"
 
@@ -19,5 +18,3 @@ struct gf_query_job {
 
 /* A --get key that is not found is a failure with GF_NOT_FOUND and no message, after the others are printed. */
 GF_MUST_USE int gf_query(struct gf_job *, const struct gf_query_job *, struct gf_error *err);
-
-#endif

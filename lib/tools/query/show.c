@@ -3,10 +3,7 @@
 
 #include "tools/query/querier.h"
 
-/*
- * A dump is printed in stretches of about this many bytes of entries. Output is written early past the
- * limit.
- */
+/* A dump is printed in stretches of about this many bytes of entries, and written early past the limit. */
 enum { STRETCH = 256 << 10, LARGEST_OUTPUT = 2 << 20, SAMPLES_PER_STRETCH = 16 };
 
 struct dump {

@@ -35,10 +35,7 @@ static void warn(
 		querier->run.job->warn(warning.message);
 }
 
-/*
- * Looks the first rows up again with their keys trimmed. Trimming makes no row bad, so the rows are the
- * same.
- */
+/* Looks the first rows up again with their keys trimmed. That makes no row bad, so the rows are the same. */
 static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t count,
     const struct gf_plan *trimming, struct gf_error *err)
 {

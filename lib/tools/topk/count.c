@@ -109,8 +109,7 @@ static inline int offer_count(struct offering *job, const uint8_t *record, struc
 	return gf_may_rank(ranker->stores, ranking, word) ? keep_count(job, ranking, record, word, err) : 0;
 }
 
-/* In order of first appearance, which settles ties. The keys are either all in the map or all in sorted runs.
- */
+/* In order of first appearance, which settles ties. The keys are all in the map, or all in sorted runs. */
 static int offer_counts(struct offering *job, struct gf_error *err)
 {
 	struct gf_extsort *spill = &job->ranker->spilled_counts;

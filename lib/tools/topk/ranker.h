@@ -1,6 +1,5 @@
 /* The rankings of a run, as the files of gtopk share them. */
-#ifndef GF_TOOLS_TOPK_RANKER_H
-#define GF_TOOLS_TOPK_RANKER_H
+#pragma once
 
 #include <pthread.h>
 
@@ -57,8 +56,7 @@ GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
 GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
 
 bool gf_may_guess(const struct gf_ranker *);
-/* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which starts as zeros.
- */
+/* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which is zeros. */
 GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
     size_t count, struct gf_ranked *cutoff, struct gf_error *err);
 
@@ -74,5 +72,3 @@ GF_MUST_USE int gf_spill_rankings(void *ranker, struct gf_error *err);
 void gf_empty_rankings(struct gf_ranker *);
 
 GF_MUST_USE int gf_print_rankings(struct gf_ranker *, struct gf_error *err);
-
-#endif

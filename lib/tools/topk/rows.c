@@ -13,8 +13,8 @@ struct contender {
 /* For a large ranking, threads keep rows in blocks of their own, so that the commit copies nothing. */
 enum { LOCAL_BLOCK = 3 << 20 };
 
-/* A row that --to cannot hold is an error only if it wins, and by then its line is forgotten. So it keeps the
- * message. */
+/* A row that --to cannot hold is an error only if it wins. Its line is forgotten then, so it keeps a message.
+ */
 static int check_printable(struct gf_step *step, uint32_t row, size_t start, struct gf_error *err)
 {
 	struct gf_buffer *packed = &((struct contender *)step->local)->packed;

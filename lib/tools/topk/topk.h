@@ -1,6 +1,5 @@
 /* gtopk. */
-#ifndef GF_TOOLS_TOPK_TOPK_H
-#define GF_TOOLS_TOPK_TOPK_H
+#pragma once
 
 #include "engine/job.h"
 #include "engine/ranking.h"
@@ -16,5 +15,3 @@ struct gf_topk_job {
 };
 
 GF_MUST_USE int gf_topk(struct gf_job *, const struct gf_topk_job *, struct gf_error *err);
-
-#endif
