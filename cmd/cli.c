@@ -145,10 +145,10 @@ static void print_stats(const struct gf_job *job)
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 "\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 "\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
-	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows);
+	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered);
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)

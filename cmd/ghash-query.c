@@ -23,6 +23,7 @@ static const char help[] =
     "      --replace           put a compacting table's ID in place of the key\n"
     "      --decode            look IDs up, and give their keys\n"
     "  -e, --get=KEY           print this key's rows; status 3 if it has none\n"
+    "  -q, --quiet             print nothing; status 3 if no row would be printed\n"
     "      --dump, --info, --verify  print the table, describe it, or check every byte\n"
     "  -o, --output=PATH       write here, whole or not at all; .gz compresses\n";
 
@@ -37,6 +38,7 @@ static const struct option options[] = {
     {"replace", no_argument, NULL, REPLACE},
     {"decode", no_argument, NULL, DECODE},
     {"get", required_argument, NULL, 'e'},
+    {"quiet", no_argument, NULL, 'q'},
     {"dump", no_argument, NULL, DUMP},
     {"info", no_argument, NULL, INFO},
     {"verify", no_argument, NULL, VERIFY},
@@ -74,6 +76,7 @@ static void take_option(int code, const char *value)
 	case PREFIX: query.prefix = value; break;
 	case REPLACE: query.replace = true; break;
 	case DECODE: query.decode = true; break;
+	case 'q': query.quiet = true; break;
 	case DUMP: set_action(GF_QUERY_DUMP, "--dump"); break;
 	case INFO: set_action(GF_QUERY_INFO, "--info"); break;
 	case VERIFY: set_action(GF_QUERY_VERIFY, "--verify"); break;
@@ -95,6 +98,8 @@ static void check_action(const struct gf_job *job)
 	    "does not go with --fill, --prefix, --replace or --decode");
 	refuse_if(
 	    !prints_rows && (query.fields || job->to_delimiter), chosen, "does not go with --fields or --to");
+	refuse_if(
+	    !prints_rows && (job->columns || query.quiet), chosen, "does not go with --columns or --quiet");
 	refuse_if(query.action == GF_QUERY_VERIFY && job->output, chosen, "has no output");
 }
 
@@ -125,7 +130,8 @@ static bool only_glances(void)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-query", help, "lsvf:ce:", options, true, true, take_option};
+	static const struct cli_tool tool = {
+	    "ghash-query", help, "lsvf:ce:q", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
@@ -135,6 +141,9 @@ int main(int argc, char **argv)
 		check_join(job);
 	else
 		check_action(job);
+	refuse_if(query.quiet && job->output, "--quiet", "prints nothing, so -o does not apply");
+	if (query.quiet)
+		job->output = "/dev/null";
 	if (only_glances())
 		cli_need_little(job);
 	return cli_finish(job, cli_start(job, &err) || gf_query(job, &query, &err), &err);

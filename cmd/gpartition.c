@@ -6,10 +6,12 @@
 #include "values.h"
 
 static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
-                           "Put every row in one part, in input order, or split a matrix.\n"
+                           "Put every row in one part, in input order, or split a matrix. With no MODE, print\n"
+                           "the rows and columns that --where and --columns (-f) choose, converted by --to.\n"
                            "\n"
                            "  gpartition --hash 16 -k user -o shards events.csv.gz\n"
                            "  gpartition --hash 10 -k id --select=0-7 -o train.csv all.csv\n"
+                           "  gpartition --where 'amount>500' -f user,amount orders.csv\n"
                            "  gpartition --matrix BLOCK_WISE_M_N,500,200 -o blocks web.mtx\n"
                            "\n"
                            "Modes:\n"
@@ -179,10 +181,16 @@ static void take_option(int code, const char *value)
 	}
 }
 
+static void check_plain_filter(const struct gf_job *job)
+{
+	if (given || job->keys || !(job->where_count || job->columns || job->to_delimiter))
+		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
+	rows.split = GF_UNSPLIT;
+	rows.destination = GF_TO_OUTPUT;
+}
+
 static void check_mode(const struct gf_job *job)
 {
-	if (!mode)
-		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
 	refuse_if(mode != HASH && (has(HASH_FUNCTION) || has(SEED)), "--hash-function and --seed",
 	    "apply only to --hash");
 	refuse_if(
@@ -197,6 +205,8 @@ static void check_mode(const struct gf_job *job)
 	    "--block-size, --cells, --shape and --lenient", "apply only to --matrix");
 	refuse_if(mode >= MATRIX && (destination_name || job->to_delimiter || job->skip_bad_rows), mode_name,
 	    "does not go with --select, --tag, --filter, --to or skipping bad rows");
+	refuse_if(mode >= MATRIX && (job->where_count || job->columns), mode_name,
+	    "does not go with --where, --where-not or --columns");
 	refuse_if(mode == MERGE &&
 	        (given != 1u << (MERGE - HASH) || cli_input_option() || job->input.path_count != 1),
 	    "--merge", "takes one directory, and no options but -o");
@@ -239,7 +249,11 @@ int main(int argc, char **argv)
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
-	check_mode(job);
-	check_destination(job);
+	if (mode) {
+		check_mode(job);
+		check_destination(job);
+	} else {
+		check_plain_filter(job);
+	}
 	return cli_finish(job, cli_start(job, &err) || run(job, &err), &err);
 }

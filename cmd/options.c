@@ -23,9 +23,14 @@ enum {
 	NULL_TEXT,
 	DECIMAL_COMMA,
 	THOUSANDS,
+	WHERE,
+	WHERE_NOT,
+	MIN_ROWS,
+	MAX_BAD,
 	MAX_RECORD,
 	LAST_INPUT_OPTION = MAX_RECORD,
 	TO,
+	COLUMNS,
 	NO_SYNC,
 	DEVICE,
 	THREADS,
@@ -60,7 +65,12 @@ static const struct option common[] = {
     {"decimal-comma", no_argument, NULL, DECIMAL_COMMA},
     {"thousands", required_argument, NULL, THOUSANDS},
     {"max-record", required_argument, NULL, MAX_RECORD},
+    {"where", required_argument, NULL, WHERE},
+    {"where-not", required_argument, NULL, WHERE_NOT},
+    {"min-rows", required_argument, NULL, MIN_ROWS},
+    {"max-bad", required_argument, NULL, MAX_BAD},
     {"to", required_argument, NULL, TO},
+    {"columns", required_argument, NULL, COLUMNS},
     {"output", required_argument, NULL, 'o'},
     {"no-sync", no_argument, NULL, NO_SYNC},
     {"device", required_argument, NULL, DEVICE},
@@ -90,9 +100,15 @@ static const char input_help[] =
     "      --null=TEXT         one more spelling of null\n"
     "      --decimal-comma, --thousands=C  how the data writes numbers\n"
     "      --max-record=SIZE   refuse a longer row (64M)\n"
+    "\nRows to use:\n"
+    "      --where=TEST, --where-not=TEST  only those that pass, or fail: COL, then one of\n"
+    "                          = != < <= > >= ^= (starts with) *= (contains), then a value\n"
+    "      --min-rows=N        fail, replacing no output, if there are fewer good rows\n"
+    "      --max-bad=N|P%      skip bad rows, but fail likewise if there are more\n"
     "\nRunning:\n";
 
-static const char to_help[] = "      --to=tsv|csv        print rows in this dialect\n";
+static const char to_help[] = "      --columns=COLS      print only these columns of the output\n"
+                              "      --to=tsv|csv        print rows in this dialect\n";
 
 static const char running_help[] =
     "      --no-sync           do not sync the output before it is put in place\n"
@@ -101,7 +117,8 @@ static const char running_help[] =
     "      --progress, --no-progress, --stats  report on standard error\n"
     "  -h, --help, -V, --version\n"
     "\nCOLS is a list such as 2,4-6,name:icase. A key column may have a type: str, icase,\n"
-    "trim, num, size, time, dmy, mdy, i32 or i64. See %s(1) and gfilters(7).\n";
+    "trim, num, size, money, time, dmy, mdy, epoch, epochms, i32 or i64; a time may have a\n"
+    "period: year, month, day, hour or minute. See %s(1) and gfilters(7).\n";
 
 static const char *input_option;
 
@@ -126,7 +143,7 @@ static _Noreturn void finish_printing(void)
 
 static _Noreturn void print_help(const struct cli_tool *tool)
 {
-	printf("%s%s%s", tool->help, input_help, tool->takes_to ? to_help : "");
+	printf("%s%s%s", tool->help, input_help, tool->prints_rows ? to_help : "");
 	printf(running_help, tool->name);
 	finish_printing();
 }
@@ -159,6 +176,20 @@ static void add_null(struct gf_spelling *spelling, const char *value)
 		usage_error(
 		    "--null takes at most %d values of at most %d bytes", GF_MAX_NULLS, GF_MAX_NULL_SIZE);
 	spelling->nulls[spelling->null_count++] = value;
+}
+
+static void add_test(struct gf_job *job, const char *test, bool negated)
+{
+	job->where = grow_for_good(job->where, (job->where_count + 1) * sizeof *job->where);
+	job->where[job->where_count++] = (struct gf_where){test, negated};
+}
+
+static void set_max_bad(struct gf_guards *guards, const char *value)
+{
+	guards->max_bad = value;
+	guards->is_share = strchr(value, '%');
+	guards->most_bad = guards->is_share ? parse_percentage("--max-bad", value, GF_WHOLE_SHARE)
+	                                    : parse_number("--max-bad", value, 0, NO_MOST);
 }
 
 /* Returns whether the option is one that binary records do not take. */
@@ -206,6 +237,12 @@ static void take_other_option(struct gf_job *job, struct settings *settings, int
 	case NULL_TEXT: add_null(&job->spelling, value); break;
 	case MAX_RECORD: job->input.max_record = parse_size("--max-record", value); break;
 	case TO: job->to_delimiter = parse_choice("--to", value, "tsv|csv") ? ',' : '\t'; break;
+	case WHERE:
+	case WHERE_NOT: add_test(job, value, code == WHERE_NOT); break;
+	case MIN_ROWS: job->guards.min_rows = parse_number("--min-rows", value, 0, NO_MOST); break;
+	case MAX_BAD: set_max_bad(&job->guards, value); break;
+	case 'f':
+	case COLUMNS: add_columns("--columns", &job->columns, value); break;
 	case 'o': job->output = value; break;
 	case NO_SYNC: job->sync = false; break;
 	case DEVICE: settings->device = value; break;
@@ -268,8 +305,12 @@ static void check_together(const struct cli_tool *tool, struct gf_job *job)
 
 	if (input->layout && given.text_only)
 		usage_error("--%s does not apply to --binary records", given.text_only);
-	refuse_if(job->to_delimiter && !tool->takes_to, "--to",
+	refuse_if(job->to_delimiter && !tool->prints_rows, "--to",
 	    "does not apply, since a table keeps its input's dialect");
+	refuse_if(job->columns && !tool->prints_rows, "--columns",
+	    "does not apply, since no rows are printed; --fields chooses a table's columns");
+	refuse_if(
+	    job->guards.max_bad && given.stop_at_bad_rows, "--max-bad", "does not go with --bad-rows=error");
 	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
 	    "does not go with --whitespace");
 	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",
@@ -281,7 +322,7 @@ static void check_together(const struct cli_tool *tool, struct gf_job *job)
 	    "cannot be the decimal mark; see --decimal-comma");
 	refuse_if(
 	    thousands && strchr("0123456789+-eE", thousands), "--thousands", "cannot be part of a number");
-	job->skip_bad_rows |= job->rejects != NULL;
+	job->skip_bad_rows |= job->rejects || job->guards.max_bad;
 	check_by_library(input, &job->spelling);
 }
 
@@ -317,7 +358,7 @@ void read_options(
 	memcpy(options, common, sizeof common);
 	for (const struct option *local = tool->options; local->name; local++)
 		options[count++] = *local;
-	snprintf(letters, sizeof letters, INPUT_LETTERS "o:hV%s", tool->letters);
+	snprintf(letters, sizeof letters, INPUT_LETTERS "f:o:hV%s", tool->letters);
 	/* getopt's own messages start with this. */
 	argv[0] = (char *)tool->name;
 	for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;)

@@ -49,6 +49,20 @@ uint64_t parse_size(const char *option, const char *value)
 	return number << shift;
 }
 
+uint64_t parse_percentage(const char *option, const char *value, uint64_t whole)
+{
+	const char *at = value;
+	uint64_t parts = 0, unit = whole / 100;
+
+	for (; gf_is_digit((uint8_t)*at) && parts <= whole; at++)
+		parts = parts * 10 + (uint64_t)(*at - '0') * unit;
+	for (at += *at == '.'; parts <= whole && gf_is_digit((uint8_t)*at); at++)
+		parts += (uint64_t)(*at - '0') * (unit /= 10);
+	if (strcmp(at, "%") != 0 || parts > whole || !strpbrk(value, "0123456789"))
+		usage_error("%s: %s is not a share from 0%% to 100%%", option, quoted(value).text);
+	return parts;
+}
+
 uint8_t parse_byte(const char *option, const char *value)
 {
 	if (strcmp(value, "\\t") == 0)

@@ -10,6 +10,8 @@
 uint64_t parse_number(const char *option, const char *value, uint64_t least, uint64_t most);
 /* Bytes, at least 1, with an optional K, M, G or T. */
 uint64_t parse_size(const char *option, const char *value);
+/* A number from 0 to 100 and a percent sign, in parts of `whole`, which is a power of ten. */
+uint64_t parse_percentage(const char *option, const char *value, uint64_t whole);
 /* One byte, or \t. */
 uint8_t parse_byte(const char *option, const char *value);
 /* The place of the value among `choices`, which are separated by |. */

@@ -15,6 +15,10 @@ GF_DEVICE gf_verdict evaluate_row(
 		return verdict;
 	if (gf_is_slow_to_parse(args.task.plan, out->row, fields))
 		return gf_leave_to_host(args);
+	if (what == MAKE_KEY && args.draft.words) {
+		out->words = args.draft.words + number;
+		out->word_stride = args.draft.word_stride;
+	}
 	if (gf_needs_key(what))
 		verdict = gf_make_key(args, fields, room, &out->key);
 	return verdict == GF_GOOD ? gf_use_fields(what, args, fields, out) : verdict;

@@ -12,6 +12,8 @@ struct gf_outcome {
 	gf_span row;
 	gf_key key;
 	uint64_t value, prefix;
+	uint64_t *words; /* where those of its value columns go */
+	uint32_t word_stride;
 };
 
 static inline gf_work gf_work_for(const gf_task *task)
@@ -33,6 +35,13 @@ GF_HD bool gf_needs_key(gf_work what)
 	return what == MAKE_KEY || what == PROBE || what == ROUTE_BY_HASH;
 }
 
+/* Not inlined, so that rows without totals hold no registers for it. */
+GF_HD_COLD gf_verdict gf_total_words(
+    const gf_plan *plan, const uint8_t *data, const gf_span *fields, uint64_t *words, uint32_t stride)
+{
+	return gf_value_words(plan, data, fields, words, stride);
+}
+
 GF_HD gf_verdict gf_use_key(gf_work what, const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
 {
 	const gf_task &task = args.task;
@@ -42,6 +51,8 @@ GF_HD gf_verdict gf_use_key(gf_work what, const gf_kernel_args &args, const gf_s
 		out->value = gf_scale(out->value, task.parts);
 	if (what == PROBE)
 		out->value = gf_find_entry(&task.index, out->value, out->key.bytes, out->key.span.size);
+	if (what == MAKE_KEY && task.plan->value_count)
+		return gf_total_words(task.plan, args.data, fields, out->words, out->word_stride);
 	if (what == MAKE_KEY && task.plan->order_count)
 		return gf_order_prefix(task.plan, args.data, fields + task.plan->key_count, &out->prefix);
 	return GF_GOOD;

@@ -8,6 +8,7 @@ size_t gf_gpu_lay_out(
 	gf_task_kind kind = worker->args.task.kind;
 	bool has_prefixes = kind == GF_TASK_SELECT || (kind == GF_TASK_KEYS && plan->order_count);
 	bool has_values = kind != GF_TASK_ROWS && kind != GF_TASK_SELECT;
+	bool has_words = kind == GF_TASK_KEYS && plan->value_count;
 	bool has_weights = worker->args.task.reduction == GF_MERGE_REPEATS;
 	bool has_firsts = worker->args.task.reduction != GF_UNREDUCED && !has_weights;
 
@@ -16,6 +17,9 @@ size_t gf_gpu_lay_out(
 	arrays->keys = kind == GF_TASK_KEYS ? memory->take<gf_span>(count) : nullptr;
 	arrays->values = has_values ? memory->take<uint64_t>(count) : nullptr;
 	arrays->prefixes = has_prefixes ? memory->take<uint64_t>(count) : nullptr;
+	arrays->words =
+	    has_words ? memory->take<uint64_t>((size_t)count * plan->value_count * GF_USES) : nullptr;
+	arrays->word_stride = count;
 	arrays->firsts = has_firsts ? memory->take<uint32_t>(count) : nullptr;
 	arrays->weights = has_weights ? memory->take<uint32_t>(count) : nullptr;
 	size_t without_fields = memory->used;
@@ -31,6 +35,8 @@ void gf_gpu_give_arrays(const gf_gpu_worker *worker, const gf_results *arrays, g
 	batch->keys = arrays->keys;
 	batch->values = arrays->values;
 	batch->prefixes = arrays->prefixes;
+	batch->words = arrays->words;
+	batch->word_stride = arrays->word_stride;
 	batch->firsts = arrays->firsts;
 	batch->weights = arrays->weights;
 	batch->bad_rows = arrays->bad_rows;
@@ -56,6 +62,7 @@ GF_KERNEL gather_rows(const __grid_constant__ gf_kernel_args args, gf_results ou
 	gf_move(out.values, place, args.draft.values, number);
 	gf_move(out.prefixes, place, args.draft.prefixes, number);
 	gf_move(out.weights, place, args.draft.weights, number);
+	gf_move_words(args.task.plan, out, place, args.draft, number);
 	if (out.firsts)
 		out.firsts[place] = gf_low_count(gf_rows_before(args, args.draft.firsts[number]));
 	for (uint32_t c = 0; c < columns; c++)
@@ -85,6 +92,7 @@ static gf_batch counts_of(const gf_gpu_worker *worker)
 	batch.merged_count = worker->args.merged;
 	batch.bad_count = gf_high_count(tally->rows.kept_and_bad);
 	batch.blank_count = tally->rows.blank;
+	batch.filtered_count = tally->rows.filtered;
 	batch.row_count = worker->args.row_count + worker->args.sieved;
 	batch.line_count = batch.row_count + tally->quoted_lines;
 	batch.on_gpu = true;

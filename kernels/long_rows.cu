@@ -25,6 +25,7 @@ static void append_row(host_batch *host, const gf_batch *from, uint32_t row)
 	gf_move(to->keys, place, from->keys, row);
 	gf_move(to->values, place, from->values, row);
 	gf_move(to->prefixes, place, from->prefixes, row);
+	gf_move_words(host->args.task.plan, *to, place, *from, row);
 	if (to->fields)
 		memcpy(to->fields + (size_t)place * columns, from->fields + (size_t)row * columns,
 		    columns * sizeof *to->fields);
@@ -48,9 +49,13 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	const gf_task *task = &host->args.task;
 	gf_work what = gf_work_for(task);
 	gf_span fields[GF_MAX_KEY_COLUMNS];
-	gf_outcome out = {row};
+	uint64_t words[GF_MAX_KEY_COLUMNS * GF_USES];
+	gf_outcome out = {row, {}, 0, 0, words, 1};
+	const gf_test *stopped;
 	int verdict = gf_split_row(task->plan, host->args.data, row, fields);
 
+	if (verdict == GF_GOOD)
+		verdict = gf_filter_row(task->plan, &task->filter, host->args.data, row, &stopped);
 	if (verdict == GF_GOOD && gf_needs_key(what) && (verdict = make_key(host, fields, &out.key)) < 0)
 		return -1;
 	if (verdict == GF_GOOD)
@@ -58,7 +63,7 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	if (what == PROBE && out.value == GF_DAMAGED_SLOT)
 		return gf_blocks_damaged(task->blocks, host->err);
 	if (verdict == GF_GOOD) {
-		gf_batch one = {1, &out.row, fields, &out.key.span, nullptr, &out.value, &out.prefix};
+		gf_batch one = {1, &out.row, fields, &out.key.span, nullptr, &out.value, &out.prefix, words, 1};
 
 		append_row(host, &one, 0);
 		host->key_bytes->size += what == MAKE_KEY ? out.key.span.size : 0;
@@ -66,6 +71,7 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	if (verdict > GF_DROPPED)
 		host->batch.bad_rows[host->batch.bad_count++] = row;
 	host->batch.blank_count += verdict == GF_BLANK;
+	host->batch.filtered_count += verdict == GF_FILTERED;
 	return 0;
 }
 

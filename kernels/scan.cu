@@ -295,7 +295,8 @@ static int scan_records(gf_gpu_worker *worker, const gf_plan *plan, uint32_t cou
 
 	args->marks = nullptr;
 	args->row_count = count;
-	if (gf_can_sieve(plan, &args->cutoff)) {
+	/* A filter has to see every record, to count those that it drops. */
+	if (args->task.filter.test_count == 0 && gf_can_sieve(plan, &args->cutoff)) {
 		gf_sieve sieve = {
 		    args->data, count, plan->width, plan->columns[plan->key_count], args->cutoff.words};
 		segments found;

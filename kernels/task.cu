@@ -3,24 +3,36 @@
 
 #include "worker.cuh"
 
+template <class T> static int upload_array(gf_queue queue, const T *on_card, const T *array, size_t count)
+{
+	return gf_upload(queue, (T *)on_card, array, count * sizeof *array);
+}
+
 static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 {
 	const gf_task *task = shared->session.task;
+	const gf_filter *filter = &task->filter;
+	gf_task *card = &shared->task;
 	bool has_bounds = task->kind == GF_TASK_ROUTE && task->rule == GF_ROUTE_RANGE;
 	size_t word_count = has_bounds ? task->bounds.word_count : 0, bounds = has_bounds ? task->parts - 1 : 0;
-	gf_plan *plan;
-	uint64_t *words;
-	uint32_t *starts;
 	auto carve = [&](gf_carver *memory) {
-		shared->task.plan = plan = memory->take<gf_plan>(1);
-		shared->task.bounds.words = words = memory->take<uint64_t>(word_count);
-		shared->task.bounds.starts = starts = memory->take<uint32_t>(bounds);
+		card->plan = memory->take<gf_plan>(1);
+		card->bounds.words = memory->take<uint64_t>(word_count);
+		card->bounds.starts = memory->take<uint32_t>(bounds);
+		card->filter.tests = memory->take<gf_test>(filter->test_count);
+		card->filter.operands = memory->take<gf_operand>(filter->operand_count);
+		card->filter.words = memory->take<uint64_t>(filter->word_count);
 	};
 
-	if (gf_carve(queue, &shared->constants, carve) || gf_upload(queue, plan, task->plan, sizeof *plan) ||
-	    gf_upload(queue, words, task->bounds.words, word_count * sizeof *words))
+	if (gf_carve(queue, &shared->constants, carve) || upload_array(queue, card->plan, task->plan, 1))
 		return -1;
-	return gf_upload(queue, starts, task->bounds.starts, bounds * sizeof *starts);
+	if (upload_array(queue, card->bounds.words, task->bounds.words, word_count) ||
+	    upload_array(queue, card->bounds.starts, task->bounds.starts, bounds))
+		return -1;
+	if (upload_array(queue, card->filter.tests, filter->tests, filter->test_count) ||
+	    upload_array(queue, card->filter.operands, filter->operands, filter->operand_count))
+		return -1;
+	return upload_array(queue, card->filter.words, filter->words, filter->word_count);
 }
 
 /* A table that would leave the workers too little stays on the host, and the kernels stop at the hashes. */

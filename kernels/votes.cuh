@@ -10,13 +10,15 @@ GF_DEVICE void gf_count_verdicts(const gf_kernel_args &args, gf_verdict verdict)
 	__shared__ uint64_t warp_counts[GF_BLOCK / GF_WARP];
 	gf_votes votes = {
 	    __ballot_sync(GF_ALL_LANES, verdict == GF_GOOD), __ballot_sync(GF_ALL_LANES, verdict > GF_DROPPED)};
+	unsigned filtered = __ballot_sync(GF_ALL_LANES, verdict == GF_FILTERED);
 	uint64_t counts = 0;
-
 	if (verdict == GF_BLANK)
 		atomicAdd(&args.tally->rows.blank, 1u);
 	if (threadIdx.x % GF_WARP == 0) {
 		args.votes[gf_thread_number() / GF_WARP] = votes;
 		warp_counts[threadIdx.x / GF_WARP] = gf_two_counts(__popc(votes.kept), __popc(votes.bad));
+		if (filtered)
+			atomicAdd(&args.tally->rows.filtered, (unsigned)__popc(filtered));
 	}
 	__syncthreads();
 	if (threadIdx.x != 0)

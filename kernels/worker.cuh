@@ -25,8 +25,7 @@ struct gf_gpu_session {
 	gf_session session;
 	gf_gpu *gpu;
 	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
-	gf_memory<GF_ON_CARD> constants;
-	gf_memory<GF_ON_CARD_ZEROED> table;
+	gf_memory<GF_ON_CARD_ZEROED> constants, table;
 };
 /* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
 struct gf_tally {
@@ -34,14 +33,15 @@ struct gf_tally {
 	unsigned quoted_lines, stray_text;
 	struct evaluated {
 		unsigned long long kept_and_bad, key_bytes; /* a reduction counts these again */
-		unsigned blank, damaged, too_long;
+		unsigned blank, filtered, damaged, too_long;
 	} rows;
 };
 
 /* A batch's arrays, in one stretch of memory so that one copy moves them. Those not needed are null. */
 struct gf_results {
 	gf_span *bad_rows, *rows, *keys;
-	uint64_t *values, *prefixes;
+	uint64_t *values, *prefixes, *words;
+	uint32_t word_stride;
 	uint32_t *firsts, *weights;
 	gf_span *fields; /* last, as they often stay on the card */
 };
@@ -117,6 +117,14 @@ template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint
 {
 	if (to)
 		to[place] = from[number];
+}
+
+/* The same for the words of its value columns. */
+template <class To, class From>
+GF_HD void gf_move_words(const gf_plan *plan, const To &to, uint32_t place, const From &from, uint32_t number)
+{
+	for (size_t i = 0; to.words && i < plan->value_count * GF_USES; i++)
+		to.words[i * to.word_stride + place] = from.words[i * from.word_stride + number];
 }
 
 /* Waits for the stream. */

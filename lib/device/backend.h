@@ -3,13 +3,14 @@
 
 #include "base/blocks.h"
 #include "base/error.h"
-#include "row/fields.h"
+#include "row/addend.h"
+#include "row/filter.h"
 #include "row/route.h"
 #include "row/slot.h"
 
 enum gf_task_kind {
 	GF_TASK_ROWS,   /* only find the rows, and check their width */
-	GF_TASK_KEYS,   /* gives keys, their hashes as values, and prefixes if the plan has ordering columns */
+	GF_TASK_KEYS,   /* gives keys, their hashes as values, and any prefixes and words that the plan has */
 	GF_TASK_PROBE,  /* gives as values the offset of each key's entry in the table, or 0 */
 	GF_TASK_SELECT, /* keeps only the rows that reach the cutoff, and gives their prefixes */
 	GF_TASK_ROUTE,  /* gives as values each row's part */
@@ -47,6 +48,7 @@ struct gf_task {
 	enum gf_route_rule rule; /* ROUTE */
 	uint32_t parts;
 	struct gf_bounds bounds;
+	struct gf_filter filter; /* for every kind: applied once a row is split, before all else */
 };
 
 /* The ordering key that a row must reach. */
@@ -68,6 +70,8 @@ struct gf_batch {
 	uint8_t *key_bytes; /* followed by GF_SLACK readable bytes */
 	uint64_t *values;
 	uint64_t *prefixes;
+	uint64_t *words; /* of value columns: for each gf_use_place, an array of `word_stride` */
+	uint32_t word_stride;
 	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
 	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
 	uint32_t merged_count; /* rows that only `weights` still counts */
@@ -78,7 +82,7 @@ struct gf_batch {
 
 	uint32_t bad_count;
 	struct gf_span *bad_rows;
-	uint32_t blank_count;
+	uint32_t blank_count, filtered_count;
 	uint32_t row_count;  /* all rows, with the blank, bad and dropped ones */
 	uint32_t line_count; /* terminators, those in quotes too; or records */
 	bool on_gpu;
@@ -89,6 +93,11 @@ GF_HD const uint8_t *gf_key_bytes(
 {
 	return key.start & GF_KEY_ENCODED ? batch->key_bytes + (key.start - GF_KEY_ENCODED)
 	                                  : chunk->data + key.start;
+}
+
+GF_HD uint64_t *gf_words_of(const struct gf_batch *batch, uint32_t value_column, unsigned use)
+{
+	return batch->words + gf_use_place(value_column, use) * batch->word_stride;
 }
 
 /* Something to sort by one word. */

@@ -108,6 +108,13 @@ static const char *row_difference(const struct comparison *job, uint32_t row, ui
 		return "keys";
 	if (has_values && a->values[row] != b->values[place])
 		return "values";
+	for (uint32_t i = 0; has_keys && i < task->plan->value_count * GF_USES; i++) {
+		uint32_t column = i / GF_USES, use = i % GF_USES;
+		bool is_used = task->plan->columns[gf_first_value(task->plan) + column].uses >> use & 1;
+
+		if (is_used && gf_words_of(a, column, use)[row] != gf_words_of(b, column, use)[place])
+			return "words";
+	}
 	return has_prefixes && a->prefixes[row] != b->prefixes[place] ? "prefixes" : NULL;
 }
 
@@ -150,7 +157,8 @@ const char *gf_batch_difference(const struct gf_task *task, const struct gf_chun
 	struct comparison job = {task, chunk, plain, other, NULL};
 
 	if (plain->bad_count != other->bad_count || plain->blank_count != other->blank_count ||
-	    plain->row_count != other->row_count || plain->line_count != other->line_count)
+	    plain->filtered_count != other->filtered_count || plain->row_count != other->row_count ||
+	    plain->line_count != other->line_count)
 		return "counts";
 	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
 		return "bad rows";

@@ -10,6 +10,9 @@ struct suspect {
 	uint8_t mark, thousands;
 	bool in_plain_line;
 	bool typed_by_table;
+	const char *role; /* what advice calls the column */
+	bool is_addend;   /* so that only a type of number will do */
+	bool must_be_time;
 };
 
 struct advice {
@@ -23,6 +26,7 @@ static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, 
 	struct gf_value value = {0};
 
 	column.type = (uint8_t)type;
+	column.period = type == field->column.type ? column.period : GF_NO_PERIOD;
 	return mark != thousands && gf_parse_text(&notation, &column, field->at, field->end, &value);
 }
 
@@ -52,33 +56,56 @@ static bool advise_on_marks(const struct suspect *field, struct advice *advice)
 	return false;
 }
 
-static const char *advise_on_type(const struct suspect *field)
+static const char *advise_on_time(const struct suspect *field)
 {
 	bool dmy = parses_as(field, GF_DMY, field->mark, 0), mdy = parses_as(field, GF_MDY, field->mark, 0);
 
 	if (parses_as(field, GF_TIME, field->mark, 0))
-		return "give the key the type :time";
+		return ":time";
 	if (dmy || mdy)
-		return !mdy ? "give the key the type :dmy"
-		    : !dmy  ? "give the key the type :mdy"
-		            : "give the key the type :dmy if the day is first, or :mdy if the month is";
+		return !mdy ? ":dmy" : !dmy ? ":mdy" : ":dmy if the day is first, or :mdy if the month is";
+	return NULL;
+}
+
+static const char *advise_on_epoch(const struct suspect *field)
+{
+	if (!parses_as(field, GF_EPOCH_MS, field->mark, field->thousands))
+		return NULL;
+	return parses_as(field, GF_EPOCH, field->mark, field->thousands)
+	    ? ":epoch if it counts seconds since 1970, or :epochms if milliseconds"
+	    : ":epochms if it counts milliseconds since 1970";
+}
+
+/* The type that the field has instead, or NULL. */
+static const char *advise_on_type(const struct suspect *field)
+{
+	const char *time = field->is_addend ? NULL : advise_on_time(field);
+
+	if (time)
+		return time;
+	if (field->must_be_time)
+		return advise_on_epoch(field);
 	if (parses_as(field, GF_NUM, field->mark, field->thousands))
-		return "give the key the type :num";
-	return parses_as(field, GF_SIZE, field->mark, field->thousands) ? "give the key the type :size" : NULL;
+		return ":num";
+	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
+		return ":size";
+	return parses_as(field, GF_MONEY, field->mark, field->thousands) ? ":money" : NULL;
 }
 
 static const char *expected(unsigned type)
 {
 	static const char *const names[] = {[GF_SIZE] = "a size",
+	    [GF_MONEY] = "an amount of money",
 	    [GF_TIME] = "a date or a time",
 	    [GF_DMY] = "a date with the day first",
 	    [GF_MDY] = "a date with the month first",
+	    [GF_EPOCH] = "a count of seconds since 1970, up to the year 9999",
+	    [GF_EPOCH_MS] = "a count of milliseconds since 1970, up to the year 9999",
 	    [GF_I32] = "a whole number that fits 32 bits",
 	    [GF_I64] = "a whole number that fits 64 bits"};
 
 	return type > GF_NUM && type <= GF_I64 ? names[type] : "a number";
 }
-
 static const char *advise_on_place(
     const struct suspect *field, const struct gf_schema *schema, uint32_t index, bool starts_input)
 {
@@ -109,17 +136,59 @@ static void diagnose_value(
     const struct suspect *field, const struct gf_schema *schema, bool starts_input, struct gf_error *err)
 {
 	uint32_t index = field->column.index < GF_FIRST_WORD ? field->column.index : 0;
-	const char *type = advise_on_type(field), *advice = type;
-	struct advice marks;
+	struct gf_excerpt shown = gf_excerpt(field->at, (size_t)(field->end - field->at));
+	const char *type = advise_on_type(field);
+	struct advice advice, otherwise = {""};
 
-	if (!type)
-		advice = advise_on_marks(field, &marks) ? marks.text
-		                                        : advise_on_place(field, schema, index, starts_input);
-	gf_fail(err, "%s in column %u is not %s; %s%s%s%s",
-	    gf_excerpt(field->at, (size_t)(field->end - field->at)).text, index + 1,
-	    expected(field->column.type), advise_on_dialect(field), advice,
-	    type ? "" : ", or give the key the type :str to compare text",
+	if (type)
+		snprintf(advice.text, sizeof advice.text, "give the %s the type %s", field->role, type);
+	else if (!advise_on_marks(field, &advice))
+		snprintf(
+		    advice.text, sizeof advice.text, "%s", advise_on_place(field, schema, index, starts_input));
+	if (!type && !field->is_addend && !field->must_be_time)
+		snprintf(otherwise.text, sizeof otherwise.text,
+		    ", or give the %s the type :str to compare text", field->role);
+	gf_fail(err, "%s in column %u is not %s; %s%s%s%s", shown.text, index + 1, expected(field->column.type),
+	    advise_on_dialect(field), advice.text, otherwise.text,
 	    field->typed_by_table ? " (ghash-build sets a key's type)" : "");
+}
+
+struct bad_row {
+	const struct gf_task *task;
+	const struct gf_schema *schema;
+	const uint8_t *data;
+	bool starts_input;
+};
+
+/* Sets err if the field is at fault. */
+static void diagnose_field(const struct bad_row *row, const struct gf_column *column, struct gf_span span,
+    bool is_key, struct gf_error *err)
+{
+	const struct gf_plan *plan = row->task->plan;
+	const uint8_t *at = row->data + span.start;
+	bool quoted = gf_field_is_quoted(plan, column, row->data, span),
+	     is_addend = column->uses >> GF_AS_ADDEND & 1;
+	/* A test's value is a time too. */
+	bool must_be_time =
+	    column->period || column->type == GF_EPOCH || (!is_key && gf_is_time_type(column->type));
+	struct suspect field = {at + quoted, at + span.size - quoted, *column, plan->notation.decimal_mark,
+	    plan->notation.thousands, column->index == GF_FIRST_WORD, is_key && row->task->blocks,
+	    is_key ? "key" : "column", is_addend, must_be_time};
+	struct gf_excerpt shown = gf_excerpt(field.at, (size_t)(field.end - field.at));
+	struct gf_column without_period = *column;
+	struct gf_value value;
+	uint64_t word;
+
+	without_period.period = GF_NO_PERIOD;
+	if (!gf_parse_field(plan, &without_period, row->data, span, &value))
+		diagnose_value(&field, row->schema, row->starts_input, err);
+	else if (!gf_parse_field(plan, column, row->data, span, &value))
+		gf_fail(err, "%s in column %u has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
+		    shown.text, column->index + 1, gf_period_word(column->period));
+	else if (is_addend && gf_parsed_addend(plan, column, row->data, span, &word) != GF_GOOD)
+		gf_fail(err,
+		    "%s in column %u cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
+		    shown.text, column->index + 1, GF_MOST_DIGITS);
 }
 
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
@@ -128,22 +197,17 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	const struct gf_plan *plan = task->plan;
 	struct gf_span fields[GF_MAX_KEY_COLUMNS];
 	enum gf_verdict verdict = gf_split_row(plan, data, row, fields);
-	struct gf_value value;
+	const struct bad_row bad = {task, schema, data, starts_input};
+	const struct gf_test *test = NULL;
 
 	if (verdict != GF_GOOD)
 		gf_format_of(plan->dialect)
 		    ->explain(plan, (struct gf_text){data + row.start, row.size}, verdict, err);
-	for (uint32_t i = 0; verdict == GF_GOOD && i < gf_column_count(plan); i++) {
-		const struct gf_column *column = &plan->columns[i];
-		const uint8_t *at = data + fields[i].start;
-		bool quoted = gf_field_is_quoted(plan, column, data, fields[i]);
-		struct suspect field = {at + quoted, at + fields[i].size - quoted, *column,
-		    plan->notation.decimal_mark, plan->notation.thousands, column->index == GF_FIRST_WORD,
-		    task->blocks != NULL};
-
-		if (!gf_parse_field(plan, column, data, fields[i], &value))
-			diagnose_value(&field, schema, starts_input, err);
-	}
+	else if (gf_filter_row(plan, &task->filter, data, row, &test) != GF_GOOD)
+		diagnose_field(&bad, &test->column, gf_find_field(plan, &test->column, data, row), false, err);
+	for (uint32_t i = 0; verdict == GF_GOOD && i < gf_column_count(plan); i++)
+		if (i < gf_first_value(plan) || plan->columns[i].uses)
+			diagnose_field(&bad, &plan->columns[i], fields[i], i < gf_first_value(plan), err);
 	/* Nothing else is left, and only the first failure is kept. */
 	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
 }

@@ -3,8 +3,6 @@
 #include "engine/overflow.h"
 #include "engine/partials.h"
 
-enum { MOST_FOR_PARTIALS = 2 << 20 };
-
 struct grouping {
 	struct gf_groups *groups;
 	const struct gf_pass *user;
@@ -42,7 +40,6 @@ static struct local *local_of(const struct level *level, const struct gf_step *s
 static int add_batch(const struct level *level, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_groups *groups = level->job->groups;
-	const struct gf_job *job = level->pass.run->job;
 	struct local *local = local_of(level, step);
 	struct gf_adding adding = {
 	    &groups->map, &local->found, step, &step->batch, &groups->aggregate, level->job->user->context};
@@ -52,8 +49,11 @@ static int add_batch(const struct level *level, struct gf_step *step, struct gf_
 		return -1;
 	if (groups->aggregate.update && !groups->aggregate.merge)
 		return gf_keymap_add_rows(&adding, NULL, step->batch.count, err);
-	return gf_add_through_partials(
-	    &local->partials, &adding, gf_min(job->memory / 16 / job->threads, MOST_FOR_PARTIALS), err);
+	if (gf_add_through_partials(&local->partials, &adding, err))
+		return -1;
+	if (groups->aggregate.update && level->job->user->work)
+		gf_restore_records(&local->partials, step->found);
+	return 0;
 }
 
 static int work(void *context, struct gf_step *step, struct gf_error *err)

@@ -3,12 +3,23 @@
 
 #include "base/progress.h"
 #include "device/backend.h"
-#include "schema/input.h"
+#include "schema/tests.h"
 
 struct gf_stats {
 	uint64_t rows_in, rows_out, bytes_in;
-	uint64_t blank, bad;
+	uint64_t blank, bad, filtered;
 	uint64_t chunks, gpu_rows;
+};
+
+/* 100 percent, in the unit of gf_guards. */
+#define GF_WHOLE_SHARE 1000000000000
+
+/* What the input must be like for the outputs to be put in place. */
+struct gf_guards {
+	uint64_t min_rows;
+	const char *max_bad; /* as it was given, or NULL */
+	uint64_t most_bad;
+	bool is_share; /* `most_bad` is in parts of GF_WHOLE_SHARE */
 };
 
 struct gf_job {
@@ -17,8 +28,12 @@ struct gf_job {
 	const char *keys; /* every -k, joined by commas; or NULL */
 	bool skip_bad_rows;
 	const char *rejects;
+	struct gf_where *where;
+	size_t where_count;
+	struct gf_guards guards;
 
 	const char *output;
+	const char *columns;  /* every --columns, joined by commas; or NULL */
 	uint8_t to_delimiter; /* of --to, or 0 */
 	bool sync;
 

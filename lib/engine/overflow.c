@@ -21,8 +21,10 @@ void gf_plan_for_overflow(struct gf_plan *plan, const struct gf_plan *input, boo
 	*plan = *input;
 	/* A stripped row may look blank. */
 	plan->blank_rule = GF_SKIP_NONE;
-	if (may_strip_rows(input, reads_only_fields))
+	if (may_strip_rows(input, reads_only_fields)) {
+		plan->min_width = plan->columns[plan->by_index[gf_column_count(plan) - 1]].index + 1;
 		plan->width = plan->min_width + 1;
+	}
 }
 
 static int write_block(

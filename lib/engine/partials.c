@@ -2,7 +2,7 @@
 
 /* Slots are mostly empty, since a key that is not in its first one costs a mispredicted branch. */
 enum { MOST_KEYS = 16 << 10, FEWEST_SLOTS = 256, MOST_SLOTS = 64 << 10, SLOTS_PER_KEY = 16 };
-enum { INLINE_KEY = 16, IDLE_CHUNKS = 31 };
+enum { MOST_MEMORY = 2 << 20, INLINE_KEY = 16, IDLE_CHUNKS = 31 };
 
 /* Its state lies before it, as a record's does. */
 struct entry {
@@ -61,8 +61,10 @@ static int make_slots(struct gf_partials *table, uint32_t count, struct gf_error
 	return 0;
 }
 
-static int open_table(struct gf_partials *table, size_t state_size, size_t memory, struct gf_error *err)
+static int open_table(
+    struct gf_partials *table, size_t state_size, const struct gf_job *job, struct gf_error *err)
 {
+	size_t memory = gf_min(job->memory / 16 / job->threads, MOST_MEMORY);
 	table->entry_size = state_size + sizeof(struct entry);
 	table->capacity =
 	    (uint32_t)gf_min(memory / (table->entry_size + SLOTS_PER_KEY * sizeof *table->slots), MOST_KEYS) +
@@ -118,7 +120,8 @@ static int enter_misses(struct gf_partials *table, const struct gf_adding *job, 
 		if (slots < MOST_SLOTS && table->count * SLOTS_PER_KEY > slots &&
 		    make_slots(table, 2 * slots, err))
 			return -1;
-		struct gf_text key = gf_step_key(job->step, row);
+		struct gf_span span = job->batch->keys[row];
+		struct gf_text key = {gf_key_bytes(job->step->chunk, job->batch, span), span.size};
 		uint16_t *slot = find(table, key, job->batch->values[row]);
 
 		if (*slot)
@@ -131,16 +134,16 @@ static int enter_misses(struct gf_partials *table, const struct gf_adding *job, 
 	return 0;
 }
 
-int gf_add_through_partials(
-    struct gf_partials *table, struct gf_adding *job, size_t memory, struct gf_error *err)
+int gf_add_through_partials(struct gf_partials *table, struct gf_adding *job, struct gf_error *err)
 {
 	uint32_t count = job->batch->count;
 
+	table->hits.count = 0;
 	if (table->idle_chunks) {
 		table->idle_chunks--;
 		return gf_keymap_add_rows(job, NULL, count, err);
 	}
-	if (!table->entries && open_table(table, job->aggregate->state_size, memory, err))
+	if (!table->entries && open_table(table, job->aggregate->state_size, job->step->pass->run->job, err))
 		return -1;
 	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
 		return -1;
@@ -150,6 +153,15 @@ int gf_add_through_partials(
 	if (gf_keymap_add_rows(job, table->misses.items, (uint32_t)table->misses.count, err))
 		return -1;
 	return update_hits(table, job, err) ? -1 : enter_misses(table, job, err);
+}
+
+void gf_restore_records(const struct gf_partials *table, struct gf_found_keys *found)
+{
+	for (size_t i = 0; i < table->hits.count; i++) {
+		uint8_t **record = &found->records.items[table->hits.items[i]];
+
+		*record = ((struct entry *)*record)->record;
+	}
 }
 
 int gf_merge_partials(

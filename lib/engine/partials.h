@@ -18,9 +18,10 @@ struct gf_partials {
 	struct gf_u32s hits, misses;
 };
 
-/* gf_keymap_add_rows for a whole batch, in up to `memory`. The aggregate can merge, or has no update. */
-GF_MUST_USE int gf_add_through_partials(
-    struct gf_partials *, struct gf_adding *, size_t memory, struct gf_error *err);
+/* gf_keymap_add_rows for a whole batch. The aggregate can merge, or has no update. */
+GF_MUST_USE int gf_add_through_partials(struct gf_partials *, struct gf_adding *, struct gf_error *err);
+/* Gives the rows that have just updated a partial state their key's record in its place. */
+void gf_restore_records(const struct gf_partials *, struct gf_found_keys *);
 /* Adds each partial state to its record's. No other thread may be at work. */
 GF_MUST_USE int gf_merge_partials(
     const struct gf_partials *, const struct gf_aggregate *, void *context, struct gf_error *err);

@@ -40,7 +40,7 @@ static int prepare(void *context, void *state, struct gf_error *err)
 		step->pass = pass;
 		step->local = step + 1;
 		step->chunk = &step->piece.chunk;
-		step->line.to = pass->run->to;
+		step->line = gf_run_line(pass->run);
 		if (!(step->worker = pass->session->open(pass->session, err)))
 			return -1;
 	}
@@ -58,6 +58,7 @@ static int take(void *context, void *state, struct gf_error *err)
 	pass->has_taken = true;
 	if (pass->paused)
 		return 0;
+	step->number = pass->taken++;
 	if (pass->source)
 		return pass->source->take(pass->source, step, err);
 	return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
@@ -160,6 +161,7 @@ static void count(struct gf_stats *stats, const struct gf_step *step)
 	stats->bytes_in += step->piece.extent.size;
 	stats->blank += batch->blank_count;
 	stats->bad += batch->bad_count;
+	stats->filtered += batch->filtered_count;
 	stats->chunks += step->chunk->size > 0;
 }
 
@@ -332,14 +334,18 @@ int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
 	struct gf_run *run = pass->run;
 	bool has_rows = run->reader.schema.width || pass->is_unsplit;
 
-	pass->task.plan = pass->task.plan ? pass->task.plan : &run->plan;
+	if (!pass->task.plan) {
+		pass->task.plan = &run->plan;
+		pass->task.filter = gf_filter_of(&run->tests);
+	}
 	if (refuse_feedback(run, err) || (has_rows && run_session(pass, err)))
 		return -1;
-	if (!pass->is_uncounted) {
-		run->job->stats.bytes_in += run->reader.head_bytes;
-		run->job->stats.blank += run->reader.head_blank_lines;
-	}
-	return 0;
+	if (pass->is_uncounted)
+		return 0;
+	run->job->stats.bytes_in += run->reader.head_bytes;
+	run->job->stats.blank += run->reader.head_blank_lines;
+	/* Work that counts its own rows knows when they are all counted. */
+	return pass->is_unsplit ? 0 : gf_run_check_guards(run, err);
 }
 
 int gf_blame_byte(struct gf_step *step, const uint8_t *byte)

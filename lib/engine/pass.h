@@ -9,6 +9,7 @@ struct gf_step {
 	struct gf_batch batch;       /* the command may change its arrays */
 	struct gf_found_keys *found; /* in a group-by */
 	struct gf_ticket *ticket;
+	uint64_t number;     /* of the chunk in the pass */
 	struct gf_line line; /* what is in `line.out` after the work goes to the run's output */
 	uint64_t rows_out;
 	void *local; /* the command's; starts as zeros */
@@ -40,7 +41,7 @@ typedef int gf_step_call(void *context, struct gf_step *, struct gf_error *err);
 /* Only `run`, `task` and `work` are required. */
 struct gf_pass {
 	struct gf_run *run;
-	struct gf_task task; /* without a plan, it has the run's */
+	struct gf_task task; /* without a plan, it has the run's plan and filter */
 	struct gf_source *source;
 	void *context;
 	size_t local_size;
@@ -66,6 +67,7 @@ struct gf_pass {
 	struct gf_session *session;
 	uint64_t pause_above; /* this much bulk memory; 0 never pauses */
 	bool has_taken, paused;
+	uint64_t taken;
 	uint64_t line, first_line; /* of the next chunk, and of its input's first row */
 	uint64_t failed_at;        /* the origin of the row that failed the pass, or 0 */
 };

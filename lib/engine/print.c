@@ -26,7 +26,7 @@ const uint32_t *gf_step_list(
 
 	for (uint32_t row = 0; rows && row < batch.count; row++) {
 		rows[listed] = row;
-		listed += wanted >> (batch.values[row] == 0) & 1;
+		listed += wanted == GF_EVERY_ROW || wanted >> (batch.values[row] == 0) & 1;
 	}
 	*count = listed;
 	return rows;
@@ -49,6 +49,54 @@ static int copy_rows(struct gf_step *step, const uint32_t *listed, uint32_t coun
 	return 0;
 }
 
+int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
+{
+	const struct gf_schema *schema = &run->reader.schema;
+	struct gf_column_array columns = {0};
+	bool copies = run->job->columns && gf_dialect_passes(schema->dialect, run->to);
+
+	for (size_t i = 0; i < run->projection.count; i++)
+		copies &= !(run->projection.items[i].is_open && run->plan.ragged);
+	if (!copies)
+		return 0;
+	int failed = gf_columns_find(&run->column_refs,
+	    &(struct gf_lookup){schema, run->reader.where, run->plan.ragged, GF_STR, false}, &columns, err);
+
+	for (size_t i = 0; !failed && columns.count <= GF_MAX_KEY_COLUMNS && i < columns.count; i++)
+		failed = gf_plan_add(&run->plan, columns.items[i], GF_VALUE, err);
+	gf_array_free(&columns);
+	return failed;
+}
+
+static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
+{
+	const struct gf_chunk chunk = *step->chunk;
+	struct gf_buffer *buffer = &step->line.out;
+	struct gf_dialect to = step->line.to;
+	size_t columns = step->pass->task.plan->value_count, separator_size = gf_format_of(to)->separator_size;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct gf_span row = step->batch.rows[listed[i]];
+		const struct gf_span *fields = step->batch.fields + listed[i] * columns;
+
+		if (gf_buffer_reserve(buffer, columns * (row.size + 1) + 4, err))
+			return -1;
+		uint8_t *out = buffer->data + buffer->size;
+
+		for (size_t column = 0; column < columns; column++) {
+			out = gf_copy_loosely(out, chunk.data + fields[column].start, fields[column].size);
+			*out = to.delimiter;
+			out += separator_size;
+		}
+		out -= separator_size;
+		if (GF_UNLIKELY(out == buffer->data + buffer->size) && to.quotes)
+			out = mempcpy(out, "\"\"", 2);
+		memcpy(out, chunk.data + row.start + row.size, 2);
+		buffer->size = (size_t)(out - buffer->data) + gf_size_as_read(&chunk, row) - row.size;
+	}
+	return 0;
+}
+
 int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_error *err)
 {
 	uint32_t count;
@@ -59,6 +107,8 @@ int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_er
 	step->rows_out += count;
 	if (gf_run_copies_rows(step->pass->run))
 		return copy_rows(step, rows, count, err);
+	if (step->pass->task.plan->value_count)
+		return copy_fields(step, rows, count, err);
 	for (uint32_t i = 0; i < count; i++)
 		if (gf_step_print_row(step, rows[i], err) ||
 		    gf_line_finish(&step->line, gf_step_line_end(step, rows[i]), err))
@@ -78,7 +128,8 @@ static int print_page(void *context, void *state, struct gf_ticket *ticket, stru
 	const struct gf_pages *pages = context;
 	struct gf_page *page = state;
 
-	page->line.to = pages->run->to;
+	if (!page->ticket)
+		page->line = gf_run_line(pages->run);
 	page->ticket = ticket;
 	page->rows = 0;
 	return pages->print(pages->context, page, err)

@@ -10,13 +10,19 @@ GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_tick
 GF_MUST_USE int gf_step_print_row(struct gf_step *, uint32_t row, struct gf_error *err);
 
 /* A hit is a row whose value is not 0. */
-enum gf_wanted_rows { GF_HITS = 1, GF_MISSES = 2, GF_HITS_AND_MISSES = 3 };
+enum gf_wanted_rows { GF_HITS = 1, GF_MISSES = 2, GF_EVERY_ROW = 3 };
 
 /* Listing rows first keeps the choice from being a branch that cannot be predicted. NULL with err set. */
 GF_MUST_USE const uint32_t *gf_step_list(
     struct gf_step *, enum gf_wanted_rows, uint32_t *count, struct gf_error *err);
-/* Prints those rows, unchanged but for --to. */
+/* Prints those rows, unchanged but for --to and --columns. */
 GF_MUST_USE int gf_step_print(struct gf_step *, enum gf_wanted_rows, struct gf_error *err);
+
+/*
+ * Has the back end find the fields of --columns, if gf_step_print can then simply copy them. For a plan with no
+ * other columns, and a task that wants fields.
+ */
+GF_MUST_USE int gf_plan_printed_columns(struct gf_run *, struct gf_error *err);
 
 /* One piece of output that has no input behind it. */
 struct gf_page {

@@ -1,5 +1,7 @@
 #include "engine/reader.h"
 
+#include <assert.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
@@ -54,6 +56,7 @@ static int start_input(struct gf_reader *reader, struct gf_error *err)
 
 	if (!reader->stream && open_stream(reader, err))
 		return -1;
+	assert(reader->stream);
 	int blocked = gf_is_blocked(reader->stream, err);
 	int present = blocked < 0 ? -1 : gf_stream_peek(reader->stream, 1, err);
 

@@ -8,6 +8,30 @@ static unsigned row_output_flags(const struct gf_job *job)
 	return GF_OUTPUT_CODEC_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0);
 }
 
+int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),
+    const void *context, struct gf_error *err)
+{
+	struct gf_job *job = run->job;
+	struct gf_columns *list = &run->column_refs;
+
+	for (size_t i = 0; i < job->where_count; i++)
+		if (gf_tests_parse(&run->tests, job->where[i], err))
+			return -1;
+	if (gf_columns_parse(list, job->columns, GF_TAKES_OPEN_RANGES, "--columns", err))
+		return -1;
+	for (size_t i = 0; i < list->refs.count; i++) {
+		struct gf_text name = gf_ref_name(list, &list->refs.items[i]);
+		bool is_inputs = gf_is_name(&list->refs.items[i]) && !(is_added && is_added(context, name));
+
+		if (is_inputs && gf_columns_add_name(&run->input_names, name, err))
+			return -1;
+	}
+	job->input.always_split |= job->columns != NULL;
+	gf_input_use(&job->input, &run->tests.columns);
+	gf_input_use(&job->input, &run->input_names);
+	return 0;
+}
+
 int gf_run_open_output(struct gf_run *run, struct gf_error *err)
 {
 	return gf_output_open(&run->output, run->job->output, row_output_flags(run->job), err);
@@ -23,7 +47,9 @@ int gf_run_open_input(struct gf_run *run, struct gf_error *err)
 	if (gf_reader_open(&run->reader, &job->input, NULL, &job->progress, err))
 		return -1;
 	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
-	return 0;
+	return job->where_count
+	    ? gf_tests_find(&run->tests, &run->plan, &run->reader.schema, run->reader.where, err)
+	    : 0;
 }
 
 int gf_run_add_columns(
@@ -38,15 +64,88 @@ int gf_run_choose_dialect(struct gf_run *run, struct gf_dialect from, struct gf_
 	return run->output.name ? gf_check_terminal(run->to, run->output.fd, err) : 0;
 }
 
-bool gf_run_copies_rows(const struct gf_run *run)
+/* A ragged row must hold the chosen columns that can only be its own. */
+static void require_columns(struct gf_run *run, const struct gf_header *all)
 {
-	return gf_dialect_passes(run->plan.dialect, run->to);
+	bool adds_none = all->input_width == all->so_far.width;
+
+	for (size_t i = 0; all->input_width && i < run->projection.count; i++) {
+		struct gf_chosen_column column = run->projection.items[i];
+
+		if (!column.is_added && !column.is_open && (adds_none || column.index < all->input_width))
+			gf_plan_require(&run->plan, column.index);
+	}
 }
 
-int gf_run_put_header(struct gf_run *run, struct gf_header *header, enum gf_line_end end, struct gf_error *err)
+int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, const char *where,
+    gf_column_namer *name_columns, void *context, struct gf_error *err)
 {
-	return gf_line_finish(&header->line, end, err) ? -1
-	                                               : gf_output_put(&run->output, &header->line.out, err);
+	struct gf_header all = {.line = gf_run_line(run)};
+	bool has_no_rows = source->width == 0;
+	struct gf_lookup lookup = {
+	    .schema = &all.so_far, .where = where, .ragged = has_no_rows || run->plan.ragged};
+
+	if (!run->job->columns)
+		return 0;
+	all.so_far.dialect.quotes = source->dialect.quotes;
+	bool failed = name_columns(context, &all, err) ||
+	    gf_find_projection(&run->projection, &run->column_refs, &lookup, all.input_width, has_no_rows, err);
+
+	require_columns(run, &all);
+	gf_header_free(&all);
+	return failed ? -1 : 0;
+}
+
+bool gf_run_copies_rows(const struct gf_run *run)
+{
+	return !run->job->columns && gf_dialect_passes(run->plan.dialect, run->to);
+}
+
+int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_column_namer *name_columns,
+    void *context, struct gf_error *err)
+{
+	struct gf_header header = {.line = gf_run_line(run)};
+
+	if (!gf_prints_header(schema, run->to))
+		return 0;
+	bool failed = name_columns(context, &header, err) ||
+	    gf_line_finish(&header.line, schema->line_end, err) ||
+	    gf_output_put(&run->output, &header.line.out, err);
+
+	gf_header_free(&header);
+	return failed ? -1 : 0;
+}
+
+static bool has_too_many_bad_rows(const struct gf_job *job)
+{
+	const struct gf_guards *guards = &job->guards;
+
+	if (guards->is_share)
+		return (unsigned __int128)job->stats.bad * GF_WHOLE_SHARE >
+		    (unsigned __int128)job->stats.rows_in * guards->most_bad;
+	return guards->max_bad && job->stats.bad > guards->most_bad;
+}
+
+int gf_run_check_guards(struct gf_run *run, struct gf_error *err)
+{
+	const struct gf_job *job = run->job;
+	uint64_t bad = job->stats.bad, good = job->stats.rows_in - bad;
+
+	if (has_too_many_bad_rows(job)) {
+		/* They are what shows the cause. */
+		if (gf_output_commit(&run->rejects, err))
+			return -1;
+		return gf_fail(err,
+		    "%" PRIu64 " of %" PRIu64 " rows %s bad, which is more than --max-bad=%s; %s%s", bad,
+		    job->stats.rows_in, bad == 1 ? "is" : "are", job->guards.max_bad,
+		    job->rejects ? "see " : "--rejects=FILE saves them", job->rejects ? job->rejects : "");
+	}
+	if (good >= job->guards.min_rows)
+		return 0;
+	return gf_fail(err,
+	    "the input has %" PRIu64 " good row%s, which is fewer than --min-rows=%" PRIu64
+	    "; check that it is whole",
+	    good, good == 1 ? "" : "s", job->guards.min_rows);
 }
 
 int gf_run_commit(struct gf_run *run, struct gf_error *err)
@@ -69,6 +168,10 @@ int gf_run_commit(struct gf_run *run, struct gf_error *err)
 void gf_run_close(struct gf_run *run)
 {
 	gf_reader_close(&run->reader);
+	gf_tests_free(&run->tests);
+	gf_columns_free(&run->column_refs);
+	gf_columns_free(&run->input_names);
+	gf_array_free(&run->projection);
 	gf_output_discard(&run->output);
 	gf_output_discard(&run->rejects);
 }

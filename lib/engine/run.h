@@ -12,13 +12,23 @@ struct gf_run {
 	struct gf_job *job;
 	struct gf_reader reader;
 	struct gf_plan plan;
+	struct gf_tests tests;
 	struct gf_dialect to; /* of the rows that it prints */
+	struct gf_columns column_refs,
+	    input_names; /* of --columns: all, and those names that the input must have */
+	struct gf_projection projection;
 	struct gf_output output, rejects;
 };
 
+/*
+ * Call once, before the input is opened and after the command's own columns are in use. `is_added` tells the
+ * names in --columns that the command may add, and may be NULL.
+ */
+GF_MUST_USE int gf_run_parse_options(struct gf_run *,
+    bool (*is_added)(const void *context, struct gf_text name), const void *context, struct gf_error *err);
 /* Opens -o, or standard output, for rows. */
 GF_MUST_USE int gf_run_open_output(struct gf_run *, struct gf_error *err);
-/* Opens the job's input and any --rejects, and starts a plan that has no columns. */
+/* Opens the job's input and any --rejects, and starts a plan that has only the tests. */
 GF_MUST_USE int gf_run_open_input(struct gf_run *, struct gf_error *err);
 /* gf_plan_add_list for the run's input. */
 GF_MUST_USE int gf_run_add_columns(
@@ -26,10 +36,27 @@ GF_MUST_USE int gf_run_add_columns(
 /* Sets `to` for rows of this dialect. */
 GF_MUST_USE int gf_run_choose_dialect(struct gf_run *, struct gf_dialect from, struct gf_error *err);
 
+/* Gives a header all the columns that the output would have without --columns. */
+typedef int gf_column_namer(void *context, struct gf_header *, struct gf_error *err);
+
+/* Finds the columns of --columns, if it is given, once `to` is set. `source` has the rows that are printed. */
+GF_MUST_USE int gf_run_choose_columns(struct gf_run *, const struct gf_schema *source, const char *where,
+    gf_column_namer *, void *context, struct gf_error *err);
+
+/* An empty line for the run's output. */
+static inline struct gf_line gf_run_line(const struct gf_run *run)
+{
+	return (struct gf_line){.to = run->to, .projection = run->job->columns ? &run->projection : NULL};
+}
+
 /* Whether the input's rows are printed as they were read. */
 bool gf_run_copies_rows(const struct gf_run *);
-/* Ends the header and writes it. */
-GF_MUST_USE int gf_run_put_header(struct gf_run *, struct gf_header *, enum gf_line_end, struct gf_error *err);
+/* Writes the header, if rows of this schema are printed under one. */
+GF_MUST_USE int gf_run_put_header(
+    struct gf_run *, const struct gf_schema *, gf_column_namer *, void *context, struct gf_error *err);
+
+/* Applies --max-bad and --min-rows, once all rows are counted. */
+GF_MUST_USE int gf_run_check_guards(struct gf_run *, struct gf_error *err);
 
 /* Puts the outputs in place, and reports any rows that were skipped. */
 GF_MUST_USE int gf_run_commit(struct gf_run *, struct gf_error *err);

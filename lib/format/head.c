@@ -214,7 +214,7 @@ static int count_missing(const struct heading *from, struct gf_dialect dialect, 
 		for (size_t i = 0; i < (*list)->refs.count; i++) {
 			const struct gf_column_ref *ref = &(*list)->refs.items[i];
 
-			missing += ref->first == 0 && !gf_find_name(&trial, gf_ref_name(*list, ref), &index);
+			missing += gf_is_name(ref) && !gf_find_name(&trial, gf_ref_name(*list, ref), &index);
 		}
 	}
 	gf_schema_free(&trial);

@@ -53,16 +53,18 @@ int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, 
 {
 	struct gf_name_room room;
 	bool written = gf_has_header_row(schema);
-
+	header->input_width = header->so_far.width ? header->input_width : schema->width;
 	for (uint32_t i = 0; i < schema->width; i++) {
 		struct gf_text name = gf_column_name(schema, i, &room);
 
 		if (remember(header, name, err) || (!written && gf_line_text(&header->line, name, err)))
 			return -1;
 	}
-	return written ? gf_line_row(&header->line, schema,
-	                     (struct gf_text){schema->header.data, schema->header.size}, err)
-	               : 0;
+	if (written &&
+	    gf_line_row(&header->line, schema, (struct gf_text){schema->header.data, schema->header.size}, err))
+		return -1;
+	header->line.held.input_width = header->input_width;
+	return 0;
 }
 
 static int make_unique(struct gf_header *header, const char *prefix, struct gf_text stem,
@@ -82,7 +84,7 @@ static int make_unique(struct gf_header *header, const char *prefix, struct gf_t
 	return remember(header, (struct gf_text){name->data, name->size}, err);
 }
 
-int gf_header_keep(
+static int add_as_written(
     struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
 {
 	struct gf_text row = {schema->header.data, schema->header.size};
@@ -97,6 +99,16 @@ int gf_header_keep(
 	    &header->line, gf_cell_at(schema, index, row.bytes, header->fields.items[index]), err);
 }
 
+int gf_header_keep(
+    struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
+{
+	struct gf_name_room room;
+
+	return remember(header, gf_column_name(schema, index, &room), err)
+	    ? -1
+	    : add_as_written(header, schema, index, err);
+}
+
 int gf_header_column(struct gf_header *header, const char *prefix, const struct gf_schema *schema,
     uint32_t index, struct gf_error *err)
 {
@@ -106,7 +118,7 @@ int gf_header_column(struct gf_header *header, const char *prefix, const struct 
 	int failed = make_unique(header, prefix, stem, &name, err);
 
 	if (!failed && name.size == stem.size)
-		failed = gf_header_keep(header, schema, index, err);
+		failed = add_as_written(header, schema, index, err);
 	else if (!failed)
 		failed = gf_line_text(&header->line, (struct gf_text){name.data, name.size}, err);
 	gf_buffer_free(&name);

@@ -3,10 +3,11 @@
 
 #include "format/line.h"
 
-/* Starts as zeros, but for `line.to`. The finished header is in `line.out`. */
+/* Starts as zeros, but for its line's dialect and projection. The finished header is in `line.out`. */
 struct gf_header {
 	struct gf_line line;
 	struct gf_schema so_far;
+	uint32_t input_width;          /* of the first gf_header_columns, if nothing came before it */
 	const struct gf_schema *split; /* whose header `fields` lists */
 	struct gf_spans fields;
 	struct gf_taken_name *taken;

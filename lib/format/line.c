@@ -39,12 +39,74 @@ int gf_line_raw(struct gf_line *line, struct gf_text text, struct gf_error *err)
 	return 0;
 }
 
+static int hold(struct gf_line *line, struct gf_held_field field, struct gf_error *err)
+{
+	return gf_array_push(&line->held.fields, field, err);
+}
+
+/* What follows a row's first whole row is added to it. */
+static void note_input_width(struct gf_line *line, size_t fields_before)
+{
+	if (fields_before == 0)
+		line->held.input_width = (uint32_t)line->held.fields.count;
+}
+
+int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (!line->projection)
+		return gf_format_of(line->to)->put_text(line, text, err);
+	struct gf_held_field field = {GF_HELD_TEXT, (uint32_t)text.size, .text_start = line->held.text.size};
+
+	return gf_buffer_append(&line->held.text, text.bytes, text.size, err) ? -1 : hold(line, field, err);
+}
+
+int gf_line_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
+{
+	if (line->projection)
+		return hold(line, (struct gf_held_field){GF_HELD_NUMBER, size, .number = number}, err);
+	return gf_format_of(line->to)->put_number(line, number, size, err);
+}
+
+int gf_line_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
+{
+	if (line->projection)
+		return hold(line, (struct gf_held_field){GF_HELD_FILL, size, .fill = fill}, err);
+	return gf_format_of(line->to)->put_fill(line, fill, size, err);
+}
+
+int gf_line_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
+    const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
+{
+	int failed = gf_format_of(line->to)->put_keys(line, schema, columns, keys, count, fill, err);
+
+	note_input_width(line, 0);
+	return failed;
+}
+
+int gf_line_extend(struct gf_line *line, const struct gf_line *fills, struct gf_error *err)
+{
+	if (line->projection)
+		return gf_array_append(
+		    &line->held.fields, fills->held.fields.items, fills->held.fields.count, err);
+	return fills->started || fills->out.size
+	    ? gf_line_raw(line, (struct gf_text){fills->out.data, fills->out.size}, err)
+	    : 0;
+}
+
+int gf_line_null(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
+{
+	return gf_format_of(line->to)->is_text ? gf_line_text(line, gf_text_of(""), err)
+	                                       : gf_line_cell(line, cell, err);
+}
+
 int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
 {
 	if (!cell.schema)
 		return gf_line_text(line, cell.text, err);
 	if (cell.index == GF_WHOLE_ROW)
 		return gf_line_row(line, cell.schema, cell.text, err);
+	if (line->projection)
+		return hold(line, (struct gf_held_field){GF_HELD_CELL, .cell = cell}, err);
 	if (gf_dialect_passes(cell.schema->dialect, line->to))
 		return gf_line_raw(line, cell.text, err);
 	line->value.size = 0;
@@ -53,22 +115,31 @@ int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err
 	return gf_line_text(line, (struct gf_text){line->value.data, line->value.size}, err);
 }
 
-int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, struct gf_error *err)
+static int add_each_field(
+    struct gf_line *line, const struct gf_schema *schema, struct gf_text row, struct gf_error *err)
 {
-	const struct gf_format *format = gf_format_of(line->to);
+	size_t before = line->held.fields.count;
 
-	if (gf_dialect_passes(schema->dialect, line->to))
-		return gf_line_raw(line, row, err);
-	int added = format->convert_row ? format->convert_row(line, schema->dialect, row, err) : 0;
-
-	if (added)
-		return added < 0 ? -1 : 0;
 	if (gf_list_fields(schema, row, &line->fields, err))
 		return -1;
 	for (uint32_t i = 0; i < line->fields.count; i++)
 		if (gf_line_cell(line, gf_cell_at(schema, i, row.bytes, line->fields.items[i]), err))
 			return -1;
+	note_input_width(line, before);
 	return 0;
+}
+
+int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, struct gf_error *err)
+{
+	const struct gf_format *format = gf_format_of(line->to);
+
+	if (line->projection)
+		return add_each_field(line, schema, row, err);
+	if (gf_dialect_passes(schema->dialect, line->to))
+		return gf_line_raw(line, row, err);
+	int added = format->convert_row ? format->convert_row(line, schema->dialect, row, err) : 0;
+
+	return added ? -(added < 0) : add_each_field(line, schema, row, err);
 }
 
 int gf_line_label(struct gf_line *line, const char *name, uint64_t number, unsigned size, struct gf_error *err)
@@ -78,8 +149,17 @@ int gf_line_label(struct gf_line *line, const char *name, uint64_t number, unsig
 	return gf_line_number(line, number, size, err);
 }
 
+int gf_line_keep_visible(struct gf_line *line, size_t start, struct gf_error *err)
+{
+	bool is_lost = line->started && line->out.size == start && line->to.quotes;
+
+	return is_lost ? gf_buffer_append(&line->out, "\"\"", 2, err) : 0;
+}
+
 int gf_line_finish(struct gf_line *line, enum gf_line_end end, struct gf_error *err)
 {
+	if (line->projection && gf_project(line, err))
+		return -1;
 	line->started = false;
 	return gf_buffer_append(
 	    &line->out, gf_line_end_text(end).bytes, gf_line_end_size_in(line->to, end), err);
@@ -88,6 +168,8 @@ int gf_line_finish(struct gf_line *line, enum gf_line_end end, struct gf_error *
 void gf_line_free(struct gf_line *line)
 {
 	gf_buffer_free(&line->out);
+	gf_array_free(&line->held.fields);
+	gf_buffer_free(&line->held.text);
 	gf_array_free(&line->fields);
 	gf_buffer_free(&line->value);
 }

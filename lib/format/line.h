@@ -1,11 +1,14 @@
 /* Builds a row of output from fields of any dialect or binary type. */
 #pragma once
 
-#include "format/format.h"
+#include "format/projection.h"
 
-/* Starts as zeros, but for `to`. Rows are appended to `out`. A failure's message has no FILE:LINE. */
+/* Starts as zeros, but for the first two. Rows are appended to `out`. A failure's message has no FILE:LINE. */
 struct gf_line {
 	struct gf_dialect to;
+	const struct gf_projection
+	    *projection; /* or NULL; with one, a cell's bytes must last until its row ends */
+	struct gf_held_row held;
 	struct gf_buffer out;
 	bool started; /* the next field needs a delimiter */
 	struct gf_spans fields;
@@ -42,39 +45,29 @@ GF_MUST_USE uint8_t *gf_line_start_field(struct gf_line *, size_t size, struct g
 GF_MUST_USE int gf_line_row(
     struct gf_line *, const struct gf_schema *, struct gf_text row, struct gf_error *err);
 GF_MUST_USE int gf_line_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
-/* Bytes that are already in the output's dialect. */
+/* The unfinished row of another line, whose dialect and projection are the same, and which has only fills. */
+GF_MUST_USE int gf_line_extend(struct gf_line *, const struct gf_line *fills, struct gf_error *err);
+/* A null: an empty field of text, or in binary this cell. */
+GF_MUST_USE int gf_line_null(struct gf_line *, struct gf_cell, struct gf_error *err);
+/* Bytes that are already in the output's dialect. Not with a projection. */
 GF_MUST_USE int gf_line_raw(struct gf_line *, struct gf_text, struct gf_error *err);
 /* A name if there is one and the format has room for it, and otherwise the number that stands for it. */
 GF_MUST_USE int gf_line_label(
     struct gf_line *, const char *name, uint64_t number, unsigned size, struct gf_error *err);
 
 /* Text that has no quoting. */
-GF_MUST_USE static inline int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
-{
-	return gf_format_of(line->to)->put_text(line, text, err);
-}
-
+GF_MUST_USE int gf_line_text(struct gf_line *, struct gf_text, struct gf_error *err);
 /* In decimal, or in binary as `size` bytes. */
-GF_MUST_USE static inline int gf_line_number(
-    struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
-{
-	return gf_format_of(line->to)->put_number(line, number, size, err);
-}
-
+GF_MUST_USE int gf_line_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
 /* A field without a value: the text of --fill, which may be NULL, or in binary `size` zeros. */
-GF_MUST_USE static inline int gf_line_fill(
-    struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
-{
-	return gf_format_of(line->to)->put_fill(line, fill, size, err);
-}
-
+GF_MUST_USE int gf_line_fill(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
 /* A row of this schema with the keys in these columns, and otherwise filled. A key may lack its bytes. */
-GF_MUST_USE static inline int gf_line_keys(struct gf_line *line, const struct gf_schema *schema,
-    const struct gf_column *columns, const struct gf_cell *keys, uint32_t count, const char *fill,
-    struct gf_error *err)
-{
-	return gf_format_of(line->to)->put_keys(line, schema, columns, keys, count, fill, err);
-}
+GF_MUST_USE int gf_line_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,
+    const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err);
+
+/* Writes "" if the row that starts at this place in `out` was cut down to nothing, and the dialect has quotes.
+ */
+GF_MUST_USE int gf_line_keep_visible(struct gf_line *, size_t start, struct gf_error *err);
 /* Ends the row. Binary output has no line end. */
 GF_MUST_USE int gf_line_finish(struct gf_line *, enum gf_line_end, struct gf_error *err);
 void gf_line_free(struct gf_line *);

@@ -206,14 +206,16 @@ static int store_key(struct gf_cell key, const struct gf_column *to, uint8_t *re
 static int put_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
     const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
 {
-	size_t start = line->out.size;
+	uint8_t *record = gf_buffer_room(&line->value, schema->record_size, err);
 
-	if (put_fill(line, fill, schema->record_size, err))
+	(void)fill;
+	if (!record)
 		return -1;
+	memset(record, 0, schema->record_size);
 	for (uint32_t key = 0; key < count; key++)
-		if (store_key(keys[key], &columns[key], line->out.data + start, err))
+		if (store_key(keys[key], &columns[key], record, err))
 			return -1;
-	return 0;
+	return gf_line_row(line, schema, (struct gf_text){record, schema->record_size}, err);
 }
 
 #define RECORD_MEMBERS                                                                                         \

@@ -10,7 +10,21 @@ GF_HD struct gf_span gf_word_at(const uint8_t *data, uint32_t start, uint32_t ro
 	return gf_span_between(start, gf_find_byte(data, start, space, '\t'));
 }
 
-/* gf_split_row, given the offsets of a row's delimiters or words. No text may follow a closing quote. */
+/* The field of a column in a good row of text, given the offsets of the row's delimiters or words. */
+GF_HD struct gf_span gf_marked_field(const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, struct gf_span row, const uint32_t *offsets, uint32_t count)
+{
+	uint32_t index = column->index, end = row.start + row.size;
+
+	if (index >= GF_FIRST_WORD)
+		return gf_fixed_field(column, data, row);
+	if (plan->dialect.format == GF_WORDS)
+		return gf_word_at(data, offsets[index], end);
+	return gf_span_between(
+	    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
+}
+
+/* gf_split_row, given those offsets. No text may follow a closing quote. */
 GF_HD enum gf_verdict gf_split_marked_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
     const uint32_t *offsets, uint32_t count, struct gf_span *fields)
 {
@@ -23,16 +37,7 @@ GF_HD enum gf_verdict gf_split_marked_row(const struct gf_plan *plan, const uint
 		return GF_BLANK;
 	if (plan->ragged ? width < plan->min_width : width != plan->width)
 		return GF_BAD_WIDTH;
-	for (uint32_t c = 0; c < gf_column_count(plan); c++) {
-		uint32_t index = plan->columns[c].index;
-
-		if (index >= GF_FIRST_WORD)
-			fields[c] = gf_fixed_field(&plan->columns[c], data, row);
-		else if (words)
-			fields[c] = gf_word_at(data, offsets[index], end);
-		else
-			fields[c] = gf_span_between(
-			    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
-	}
+	for (uint32_t c = 0; c < gf_column_count(plan); c++)
+		fields[c] = gf_marked_field(plan, &plan->columns[c], data, row, offsets, count);
 	return GF_GOOD;
 }

@@ -290,23 +290,31 @@ GF_HD uint32_t gf_order_words(
 	return count;
 }
 
+/* Compares a field that parses with the key at *words, and passes as much of that as is equal. */
+GF_HD int gf_compare_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+    struct gf_span field, const uint64_t **words)
+{
+	struct gf_value value;
+
+	gf_parse_field(plan, column, data, field, &value);
+	do {
+		uint64_t word = gf_order_next(plan, column, &value);
+
+		if (word != **words)
+			return word > **words ? 1 : -1;
+	} while (*(*words)++ & 1);
+	return 0;
+}
+
 /* Compares a good row's key with a whole key: above 0 if the row's is the better, below 0 if the worse. */
 GF_HD_COLD int gf_order_compare(
     const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, const uint64_t *words)
 {
-	for (uint32_t i = 0; i < plan->order_count; i++) {
-		const struct gf_column *column = &plan->columns[plan->key_count + i];
-		struct gf_value value;
+	int order = 0;
 
-		gf_parse_field(plan, column, data, fields[i], &value);
-		do {
-			uint64_t word = gf_order_next(plan, column, &value);
-
-			if (word != *words)
-				return word > *words ? 1 : -1;
-		} while (*words++ & 1);
-	}
-	return 0;
+	for (uint32_t i = 0; order == 0 && i < plan->order_count; i++)
+		order = gf_compare_field(plan, &plan->columns[plan->key_count + i], data, fields[i], &words);
+	return order;
 }
 
 /* Whether two keys that both start with this word must be equal. */

@@ -1,7 +1,7 @@
 /* Turns a field of any type, text or binary, into a value. */
 #pragma once
 
-#include "row/number.h"
+#include "row/money.h"
 #include "row/time.h"
 
 #ifndef __CUDA_ARCH__
@@ -139,6 +139,8 @@ GF_HD void gf_convert_to_binary(
 GF_HD bool gf_parse_number(const struct gf_notation *notation, const struct gf_column *column,
     const uint8_t *at, const uint8_t *end, struct gf_value *value)
 {
+	if (column->type == GF_MONEY)
+		return gf_parse_money(notation, at, end, value);
 	at = gf_parse_decimal(at, end, notation->decimal_mark, notation->thousands, value);
 	if (at && column->type == GF_SIZE)
 		return gf_parse_size_suffix(at, end, value);
@@ -158,7 +160,19 @@ GF_HD bool gf_is_text_type(unsigned type)
 
 GF_HD bool gf_is_time_type(unsigned type)
 {
-	return type == GF_TIME || type == GF_DMY || type == GF_MDY;
+	return type >= GF_TIME && type <= GF_EPOCH_MS;
+}
+GF_HD bool gf_parse_any_time(const struct gf_notation *notation, const struct gf_column *column,
+    const uint8_t *at, const uint8_t *end, struct gf_value *value)
+{
+	if (column->type < GF_EPOCH) {
+		if (!gf_parse_time(at, end, column->type, notation->decimal_mark, value))
+			return false;
+	} else if (gf_parse_decimal(at, end, notation->decimal_mark, notation->thousands, value) != end ||
+	    !gf_epoch_to_time(value, column->type == GF_EPOCH ? 0 : 3)) {
+		return false;
+	}
+	return !column->period || gf_start_period(value, column->period);
 }
 
 /* Parses text that has lost its outer quotes. Returns false if it is not of the column's type. */
@@ -177,7 +191,7 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 	value->kind = gf_is_null_text(notation, value) ? GF_IS_NULL : GF_IS_TEXT;
 	if (is_text || value->kind == GF_IS_NULL)
 		return true;
-	if (gf_is_time_type(column->type) ? gf_parse_time(at, end, column->type, notation->decimal_mark, value)
+	if (gf_is_time_type(column->type) ? gf_parse_any_time(notation, column, at, end, value)
 	                                  : gf_parse_number(notation, column, at, end, value))
 		return true;
 	value->kind = GF_IS_NULL;

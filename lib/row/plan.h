@@ -31,9 +31,12 @@ enum gf_type {
 	GF_STR,
 	GF_NUM,
 	GF_SIZE,
+	GF_MONEY,
 	GF_TIME,
 	GF_DMY,
 	GF_MDY,
+	GF_EPOCH,
+	GF_EPOCH_MS,
 	GF_I32,
 	GF_I64,
 	/* The types of binary columns. Text is read as one of these when it queries a binary table. */
@@ -43,6 +46,12 @@ enum gf_type {
 	GF_BYTES,
 };
 
+/* A time with a period stands for the start of that period, in UTC. */
+enum gf_period { GF_NO_PERIOD, GF_YEAR, GF_MONTH, GF_WHOLE_DAY, GF_HOUR, GF_MINUTE };
+
+/* What the back end makes of a value column, besides finding its field: row/addend.h has the words. */
+enum gf_use { GF_AS_ADDEND, GF_AS_ORDER, GF_USES };
+
 /* Stand-ins for a column's index. */
 #define GF_WHOLE_ROW 0xffffffffu
 #define GF_FIRST_WORD 0xfffffffeu
@@ -50,7 +59,8 @@ enum gf_type {
 struct gf_column {
 	uint32_t index;        /* from 0 */
 	uint32_t offset, size; /* of a binary column */
-	uint8_t type;
+	uint8_t type, period;
+	uint8_t uses; /* of a value column: a bit for each gf_use */
 	bool big_endian;
 	bool icase, trim;
 	bool ascending; /* of an ordering column */
@@ -85,12 +95,17 @@ struct gf_plan {
 	uint32_t min_width;   /* fields that even a ragged row must have */
 	uint32_t key_count;   /* columns[0] onward make the hashed key */
 	uint32_t order_count; /* the columns after those make the ordering key */
+	uint32_t value_count; /* and the last ones are totalled or printed */
 	struct gf_column columns[GF_MAX_KEY_COLUMNS];
 	uint16_t by_index[GF_MAX_KEY_COLUMNS]; /* places in `columns`, by ascending index */
 	struct gf_notation notation;
 };
 
 GF_HD uint32_t gf_column_count(const struct gf_plan *plan)
+{
+	return plan->key_count + plan->order_count + plan->value_count;
+}
+GF_HD uint32_t gf_first_value(const struct gf_plan *plan)
 {
 	return plan->key_count + plan->order_count;
 }
@@ -99,7 +114,8 @@ GF_HD uint32_t gf_column_count(const struct gf_plan *plan)
 enum gf_verdict {
 	GF_GOOD,
 	GF_BLANK,
-	GF_DROPPED, /* by --skip-empty or --nulls=drop */
+	GF_FILTERED, /* by --where or --where-not */
+	GF_DROPPED,  /* by --skip-empty or --nulls=drop */
 	/* The rest are bad rows. */
 	GF_BAD_QUOTE,
 	GF_BAD_WIDTH,

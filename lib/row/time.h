@@ -1,12 +1,16 @@
 /* Dates and times, as seconds and nanoseconds on one scale where times of day precede all dates. */
 #pragma once
 
-#include "row/value.h"
+#include "row/number.h"
 
 #define GF_DAY 86400
 /* Both leave room for an offset of a day in either direction. */
 #define GF_TIMES_OF_DAY_START (2 * GF_DAY)
 #define GF_DATES_START (8 * GF_DAY)
+
+/* The day numbers of 1970-01-01 and 10000-01-01. */
+#define GF_EPOCH_DAY 719528
+#define GF_END_DAY 3652425
 
 struct gf_scanner {
 	const uint8_t *at, *end;
@@ -41,6 +45,23 @@ GF_HD int gf_day_number(int year, int month, int day)
 	int before_month = (367 * month - 362) / 12 - (month > 2 ? 2 - leap : 0);
 
 	return year * 365 + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400 + before_month + day - 1;
+}
+
+struct gf_date {
+	int year, month, day;
+};
+
+GF_HD struct gf_date gf_date_of(int number)
+{
+	/* Years that start in March have the leap day last. Year 0 is taken for the 400th, to keep all
+	 * positive. */
+	int days = number - 60 + 146097, in_era = days % 146097;
+	int year = (in_era - in_era / 1460 + in_era / 36524 - in_era / 146096) / 365;
+	int in_year = in_era - (365 * year + year / 4 - year / 100), month = (5 * in_year + 2) / 153;
+	struct gf_date date = {(days / 146097 - 1) * 400 + year + (month >= 10), (month + 2) % 12 + 1,
+	    in_year - (153 * month + 2) / 5 + 1};
+
+	return date;
 }
 
 /* A year of four digits in front cannot be misread, so dmy and mdy take that too. */
@@ -131,5 +152,52 @@ GF_HD bool gf_parse_time(
 	int64_t start = has_date ? GF_DATES_START : GF_TIMES_OF_DAY_START;
 
 	value->bits = (uint64_t)(start + (int64_t)day * GF_DAY + clock - offset);
+	return true;
+}
+
+/* Makes a time of a decimal that counts units since 1970. A second has 10 to the power `places` of them. */
+GF_HD bool gf_epoch_to_time(struct gf_value *value, int places)
+{
+	const uint8_t *at = value->at;
+	int64_t whole = gf_decimal_is_zero(value) ? 0 : value->exponent - places, seconds = 0;
+	uint32_t nanoseconds = 0;
+
+	if (whole > 12)
+		return false;
+	for (int64_t place = 0; place < whole; place++)
+		seconds = seconds * 10 + gf_digit_next(&at, value->end);
+	for (int64_t place = 0; place < 9; place++)
+		nanoseconds = nanoseconds * 10 + (place < -whole ? 0 : gf_digit_next(&at, value->end));
+	if (value->negative) {
+		/* Digits beyond the nanosecond make a time earlier here. */
+		nanoseconds += at != value->end;
+		seconds = -seconds - (nanoseconds > 0);
+		nanoseconds = (1000000000 - nanoseconds) % 1000000000;
+	}
+	seconds += (int64_t)GF_EPOCH_DAY * GF_DAY;
+	value->kind = GF_IS_TIME;
+	value->bits = (uint64_t)(seconds + (int64_t)GF_DATES_START);
+	value->nanoseconds = nanoseconds;
+	return seconds >= 0 && seconds < (int64_t)GF_END_DAY * GF_DAY;
+}
+
+/* Moves a time back to the start of its period. A time of day alone has none, nor has one before year 0. */
+GF_HD bool gf_start_period(struct gf_value *value, unsigned period)
+{
+	if (value->bits < (uint64_t)GF_DATES_START)
+		return false;
+	uint64_t seconds = value->bits - (uint64_t)GF_DATES_START;
+
+	if (period <= GF_MONTH) {
+		struct gf_date date = gf_date_of((int)(seconds / GF_DAY));
+
+		seconds = (uint64_t)gf_day_number(date.year, period == GF_YEAR ? 1 : date.month, 1) * GF_DAY;
+	} else {
+		seconds -= period == GF_WHOLE_DAY ? seconds % GF_DAY
+		    : period == GF_HOUR           ? seconds % 3600
+		                                  : seconds % 60;
+	}
+	value->bits = seconds + (uint64_t)GF_DATES_START;
+	value->nanoseconds = 0;
 	return true;
 }

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "row/parse.h"
+
 enum { LARGEST_NUMBER = 1 << 30, LARGEST_RANGE = 1 << 20, NAMES_SHOWN = 20 };
 
 static const char *const type_words[] = {
@@ -11,57 +13,93 @@ static const char *const type_words[] = {
     [GF_TIME] = "time",
     [GF_DMY] = "dmy",
     [GF_MDY] = "mdy",
+    [GF_EPOCH] = "epoch",
+    [GF_MONEY] = "money",
+    [GF_EPOCH_MS] = "epochms",
     [GF_I32] = "i32",
     [GF_I64] = "i64",
 };
 
-static bool spells(const char *word, size_t size, const char *known)
+static const char *const period_words[] = {[GF_YEAR] = "year",
+    [GF_MONTH] = "month",
+    [GF_WHOLE_DAY] = "day",
+    [GF_HOUR] = "hour",
+    [GF_MINUTE] = "minute"};
+
+#define CONTRADICTION "contradicts the word before it"
+
+const char *gf_period_word(enum gf_period period)
 {
-	return strlen(known) == size && memcmp(word, known, size) == 0;
+	return period_words[period];
 }
 
-/* `time` beside `dmy` or `mdy` only repeats what they say. */
+static bool spells(struct gf_text word, const char *known)
+{
+	return known && gf_same_text(word, gf_text_of(known));
+}
+
+/* The word's place in the list, or -1. */
+static int find_word(struct gf_text word, const char *const *list, int last)
+{
+	while (last >= 0 && !spells(word, list[last]))
+		last--;
+	return last;
+}
+
+/* `time` beside another type of time only repeats what that says. */
 static bool set_type(struct gf_column_ref *ref, enum gf_type type)
 {
-	bool was_dated = ref->type == GF_DMY || ref->type == GF_MDY,
-	     is_dated = type == GF_DMY || type == GF_MDY;
+	bool both_times = gf_is_time_type(ref->type) && gf_is_time_type(type);
 
-	if (ref->typed && was_dated && type == GF_TIME)
+	if (ref->typed && both_times && type == GF_TIME)
 		return true;
-	if (ref->typed && ref->type != type && !(ref->type == GF_TIME && is_dated))
+	if (ref->typed && ref->type != type && !(both_times && ref->type == GF_TIME))
 		return false;
 	ref->typed = true;
 	ref->type = type;
 	return true;
 }
 
-/* Returns what is wrong with the word, or NULL. */
-static const char *apply_word(struct gf_column_ref *ref, const char *word, size_t size, unsigned takes)
+static const char *apply_direction(struct gf_column_ref *ref, enum gf_direction direction, unsigned takes)
 {
-	bool icase = spells(word, size, "icase"), trim = spells(word, size, "trim"),
-	     asc = spells(word, size, "asc");
-	unsigned type = GF_STR;
+	bool contradicts = ref->direction && ref->direction != direction;
 
-	if (asc || spells(word, size, "desc")) {
-		enum gf_direction before = ref->direction;
-
-		ref->direction = asc ? GF_ASCENDING : GF_DESCENDING;
-		if (!(takes & GF_TAKES_DIRECTIONS))
-			return "applies only to gtopk's ordering keys";
-		return before && before != ref->direction ? "contradicts the word before it" : NULL;
-	}
-	while (!icase && !trim && type <= GF_I64 && !spells(word, size, type_words[type]))
-		type++;
-	if (type > GF_I64)
-		return "is none of str, icase, trim, num, size, time, dmy, mdy, i32, i64, asc and desc; "
-		       "write \\: for a colon in a name";
-	if (!(takes & GF_TAKES_TYPES))
-		return "does not apply, since this option takes columns only";
-	ref->icase |= icase;
-	ref->trim |= trim;
-	return set_type(ref, type) ? NULL : "contradicts the word before it";
+	ref->direction = direction;
+	if (!(takes & GF_TAKES_DIRECTIONS))
+		return "applies only to gtopk's ordering keys";
+	return contradicts ? CONTRADICTION : NULL;
 }
 
+/* Returns what is wrong with the word, or NULL. */
+static const char *apply_word(struct gf_column_ref *ref, struct gf_text word, unsigned takes)
+{
+	bool icase = spells(word, "icase"), trim = spells(word, "trim");
+	int period = find_word(word, period_words, GF_MINUTE);
+	int type = icase || trim ? GF_STR : period > 0 ? GF_TIME : find_word(word, type_words, GF_I64);
+
+	if (spells(word, "asc") || spells(word, "desc"))
+		return apply_direction(ref, spells(word, "asc") ? GF_ASCENDING : GF_DESCENDING, takes);
+	if (type < 0)
+		return "is none of str, icase, trim, num, size, money, time, dmy, mdy, epoch, epochms, i32, i64, "
+		       "year, month, day, hour, minute, asc and desc; write \\: for a colon in a name";
+	if (!(takes & GF_TAKES_TYPES))
+		return "does not apply, since this option takes columns only";
+	if (period > 0 && ref->period && ref->period != (enum gf_period)period)
+		return CONTRADICTION;
+	ref->period = period > 0 ? (enum gf_period)period : ref->period;
+	ref->icase |= icase;
+	ref->trim |= trim;
+	return set_type(ref, type) ? NULL : CONTRADICTION;
+}
+
+/* The first column of a range such as 2-, if that is all that the COL is; or 0. */
+static uint32_t start_of_open_range(const char *text, size_t size)
+{
+	char *end;
+	unsigned long first = gf_is_digit((uint8_t)*text) ? strtoul(text, &end, 10) : 0;
+
+	return first && first <= LARGEST_NUMBER && *end == '-' && end + 1 == text + size ? (uint32_t)first : 0;
+}
 /* Reads a number or a range, if that is all that the COL is. */
 static bool parse_range(const char *text, size_t size, unsigned long *first, unsigned long *last)
 {
@@ -101,7 +139,7 @@ static const char *parse_column(struct gf_columns *list, const char *text, struc
 		if (gf_buffer_append(&list->names, text, 1, err))
 			return NULL;
 	}
-	list->has_names = true;
+	list->has_names |= gf_is_name(ref);
 	if (ref->name.size == 0)
 		gf_fail_usage(err, "%s: a column is missing; give a number, a range or a name", option);
 	return ref->name.size ? text : NULL;
@@ -111,13 +149,15 @@ int gf_columns_parse(
     struct gf_columns *list, const char *text, unsigned takes, const char *option, struct gf_error *err)
 {
 	while (text) {
-		struct gf_column_ref ref = {0};
-
+		struct gf_column_ref ref = {.open_from = takes & GF_TAKES_OPEN_RANGES
+		        ? start_of_open_range(text, strcspn(text, ",:"))
+		        : 0};
 		if (!(text = parse_column(list, text, &ref, option, err)))
 			return -1;
 		while (*text == ':') {
 			size_t size = strcspn(++text, ",:");
-			const char *problem = apply_word(&ref, text, size, takes);
+			const char *problem =
+			    apply_word(&ref, (struct gf_text){(const uint8_t *)text, size}, takes);
 
 			if (problem)
 				return gf_fail_usage(
@@ -130,6 +170,16 @@ int gf_columns_parse(
 		text = *text ? text + 1 : NULL;
 	}
 	return 0;
+}
+
+int gf_columns_add_name(struct gf_columns *list, struct gf_text name, struct gf_error *err)
+{
+	struct gf_column_ref ref = {.name = {(uint32_t)list->names.size, (uint32_t)name.size}};
+
+	list->has_names = true;
+	return gf_buffer_append(&list->names, name.bytes, name.size, err)
+	    ? -1
+	    : gf_array_push(&list->refs, ref, err);
 }
 
 void gf_columns_free(struct gf_columns *list)
@@ -184,6 +234,8 @@ static const char *hint_for(const struct gf_schema *schema, struct gf_text name)
 {
 	struct gf_name_room room;
 
+	if (name.size > 1 && name.bytes[name.size - 1] == '-' && gf_is_digit(name.bytes[name.size - 2]))
+		return "; a range needs its last column here, as in 2-5";
 	if (looks_like_sort_key(name))
 		return "; this is not sort's syntax: write -k 2:num for -k2n, and in gtopk -a or :asc for smallest first";
 	for (uint32_t i = 0; !schema->dialect.quotes && i < schema->width; i++) {
@@ -234,12 +286,14 @@ static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct
 	    lookup->where, name, lookup->schema->width, gf_is_binary(lookup->schema) ? "layout" : "delimiter");
 }
 
-static int find_range(const struct gf_columns *list, const struct gf_column_ref *ref,
-    const struct gf_lookup *lookup, uint32_t *first, struct gf_error *err)
+int gf_find_range(const struct gf_columns *list, const struct gf_column_ref *ref,
+    const struct gf_lookup *lookup, uint32_t *first, uint32_t *count, struct gf_error *err)
 {
-	uint32_t width = lookup->schema->width;
+	uint32_t width = lookup->schema->width, last = ref->open_from ? ref->open_from : ref->last;
+	bool may_be_wider = lookup->ragged && !gf_is_binary(lookup->schema);
 
 	*first = ref->first ? ref->first - 1 : 0;
+	*count = ref->last - ref->first + 1;
 	if (width == 0)
 		return 0;
 	if (ref->first == 0) {
@@ -250,11 +304,12 @@ static int find_range(const struct gf_columns *list, const struct gf_column_ref 
 			return gf_fail(err,
 			    "%s: %u columns are named %s; give the one that you mean by its number",
 			    lookup->where, matches, gf_excerpt(name.bytes, name.size).text);
-		return matches ? 0 : fail_missing(lookup, name, err);
+		if (matches || !ref->open_from)
+			return matches ? 0 : fail_missing(lookup, name, err);
+		*first = ref->open_from - 1;
+		*count = width - (uint32_t)gf_min(*first, width);
 	}
-	bool may_be_wider = lookup->ragged && !gf_is_binary(lookup->schema);
-
-	return ref->last > width && !may_be_wider ? fail_past_end(lookup, ref->last, err) : 0;
+	return last > width && !may_be_wider ? fail_past_end(lookup, last, err) : 0;
 }
 
 int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *lookup,
@@ -266,13 +321,13 @@ int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *looku
 		return gf_fail_usage(err, "a binary column has the type of its layout, and takes no other");
 	for (size_t i = 0; i < list->refs.count; i++) {
 		const struct gf_column_ref *ref = &list->refs.items[i];
-		uint32_t first;
-
-		if (find_range(list, ref, lookup, &first, err))
+		uint32_t first, count;
+		if (gf_find_range(list, ref, lookup, &first, &count, err))
 			return -1;
-		for (uint32_t index = first; index <= first + (ref->last - ref->first); index++) {
+		for (uint32_t index = first; index < first + count; index++) {
 			struct gf_column column = {.index = index,
 			    .type = (uint8_t)(ref->typed ? ref->type : lookup->default_type),
+			    .period = (uint8_t)ref->period,
 			    .icase = ref->icase,
 			    .trim = ref->trim};
 

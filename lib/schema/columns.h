@@ -9,8 +9,11 @@ enum gf_direction { GF_UNDIRECTED, GF_ASCENDING, GF_DESCENDING };
 struct gf_column_ref {
 	struct gf_span name;  /* in the list's `names`, if `first` is 0 */
 	uint32_t first, last; /* from 1 */
+	uint32_t
+	    open_from; /* if the name is an open range, such as 2-, that stands unless a column has the name */
 	bool typed, icase, trim;
 	enum gf_type type;
+	enum gf_period period;
 	enum gf_direction direction;
 };
 
@@ -21,17 +24,27 @@ struct gf_columns {
 	bool has_names, has_types;
 };
 
-enum { GF_TAKES_TYPES = 1, GF_TAKES_DIRECTIONS = 2 };
+enum { GF_TAKES_TYPES = 1, GF_TAKES_DIRECTIONS = 2, GF_TAKES_OPEN_RANGES = 4 };
 
 /* Adds to the list. `text` may be NULL. A mistake is bad usage, blamed on `option`. */
 GF_MUST_USE int gf_columns_parse(
     struct gf_columns *, const char *text, unsigned takes, const char *option, struct gf_error *err);
+/* Adds a COL that is this name. */
+GF_MUST_USE int gf_columns_add_name(struct gf_columns *, struct gf_text name, struct gf_error *err);
 void gf_columns_free(struct gf_columns *);
 
 static inline struct gf_text gf_ref_name(const struct gf_columns *list, const struct gf_column_ref *ref)
 {
 	return (struct gf_text){list->names.data + ref->name.start, ref->name.size};
 }
+
+/* Whether a COL can only be a name. */
+static inline bool gf_is_name(const struct gf_column_ref *ref)
+{
+	return ref->first == 0 && ref->open_from == 0;
+}
+
+const char *gf_period_word(enum gf_period);
 
 /* With ranges counted out. */
 uint64_t gf_columns_width(const struct gf_columns *);
@@ -50,3 +63,7 @@ struct gf_lookup {
 /* Appends a gf_column for each column of the list. In a schema with no row, all are found. */
 GF_MUST_USE int gf_columns_find(
     const struct gf_columns *, const struct gf_lookup *, struct gf_column_array *found, struct gf_error *err);
+
+/* The columns of one COL: `count` of them from `first`. An open range may have none. */
+GF_MUST_USE int gf_find_range(const struct gf_columns *, const struct gf_column_ref *, const struct gf_lookup *,
+    uint32_t *first, uint32_t *count, struct gf_error *err);

@@ -1,5 +1,17 @@
 #include "schema/input.h"
 
+#include <assert.h>
+
+void gf_input_use(struct gf_input *input, const struct gf_columns *list)
+{
+	size_t count = 0;
+
+	while (input->in_use[count])
+		count++;
+	assert(count < GF_MAX_LISTS);
+	input->in_use[count] = list;
+}
+
 bool gf_input_gives_columns(const struct gf_input *input)
 {
 	bool given = input->always_split;

@@ -7,7 +7,7 @@
 #define GF_LARGEST_RECORD ((uint64_t)1 << 30)
 #define GF_LARGEST_CHUNK ((size_t)1 << 29)
 
-#define GF_MAX_LISTS 2
+#define GF_MAX_LISTS 5
 
 enum gf_quoting { GF_QUOTING_BY_DELIMITER, GF_QUOTING_ON, GF_QUOTING_OFF };
 
@@ -38,6 +38,9 @@ struct gf_input {
 	bool eager;                        /* give rows whenever a pipe pauses */
 	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */
 };
+
+/* Adds to `in_use`. The list must outlive the input. */
+void gf_input_use(struct gf_input *, const struct gf_columns *);
 
 /* Whether an option gives a column; and whether the first row of each input names the columns. */
 bool gf_input_gives_columns(const struct gf_input *);

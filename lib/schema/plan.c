@@ -88,21 +88,27 @@ void gf_plan_add_nulls(struct gf_plan *plan, const struct gf_spelling *spelling,
 	}
 }
 
+void gf_plan_require(struct gf_plan *plan, uint32_t index)
+{
+	if (index < GF_FIRST_WORD && index >= plan->min_width)
+		plan->min_width = index + 1;
+}
+
 int gf_plan_add(struct gf_plan *plan, struct gf_column column, enum gf_role role, struct gf_error *err)
 {
 	uint32_t place = gf_column_count(plan), rank = place;
 
 	if (place == GF_MAX_KEY_COLUMNS)
-		return gf_fail_usage(
-		    err, "keys and groups have at most %d columns together", GF_MAX_KEY_COLUMNS);
+		return gf_fail_usage(err, "keys%s have at most %d columns together",
+		    role == GF_VALUE ? ", groups and totals" : " and groups", GF_MAX_KEY_COLUMNS);
 	for (; rank > 0 && plan->columns[plan->by_index[rank - 1]].index > column.index; rank--)
 		plan->by_index[rank] = plan->by_index[rank - 1];
 	plan->by_index[rank] = (uint16_t)place;
 	plan->columns[place] = column;
 	plan->key_count += role == GF_HASHED;
 	plan->order_count += role == GF_ORDERING;
-	if (column.index < GF_FIRST_WORD && column.index >= plan->min_width)
-		plan->min_width = column.index + 1;
+	plan->value_count += role == GF_VALUE;
+	gf_plan_require(plan, column.index);
 	return 0;
 }
 
@@ -138,7 +144,7 @@ int gf_plan_add_list(struct gf_plan *plan, const struct gf_schema *schema, const
 bool gf_is_key_column(const struct gf_plan *plan, uint32_t index)
 {
 	for (uint32_t i = 0; i < plan->key_count; i++)
-		if (plan->columns[i].index == index)
+		if (plan->columns[i].index == index && !plan->columns[i].period)
 			return true;
 	return false;
 }

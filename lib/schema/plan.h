@@ -3,9 +3,9 @@
 
 #include "schema/input.h"
 
-void gf_plan_start(struct gf_plan *, const struct gf_input *, const struct gf_schema *,
-    const struct gf_spelling
-        *); /* A plan for structs of this size, for a caller that has the back end work on an array of them. */
+void gf_plan_start(
+    struct gf_plan *, const struct gf_input *, const struct gf_schema *, const struct gf_spelling *);
+/* A plan for structs of this size, for a caller that has the back end work on an array of them. */
 void gf_plan_start_for_structs(struct gf_plan *, uint32_t size);
 /* A plan for text from the command line, which is one field, with no blank rows and no decimal comma. */
 void gf_plan_start_for_option(struct gf_plan *);
@@ -14,9 +14,9 @@ void gf_plan_add_nulls(struct gf_plan *, const struct gf_spelling *, bool binary
 /* Whether a --null value can mean anything in these binary records. */
 bool gf_null_fits_layout(const char *text, const struct gf_schema *);
 
-enum gf_role { GF_HASHED, GF_ORDERING };
+enum gf_role { GF_HASHED, GF_ORDERING, GF_VALUE };
 
-/* Hashed columns come before ordering ones. */
+/* Columns are added in the order of their roles. */
 GF_MUST_USE int gf_plan_add(struct gf_plan *, struct gf_column, enum gf_role, struct gf_error *err);
 
 /*
@@ -26,6 +26,9 @@ GF_MUST_USE int gf_plan_add(struct gf_plan *, struct gf_column, enum gf_role, st
 GF_MUST_USE int gf_plan_add_list(struct gf_plan *, const struct gf_schema *, const char *where,
     const struct gf_columns *, enum gf_role, bool ascending, struct gf_error *err);
 
+/* Has even a ragged row hold this column. */
+void gf_plan_require(struct gf_plan *, uint32_t index);
+/* Whether a key says all that this column does, as one with a period does not. */
 bool gf_is_key_column(const struct gf_plan *, uint32_t index);
 
 /* Makes the text keys ignore spaces around them. Returns whether that changes any. */

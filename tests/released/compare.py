@@ -87,6 +87,8 @@ class Side:
             return {"status": b"timed out"}
         self.spilled |= bool(re.search(rb" spilled=[1-9]", done.stderr))
         seen = {"status": b"%d" % done.returncode, "stderr": STATS.sub(released_figures, done.stderr)}
+        # The list of types grows.
+        seen["stderr"] = re.sub(rb"is none of str, .* and desc", b"is no type", seen["stderr"])
         if done.returncode not in (1, 2):
             seen["stdout"] = done.stdout
         for path in sorted(self.folder.rglob("*")):

@@ -219,5 +219,6 @@ struct gf_chunk make_chunk(struct gf_buffer *out, const struct shape *shape)
 		    out->data[i] == dialect.delimiter || out->data[i] == shape->terminator);
 	if (state == GF_IN_QUOTES)
 		put(out, (uint8_t[]){'"', shape->terminator}, 2);
-	return (struct gf_chunk){out->data, (uint32_t)out->size, shape->terminator};
+	return (struct gf_chunk){
+	    out->data, (uint32_t)out->size, shape->terminator, shape->plan.dialect.format == GF_BINARY};
 }

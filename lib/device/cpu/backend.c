@@ -42,7 +42,8 @@ static int run_task(struct gf_cpu_worker *worker, const struct gf_chunk *chunk, 
 {
 	enum gf_task_kind kind = worker->task->kind;
 
-	if (kind == GF_TASK_SELECT && worker->plan->dialect.format == GF_BINARY)
+	if (kind == GF_TASK_SELECT && worker->plan->dialect.format == GF_BINARY &&
+	    worker->task->filter.test_count == 0)
 		return gf_cpu_select_records(worker, chunk, cutoff, batch, err);
 	if (gf_cpu_split(worker, chunk, batch, err))
 		return -1;
@@ -52,6 +53,8 @@ static int run_task(struct gf_cpu_worker *worker, const struct gf_chunk *chunk, 
 		return -1;
 	if (kind == GF_TASK_PROBE)
 		return gf_cpu_probe(worker, chunk, batch, err);
+	if (kind == GF_TASK_KEYS && worker->plan->value_count)
+		return gf_cpu_values(worker, chunk, batch, err);
 	if (kind != GF_TASK_ROWS && worker->plan->order_count)
 		gf_cpu_select(worker, chunk, kind == GF_TASK_SELECT ? cutoff : NULL, batch);
 	return 0;
@@ -89,8 +92,8 @@ static void close_worker(struct gf_worker *base)
 	struct gf_cpu_worker *worker = (struct gf_cpu_worker *)base;
 	void *memory[] = {worker->input.data, worker->key_bytes.data, worker->excerpts.data, worker->rows.items,
 	    worker->fields.items, worker->keys.items, worker->bad_rows.items, worker->mark_bits.items,
-	    worker->values.items, worker->prefixes.items, worker->marks_before.items, worker->row_ends.items,
-	    worker->hits.items, worker->candidates.items, worker};
+	    worker->values.items, worker->prefixes.items, worker->words.items, worker->marks_before.items,
+	    worker->row_ends.items, worker->hits.items, worker->candidates.items, worker};
 
 	for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
 		free(memory[i]);

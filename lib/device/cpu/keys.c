@@ -81,6 +81,10 @@ static int list_keys(
 	uint32_t columns = gf_column_count(plan), count = batch->count;
 	struct gf_span *keys = batch->keys;
 
+	if (plan->key_count == 0) {
+		memset(keys, 0, count * sizeof *keys);
+		return 0;
+	}
 	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty)
 		return list_verbatim_keys(worker, data, batch, err);
 	int64_t listed = list_integer_keys(worker, data, batch, err);

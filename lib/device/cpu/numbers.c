@@ -12,24 +12,30 @@ GF_HD struct gf_span unquoted_field(const struct gf_number_column *column, bool 
 	return (struct gf_span){field.start + quoted, field.size - 2 * quoted};
 }
 
-GF_HD uint64_t read_number(const struct gf_number_column *column, uint32_t row)
+GF_HD bool read_number(const struct gf_number_column *column, uint32_t row, uint64_t *words, uint64_t *addends)
 {
 	struct gf_span field = unquoted_field(column, column->quotes, row);
-	uint64_t word;
+	const uint8_t *at = column->data + field.start;
+	uint64_t word = 0;
 
-	if (!gf_plain_decimal_word(column->data + field.start, field.size, column->decimal_mark, &word))
-		return 0;
-	return column->ascending ? -word : word;
+	if (words && !gf_plain_decimal_word(at, field.size, column->decimal_mark, &word))
+		word = 0;
+	if (words)
+		words[row] = column->ascending ? -word : word;
+	if (addends)
+		addends[row] = gf_plain_addend(at, field.size, column->decimal_mark);
+	return (words && !word) || (addends && addends[row] == GF_ADDEND_LARGE);
 }
 
-void gf_read_numbers(const struct gf_number_column *column, uint64_t *words)
+bool gf_read_numbers(const struct gf_number_column *column, uint64_t *words, uint64_t *addends)
 {
-	const struct gf_number_column local = *column;
+	const struct gf_number_column copy = *column;
+	bool has_others = false;
 
-	for (uint32_t row = 0; row < local.count; row++)
-		words[row] = read_number(&local, row);
+	for (uint32_t row = 0; row < copy.count; row++)
+		has_others |= read_number(&copy, row, words, addends);
+	return has_others;
 }
-
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define INLINE static inline __attribute__((always_inline)) AVX2
@@ -54,8 +60,14 @@ INLINE __m256i eight_digits(__m256i digits)
 	return _mm256_add_epi64(_mm256_mul_epu32(fours, each(10000)), _mm256_srli_epi64(fours, 32));
 }
 
-/* gf_plain_decimal_word for four fields of up to 8 bytes. Sets a bit in `*plain` for each that it can do. */
-INLINE __m256i four_words(__m256i text, __m256i size_in_bits, uint8_t mark, bool ascending, int *plain)
+/* Four fields of up to 8 bytes, without their signs and marks. */
+struct four_numbers {
+	__m256i digits, negative;
+	__m256i all, whole; /* masks of the digits, and of those before the mark */
+	int plain;          /* a bit for each field that is such a number */
+};
+
+INLINE struct four_numbers parse_four(__m256i text, __m256i size_in_bits, uint8_t mark)
 {
 	const __m256i zero = _mm256_setzero_si256(), ones = each(UINT64_MAX);
 	__m256i too_long = _mm256_cmpgt_epi64(size_in_bits, each(64));
@@ -71,28 +83,51 @@ INLINE __m256i four_words(__m256i text, __m256i size_in_bits, uint8_t mark, bool
 
 	digits = _mm256_blendv_epi8(_mm256_srli_epi64(digits, 8), digits, before);
 	__m256i faults = _mm256_or_si256(_mm256_subs_epu8(digits, _mm256_set1_epi8(9)), too_long);
-	__m256i no_digit =
-	    _mm256_cmpeq_epi64(_mm256_blendv_epi8(_mm256_srli_epi64(used, 8), used, before), zero);
+	__m256i all = _mm256_blendv_epi8(_mm256_srli_epi64(used, 8), used, before);
+	__m256i plain = _mm256_andnot_si256(_mm256_cmpeq_epi64(all, zero), _mm256_cmpeq_epi64(faults, zero));
+
+	return (struct four_numbers){digits, negative, all, _mm256_and_si256(before, used),
+	    _mm256_movemask_pd(_mm256_castsi256_pd(plain))};
+}
+
+INLINE __m256i negate_if(__m256i condition, __m256i words)
+{
+	return _mm256_sub_epi64(_mm256_xor_si256(words, condition), condition);
+}
+
+/* gf_plain_decimal_word. */
+INLINE __m256i four_words(struct four_numbers numbers, bool ascending)
+{
+	const __m256i ones = each(UINT64_MAX), digits = numbers.digits;
 	__m256i zeros = bits_in_full_bytes(
 	    _mm256_cmpeq_epi8(_mm256_andnot_si256(digits, _mm256_add_epi64(digits, ones)), ones));
-	__m256i exponent = _mm256_sub_epi64(bits_in_full_bytes(_mm256_and_si256(before, used)), zeros);
+	__m256i exponent = _mm256_sub_epi64(bits_in_full_bytes(numbers.whole), zeros);
 	__m256i magnitude = _mm256_or_si256(
 	    _mm256_slli_epi64(_mm256_add_epi64(exponent, each(8 * (uint64_t)GF_EXPONENT_BIAS)), 52),
 	    _mm256_mul_epu32(eight_digits(_mm256_srlv_epi64(digits, zeros)), each(200000000)));
-	__m256i flip = _mm256_xor_si256(negative, each(-(uint64_t)ascending));
 
-	magnitude = _mm256_andnot_si256(_mm256_cmpeq_epi64(digits, zero), magnitude);
-	*plain = _mm256_movemask_pd(
-	    _mm256_castsi256_pd(_mm256_andnot_si256(no_digit, _mm256_cmpeq_epi64(faults, zero))));
+	magnitude = _mm256_andnot_si256(_mm256_cmpeq_epi64(digits, _mm256_setzero_si256()), magnitude);
 	return _mm256_xor_si256(
-	    _mm256_sub_epi64(_mm256_xor_si256(magnitude, flip), flip), each(GF_ORDER_MIDDLE));
+	    negate_if(_mm256_xor_si256(numbers.negative, each(-(uint64_t)ascending)), magnitude),
+	    each(GF_ORDER_MIDDLE));
 }
 
-INLINE void read_by_fours(const struct gf_number_column *column, bool quotes, uint64_t *words)
+/* gf_plain_addend. */
+INLINE __m256i four_addends(struct four_numbers numbers)
+{
+	__m256i bits = bits_in_full_bytes(numbers.all);
+	__m256i digits = eight_digits(_mm256_sllv_epi64(numbers.digits, _mm256_sub_epi64(each(64), bits)));
+	__m256i scale = _mm256_srli_epi64(_mm256_sub_epi64(bits, bits_in_full_bytes(numbers.whole)), 3);
+
+	return _mm256_or_si256(_mm256_slli_epi64(negate_if(numbers.negative, digits), GF_SCALE_BITS), scale);
+}
+INLINE bool read_by_fours(
+    const struct gf_number_column *column, bool quotes, uint64_t *words, uint64_t *addends)
 {
 	uint32_t row = 0;
+	bool has_others = false;
 
-	for (int plain; row + 4 <= column->count; row += 4) {
+	for (; row + 4 <= column->count; row += 4) {
 		struct gf_span a = unquoted_field(column, quotes, row),
 		               b = unquoted_field(column, quotes, row + 1);
 		struct gf_span c = unquoted_field(column, quotes, row + 2),
@@ -103,24 +138,36 @@ INLINE void read_by_fours(const struct gf_number_column *column, bool quotes, ui
 		        (int64_t)gf_load64(data + b.start), (int64_t)gf_load64(data + a.start));
 		__m256i sizes =
 		    _mm256_cvtepu32_epi64(_mm_set_epi32((int)d.size, (int)c.size, (int)b.size, (int)a.size));
+		struct four_numbers numbers =
+		    parse_four(text, _mm256_slli_epi64(sizes, 3), column->decimal_mark);
 
-		_mm256_storeu_si256((__m256i *)(words + row),
-		    four_words(
-		        text, _mm256_slli_epi64(sizes, 3), column->decimal_mark, column->ascending, &plain));
-		for (unsigned rest = (unsigned)plain ^ 15; GF_UNLIKELY(rest); rest &= rest - 1)
-			words[row + gf_lowest_bit(rest)] = read_number(column, row + gf_lowest_bit(rest));
+		if (words)
+			_mm256_storeu_si256((__m256i *)(words + row), four_words(numbers, column->ascending));
+		if (addends)
+			_mm256_storeu_si256((__m256i *)(addends + row), four_addends(numbers));
+		for (unsigned rest = (unsigned)numbers.plain ^ 15; GF_UNLIKELY(rest); rest &= rest - 1)
+			has_others |= read_number(column, row + gf_lowest_bit(rest), words, addends);
 	}
 	for (; row < column->count; row++)
-		words[row] = read_number(column, row);
+		has_others |= read_number(column, row, words, addends);
+	return has_others;
 }
 
-AVX2 void gf_read_numbers_avx2(const struct gf_number_column *column, uint64_t *words)
+AVX2 __attribute__((nonnull(2))) static bool read_words(struct gf_number_column column, uint64_t *words)
 {
-	const struct gf_number_column local = *column;
+	return column.quotes ? read_by_fours(&column, true, words, NULL)
+	                     : read_by_fours(&column, false, words, NULL);
+}
 
-	if (local.quotes)
-		read_by_fours(&local, true, words);
-	else
-		read_by_fours(&local, false, words);
+AVX2 __attribute__((nonnull(3))) static bool read_addends(
+    struct gf_number_column column, uint64_t *words, uint64_t *addends)
+{
+	return column.quotes ? read_by_fours(&column, true, words, addends)
+	                     : read_by_fours(&column, false, words, addends);
+}
+
+bool gf_read_numbers_avx2(const struct gf_number_column *column, uint64_t *words, uint64_t *addends)
+{
+	return addends ? read_addends(*column, words, addends) : read_words(*column, words);
 }
 #endif

@@ -1,7 +1,7 @@
-/* The first ordering words of a column of plain numbers. */
+/* The first ordering words, and the addends, of a column of plain numbers. */
 #pragma once
 
-#include "row/order.h"
+#include "row/addend.h"
 
 struct gf_number_column {
 	const uint8_t *data;
@@ -11,8 +11,11 @@ struct gf_number_column {
 	bool quotes, ascending;
 };
 
-/* Gives 0, which is no number's word, for a field that needs the general parser. */
-typedef void gf_number_reader(const struct gf_number_column *, uint64_t *words);
+/*
+ * Either array may be NULL. A field that needs the general parser gets the word 0, which is no number's, and
+ * GF_ADDEND_LARGE. Returns whether there is any such field.
+ */
+typedef bool gf_number_reader(const struct gf_number_column *, uint64_t *words, uint64_t *addends);
 
 gf_number_reader gf_read_numbers;
 #ifdef __x86_64__

@@ -104,10 +104,10 @@ static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk 
 }
 
 static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
-    {"sse2", scan_sse2, gf_split_marked, gf_read_numbers},
-    {"avx2", scan_avx2, gf_split_marked_bmi2, gf_read_numbers_avx2},
-    {"avx512", scan_avx512, gf_split_marked_bmi2, gf_read_numbers_avx2},
+    {"scalar", scan_scalar, &gf_split_marked, gf_read_numbers},
+    {"sse2", scan_sse2, &gf_split_marked, gf_read_numbers},
+    {"avx2", scan_avx2, &gf_split_marked_bmi2, gf_read_numbers_avx2},
+    {"avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx2},
 };
 
 static int best_level(void)
@@ -137,8 +137,8 @@ static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, s
 	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
 }
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers},
-    {"neon", scan_neon, gf_split_marked, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers},
+    {"neon", scan_neon, &gf_split_marked, gf_read_numbers}};
 
 static int best_level(void)
 {
@@ -147,7 +147,7 @@ static int best_level(void)
 
 #else
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, gf_split_marked, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers}};
 
 static int best_level(void)
 {
@@ -177,7 +177,7 @@ const struct gf_scanner_set *gf_choose_scanners(const char *cap)
 #ifdef __x86_64__
 	/* Before Zen 3, AMD's processors take hundreds of cycles to deposit bits. */
 	static const struct gf_scanner_set early_amd = {
-	    "avx2", scan_avx2, gf_split_marked, gf_read_numbers_avx2};
+	    "avx2", scan_avx2, &gf_split_marked, gf_read_numbers_avx2};
 
 	if (level == 2 && (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")))
 		return &early_amd;

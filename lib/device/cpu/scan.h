@@ -17,16 +17,20 @@ struct gf_marks {
 	bool short_rows; /* a guess that blocks often end more than two rows; only speed depends on it */
 };
 
-/* Fills a batch's rows and fields from marks with no stray text. */
-typedef void gf_splitter(
-    const struct gf_plan *, const struct gf_chunk *, const struct gf_marks *, struct gf_batch *);
+struct gf_splitter {
+	/* Fills a batch's rows from marks with no stray text. */
+	void (*list_rows)(
+	    const struct gf_plan *, const struct gf_chunk *, const struct gf_marks *, struct gf_batch *);
+	/* Lists one column's field for each of the batch's rows, `stride` apart. */
+	void (*list_column)(const struct gf_plan *, const struct gf_column *, const uint8_t *data,
+	    const uint64_t *bits, const struct gf_batch *, struct gf_span *fields, uint32_t stride);
+};
 
-gf_splitter gf_split_marked, gf_split_marked_bmi2;
-
+extern const struct gf_splitter gf_split_marked, gf_split_marked_bmi2;
 struct gf_scanner_set {
 	const char *name;
 	void (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_marks *);
-	gf_splitter *split;
+	const struct gf_splitter *split;
 	gf_number_reader *read_numbers;
 };
 

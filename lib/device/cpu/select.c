@@ -21,8 +21,8 @@ static void read_plain_numbers(const struct gf_cpu_worker *worker, const uint8_t
 	struct gf_number_column column = {data, batch->fields + plan->key_count, gf_column_count(plan),
 	    batch->count, plan->notation.decimal_mark, plan->dialect.quotes, first->ascending};
 
-	if (first->type == GF_NUM && plan->notation.null_count == 0)
-		worker->cpu->scanners->read_numbers(&column, batch->prefixes);
+	if (gf_has_plain_numbers(plan, first))
+		worker->cpu->scanners->read_numbers(&column, batch->prefixes, NULL);
 	else
 		memset(batch->prefixes, 0, batch->count * sizeof *batch->prefixes);
 }

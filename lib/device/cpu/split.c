@@ -9,21 +9,23 @@
 /* Below this mean size, three rows often end in one block. */
 enum { SHORT_ROW = 34 };
 
-static void split_records(const struct gf_plan *plan, struct gf_batch *batch)
+static void list_records(const struct gf_plan *plan, struct gf_batch *batch)
 {
-	uint32_t columns = gf_column_count(plan), width = plan->width, count = batch->count = batch->row_count;
+	uint32_t width = plan->width, count = batch->count = batch->row_count;
 	struct gf_span *rows = batch->rows;
 
 	for (uint32_t i = 0; i < count; i++)
 		rows[i] = (struct gf_span){i * width, width};
-	for (uint32_t place = 0; place < columns; place++) {
-		const struct gf_column *column = &plan->columns[place];
-		struct gf_span *fields = batch->fields + place,
-		               field = {column->offset, column->index == GF_WHOLE_ROW ? width : column->size};
+}
 
-		for (uint32_t i = 0; i < count; i++, field.start += width)
-			fields[(size_t)i * columns] = field;
-	}
+static void list_record_column(const struct gf_plan *plan, const struct gf_column *column,
+    const struct gf_batch *batch, struct gf_span *field, uint32_t stride)
+{
+	uint32_t offset = column->offset, size = column->index == GF_WHOLE_ROW ? plan->width : column->size;
+
+	for (const struct gf_span *row = batch->rows, *end = row + batch->count; row < end;
+	     row++, field += stride)
+		*field = (struct gf_span){row->start + offset, size};
 }
 
 /* The marks from `at` to the end of a word, which are at least 57, with bit 0 for `at`. */
@@ -74,29 +76,28 @@ GF_HD struct gf_span within_row(struct gf_span field, struct gf_span row)
 	return (struct gf_span){field.start, field.size < most ? field.size : most};
 }
 
-GF_HD void list_column(bit_dropper *drop, const struct gf_plan *plan, uint32_t place, const uint8_t *data,
-    const uint64_t *bits, const struct gf_batch *batch)
+GF_HD void list_column(bit_dropper *drop, const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, const uint64_t *bits, const struct gf_batch *batch, struct gf_span *field,
+    size_t stride)
 {
-	uint32_t columns = gf_column_count(plan), index = plan->columns[place].index;
 	const struct gf_span *row = batch->rows, *end = row + batch->count;
-	struct gf_span *field = batch->fields + place;
-
+	uint32_t index = column->index;
 	if (index >= GF_FIRST_WORD)
-		for (; row < end; row++, field += columns)
-			*field = gf_fixed_field(&plan->columns[place], data, *row);
+		for (; row < end; row++, field += stride)
+			*field = gf_fixed_field(column, data, *row);
 	else if (plan->dialect.format == GF_WORDS)
-		for (; row < end; row++, field += columns)
+		for (; row < end; row++, field += stride)
 			*field =
 			    gf_word_at(data, find_mark(drop, bits, row->start, index), row->start + row->size);
 	else if (index == 0)
-		for (; row < end; row++, field += columns)
+		for (; row < end; row++, field += stride)
 			*field =
 			    within_row(gf_span_between(row->start, find_mark(drop, bits, row->start, 0)), *row);
 	else if (index + 1 < plan->width && !plan->ragged && index < 64)
-		for (; row < end; row++, field += columns)
+		for (; row < end; row++, field += stride)
 			*field = later_field(drop, bits, row->start, index);
 	else
-		for (; row < end; row++, field += columns)
+		for (; row < end; row++, field += stride)
 			*field = within_row(later_field(drop, bits, row->start, index), *row);
 }
 
@@ -133,15 +134,13 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 	batch->count = (uint32_t)(kept - batch->rows);
 }
 
-GF_HD void split_marked(bit_dropper *drop, const struct gf_plan *plan, const struct gf_chunk *chunk,
+GF_HD void list_marked_rows(const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_batch *batch)
 {
 	if (plan->dialect.format == GF_WORDS)
 		list_rows(plan, true, chunk, *marks, batch);
 	else
 		list_rows(plan, false, chunk, *marks, batch);
-	for (uint32_t place = 0; place < gf_column_count(plan); place++)
-		list_column(drop, plan, place, chunk->data, marks->bits, batch);
 }
 
 GF_HD uint64_t drop_one_by_one(uint64_t bits, uint32_t count)
@@ -151,11 +150,20 @@ GF_HD uint64_t drop_one_by_one(uint64_t bits, uint32_t count)
 	return bits;
 }
 
-void gf_split_marked(const struct gf_plan *plan, const struct gf_chunk *chunk, const struct gf_marks *marks,
-    struct gf_batch *batch)
+static void list_rows_anywhere(const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_batch *batch)
 {
-	split_marked(drop_one_by_one, plan, chunk, marks, batch);
+	list_marked_rows(plan, chunk, marks, batch);
 }
+
+static void list_column_anywhere(const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, const uint64_t *bits, const struct gf_batch *batch, struct gf_span *fields,
+    uint32_t stride)
+{
+	list_column(drop_one_by_one, plan, column, data, bits, batch, fields, stride);
+}
+
+const struct gf_splitter gf_split_marked = {list_rows_anywhere, list_column_anywhere};
 
 #ifdef __x86_64__
 #define BMI2 __attribute__((target("bmi,bmi2,popcnt")))
@@ -165,21 +173,29 @@ GF_HD BMI2 uint64_t drop_by_deposit(uint64_t bits, uint32_t count)
 	return _pdep_u64(UINT64_MAX << count, bits);
 }
 
-BMI2 void gf_split_marked_bmi2(const struct gf_plan *plan, const struct gf_chunk *chunk,
+static BMI2 void list_rows_bmi2(const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_batch *batch)
 {
-	split_marked(drop_by_deposit, plan, chunk, marks, batch);
+	list_marked_rows(plan, chunk, marks, batch);
 }
+
+static BMI2 void list_column_bmi2(const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, const uint64_t *bits, const struct gf_batch *batch, struct gf_span *fields,
+    uint32_t stride)
+{
+	list_column(drop_by_deposit, plan, column, data, bits, batch, fields, stride);
+}
+
+const struct gf_splitter gf_split_marked_bmi2 = {list_rows_bmi2, list_column_bmi2};
 #endif
 
 /* Marks do not show which row has the stray text. */
-static void split_bytewise(const struct gf_plan *plan, const struct gf_chunk *chunk,
+static void list_rows_bytewise(const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_batch *batch)
 {
 	for (uint32_t i = 0, start = 0; i < marks->rows; start = marks->row_ends[i++] + 1) {
 		struct gf_span row = gf_row_ending_at(chunk->data, start, marks->row_ends[i]);
-		enum gf_verdict verdict = gf_split_row(
-		    plan, chunk->data, row, batch->fields + (size_t)batch->count * gf_column_count(plan));
+		enum gf_verdict verdict = gf_split_row(plan, chunk->data, row, batch->fields);
 
 		if (verdict == GF_GOOD)
 			batch->rows[batch->count++] = row;
@@ -203,7 +219,7 @@ static int scan(
 	return 0;
 }
 
-int gf_cpu_split(
+static int find_rows(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
 	const struct gf_plan *plan = worker->plan;
@@ -213,13 +229,43 @@ int gf_cpu_split(
 		batch->row_count = batch->line_count = chunk->size / plan->width;
 		if (gf_cpu_reserve(worker, batch->row_count, batch, err))
 			return -1;
-		split_records(plan, batch);
+		list_records(plan, batch);
 		return 0;
 	}
 	if (scan(worker, chunk, &marks, err) || gf_cpu_reserve(worker, marks.rows, batch, err))
 		return -1;
 	batch->row_count = marks.rows;
 	batch->line_count = marks.lines;
-	(marks.stray_text ? split_bytewise : worker->cpu->scanners->split)(plan, chunk, &marks, batch);
+	(marks.stray_text ? list_rows_bytewise : worker->cpu->scanners->split->list_rows)(
+	    plan, chunk, &marks, batch);
+	return 0;
+}
+
+static void find_column(const struct gf_cpu_worker *worker, const struct gf_column *column, const uint8_t *data,
+    const struct gf_batch *batch, struct gf_span *fields, uint32_t stride)
+{
+	if (worker->plan->dialect.format == GF_BINARY)
+		list_record_column(worker->plan, column, batch, fields, stride);
+	else
+		worker->cpu->scanners->split->list_column(
+		    worker->plan, column, data, worker->mark_bits.items, batch, fields, stride);
+}
+
+int gf_cpu_split(
+    struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_filter *filter = &worker->task->filter;
+	uint32_t columns = gf_column_count(worker->plan);
+
+	if (find_rows(worker, chunk, batch, err))
+		return -1;
+	/* A test's fields borrow the place of the keys, and only the rows that pass get their other fields. */
+	for (uint32_t i = 0; i < filter->test_count; i++) {
+		find_column(worker, &filter->tests[i].column, chunk->data, batch, batch->keys, 1);
+		gf_cpu_test(worker, &filter->tests[i], chunk->data, batch->keys, batch);
+	}
+	for (uint32_t place = 0; place < columns; place++)
+		find_column(
+		    worker, &worker->plan->columns[place], chunk->data, batch, batch->fields + place, columns);
 	return 0;
 }

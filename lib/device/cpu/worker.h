@@ -26,7 +26,7 @@ struct gf_cpu_worker {
 	const struct gf_cutoff *cutoff;
 	struct gf_buffer input, key_bytes, excerpts;
 	struct gf_spans rows, fields, keys, bad_rows;
-	struct gf_u64s mark_bits, values, prefixes;
+	struct gf_u64s mark_bits, values, prefixes, words;
 	struct gf_u32s marks_before, row_ends, hits;
 	struct GF_ARRAY(struct gf_candidate) candidates;
 	bool had_short_rows; /* in the last chunk */
@@ -41,6 +41,11 @@ GF_MUST_USE int gf_cpu_split(
     struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
 GF_MUST_USE int gf_cpu_keys(
     struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+GF_MUST_USE int gf_cpu_values(
+    struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
+/* For a batch that has only its rows so far. `fields` has the tested one of each. */
+void gf_cpu_test(const struct gf_cpu_worker *, const struct gf_test *, const uint8_t *data,
+    const struct gf_span *fields, struct gf_batch *);
 GF_MUST_USE int gf_cpu_probe(
     struct gf_cpu_worker *, const struct gf_chunk *, struct gf_batch *, struct gf_error *err);
 GF_MUST_USE int gf_cpu_route(

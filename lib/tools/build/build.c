@@ -62,16 +62,17 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 	struct gf_table_shape *shape = &builder->shape;
 	struct gf_input *input = &run->job->input;
 
-	input->in_use[0] = &shape->key_refs;
-	input->in_use[1] = &shape->field_refs;
-	if (gf_run_open_input(run, err) || gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
+	gf_input_use(input, &shape->key_refs);
+	gf_input_use(input, &shape->field_refs);
+	if (gf_run_parse_options(run, NULL, NULL, err) || gf_run_open_input(run, err) ||
+	    gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
 	    gf_shape_find(shape, spec, run->reader.where, err))
 		return -1;
 	spec->header = gf_input_has_header(input);
 	for (uint32_t i = 0; i < shape->keys.count; i++)
 		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
 			return -1;
-	run->plan.min_width = shape->min_width;
+	run->plan.min_width = (uint32_t)gf_max(run->plan.min_width, shape->min_width);
 	run->plan.skip_empty = spec->skip_empty;
 	return 0;
 }

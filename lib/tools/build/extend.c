@@ -14,7 +14,7 @@ static bool same_columns(const struct gf_column_array *a, const struct gf_column
 		const struct gf_column *left = &a->items[i], *right = &b->items[i];
 
 		if (left->index != right->index || left->type != right->type || left->icase != right->icase ||
-		    left->trim != right->trim)
+		    left->trim != right->trim || left->period != right->period)
 			return false;
 	}
 	return a->count == b->count;

@@ -123,7 +123,9 @@ static int split_matrix(struct gf_split *split, const struct gf_matrix_job *opti
 
 	if (kind < 0 || check_options(job, options, kind, err) || open_parts(job, options, &split->parts, err))
 		return -1;
-	return split_as(split, kind, options->shape, err) ? -1 : gf_parts_publish(&split->parts, err);
+	if (split_as(split, kind, options->shape, err) || gf_run_check_guards(&split->run, err))
+		return -1;
+	return gf_parts_publish(&split->parts, err);
 }
 
 int gf_split_matrix(struct gf_job *job, const struct gf_matrix_job *options, struct gf_error *err)

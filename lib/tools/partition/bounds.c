@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "engine/extsort.h"
+#include "schema/period.h"
 #include "tools/partition/partitioner.h"
 
 static int add_bound(struct gf_partitioner *job, struct gf_ranked key, struct gf_error *err)
@@ -71,10 +72,11 @@ int gf_parse_bounds(struct gf_partitioner *job, struct gf_error *err)
 	column.type = column.type == GF_I32 || column.type == GF_I64 ? GF_NUM : column.type;
 	bool failed = gf_plan_add(&plan, column, GF_ORDERING, err);
 
-	do
-		failed =
-		    failed || take_bound(&list, &text, err) || parse_bound(job, &plan, &text, &packed, err);
-	while (!failed && *list++);
+	for (bool more = true; !failed && more; more = *list++) {
+		plan.columns[0] = column;
+		failed = take_bound(&list, &text, err) || gf_adapt_to_option(plan.columns, &text, err) ||
+		    parse_bound(job, &plan, &text, &packed, err);
+	}
 	job->fixed_parts = job->bound_starts.count + 1;
 	gf_buffer_free(&text);
 	gf_buffer_free(&packed);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "row/key.h"
+#include "schema/period.h"
 #include "tools/partition/partitioner.h"
 
 /* A cut name ends in ^ and 16 hex digits. Every other ^ is escaped. */
@@ -62,24 +63,34 @@ static int spell(struct naming *name, const struct gf_column *column, const uint
 	gf_parse_field(plan, column, data, field, &value);
 	if (value.kind == GF_IS_NULL || (value.kind == GF_IS_TEXT && value.at == value.end))
 		return gf_buffer_reserve(&name->text, 0, name->err);
-	return gf_append_value(
-	    &name->text, gf_cell_at(&name->job->run.reader.schema, column->index, data, field), name->err);
+	struct gf_cell cell = gf_cell_at(&name->job->run.reader.schema, column->index, data, field);
+	struct gf_period_room room;
+
+	if (column->period)
+		cell = (struct gf_cell){.text = gf_period_text(plan, column, cell.text, &room)};
+	return gf_append_value(&name->text, cell, name->err);
+}
+
+static int append_column_name(const struct naming *name, const struct gf_column *column)
+{
+	struct gf_buffer text = {0}, *path = &name->job->path;
+	bool failed = gf_append_key_name(&text, &name->job->run.reader.schema, column, name->err) ||
+	    append_escaped(path, (struct gf_text){text.data, text.size}, false, false, name->err);
+
+	gf_buffer_free(&text);
+	return failed ? -1 : gf_buffer_append(path, "=", 1, name->err);
 }
 
 static int append_level(struct naming *name, const struct gf_column *column, size_t room)
 {
 	struct gf_buffer *path = &name->job->path;
 	struct gf_text text = {name->text.data, name->text.size};
-	struct gf_name_room name_room;
 	bool hive = name->job->options->hive;
 	size_t start = path->size;
-	struct gf_text column_name = gf_column_name(&name->job->run.reader.schema, column->index, &name_room);
 	/* DuckDB reads k=NULL, in any case, as null. */
 	bool looks_null = hive && gf_is_word(text.bytes, text.bytes + text.size, "null");
 
-	if (hive &&
-	    (append_escaped(path, column_name, false, false, name->err) ||
-	        gf_buffer_append(path, "=", 1, name->err)))
+	if (hive && append_column_name(name, column))
 		return -1;
 	if (text.size ? append_escaped(path, text, looks_null, name->attempt, name->err)
 	              : gf_buffer_printf(path, name->err, hive ? "__HIVE_DEFAULT_PARTITION__" : "_empty"))

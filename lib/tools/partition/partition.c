@@ -26,14 +26,14 @@ static int check_foreign_key(const struct gf_plan *plan, enum gf_route_rule rule
 	return 0;
 }
 
+static gf_column_namer name_columns;
+
 /* Ranges run from the smallest key up, which in ordering keys is from the worst to the best. */
-static int open_input(struct gf_partitioner *job, struct gf_error *err)
+static int plan_keys(struct gf_partitioner *job, struct gf_error *err)
 {
 	struct gf_run *run = &job->run;
 	enum gf_partition_mode split = job->options->split;
 
-	if (gf_run_open_input(run, err))
-		return -1;
 	run->plan.null_order = GF_NULLS_FIRST;
 	run->plan.null_is_empty = split == GF_BY_VALUE;
 	if (split > GF_BY_QUANTILES)
@@ -43,6 +43,16 @@ static int open_input(struct gf_partitioner *job, struct gf_error *err)
 	return job->options->hash_function == GF_ROUTE_NATIVE
 	    ? 0
 	    : check_foreign_key(&run->plan, job->options->hash_function, err);
+}
+
+static int open_input(struct gf_partitioner *job, struct gf_error *err)
+{
+	struct gf_run *run = &job->run;
+
+	if (gf_run_open_input(run, err) || plan_keys(job, err) ||
+	    gf_run_choose_dialect(run, run->plan.dialect, err))
+		return -1;
+	return gf_run_choose_columns(run, &run->reader.schema, run->reader.where, name_columns, job, err);
 }
 
 static int check_part_count(const struct gf_partitioner *job, struct gf_error *err)
@@ -82,18 +92,39 @@ static int decide_parts(struct gf_partitioner *job, struct gf_error *err)
 	return open_input(job, err);
 }
 
-/* The header for --hive. Nothing is appended here, so names that are alike stay so. */
-static int name_other_columns(struct gf_partitioner *job, struct gf_error *err)
+/* Under --hive nothing is appended, so names that are alike stay so. */
+static int name_part_columns(void *context, struct gf_header *header, struct gf_error *err)
 {
+	const struct gf_partitioner *job = context;
 	const struct gf_schema *schema = &job->run.reader.schema;
+
+	if (!job->options->hive)
+		return gf_header_columns(header, schema, err);
 	for (uint32_t index = 0; index < schema->width; index++)
-		if (!gf_is_key_column(&job->run.plan, index) &&
-		    gf_header_keep(&job->header, schema, index, err))
+		if (!gf_is_key_column(&job->run.plan, index) && gf_header_keep(header, schema, index, err))
 			return -1;
-	return 0;
+	return gf_line_keep_visible(&header->line, 0, err);
 }
 
-static int make_header(struct gf_partitioner *job, struct gf_error *err)
+static int name_columns(void *context, struct gf_header *header, struct gf_error *err)
+{
+	const struct gf_partitioner *job = context;
+
+	if (name_part_columns(context, header, err))
+		return -1;
+	return job->options->destination == GF_TO_TAGS ? gf_header_name(header, NULL, gf_text_of("part"), err)
+	                                               : 0;
+}
+
+static bool is_added(const void *options, struct gf_text name)
+{
+	bool is_tag = gf_names_alike(name, gf_text_of("part")) || gf_names_alike(name, gf_text_of("part_2"));
+
+	return is_tag && ((const struct gf_partition_job *)options)->destination == GF_TO_TAGS;
+}
+
+/* The header of each part is made even if rows are only printed, since --size counts it. */
+static int make_headers(struct gf_partitioner *job, struct gf_error *err)
 {
 	struct gf_run *run = &job->run;
 	const struct gf_schema *schema = &run->reader.schema;
@@ -104,20 +135,25 @@ static int make_header(struct gf_partitioner *job, struct gf_error *err)
 	if (keys && keys == schema->width)
 		return gf_fail(
 		    err, "%s: every column is a key, so --hive would leave the rows empty", run->reader.where);
-	job->header.line.to = run->to;
+	job->header.line = gf_run_line(run);
 	if (!gf_prints_header(schema, run->to))
 		return 0;
-	if (job->options->hive ? name_other_columns(job, err) : gf_header_columns(&job->header, schema, err))
+	if (name_part_columns(job, &job->header, err) ||
+	    gf_line_finish(&job->header.line, schema->line_end, err))
 		return -1;
-	job->header_size = job->header.line.out.size + gf_line_end_text(schema->line_end).size;
-	if (job->options->destination == GF_TO_TAGS &&
-	    gf_header_name(&job->header, NULL, gf_text_of("part"), err))
-		return -1;
-	if (gf_writes_files(job->options))
-		return gf_line_finish(&job->header.line, schema->line_end, err);
-	return gf_run_put_header(run, &job->header, schema->line_end, err);
+	return gf_writes_files(job->options) ? 0 : gf_run_put_header(run, schema, name_columns, job, err);
 }
 
+static void choose_suffix(struct gf_partitioner *job)
+{
+	const struct gf_run *run = &job->run;
+	const struct gf_projection *chosen = &run->projection;
+	uint32_t width =
+	    chosen->count && !chosen->items->is_open ? (uint32_t)chosen->count : run->reader.schema.width;
+
+	snprintf(job->suffix, sizeof job->suffix, ".%s%s",
+	    gf_format_of(run->to)->names(run->to, width).extension, gf_fanout_suffix(&job->files.fanout));
+}
 static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 {
 	const struct gf_partition_job *options = job->options;
@@ -158,18 +194,16 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 	struct gf_run *run = &job->run;
 	const struct gf_partition_job *options = job->options;
 
-	run->job->input.in_use[0] = &job->key_refs;
+	gf_input_use(&run->job->input, &job->key_refs);
 	run->job->input.eager = !gf_writes_files(options);
-	if (gf_columns_parse(&job->key_refs, run->job->keys, GF_TAKES_TYPES, "--key", err))
+	if (gf_columns_parse(&job->key_refs, run->job->keys, GF_TAKES_TYPES, "--key", err) ||
+	    gf_run_parse_options(run, is_added, options, err))
 		return -1;
 	if (is_ordered(options->split) && gf_columns_width(&job->key_refs) > 1)
 		return gf_fail_usage(err, "--range and --quantiles take one key column");
-	if (open_destination(job, err) || decide_parts(job, err) ||
-	    gf_run_choose_dialect(run, run->plan.dialect, err) || make_header(job, err))
+	if (open_destination(job, err) || decide_parts(job, err) || make_headers(job, err))
 		return -1;
-	const char *extension = gf_format_of(run->to)->names(run->to, run->reader.schema.width).extension;
-
-	snprintf(job->suffix, sizeof job->suffix, ".%s%s", extension, gf_fanout_suffix(&job->files.fanout));
+	choose_suffix(job);
 	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
 		return -1;
 	return gf_run_commit(run, err);

@@ -11,9 +11,10 @@ enum gf_partition_mode {
 	GF_BY_QUANTILES,
 	GF_BY_ROWS,
 	GF_BY_SIZE,
-	GF_ROUND_ROBIN
+	GF_ROUND_ROBIN,
+	GF_UNSPLIT
 };
-enum gf_destination { GF_TO_DIRECTORY, GF_TO_FILTER, GF_TO_SELECTION, GF_TO_TAGS };
+enum gf_destination { GF_TO_DIRECTORY, GF_TO_FILTER, GF_TO_SELECTION, GF_TO_TAGS, GF_TO_OUTPUT };
 
 struct gf_selected_parts {
 	uint64_t first, last;

@@ -18,7 +18,6 @@ struct gf_partitioner {
 
 	struct gf_part_files files;
 	struct gf_header header; /* for the top of each part */
-	size_t header_size;      /* that it has there, even if rows are only printed */
 	char suffix[16];         /* such as .csv.gz */
 
 	struct gf_groups values; /* each state is a gf_value_part */

@@ -37,7 +37,8 @@ static int convert_row(
 	if (job->options->hive ? print_without_keys(job, local, text, err)
 	                       : gf_line_row(line, &job->run.reader.schema, text, err))
 		return -1;
-	if (gf_line_finish(line, gf_step_line_end(step, row), err))
+	if ((job->options->hive && gf_line_keep_visible(line, start, err)) ||
+	    gf_line_finish(line, gf_step_line_end(step, row), err))
 		return -1;
 	if (line->out.size > UINT32_MAX)
 		return gf_fail(err, "one chunk converts to more than 4 GiB; lower GFILTERS_CHUNK");
@@ -49,7 +50,8 @@ static int convert_rows(const struct gf_partitioner *job, struct gf_step *step, 
 {
 	struct router *local = step->local;
 
-	local->converted.to = job->run.to;
+	local->converted.to = step->line.to;
+	local->converted.projection = step->line.projection;
 	local->converted.out.size = 0;
 	for (uint32_t row = 0; row < step->batch.count; row++)
 		if (convert_row(job, step, row, err))
@@ -133,7 +135,7 @@ static int assign_consecutive(
 		if (job->parts == 0 || job->filled + weight > job->options->amount) {
 			if (gf_add_numbered_part(job, err))
 				return gf_blame_row(step, row);
-			job->filled = by_size ? job->header_size : 0;
+			job->filled = by_size ? job->header.line.out.size : 0;
 		}
 		job->filled += weight;
 		parts[row] = job->parts - 1;
@@ -206,6 +208,8 @@ static int route(void *context, struct gf_step *step, struct gf_error *err)
 	const struct gf_partition_job *options = job->options;
 	bool needs_bytes = gf_writes_files(options) || options->split == GF_BY_SIZE;
 
+	if (options->destination == GF_TO_OUTPUT)
+		return gf_step_print(step, GF_EVERY_ROW, err);
 	if ((needs_bytes && find_bytes(job, step, err)) || assign(job, step, err))
 		return -1;
 	if (options->destination == GF_TO_SELECTION)
@@ -237,7 +241,7 @@ static struct gf_task task_for(const struct gf_partitioner *job)
 	const struct gf_partition_job *options = job->options;
 
 	if (options->split > GF_BY_QUANTILES)
-		return (struct gf_task){.kind = GF_TASK_ROWS};
+		return (struct gf_task){.kind = GF_TASK_ROWS, .wants_fields = job->run.plan.value_count > 0};
 	return (struct gf_task){.kind = GF_TASK_ROUTE,
 	    .hasher = gf_hasher_for(options->seed),
 	    .rule = options->split == GF_BY_HASH ? options->hash_function : GF_ROUTE_RANGE,
@@ -247,6 +251,8 @@ static struct gf_task task_for(const struct gf_partitioner *job)
 
 int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 {
+	if (job->options->destination == GF_TO_OUTPUT && gf_plan_printed_columns(&job->run, err))
+		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,
 	    .task = task_for(job),

@@ -73,7 +73,7 @@ static int print_all(struct unmatched *job, struct gf_error *err)
 
 int gf_print_unmatched(struct gf_querier *querier, struct gf_error *err)
 {
-	struct unmatched job = {.querier = querier, .line.to = querier->run.to};
+	struct unmatched job = {.querier = querier, .line = gf_run_line(&querier->run)};
 
 	if (querier->table.spec.schema.width == 0)
 		return 0;

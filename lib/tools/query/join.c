@@ -64,7 +64,6 @@ static int convert_values(const struct gf_table *table, struct gf_step *step,
 static int print_replacement(const struct gf_querier *querier, struct gf_step *step,
     const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
 {
-	const struct gf_line *fill = &querier->fill;
 	const struct gf_table *table = &querier->table;
 	bool joins_all_values = !querier->options->fields && table->spec.mode != GF_COMPACTING;
 	bool values_make_a_row =
@@ -75,9 +74,7 @@ static int print_replacement(const struct gf_querier *querier, struct gf_step *s
 	if (entry)
 		return gf_print_joined(
 		    querier, &step->line, entry, stored, &((struct joiner *)step->local)->unpacked, err);
-	return fill->started || fill->out.size
-	    ? gf_line_raw(&step->line, (struct gf_text){fill->out.data, fill->out.size}, err)
-	    : 0;
+	return gf_line_extend(&step->line, &querier->fill, err);
 }
 
 /* --replace, when the rest of the row has to be converted. */
@@ -319,7 +316,7 @@ static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, s
 {
 	uint32_t count;
 	const uint32_t *rows =
-	    gf_step_list(step, querier->options->join == GF_INNER ? GF_HITS : GF_HITS_AND_MISSES, &count, err);
+	    gf_step_list(step, querier->options->join == GF_INNER ? GF_HITS : GF_EVERY_ROW, &count, err);
 
 	if (!rows)
 		return -1;
@@ -372,8 +369,9 @@ static void close_joiner(void *context, struct gf_step *step)
 }
 
 /* Sets the querier's fill, and fills in the header if there is one. */
-static int describe_output(struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
+static int describe_output(void *context, struct gf_header *header, struct gf_error *err)
 {
+	struct gf_querier *querier = context;
 	const struct gf_run *run = &querier->run;
 	const struct gf_query_job *options = querier->options;
 	bool replaces_row =
@@ -391,14 +389,12 @@ static int describe_output(struct gf_querier *querier, struct gf_header *header,
 static int start_output(struct gf_querier *querier, struct gf_error *err)
 {
 	struct gf_run *run = &querier->run;
-	struct gf_header header = {.line.to = run->to};
-	bool prints = gf_prints_header(&run->reader.schema, run->to);
-	int failed = describe_output(querier, prints ? &header : NULL, err);
+	const struct gf_schema *schema = &run->reader.schema;
 
-	if (!failed && prints)
-		failed = gf_run_put_header(run, &header, run->reader.schema.line_end, err);
-	gf_header_free(&header);
-	return failed;
+	if (gf_run_choose_columns(run, schema, run->reader.where, describe_output, querier, err))
+		return -1;
+	return gf_prints_header(schema, run->to) ? gf_run_put_header(run, schema, describe_output, querier, err)
+	                                         : describe_output(querier, NULL, err);
 }
 
 /* Enough for most entries, if they are short and have one row each. Otherwise 0. */
@@ -415,7 +411,7 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
 	struct gf_pass pass = {.run = &querier->run,
-	    .task = gf_probe_task(&querier->table, &querier->run.plan),
+	    .task = gf_probe_task(&querier->table, NULL),
 	    .context = querier,
 	    .local_size = sizeof(struct joiner),
 	    .runs_ahead = true,

@@ -83,22 +83,30 @@ static int describe_column(
 	    : 0;
 }
 
-/* A whole-row key stands for all the columns. In binary the first fills the record, padding and all. */
+/* A whole-row key stands for all the columns. In binary the last fills any padding too, unless it may be
+ * chosen. */
 static int describe_whole_row(struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
+	uint32_t width = (uint32_t)gf_max(table->spec.schema.width, 1),
+	         left = gf_stored_size(table, GF_WHOLE_ROW);
 
-	for (uint32_t index = 0; index < table->spec.schema.width || index == 0; index++)
-		if (describe_column(
-		        querier, header, index, index ? 0 : gf_stored_size(table, GF_WHOLE_ROW), err))
+	for (uint32_t index = 0; index < width; index++) {
+		uint32_t size =
+		    index + 1 < width || querier->fill.projection ? gf_stored_size(table, index) : left;
+
+		if (describe_column(querier, header, index, size, err))
 			return -1;
+		left -= size;
+	}
 	return 0;
 }
 int gf_describe_joined(struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
 
-	querier->fill.to = querier->run.to;
+	gf_line_free(&querier->fill);
+	querier->fill = gf_run_line(&querier->run);
 	for (uint32_t i = 0; i < querier->joined.count; i++) {
 		uint32_t index = querier->joined.items[i].index;
 		bool is_stored = index != GF_ID_COLUMN && index != GF_COUNT_COLUMN && table->spec.schema.width;
@@ -113,4 +121,41 @@ int gf_describe_joined(struct gf_querier *querier, struct gf_header *header, str
 		    describe_column(querier, header, index, gf_stored_size(table, index), err))
 			return -1;
 	return 0;
+}
+
+/* Whether the name is this one, perhaps with a suffix such as _2. */
+static bool is_copy_of(struct gf_text name, struct gf_text stem)
+{
+	size_t size = name.size;
+
+	while (size && gf_is_digit(name.bytes[size - 1]))
+		size--;
+	bool has_suffix = size && size < name.size && name.bytes[size - 1] == '_';
+
+	return gf_names_alike(name, stem) ||
+	    (has_suffix && gf_names_alike((struct gf_text){name.bytes, size - 1}, stem));
+}
+
+bool gf_query_adds(const void *context, struct gf_text name)
+{
+	const struct gf_querier *querier = context;
+	const struct gf_query_job *options = querier->options;
+	const struct gf_table *table = &querier->table;
+	struct gf_text prefix = gf_text_of(options->prefix ? options->prefix : "");
+	bool adds_whole_rows = querier->other_values || gf_has_column(&querier->joined, GF_WHOLE_ROW),
+	     found = false;
+	struct gf_name_room room;
+
+	if (options->replace || name.size < prefix.size ||
+	    !gf_names_alike((struct gf_text){name.bytes, prefix.size}, prefix))
+		return false;
+	name = (struct gf_text){name.bytes + prefix.size, name.size - prefix.size};
+	if (options->join > GF_FULL)
+		return options->join == GF_COUNT && is_copy_of(name, gf_text_of("count"));
+	for (uint32_t i = 0; i < querier->joined.count; i++)
+		found |= is_copy_of(name, gf_joined_name(querier, i, &room));
+	for (uint32_t index = 0; adds_whole_rows && index < table->spec.schema.width; index++)
+		found |= !gf_has_column(&table->shape.keys, index) &&
+		    is_copy_of(name, gf_column_name(&table->spec.schema, index, &room));
+	return found;
 }

@@ -127,9 +127,10 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 
 	/* The types come from the table, column by column. */
 	untyped.has_types = false;
-	run->job->input.in_use[0] = refs;
+	gf_input_use(&run->job->input, refs);
 	run->job->input.eager = true;
-	if (gf_run_open_input(run, err) || gf_run_choose_dialect(run, output_dialect(querier), err))
+	if (gf_run_parse_options(run, gf_query_adds, querier, err) || gf_run_open_input(run, err) ||
+	    gf_run_choose_dialect(run, output_dialect(querier), err))
 		return -1;
 	return plan_keys(querier, &untyped, err) ? -1 : gf_join_input(querier, err);
 }
@@ -146,12 +147,13 @@ static int act(struct gf_querier *querier, struct gf_error *err)
 		return join(querier, err);
 	if (action == GF_QUERY_INFO)
 		return gf_print_info(querier, err);
-	if (gf_run_choose_dialect(&querier->run, querier->table.spec.schema.dialect, err))
+	if (gf_run_parse_options(&querier->run, NULL, NULL, err) ||
+	    gf_run_choose_dialect(&querier->run, querier->table.spec.schema.dialect, err))
 		return -1;
 	return action == GF_QUERY_DUMP ? gf_dump_table(querier, err) : gf_get_keys(querier, err);
 }
 
-/* Returns 1 if a key of --get is missing. */
+/* Returns 1 if a key of --get is missing, or a quiet query has found nothing. */
 static int query(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
@@ -159,13 +161,14 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 	const char *keys = run->job->keys || !options->decode ? run->job->keys : "1";
 
 	if (gf_columns_parse(&querier->key_refs, keys, 0, "--key", err) ||
-	    gf_columns_parse(&querier->field_refs, options->fields, 0, "--fields", err))
+	    gf_columns_parse(&querier->field_refs, options->fields, GF_TAKES_OPEN_RANGES, "--fields", err))
 		return -1;
 	if (gf_run_open_output(run, err) || gf_table_open(&querier->table, options->table, err) ||
 	    check_options(querier, err))
 		return -1;
 	int missing = act(querier, err);
-
+	if (missing == 0 && options->quiet && options->action != GF_QUERY_GET)
+		missing = run->job->stats.rows_out == 0;
 	return missing < 0 || gf_table_check_unchanged(&querier->table, err) || gf_run_commit(run, err)
 	    ? -1
 	    : missing;

@@ -12,6 +12,7 @@ struct gf_query_job {
 	enum gf_join join;
 	const char *fields, *fill, *prefix;
 	bool replace, decode;
+	bool quiet; /* it is a failure with GF_NOT_FOUND if no row is printed */
 	const char **get_keys;
 	size_t get_count;
 };

@@ -43,7 +43,7 @@ static int print_stored_columns(const struct gf_querier *querier, struct gf_page
 	struct gf_unpacked *row = (struct gf_unpacked *)page->local;
 	const struct gf_table_shape *shape = &querier->table.shape;
 
-	if (!querier->options->fields && !shows_key_order(&querier->table) &&
+	if (!querier->options->fields && !page->line.projection && !shows_key_order(&querier->table) &&
 	    gf_dialect_passes(shape->stored.dialect, page->line.to))
 		return gf_line_start_field(&page->line, 0, err) ? gf_append_row(&page->line.out, stored, err)
 		                                                : -1;
@@ -85,8 +85,9 @@ static int print_entry(struct gf_querier *querier, struct gf_page *page, uint64_
 	return 0;
 }
 
-static int name_dumped_columns(const struct gf_querier *querier, struct gf_header *header, struct gf_error *err)
+static int name_dumped_columns(void *context, struct gf_header *header, struct gf_error *err)
 {
+	const struct gf_querier *querier = context;
 	const struct gf_table *table = &querier->table;
 	bool compacting = table->spec.mode == GF_COMPACTING;
 
@@ -169,16 +170,21 @@ static int print_entries(struct gf_querier *querier, struct gf_error *err)
 	return failed;
 }
 
-int gf_dump_table(struct gf_querier *querier, struct gf_error *err)
+static int choose_columns(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
-	struct gf_header header = {.line.to = querier->run.to};
-	bool failed = gf_prints_header(&table->spec.schema, querier->run.to) &&
-	    (name_dumped_columns(querier, &header, err) ||
-	        gf_run_put_header(&querier->run, &header, table->spec.schema.line_end, err));
 
-	gf_header_free(&header);
-	return failed ? -1 : print_entries(querier, err);
+	querier->run.plan.ragged = table->spec.ragged;
+	return gf_run_choose_columns(
+	    &querier->run, &table->spec.schema, table->blocks.name, name_dumped_columns, querier, err);
+}
+
+int gf_dump_table(struct gf_querier *querier, struct gf_error *err)
+{
+	if (choose_columns(querier, err) ||
+	    gf_run_put_header(&querier->run, &querier->table.spec.schema, name_dumped_columns, querier, err))
+		return -1;
+	return print_entries(querier, err);
 }
 
 static int find_entry(struct gf_worker *worker, const struct gf_plan *plan, const char *key, uint64_t *offset,
@@ -233,7 +239,8 @@ int gf_get_keys(struct gf_querier *querier, struct gf_error *err)
 
 	if (querier->table.spec.schema.width == 0)
 		return 1;
-	if (gf_plan_for_get(&plan, &querier->table, querier->options->get_keys[0], err))
+	if (choose_columns(querier, err) ||
+	    gf_plan_for_get(&plan, &querier->table, querier->options->get_keys[0], err))
 		return -1;
 	struct lookups job = {querier, gf_open_alone(querier->run.job->host, &task, err), false};
 	int failed = job.worker ? print_pages(querier, 1, print_found, &job, err) : -1;

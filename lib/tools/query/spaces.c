@@ -46,6 +46,7 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 
 	chunk.size = last.start + gf_size_as_read(step->chunk, last);
 	task.wants_fields = true;
+	task.filter = step->pass->task.filter;
 	struct gf_worker *worker = gf_open_alone(querier->run.job->host, &task, err);
 	int failed = worker ? gf_process(worker, &chunk, NULL, &again, err) : -1;
 

@@ -111,15 +111,18 @@ static int print_row(
     const struct gf_ranker *ranker, struct gf_line *line, struct gf_ranked row, struct gf_error *err)
 {
 	const struct gf_kept *kept = row.item;
+	size_t start = line->out.size;
 
 	if (kept->unprintable)
 		return gf_fail(err, "%.*s", (int)kept->size, (const char *)gf_kept_bytes(kept));
 
-	if (ranker->options->count ? gf_print_count(ranker, line, kept, err)
-	                           : gf_line_row(line, &ranker->run.reader.schema,
-	                                 (struct gf_text){gf_kept_bytes(kept), kept->size}, err))
+	if (gf_ranks_keys(ranker) ? gf_print_key(ranker, line, kept, err)
+	                          : gf_line_row(line, &ranker->run.reader.schema,
+	                                (struct gf_text){gf_kept_bytes(kept), kept->size}, err))
 		return -1;
 	if (ranker->options->rank && gf_line_number(line, row.word, sizeof row.word, err))
+		return -1;
+	if (gf_ranks_keys(ranker) && gf_line_keep_visible(line, start, err))
 		return -1;
 	return gf_line_finish(line, kept->line_end, err);
 }
@@ -127,7 +130,7 @@ static int print_row(
 static int print_rows(const struct gf_ranker *ranker, struct gf_line *line, const struct gf_ranked *rows,
     size_t count, struct gf_error *err)
 {
-	bool unchanged = !ranker->options->count && !ranker->options->rank && gf_run_copies_rows(&ranker->run);
+	bool unchanged = !gf_ranks_keys(ranker) && !ranker->options->rank && gf_run_copies_rows(&ranker->run);
 	for (size_t i = 0; i < count; i++) {
 		const char *ahead = rows[i + GF_LEAD < count ? i + GF_LEAD : i].item;
 
@@ -171,24 +174,19 @@ static int write_rows(struct printing *job, bool from_runs, struct gf_error *err
 	    err);
 }
 
-static int name_columns(const struct gf_ranker *ranker, struct gf_header *header, struct gf_error *err)
+int gf_name_ranked_columns(void *context, struct gf_header *header, struct gf_error *err)
 {
-	if (ranker->options->count ? gf_name_count_columns(ranker, header, err)
-	                           : gf_header_columns(header, &ranker->run.reader.schema, err))
+	const struct gf_ranker *ranker = context;
+
+	if (gf_ranks_keys(ranker) ? gf_name_key_columns(ranker, header, err)
+	                          : gf_header_columns(header, &ranker->run.reader.schema, err))
 		return -1;
 	return ranker->options->rank ? gf_header_name(header, NULL, gf_text_of("rank"), err) : 0;
 }
 
 static int write_header(struct gf_ranker *ranker, struct gf_error *err)
 {
-	struct gf_run *run = &ranker->run;
-	struct gf_header header = {.line.to = run->to};
-	bool failed = gf_prints_header(&run->reader.schema, run->to) &&
-	    (name_columns(ranker, &header, err) ||
-	        gf_run_put_header(run, &header, run->reader.schema.line_end, err));
-
-	gf_header_free(&header);
-	return failed ? -1 : 0;
+	return gf_run_put_header(&ranker->run, &ranker->run.reader.schema, gf_name_ranked_columns, ranker, err);
 }
 
 int gf_print_rankings(struct gf_ranker *ranker, struct gf_error *err)

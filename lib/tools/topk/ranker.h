@@ -6,7 +6,7 @@
 #include "engine/extsort.h"
 #include "engine/groupby.h"
 #include "engine/reread.h"
-#include "tools/topk/topk.h"
+#include "tools/topk/distinct.h"
 
 /* From this many rows up, the single ranking is large: copying and offering rows is then most of the work. */
 #define GF_MANY_ROWS (1 << 16)
@@ -29,16 +29,23 @@ struct gf_ranker {
 	struct gf_groups groups;     /* each state is a gf_ranking */
 	struct gf_ranking single;    /* without groups */
 	struct gf_arena last_blocks; /* that threads were still filling with its rows */
-	struct gf_groups counted;    /* --count: each state is a count */
+	struct gf_totals totals;
+	struct gf_groups keys; /* with the states of those */
+	struct gf_distinct distinct;
 
 	struct gf_guess guess;
 	struct gf_noted_inputs inputs;
-	struct gf_extsort spilled_rows, spilled_counts; /* by gf_keymap_first */
+	struct gf_extsort spilled_rows, spilled_keys; /* by gf_keymap_first */
 
 	/* A copy of the single ranking's cutoff, for threads outside the commit. */
 	pthread_mutex_t cutoff_lock;
 	struct gf_u64s cutoff;
 };
+
+static inline bool gf_ranks_keys(const struct gf_ranker *ranker)
+{
+	return ranker->options->total_count > 0;
+}
 
 static inline size_t gf_ranking_count(const struct gf_ranker *ranker)
 {
@@ -53,18 +60,19 @@ static inline struct gf_ranking *gf_ranking_at(struct gf_ranker *ranker, size_t 
 
 /* Each of these reads the input and fills the rankings. */
 GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
-GF_MUST_USE int gf_rank_counts(struct gf_ranker *, struct gf_error *err);
+GF_MUST_USE int gf_rank_keys(struct gf_ranker *, struct gf_error *err);
 
 bool gf_may_guess(const struct gf_ranker *);
 /* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which is zeros. */
 GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
     size_t count, struct gf_ranked *cutoff, struct gf_error *err);
 
-/* A row of output for what gf_rank_counts kept. */
-GF_MUST_USE int gf_print_count(
+/* The fields of output for what gf_rank_keys kept. */
+GF_MUST_USE int gf_print_key(
     const struct gf_ranker *, struct gf_line *, const struct gf_kept *, struct gf_error *err);
-GF_MUST_USE int gf_name_count_columns(const struct gf_ranker *, struct gf_header *, struct gf_error *err);
-
+GF_MUST_USE int gf_name_key_columns(const struct gf_ranker *, struct gf_header *, struct gf_error *err);
+/* Takes the ranker as its context. */
+gf_column_namer gf_name_ranked_columns;
 /* Sorts each ranking, and cuts it to its store's limit. */
 GF_MUST_USE int gf_sort_rankings(struct gf_ranker *, struct gf_error *err);
 /* Sorts the rankings into a sorted run, and empties them. */

@@ -21,7 +21,8 @@ static int check_printable(struct gf_step *step, uint32_t row, size_t start, str
 	struct gf_error message;
 
 	message.status = GF_OK;
-	int unprintable = gf_step_print_row(step, row, &message);
+	bool unprintable =
+	    gf_step_print_row(step, row, &message) || gf_line_finish(&step->line, GF_LF, &message);
 
 	step->line.out.size = step->line.started = false;
 	if (!unprintable)
@@ -180,8 +181,8 @@ static int offer_to_groups(void *context, struct gf_step *step, struct gf_update
 	struct contender *local = step->local;
 	uint32_t contenders[GF_UPDATED_AT_ONCE], contender_count = 0;
 
-	/* With millions of groups, each one's rows have to be fetched. */ for (uint32_t i = 0;
-	                                                                        i < update.count; i++) {
+	/* With millions of groups, each one's rows have to be fetched. */
+	for (uint32_t i = 0; i < update.count; i++) {
 		const struct gf_ranking *ranking = gf_record_state(update.records[rows[i]], struct gf_ranking);
 
 		if (GF_LIKELY(!gf_may_rank(store, ranking, step->batch.prefixes[rows[i]])))

@@ -8,9 +8,14 @@ static int make_plan(struct gf_ranker *ranker, struct gf_error *err)
 	if (options->groups && gf_run_add_columns(run, &ranker->group_refs, GF_HASHED, false, err))
 		return -1;
 	ranker->group_width = run->plan.key_count;
-	run->plan.null_order = (uint8_t)options->nulls;
-	return gf_run_add_columns(
-	    run, &ranker->key_refs, options->count ? GF_HASHED : GF_ORDERING, options->ascending, err);
+	if (!gf_ranks_keys(ranker)) {
+		run->plan.null_order = (uint8_t)options->nulls;
+		return gf_run_add_columns(run, &ranker->key_refs, GF_ORDERING, options->ascending, err);
+	}
+	if ((run->job->keys || ranker->totals.counts_alone) &&
+	    gf_run_add_columns(run, &ranker->key_refs, GF_HASHED, false, err))
+		return -1;
+	return gf_totals_plan(&ranker->totals, run, err);
 }
 
 static void open_stores(struct gf_ranker *ranker)
@@ -32,7 +37,10 @@ static int open_input(struct gf_ranker *ranker, struct gf_error *err)
 	if (gf_run_open_input(run, err) || make_plan(ranker, err))
 		return -1;
 	open_stores(ranker);
-	return gf_run_choose_dialect(run, run->plan.dialect, err);
+	if (gf_run_choose_dialect(run, run->plan.dialect, err))
+		return -1;
+	return gf_run_choose_columns(
+	    run, &run->reader.schema, run->reader.where, gf_name_ranked_columns, ranker, err);
 }
 
 /* Reads the input a second time if a guess at the cutoff has proved too high. */
@@ -59,20 +67,44 @@ static int rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	    : gf_check_inputs(&job->input, &ranker->inputs, err);
 }
 
+static bool ends_in_period(const struct gf_columns *list, struct gf_text name)
+{
+	const uint8_t *bar = memrchr(name.bytes, '_', name.size);
+
+	for (size_t i = 0; bar && i < list->refs.count; i++)
+		if (list->refs.items[i].period &&
+		    gf_names_alike((struct gf_text){bar + 1, (size_t)(name.bytes + name.size - bar - 1)},
+		        gf_text_of(gf_period_word(list->refs.items[i].period))))
+			return true;
+	return false;
+}
+
+static bool adds(const void *context, struct gf_text name)
+{
+	const struct gf_ranker *ranker = context;
+
+	if (ranker->options->rank && gf_names_alike(name, gf_text_of("rank")))
+		return true;
+	return gf_ranks_keys(ranker) &&
+	    (gf_is_total_name(&ranker->totals, name) || ends_in_period(&ranker->key_refs, name) ||
+	        ends_in_period(&ranker->group_refs, name));
+}
+
 static int rank(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct gf_run *run = &ranker->run;
 	const struct gf_topk_job *options = ranker->options;
 
-	run->job->input.in_use[0] = &ranker->key_refs;
-	run->job->input.in_use[1] = &ranker->group_refs;
+	gf_input_use(&run->job->input, &ranker->key_refs);
+	gf_input_use(&run->job->input, &ranker->group_refs);
 	if (gf_columns_parse(&ranker->key_refs, run->job->keys,
-	        GF_TAKES_TYPES | (options->count ? 0 : GF_TAKES_DIRECTIONS), "--key", err) ||
-	    gf_columns_parse(&ranker->group_refs, options->groups, GF_TAKES_TYPES, "--group", err))
+	        GF_TAKES_TYPES | (gf_ranks_keys(ranker) ? 0 : GF_TAKES_DIRECTIONS), "--key", err) ||
+	    gf_columns_parse(&ranker->group_refs, options->groups, GF_TAKES_TYPES, "--group", err) ||
+	    gf_totals_parse(&ranker->totals, run, options, err) || gf_run_parse_options(run, adds, ranker, err))
 		return -1;
 	if (gf_run_open_output(run, err) || open_input(ranker, err))
 		return -1;
-	if (options->count ? gf_rank_counts(ranker, err) : rank_rows(ranker, err))
+	if (gf_ranks_keys(ranker) ? gf_rank_keys(ranker, err) : rank_rows(ranker, err))
 		return -1;
 	return gf_print_rankings(ranker, err) ? -1 : gf_run_commit(run, err);
 }
@@ -82,16 +114,18 @@ int gf_topk(struct gf_job *job, const struct gf_topk_job *options, struct gf_err
 	struct gf_ranker ranker = {.run.job = job,
 	    .options = options,
 	    .spilled_rows = {.memory = job->memory, .later_run_first = options->ties == GF_TIES_LAST},
-	    .spilled_counts.memory = job->memory,
+	    .spilled_keys.memory = job->memory,
 	    .cutoff_lock = PTHREAD_MUTEX_INITIALIZER};
 	int failed = rank(&ranker, err);
 
 	gf_run_close(&ranker.run);
 	gf_empty_rankings(&ranker);
 	gf_extsort_free(&ranker.spilled_rows);
-	gf_extsort_free(&ranker.spilled_counts);
+	gf_extsort_free(&ranker.spilled_keys);
 	gf_keymap_free(&ranker.groups.map);
-	gf_keymap_free(&ranker.counted.map);
+	gf_keymap_free(&ranker.keys.map);
+	gf_distinct_free(&ranker.distinct);
+	gf_totals_free(&ranker.totals);
 	gf_array_free(&ranker.cutoff);
 	gf_array_free(&ranker.inputs);
 	gf_columns_free(&ranker.key_refs);

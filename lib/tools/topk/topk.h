@@ -6,12 +6,25 @@
 
 #define GF_ALL_ROWS UINT64_MAX
 
+enum gf_total_kind { GF_COUNT, GF_SUM, GF_MEAN, GF_MIN, GF_MAX, GF_DISTINCT };
+
+/* Each kind's option without its dashes, which also starts the names of its columns. */
+extern const char *const gf_total_words[];
+
+struct gf_total_option {
+	enum gf_total_kind kind;
+	const char *columns; /* NULL for a count */
+};
+
 struct gf_topk_job {
 	uint64_t limit, offset;
 	const char *groups;
 	enum gf_null_order nulls;
 	enum gf_ties ties;
-	bool ascending, count, rank;
+	bool ascending, rank;
+	struct gf_total_option *totals; /* with any, keys are ranked and not rows */
+	size_t total_count;
+	int decimals; /* or -1 */
 };
 
 GF_MUST_USE int gf_topk(struct gf_job *, const struct gf_topk_job *, struct gf_error *err);

@@ -1,0 +1,86 @@
+#include "format/projection.h"
+
+#include "format/line.h"
+
+static int add_chosen(struct gf_projection *chosen, const struct gf_columns *list,
+    const struct gf_column_ref *ref, const struct gf_lookup *lookup, uint32_t input_width, struct gf_error *err)
+{
+	uint32_t first, count, named;
+
+	if (gf_find_range(list, ref, lookup, &first, &count, err))
+		return -1;
+	bool by_name = ref->first == 0 && gf_find_name(lookup->schema, gf_ref_name(list, ref), &named);
+
+	if (ref->open_from && !by_name)
+		return gf_array_push(
+		    chosen, ((struct gf_chosen_column){.index = ref->open_from - 1, .is_open = true}), err);
+	for (uint32_t index = first; index < first + count; index++) {
+		bool is_added = by_name && index >= input_width;
+		struct gf_chosen_column column = {is_added ? index - input_width : index, is_added, false};
+
+		if (gf_array_push(chosen, column, err))
+			return -1;
+	}
+	return 0;
+}
+
+int gf_find_projection(struct gf_projection *chosen, const struct gf_columns *list,
+    const struct gf_lookup *lookup, uint32_t input_width, bool lenient, struct gf_error *err)
+{
+	chosen->count = 0;
+	for (const struct gf_column_ref *ref = list->refs.items; ref < list->refs.items + list->refs.count;
+	     ref++) {
+		uint32_t index;
+		bool is_unknown =
+		    gf_is_name(ref) && !gf_find_name(lookup->schema, gf_ref_name(list, ref), &index);
+
+		if (lenient && is_unknown
+		        ? gf_array_push(chosen, (struct gf_chosen_column){.index = GF_MAX_COLUMNS}, err)
+		        : add_chosen(chosen, list, ref, lookup, input_width, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int write_held(struct gf_line *line, size_t index, struct gf_error *err)
+{
+	if (index >= line->held.fields.count)
+		return gf_line_fill(line, NULL, 0, err);
+	const struct gf_held_field *field = &line->held.fields.items[index];
+
+	switch (field->kind) {
+	case GF_HELD_CELL: return gf_line_cell(line, field->cell, err);
+	case GF_HELD_TEXT:
+		return gf_line_text(
+		    line, (struct gf_text){line->held.text.data + field->text_start, field->size}, err);
+	case GF_HELD_NUMBER: return gf_line_number(line, field->number, field->size, err);
+	default: return gf_line_fill(line, field->fill, field->size, err);
+	}
+}
+
+static int write_chosen(struct gf_line *line, const struct gf_projection *chosen, struct gf_error *err)
+{
+	for (size_t i = 0; i < chosen->count; i++) {
+		struct gf_chosen_column column = chosen->items[i];
+		size_t first = (size_t)column.index + (column.is_added ? line->held.input_width : 0);
+		size_t end = column.is_open ? line->held.fields.count : first + 1;
+
+		for (size_t index = first; index < end; index++)
+			if (write_held(line, index, err))
+				return -1;
+	}
+	return 0;
+}
+
+int gf_project(struct gf_line *line, struct gf_error *err)
+{
+	const struct gf_projection *chosen = line->projection;
+	size_t start = line->out.size;
+
+	line->projection = NULL;
+	int failed = write_chosen(line, chosen, err) ? -1 : gf_line_keep_visible(line, start, err);
+
+	line->projection = chosen;
+	line->held.fields.count = line->held.text.size = line->held.input_width = 0;
+	return failed;
+}

@@ -1,0 +1,21 @@
+/* Periods as commands write them, and times as options give them. */
+#pragma once
+
+#include "schema/columns.h"
+
+struct gf_period_room {
+	char text[24];
+};
+
+/* The period that a good field of such a column falls in, as 2024-01 or 2024-01-31T08:00. Empty for a null. */
+struct gf_text gf_period_text(
+    const struct gf_plan *, const struct gf_column *, struct gf_text field, struct gf_period_room *);
+/* Appends the name under which a key column is written: its own, and _day or the like if it has a period. */
+GF_MUST_USE int gf_append_key_name(
+    struct gf_buffer *, const struct gf_schema *, const struct gf_column *, struct gf_error *err);
+
+/*
+ * An option may give a time in the column's type, as an ISO time, or as its period is written. This changes the
+ * column and the text so that the one reads the other.
+ */
+GF_MUST_USE int gf_adapt_to_option(struct gf_column *, struct gf_buffer *text, struct gf_error *err);

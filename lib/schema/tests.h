@@ -1,0 +1,35 @@
+/* The TESTs of --where and --where-not: parsed from text, and then made into a filter for a schema. */
+#pragma once
+
+#include "row/filter.h"
+#include "schema/plan.h"
+
+struct gf_where {
+	const char *test;
+	bool negated;
+};
+
+struct gf_parsed_test {
+	const char *option, *value;
+	uint8_t passing;
+	bool negated;
+};
+
+/* Starts as zeros. */
+struct gf_tests {
+	struct gf_columns columns; /* one for each test */
+	struct GF_ARRAY(struct gf_parsed_test) parsed;
+
+	struct GF_ARRAY(struct gf_test) tests;
+	struct GF_ARRAY(struct gf_operand) operands;
+	struct gf_u64s words;
+};
+
+/* Adds a test, whose text must outlive it. A mistake is bad usage. */
+GF_MUST_USE int gf_tests_parse(struct gf_tests *, struct gf_where, struct gf_error *err);
+/* Finds the columns, has the plan require them, and reads the values in their types. `where` starts any
+ * message. */
+GF_MUST_USE int gf_tests_find(
+    struct gf_tests *, struct gf_plan *, const struct gf_schema *, const char *where, struct gf_error *err);
+struct gf_filter gf_filter_of(const struct gf_tests *);
+void gf_tests_free(struct gf_tests *);

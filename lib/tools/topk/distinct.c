@@ -1,0 +1,181 @@
+#include "tools/topk/distinct.h"
+
+#include "base/prefetch.h"
+#include "row/key.h"
+
+int gf_distinct_open(struct gf_distinct *distinct, const struct gf_totals *totals, struct gf_error *err)
+{
+	distinct->totals = totals;
+	distinct->spilled.memory = totals->run->job->memory;
+	int failed = gf_keymap_open(&distinct->pairs, totals->run->job->threads, 0, err);
+
+	distinct->pairs.shards.section = GF_SECTION_NUMBER;
+	return failed;
+}
+
+static int list_pairs(const struct gf_distinct *distinct, const struct gf_total *total,
+    struct gf_step_pairs *local, const struct gf_step *step, struct gf_error *err)
+{
+	const struct gf_plan *plan = step->pass->task.plan;
+	const uint64_t *words = gf_words_of(&step->batch, total->value_column, GF_AS_ORDER);
+	uint32_t place = gf_first_value(plan) + total->value_column;
+	struct gf_buffer *bytes = &local->bytes;
+
+	if (gf_array_reserve(&local->keys, step->batch.count, err))
+		return -1;
+	for (uint32_t row = 0; row < step->batch.count; row++) {
+		uint8_t *record = step->found->records.items[row];
+		struct gf_span field = gf_step_fields(step, row)[place];
+		bool null;
+
+		if (!record || words[row] == GF_ORDER_NULL_LAST)
+			continue;
+		if (gf_buffer_reserve(bytes, sizeof record + gf_key_bound(field.size), err))
+			return -1;
+		uint8_t *start = bytes->data + bytes->size;
+
+		gf_store64(start, (uintptr_t)gf_total_state(total, record, uint64_t));
+		uint8_t *end = gf_put_key_column(start + sizeof record, plan,
+		    gf_total_column(distinct->totals, total), step->chunk->data, field, &null);
+
+		local->keys.items[local->keys.count++] =
+		    (struct gf_span){(uint32_t)bytes->size + GF_KEY_ENCODED, (uint32_t)(end - start)};
+		bytes->size += (size_t)(end - start);
+	}
+	return bytes->size < GF_KEY_ENCODED
+	    ? 0
+	    : gf_fail(err, "the fields of --distinct are too long together; give it fewer columns");
+}
+
+int gf_distinct_add(
+    struct gf_distinct *distinct, struct gf_step_pairs *local, struct gf_step *step, struct gf_error *err)
+{
+	static const struct gf_aggregate nothing;
+	const struct gf_totals *totals = distinct->totals;
+
+	local->bytes.size = local->keys.count = 0;
+	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
+	     total++)
+		if (total->kind == GF_DISTINCT && !total->shares_state &&
+		    list_pairs(distinct, total, local, step, err))
+			return -1;
+	struct gf_batch pairs = {
+	    .count = (uint32_t)local->keys.count, .keys = local->keys.items, .key_bytes = local->bytes.data};
+
+	if (!(pairs.values = gf_array_room(&local->hashes, pairs.count, err)) ||
+	    gf_found_keys_reset(&local->found, pairs.count, err))
+		return -1;
+	for (uint32_t i = 0; i < pairs.count; i++)
+		pairs.values[i] = gf_hash(distinct->pairs.hasher,
+		    gf_key_bytes(step->chunk, &pairs, pairs.keys[i]), pairs.keys[i].size);
+	return gf_add_through_partials(&local->seen,
+	    &(struct gf_adding){&distinct->pairs, &local->found, step, &pairs, &nothing, NULL}, err);
+}
+
+int gf_distinct_commit(struct gf_distinct *distinct, const struct gf_step_pairs *local, struct gf_error *err)
+{
+	return gf_keymap_commit(&distinct->pairs, &local->found, err);
+}
+
+void gf_step_pairs_close(struct gf_distinct *distinct, struct gf_step_pairs *local)
+{
+	gf_found_keys_close(&distinct->pairs, &local->found);
+	gf_partials_free(&local->seen);
+	gf_buffer_free(&local->bytes);
+	gf_array_free(&local->keys);
+	gf_array_free(&local->hashes);
+}
+
+static int start_afresh(struct gf_distinct *distinct, struct gf_error *err)
+{
+	gf_keymap_free(&distinct->pairs);
+	return gf_distinct_open(distinct, distinct->totals, err);
+}
+
+static int write_run(struct gf_distinct *distinct, struct gf_ranked *sorted, struct gf_error *err)
+{
+	const struct gf_job *job = distinct->totals->run->job;
+	const struct gf_keymap *pairs = &distinct->pairs;
+
+	for (size_t i = 0; i < pairs->count; i++) {
+		struct gf_text pair = gf_record_key(pairs->records[i]);
+
+		sorted[i] =
+		    (struct gf_ranked){gf_hash(pairs->hasher, pair.bytes, pair.size), pairs->records[i]};
+	}
+	if (job->host->sort(job->host, sorted, pairs->count, err))
+		return -1;
+	for (size_t i = 0; i < pairs->count; i++) {
+		__builtin_prefetch(sorted[i + GF_LEAD < pairs->count ? i + GF_LEAD : i].item);
+		if (gf_extsort_put_bytes(
+		        &distinct->spilled, 0, sorted[i].word, gf_record_key(sorted[i].item), err))
+			return -1;
+	}
+	return gf_extsort_end_run(&distinct->spilled, err);
+}
+
+int gf_distinct_spill(struct gf_distinct *distinct, struct gf_error *err)
+{
+	if (distinct->pairs.count == 0)
+		return 0;
+	gf_keymap_seal(&distinct->pairs);
+	struct gf_ranked *sorted = gf_bulk_alloc(distinct->pairs.count, sizeof *sorted, err);
+	bool failed = !sorted || write_run(distinct, sorted, err);
+
+	gf_bulk_free(sorted);
+	return failed ? -1 : start_afresh(distinct, err);
+}
+
+static uint64_t *counter_of(const uint8_t *pair)
+{
+	return (uint64_t *)(uintptr_t)gf_load64(pair);
+}
+
+/* `seen` has the pairs with this one's hash so far, which is almost never more than one. */
+static int count_if_new(const struct gf_kept *pair, struct gf_buffer *seen, struct gf_error *err)
+{
+	for (size_t at = 0; at < seen->size; at += gf_kept_size((const struct gf_kept *)(seen->data + at))) {
+		const struct gf_kept *other = (const struct gf_kept *)(seen->data + at);
+
+		if (other->size == pair->size &&
+		    memcmp(gf_kept_bytes(other), gf_kept_bytes(pair), pair->size) == 0)
+			return 0;
+	}
+	++*counter_of(gf_kept_bytes(pair));
+	return gf_buffer_append(seen, pair, gf_kept_size(pair), err);
+}
+
+static int count_spilled(struct gf_extsort *spilled, struct gf_error *err)
+{
+	struct gf_buffer seen = {0};
+	bool failed = gf_extsort_rewind(spilled, err);
+
+	for (uint64_t hash = 0; !failed && spilled->next;) {
+		seen.size = spilled->next->row.word == hash ? seen.size : 0;
+		hash = spilled->next->row.word;
+		failed = count_if_new(spilled->next->row.item, &seen, err) || gf_extsort_advance(spilled, err);
+	}
+	gf_buffer_free(&seen);
+	gf_extsort_free(spilled);
+	return failed ? -1 : 0;
+}
+
+int gf_distinct_count(struct gf_distinct *distinct, struct gf_error *err)
+{
+	uint8_t **records = distinct->pairs.records;
+
+	if (distinct->spilled.runs.count)
+		return gf_distinct_spill(distinct, err) ? -1 : count_spilled(&distinct->spilled, err);
+	for (size_t i = 0, count = distinct->pairs.count; i < count; i++) {
+		__builtin_prefetch(
+		    counter_of(gf_record_key(records[i + GF_LEAD < count ? i + GF_LEAD : i]).bytes), 1);
+		++*counter_of(gf_record_key(records[i]).bytes);
+	}
+	return start_afresh(distinct, err);
+}
+
+void gf_distinct_free(struct gf_distinct *distinct)
+{
+	gf_keymap_free(&distinct->pairs);
+	gf_extsort_free(&distinct->spilled);
+}

@@ -1,0 +1,290 @@
+/*
+ * gtopk with totals: groups rows by key, with the group's columns in front, and then ranks the keys. What is
+ * kept or spilled of a key is its results and then its record.
+ */
+#include "base/prefetch.h"
+#include "row/key.h"
+#include "schema/period.h"
+#include "tools/topk/ranker.h"
+
+/*
+ * A record goes on with how its key was first written: a byte with the line end and this flag, and then, unless
+ * the flag is set, each field after its size.
+ */
+enum { SPELLED_AS_KEY = 4 };
+
+static size_t spelling_bound(void *context, struct gf_step *step, uint32_t row)
+{
+	size_t bound = 1;
+
+	(void)context;
+	for (uint32_t i = 0; i < step->pass->task.plan->key_count; i++)
+		bound += GF_VARINT_MAX + gf_step_fields(step, row)[i].size;
+	return bound;
+}
+
+static uint8_t *put_spelling(
+    void *context, struct gf_step *step, uint32_t row, uint8_t *out, struct gf_error *err)
+{
+	const struct gf_span *fields = gf_step_fields(step, row);
+	uint32_t count = step->pass->task.plan->key_count;
+	struct gf_text key = gf_step_key(step, row);
+	bool as_key = count == 1 && fields->size == key.size &&
+	    gf_same_bytes(step->chunk->data + fields->start, key.bytes, key.size);
+
+	(void)context, (void)err;
+	*out++ = (uint8_t)(gf_step_line_end(step, row) | (as_key ? SPELLED_AS_KEY : 0));
+	for (uint32_t i = 0; !as_key && i < count; i++)
+		out = gf_copy_loosely(
+		    gf_put_varint(out, fields[i].size), step->chunk->data + fields[i].start, fields[i].size);
+	return out;
+}
+
+static int update(void *ranker, struct gf_step *step, struct gf_update rows, struct gf_error *err)
+{
+	return gf_totals_update(&((struct gf_ranker *)ranker)->totals, step, rows, err);
+}
+
+static int merge(void *context, void *state, void *partial, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	size_t size = ranker->totals.state_size;
+
+	return gf_totals_merge(
+	    &ranker->totals, (uint8_t *)state + size, (uint8_t *)partial + size, &ranker->keys.map.arena, err);
+}
+
+static int add_pairs(void *ranker, struct gf_step *step, struct gf_error *err)
+{
+	return gf_distinct_add(&((struct gf_ranker *)ranker)->distinct, step->local, step, err);
+}
+
+static int commit_pairs(void *ranker, struct gf_step *step, struct gf_error *err)
+{
+	return gf_distinct_commit(&((struct gf_ranker *)ranker)->distinct, step->local, err);
+}
+
+static void close_pairs(void *ranker, struct gf_step *step)
+{
+	gf_step_pairs_close(&((struct gf_ranker *)ranker)->distinct, step->local);
+}
+
+static int spill_pairs(void *ranker, struct gf_error *err)
+{
+	return gf_distinct_spill(&((struct gf_ranker *)ranker)->distinct, err);
+}
+
+static int count_pairs(struct gf_ranker *ranker, struct gf_error *err)
+{
+	return ranker->totals.has_distinct ? gf_distinct_count(&ranker->distinct, err) : 0;
+}
+
+static int finish_key(
+    const struct gf_ranker *ranker, const uint8_t *record, struct gf_buffer *out, struct gf_error *err)
+{
+	const uint8_t *spelling = gf_record_extra(record), *end = spelling + 1;
+
+	for (uint32_t i = 0; !(*spelling & SPELLED_AS_KEY) && i < ranker->run.plan.key_count; i++)
+		end = gf_record_extra(end);
+	out->size = 0;
+	return gf_append_results(&ranker->totals, record, out, err)
+	    ? -1
+	    : gf_buffer_append(out, record, (size_t)(end - record), err);
+}
+
+static int emit_keys(void *context, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+	const struct gf_keymap *map = &ranker->keys.map;
+	struct gf_buffer key = {0};
+	bool failed = count_pairs(ranker, err);
+
+	for (size_t i = 0; !failed && i < map->count; i++)
+		failed = finish_key(ranker, map->records[i], &key, err) ||
+		    gf_extsort_put_bytes(&ranker->spilled_keys, gf_keymap_first(map, i), 0,
+		        (struct gf_text){key.data, key.size}, err);
+	gf_buffer_free(&key);
+	return failed ? -1 : gf_extsort_end_run(&ranker->spilled_keys, err);
+}
+/* The ranking of the group whose columns start this key. Returns NULL with err set. */
+static struct gf_ranking *ranking_for(struct gf_ranker *ranker, const uint8_t *record, struct gf_error *err)
+{
+	struct gf_text group = {gf_record_key(record).bytes, 0};
+
+	if (!ranker->group_width)
+		return &ranker->single;
+
+	for (uint32_t i = 0; i < ranker->group_width; i++)
+		group.size += GF_KEY_LENGTH_SIZE + gf_load_prefix(group.bytes + group.size, GF_KEY_LENGTH_SIZE);
+	uint8_t *found = gf_keymap_add(&ranker->groups.map, group, (struct gf_text){0}, err);
+
+	return found ? gf_record_state(found, struct gf_ranking) : NULL;
+}
+
+struct offering {
+	struct gf_ranker *ranker;
+	struct gf_buffer finished, packed;
+	uint64_t spill_above; /* this much bulk memory */
+};
+
+static int offer_finished(struct offering *job, struct gf_text key, struct gf_error *err)
+{
+	struct gf_ranker *ranker = job->ranker;
+	const uint8_t *record = gf_skip_results(&ranker->totals, key.bytes);
+	struct gf_span field;
+	uint64_t word;
+
+	if (!gf_rank_word(&ranker->totals, key.bytes, &field, &word) && ranker->options->nulls == GF_NULLS_DROP)
+		return 0;
+	struct gf_ranking *ranking = ranking_for(ranker, record, err);
+
+	if (!ranking || !gf_may_rank(ranker->stores, ranking, word))
+		return ranking ? 0 : -1;
+	job->packed.size = 0;
+	if (gf_pack_row(&job->packed, &ranker->totals.ranking, key.bytes,
+	        (struct gf_span){0, (uint32_t)key.size}, &field, word,
+	        *gf_record_extra(record) % SPELLED_AS_KEY, err) ||
+	    gf_offer(ranker->stores, ranking, (struct gf_ranked){word, job->packed.data}, err))
+		return -1;
+	if (gf_bulk_held() <= job->spill_above)
+		return 0;
+	int failed = gf_spill_rankings(ranker, err);
+
+	job->spill_above = gf_spill_threshold(ranker->run.job->memory);
+	return failed;
+}
+
+static inline int offer_record(struct offering *job, const uint8_t *record, struct gf_error *err)
+{
+	struct gf_ranker *ranker = job->ranker;
+	uint64_t word;
+
+	if (gf_quick_rank_word(&ranker->totals, record, &word)) {
+		struct gf_ranking *ranking = ranking_for(ranker, record, err);
+
+		if (!ranking || !gf_may_rank(ranker->stores, ranking, word))
+			return ranking ? 0 : -1;
+	}
+	if (finish_key(ranker, record, &job->finished, err))
+		return -1;
+	return offer_finished(job, (struct gf_text){job->finished.data, job->finished.size}, err);
+}
+
+/* In order of first appearance, which settles ties. The keys are all in the map, or all in sorted runs. */
+static int offer_keys(struct offering *job, struct gf_error *err)
+{
+	struct gf_extsort *spill = &job->ranker->spilled_keys;
+	uint8_t **records = job->ranker->keys.map.records;
+
+	for (size_t i = 0, count = job->ranker->keys.map.count; i < count; i++) {
+		__builtin_prefetch(records[i + GF_LEAD < count ? i + GF_LEAD : i] - sizeof(uint64_t));
+		if (offer_record(job, records[i], err))
+			return -1;
+	}
+	if (gf_extsort_rewind(spill, err))
+		return -1;
+	while (spill->next) {
+		const struct gf_kept *key = spill->next->row.item;
+
+		if (offer_finished(job, (struct gf_text){gf_kept_bytes(key), key->size}, err) ||
+		    gf_extsort_advance(spill, err))
+			return -1;
+	}
+	return 0;
+}
+
+static int group_rows(struct gf_ranker *ranker, struct gf_error *err)
+{
+	struct gf_run *run = &ranker->run;
+	const struct gf_totals *totals = &ranker->totals;
+	struct gf_aggregate aggregate = {totals->state_size, spelling_bound, put_spelling, update, merge,
+	    emit_keys, totals->counts_alone ? GF_MERGE_REPEATS : GF_LINK_REPEATS, .reads_only_fields = true};
+	struct gf_pass pass = {.run = run, .context = ranker, .runs_ahead = true};
+	uint8_t spelling = (uint8_t)run->reader.schema.line_end;
+
+	if (gf_groups_open(&ranker->keys, aggregate, run->job->threads, err))
+		return -1;
+	/* The totals of everything have their row even if no input reaches them. */
+	if (run->plan.key_count == 0 && run->reader.has_bytes &&
+	    !gf_keymap_add(&ranker->keys.map, (struct gf_text){(const uint8_t[GF_SLACK]){0}, 0},
+	        (struct gf_text){&spelling, 1}, err))
+		return -1;
+	if (totals->has_distinct) {
+		pass.local_size = sizeof(struct gf_step_pairs);
+		pass.work = add_pairs;
+		pass.commit = commit_pairs;
+		pass.close = close_pairs;
+		pass.spill = spill_pairs;
+		if (gf_distinct_open(&ranker->distinct, totals, err))
+			return -1;
+	}
+	return gf_group_by(&ranker->keys, &pass, err) ? -1 : count_pairs(ranker, err);
+}
+
+int gf_rank_keys(struct gf_ranker *ranker, struct gf_error *err)
+{
+	if (gf_keymap_open(&ranker->groups.map, 1, sizeof(struct gf_ranking), err) || group_rows(ranker, err))
+		return -1;
+	gf_keymap_seal(&ranker->keys.map);
+	struct offering job = {.ranker = ranker, .spill_above = gf_spill_threshold(ranker->run.job->memory)};
+	int failed = offer_keys(&job, err);
+
+	gf_buffer_free(&job.finished);
+	gf_buffer_free(&job.packed);
+	gf_keymap_free(&ranker->keys.map);
+	return failed;
+}
+
+int gf_print_key(
+    const struct gf_ranker *ranker, struct gf_line *line, const struct gf_kept *kept, struct gf_error *err)
+{
+	const struct gf_plan *plan = &ranker->run.plan;
+	const uint8_t *record = gf_skip_results(&ranker->totals, gf_kept_bytes(kept));
+	const uint8_t *spelling = gf_record_extra(record),
+	              *at = *spelling & SPELLED_AS_KEY ? record : spelling + 1;
+	struct gf_period_room room;
+
+	if (gf_print_results(&ranker->totals, line, gf_kept_bytes(kept), err))
+		return -1;
+	for (const struct gf_column *column = plan->columns; column < plan->columns + plan->key_count;
+	     column++) {
+		struct gf_text field = gf_record_key(at);
+
+		if (column->period
+		        ? gf_line_text(line, gf_period_text(plan, column, field, &room), err)
+		        : gf_line_cell(
+		              line, (struct gf_cell){&ranker->run.reader.schema, column->index, field}, err))
+			return -1;
+		at = field.bytes + field.size;
+	}
+	return 0;
+}
+
+static int name_period(struct gf_header *header, const struct gf_schema *schema, const struct gf_column *column,
+    struct gf_error *err)
+{
+	struct gf_buffer name = {0};
+	bool failed = gf_append_key_name(&name, schema, column, err) ||
+	    gf_header_name(header, NULL, (struct gf_text){name.data, name.size}, err);
+
+	gf_buffer_free(&name);
+	return failed ? -1 : 0;
+}
+int gf_name_key_columns(const struct gf_ranker *ranker, struct gf_header *header, struct gf_error *err)
+{
+	const struct gf_plan *plan = &ranker->run.plan;
+	const struct gf_schema *schema = &ranker->run.reader.schema;
+
+	if (gf_name_totals(&ranker->totals, header, err))
+		return -1;
+	for (uint32_t i = 0; i < plan->key_count; i++) {
+		bool whole = plan->columns[i].index == GF_WHOLE_ROW;
+		uint32_t first = whole ? 0 : plan->columns[i].index, end = whole ? schema->width : first + 1;
+
+		for (uint32_t index = first; index < end; index++)
+			if (plan->columns[i].period ? name_period(header, schema, &plan->columns[i], err)
+			                            : gf_header_column(header, NULL, schema, index, err))
+				return -1;
+	}
+	return 0;
+}
