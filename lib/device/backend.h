@@ -38,6 +38,7 @@ struct gf_task {
 	bool wants_fields;
 	struct gf_hasher hasher; /* KEYS, and ROUTE by the native hash */
 
+	bool may_skip_hashes;        /* KEYS: the command can make the few that it needs */
 	enum gf_reduction reduction; /* KEYS */
 	uint64_t group_limit;        /* at least 1 */
 
@@ -85,6 +86,7 @@ struct gf_batch {
 	uint32_t blank_count, filtered_count;
 	uint32_t row_count;  /* all rows, with the blank, bad and dropped ones */
 	uint32_t line_count; /* terminators, those in quotes too; or records */
+	bool lacks_hashes;   /* `values` is only room for them */
 	bool on_gpu;
 };
 
@@ -93,6 +95,21 @@ GF_HD const uint8_t *gf_key_bytes(
 {
 	return key.start & GF_KEY_ENCODED ? batch->key_bytes + (key.start - GF_KEY_ENCODED)
 	                                  : chunk->data + key.start;
+}
+
+/* Hashes the keys of the listed rows, or of the first `count` for NULL. */
+GF_HD void gf_hash_keys(struct gf_hasher hasher, const struct gf_chunk *chunk, const struct gf_batch *batch,
+    const uint32_t *rows, uint32_t count)
+{
+	const struct gf_chunk chunk_copy = *chunk;
+	const struct gf_batch copy = *batch;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t row = rows ? rows[i] : i;
+
+		copy.values[row] =
+		    gf_hash(hasher, gf_key_bytes(&chunk_copy, &copy, copy.keys[row]), copy.keys[row].size);
+	}
 }
 
 GF_HD uint64_t *gf_words_of(const struct gf_batch *batch, uint32_t value_column, unsigned use)

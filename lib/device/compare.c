@@ -95,7 +95,8 @@ static const char *row_difference(const struct comparison *job, uint32_t row, ui
 	const struct gf_task *task = job->task;
 	const struct gf_batch *a = job->plain, *b = job->other;
 	bool has_keys = task->kind == GF_TASK_KEYS;
-	bool has_values = task->kind != GF_TASK_ROWS && task->kind != GF_TASK_SELECT;
+	bool has_values =
+	    task->kind != GF_TASK_ROWS && task->kind != GF_TASK_SELECT && !a->lacks_hashes && !b->lacks_hashes;
 	bool has_prefixes = task->kind == GF_TASK_SELECT || (has_keys && task->plan->order_count);
 	size_t columns = task->wants_fields ? gf_column_count(task->plan) : 0;
 

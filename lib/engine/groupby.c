@@ -37,6 +37,11 @@ static struct local *local_of(const struct level *level, const struct gf_step *s
 	return (struct local *)((char *)step->local + level->job->user->local_size);
 }
 
+static bool uses_partials(const struct gf_groups *groups)
+{
+	return !groups->aggregate.update || groups->aggregate.merge;
+}
+
 static int add_batch(const struct level *level, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_groups *groups = level->job->groups;
@@ -47,7 +52,7 @@ static int add_batch(const struct level *level, struct gf_step *step, struct gf_
 	step->found = &local->found;
 	if (gf_found_keys_reset(step->found, step->batch.count, err))
 		return -1;
-	if (groups->aggregate.update && !groups->aggregate.merge)
+	if (!uses_partials(groups))
 		return gf_keymap_add_rows(&adding, NULL, step->batch.count, err);
 	if (gf_add_through_partials(&local->partials, &adding, err))
 		return -1;
@@ -144,6 +149,7 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 	        .plan = partition ? &level->job->spilled_plan : NULL,
 	        .wants_fields = true,
 	        .hasher = groups->map.hasher,
+	        .may_skip_hashes = uses_partials(groups),
 	        .reduction = groups->aggregate.reduction,
 	        .group_limit = user->task.group_limit},
 	    .source = partition,

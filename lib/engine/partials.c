@@ -16,32 +16,45 @@ static inline struct entry *entry_at(const struct gf_partials *table, size_t num
 	return (struct entry *)(table->entries + (number + 1) * table->entry_size) - 1;
 }
 
-GF_HD struct entry entry_for(struct gf_text key, uint64_t hash)
+/* For a key of up to INLINE_KEY bytes. One product is enough here, and most rows then need no other hash. */
+GF_HD struct entry short_entry(struct gf_hasher hasher, struct gf_text key)
 {
-	struct entry entry = {.size = (uint32_t)key.size, .hash = (uint32_t)(hash >> 32)};
+	struct entry entry = {.size = (uint32_t)key.size};
 
-	gf_load_pair(key.bytes, gf_min(key.size, INLINE_KEY), &entry.low, &entry.high);
+	gf_load_pair(key.bytes, key.size, &entry.low, &entry.high);
+	entry.hash = (uint32_t)(gf_fold(entry.low ^ hasher.mask, entry.high ^ hasher.start) >> 32);
 	return entry;
 }
 
-/* The slot that has the key's entry, or the empty one where that would go. */
-GF_HD uint16_t *find(const struct gf_partials *table, struct gf_text key, uint64_t hash)
+GF_HD struct entry entry_for(struct gf_hasher hasher, struct gf_text key)
 {
-	struct entry wanted = entry_for(key, hash);
+	if (key.size <= INLINE_KEY)
+		return short_entry(hasher, key);
+	return (struct entry){gf_load64(key.bytes), gf_load64(key.bytes + 8), (uint32_t)key.size,
+	    (uint32_t)(gf_hash(hasher, key.bytes, key.size) >> 32), NULL};
+}
+
+GF_HD bool are_alike(const struct entry *a, const struct entry *b)
+{
+	return a->low == b->low && a->high == b->high && a->size == b->size;
+}
+
+/* The slot that has the key's entry, or the empty one where that would go. */
+static __attribute__((noinline)) uint16_t *find(const struct gf_partials *table, struct gf_text key)
+{
+	struct entry wanted = entry_for(table->hasher, key);
 
 	for (uint32_t at = wanted.hash;; at++) {
 		uint16_t *slot = &table->slots[at & table->slot_mask];
 		const struct entry *entry = entry_at(table, *slot);
-		bool alike = ((entry->low ^ wanted.low) | (entry->high ^ wanted.high) |
-		                 (entry->size ^ wanted.size)) == 0;
 
-		if (GF_LIKELY(alike && key.size <= INLINE_KEY) || !*slot)
-			return slot;
-		if (alike && gf_same_bytes(gf_record_key(entry->record).bytes, key.bytes, key.size))
+		if (!*slot ||
+		    (are_alike(entry, &wanted) &&
+		        (key.size <= INLINE_KEY ||
+		            gf_same_bytes(gf_record_key(entry->record).bytes, key.bytes, key.size))))
 			return slot;
 	}
 }
-
 static int make_slots(struct gf_partials *table, uint32_t count, struct gf_error *err)
 {
 	uint16_t *slots = gf_alloc(count, sizeof *slots, err);
@@ -61,11 +74,12 @@ static int make_slots(struct gf_partials *table, uint32_t count, struct gf_error
 	return 0;
 }
 
-static int open_table(
-    struct gf_partials *table, size_t state_size, const struct gf_job *job, struct gf_error *err)
+static int open_table(struct gf_partials *table, const struct gf_adding *adding, struct gf_error *err)
 {
+	const struct gf_job *job = adding->step->pass->run->job;
 	size_t memory = gf_min(job->memory / 16 / job->threads, MOST_MEMORY);
-	table->entry_size = state_size + sizeof(struct entry);
+	table->hasher = adding->map->hasher;
+	table->entry_size = adding->aggregate->state_size + sizeof(struct entry);
 	table->capacity =
 	    (uint32_t)gf_min(memory / (table->entry_size + SLOTS_PER_KEY * sizeof *table->slots), MOST_KEYS) +
 	    1;
@@ -75,28 +89,55 @@ static int open_table(
 	return make_slots(table, FEWEST_SLOTS, err);
 }
 
-/* Gives the rows that are found their entry as their record, or the real one if there is nothing to update. */
-static void look_up(struct gf_partials *partials, const struct gf_adding *job)
+/* Gives the rows that are found their entry as their record. Nearly all are settled by their first slot. */
+GF_HD void look_up(struct gf_partials *partials, const struct gf_adding *job, bool has_encoded_keys)
 {
 	const struct gf_partials table = *partials;
 	const struct gf_chunk chunk = *job->step->chunk;
 	const struct gf_batch batch = *job->batch;
-	uint8_t **records = job->found->records.items;
-	uint32_t *hit = table.hits.items, *miss = table.misses.items;
-	bool has_states = job->aggregate->update;
+	uint8_t **records = job->found->records.items, *first = (uint8_t *)entry_at(&table, 0);
+	uint32_t *hit = table.hits.items;
 
-	for (uint32_t row = 0; row < batch.count; row++) {
-		struct gf_text key = {gf_key_bytes(&chunk, &batch, batch.keys[row]), batch.keys[row].size};
-		uint16_t number = *find(&table, key, batch.values[row]);
-		struct entry *entry = entry_at(&table, number);
+	for (size_t row = 0; row < batch.count; row++) {
+		struct gf_span span = batch.keys[row];
+		struct gf_text key = {
+		    has_encoded_keys ? gf_key_bytes(&chunk, &batch, span) : chunk.data + span.start, span.size};
+		uint8_t *entry = NULL;
 
-		records[row] = has_states ? (uint8_t *)entry : entry->record;
-		*(GF_LIKELY(number) ? hit++ : miss++) = row;
+		if (GF_LIKELY(key.size <= INLINE_KEY)) {
+			struct entry wanted = short_entry(table.hasher, key);
+
+			entry = first + table.slots[wanted.hash & table.slot_mask] * table.entry_size;
+			if (GF_LIKELY(are_alike((struct entry *)entry, &wanted))) {
+				records[row] = entry;
+				*hit++ = (uint32_t)row;
+				continue;
+			}
+		}
+		if (entry != first)
+			entry = (uint8_t *)entry_at(partials, *find(partials, key));
+		records[row] = entry;
+		*(entry == first ? &partials->misses.items[partials->misses.count++] : hit++) = (uint32_t)row;
 	}
 	partials->hits.count = (size_t)(hit - table.hits.items);
-	partials->misses.count = (size_t)(miss - table.misses.items);
 }
 
+static __attribute__((noinline)) void look_up_in_chunk(struct gf_partials *table, const struct gf_adding *job)
+{
+	look_up(table, job, false);
+}
+
+static __attribute__((noinline)) void look_up_anywhere(struct gf_partials *table, const struct gf_adding *job)
+{
+	look_up(table, job, true);
+}
+
+static int add_to_keymap(struct gf_adding *job, const uint32_t *rows, uint32_t count, struct gf_error *err)
+{
+	if (job->batch->lacks_hashes)
+		gf_hash_keys(job->map->hasher, job->step->chunk, job->batch, rows, count);
+	return gf_keymap_add_rows(job, rows, count, err);
+}
 static int update_hits(const struct gf_partials *table, const struct gf_adding *job, struct gf_error *err)
 {
 	for (size_t done = 0; job->aggregate->update && done < table->hits.count; done += GF_UPDATED_AT_ONCE) {
@@ -122,13 +163,13 @@ static int enter_misses(struct gf_partials *table, const struct gf_adding *job, 
 			return -1;
 		struct gf_span span = job->batch->keys[row];
 		struct gf_text key = {gf_key_bytes(job->step->chunk, job->batch, span), span.size};
-		uint16_t *slot = find(table, key, job->batch->values[row]);
+		uint16_t *slot = find(table, key);
 
 		if (*slot)
 			continue;
 		memset(table->entries + table->count * table->entry_size, 0, job->aggregate->state_size);
 		*slot = (uint16_t)table->count++;
-		*entry_at(table, *slot) = entry_for(key, job->batch->values[row]);
+		*entry_at(table, *slot) = entry_for(table->hasher, key);
 		entry_at(table, *slot)->record = record;
 	}
 	return 0;
@@ -138,20 +179,22 @@ int gf_add_through_partials(struct gf_partials *table, struct gf_adding *job, st
 {
 	uint32_t count = job->batch->count;
 
-	table->hits.count = 0;
+	table->hits.count = table->misses.count = 0;
 	if (table->idle_chunks) {
 		table->idle_chunks--;
-		return gf_keymap_add_rows(job, NULL, count, err);
+		return add_to_keymap(job, NULL, count, err);
 	}
-	if (!table->entries && open_table(table, job->aggregate->state_size, job->step->pass->run->job, err))
+	if (!table->entries && open_table(table, job, err))
 		return -1;
 	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
 		return -1;
-	look_up(table, job);
+	(job->batch->key_bytes ? look_up_anywhere : look_up_in_chunk)(table, job);
 	if (table->count == table->capacity && table->misses.count > table->hits.count)
 		table->idle_chunks = IDLE_CHUNKS;
-	if (gf_keymap_add_rows(job, table->misses.items, (uint32_t)table->misses.count, err))
+	if (add_to_keymap(job, table->misses.items, (uint32_t)table->misses.count, err))
 		return -1;
+	if (!job->aggregate->update)
+		gf_restore_records(table, job->found);
 	return update_hits(table, job, err) ? -1 : enter_misses(table, job, err);
 }
 

@@ -14,6 +14,7 @@ struct gf_partials {
 	uint32_t count, capacity;
 	uint16_t *slots; /* the numbers of entries */
 	uint32_t slot_mask;
+	struct gf_hasher hasher;
 	unsigned idle_chunks; /* to come, since it has been of little use */
 	struct gf_u32s hits, misses;
 };

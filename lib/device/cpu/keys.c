@@ -58,19 +58,22 @@ static int list_verbatim_keys(
 	const struct gf_plan *plan = worker->plan;
 	const struct gf_span *field = batch->fields;
 	size_t columns = gf_column_count(plan);
-	bool quotes = plan->dialect.quotes;
+	bool quotes = plan->dialect.quotes && !worker->grid.rows;
 
 	/* Only a command that is given the keys may change them. */
 	if (columns == 1 && !quotes && worker->task->kind != GF_TASK_KEYS) {
 		batch->keys = batch->fields;
 		return 0;
 	}
-	for (struct gf_span *key = batch->keys, *end = key + batch->count; key < end; key++, field += columns) {
-		*key = *field;
-		if (quotes && data[field->start] == '"' && !gf_key_in_field(plan, plan->columns, data, key) &&
-		    encode(worker, data, field, key, err) < 0)
+	struct gf_span *keys = batch->keys;
+
+#pragma GCC unroll 8
+	for (size_t row = 0, count = batch->count; row < count; row++)
+		keys[row] = field[row * columns];
+	for (size_t row = 0, count = quotes ? batch->count : 0; row < count; row++)
+		if (data[keys[row].start] == '"' && !gf_key_in_field(plan, plan->columns, data, &keys[row]) &&
+		    encode(worker, data, &field[row * columns], &keys[row], err) < 0)
 			return -1;
-	}
 	return 0;
 }
 
@@ -110,16 +113,12 @@ static int list_keys(
 int gf_cpu_keys(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
-	struct gf_hasher hasher = worker->task->hasher;
-
 	worker->key_bytes.size = 0;
 	if (list_keys(worker, chunk->data, batch, err))
 		return -1;
 	batch->key_bytes = worker->key_bytes.data;
-	if (worker->task->kind == GF_TASK_PROBE)
-		return 0;
-	for (uint32_t i = 0, count = batch->count; i < count; i++)
-		batch->values[i] =
-		    gf_hash(hasher, gf_key_bytes(chunk, batch, batch->keys[i]), batch->keys[i].size);
+	batch->lacks_hashes = worker->task->may_skip_hashes;
+	if (worker->task->kind != GF_TASK_PROBE && !batch->lacks_hashes)
+		gf_hash_keys(worker->task->hasher, chunk, batch, NULL, batch->count);
 	return 0;
 }

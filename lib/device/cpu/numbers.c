@@ -166,8 +166,111 @@ AVX2 __attribute__((nonnull(3))) static bool read_addends(
 	                     : read_by_fours(&column, false, words, addends);
 }
 
+/* Reads the rows that have a bit, from `row` on. Kept apart, so that a vector loop keeps its registers. */
+static __attribute__((noinline)) AVX2 bool read_some(
+    const struct gf_number_column *column, uint32_t row, unsigned bits, uint64_t *words, uint64_t *addends)
+{
+	bool has_others = false;
+
+	for (; bits; bits &= bits - 1)
+		has_others |= read_number(column, row + gf_lowest_bit(bits), words, addends);
+	return has_others;
+}
+
 bool gf_read_numbers_avx2(const struct gf_number_column *column, uint64_t *words, uint64_t *addends)
 {
 	return addends ? read_addends(*column, words, addends) : read_words(*column, words);
+}
+
+#define AVX512 __attribute__((target("avx512f,avx512bw,avx512cd")))
+#define EIGHT(word) _mm512_set1_epi64((int64_t)(word))
+
+/* Eight fields of up to 8 bytes. Their digits are moved to the top of each word, without signs and marks. */
+struct eight_numbers {
+	__m512i digits, value, scale;
+	__mmask8 negative, plain;
+};
+
+GF_HD AVX512 struct eight_numbers parse_eight(__m512i text, __m512i size, uint8_t mark)
+{
+	struct eight_numbers out = {.negative = _mm512_testn_epi64_mask(text ^ EIGHT('-'), EIGHT(255))};
+	__m512i digits = text ^ _mm512_set1_epi8('0');
+
+	digits = _mm512_sllv_epi64(
+	    _mm512_mask_andnot_epi64(digits, out.negative, EIGHT(255), digits), (8 - size) << 3);
+	__m512i marks =
+	    _mm512_maskz_set1_epi8(_mm512_cmpeq_epi8_mask(digits, _mm512_set1_epi8((char)(mark ^ '0'))), 1);
+	__mmask8 has_mark = _mm512_test_epi64_mask(marks, marks);
+	__m512i moved = _mm512_maskz_sub_epi64(has_mark, _mm512_slli_epi64(marks, 8), EIGHT(1));
+
+	out.digits = (_mm512_slli_epi64(digits, 8) & moved) | (digits & ~moved);
+	out.scale = _mm512_maskz_srli_epi64(has_mark, _mm512_lzcnt_epi64(marks), 3);
+	__m512i fours = _mm512_madd_epi16(
+	    _mm512_maddubs_epi16(out.digits, _mm512_set1_epi16(0x010a)), _mm512_set1_epi32(0x00010064));
+	__m512i others = _mm512_maskz_mov_epi64(out.negative, EIGHT(1));
+	__m512i faults = _mm512_subs_epu8(out.digits, _mm512_set1_epi8(9));
+
+	out.value = _mm512_mul_epu32(fours, EIGHT(10000)) + _mm512_srli_epi64(fours, 32);
+	out.plain = _mm512_cmpgt_epu64_mask(size, _mm512_mask_add_epi64(others, has_mark, others, EIGHT(1)));
+	out.plain = _mm512_mask_testn_epi64_mask(
+	    _mm512_mask_cmple_epu64_mask(out.plain, size, EIGHT(8)), faults, faults);
+	return out;
+}
+
+/* gf_plain_decimal_word. */
+GF_HD AVX512 __m512i eight_words(struct eight_numbers numbers, bool ascending)
+{
+	const __m512i padding = _mm512_setr_epi64(10000000, 1000000, 100000, 10000, 1000, 100, 10, 1);
+	__m512i after_first = _mm512_srli_epi64(_mm512_lzcnt_epi64(numbers.digits & -numbers.digits), 3);
+	__m512i leading = _mm512_mul_epu32(numbers.value, _mm512_permutexvar_epi64(after_first, padding));
+	__m512i magnitude = _mm512_maskz_or_epi64(_mm512_test_epi64_mask(numbers.digits, numbers.digits),
+	    _mm512_slli_epi64(after_first - numbers.scale + (GF_EXPONENT_BIAS + 1), 55),
+	    _mm512_mul_epu32(leading, EIGHT(200000000)));
+
+	return _mm512_mask_sub_epi64(magnitude ^ EIGHT(GF_ORDER_MIDDLE),
+	    ascending ? (__mmask8)~numbers.negative : numbers.negative, EIGHT(GF_ORDER_MIDDLE), magnitude);
+}
+
+GF_HD AVX512 __m512i eight_spans(const struct gf_span *fields, size_t stride)
+{
+	if (stride > 2)
+		return _mm512_i64gather_epi64(
+		    _mm512_mul_epu32(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), EIGHT(stride)), fields, 8);
+	if (stride == 1)
+		return _mm512_loadu_si512(fields);
+	return _mm512_permutex2var_epi64(_mm512_loadu_si512(fields),
+	    _mm512_setr_epi64(0, 2, 4, 6, 9, 11, 13, 15), _mm512_loadu_si512(fields + 7));
+}
+
+AVX512 bool gf_read_numbers_avx512(const struct gf_number_column *given, uint64_t *words, uint64_t *addends)
+{
+	const struct gf_number_column column = *given;
+	uint32_t row = 0;
+	bool has_others = false;
+
+	for (; row + 8 <= column.count; row += 8) {
+		__m512i spans = eight_spans(column.fields + (size_t)row * column.stride, column.stride);
+		__m512i start = spans & UINT32_MAX, size = _mm512_srli_epi64(spans, 32);
+		__m512i text = _mm512_i64gather_epi64(start, column.data, 1);
+		__mmask8 quoted = column.quotes ? _mm512_testn_epi64_mask(text ^ EIGHT('"'), EIGHT(255)) : 0;
+
+		if (quoted) {
+			text = _mm512_mask_i64gather_epi64(text, quoted, start, column.data + 1, 1);
+			size = _mm512_mask_sub_epi64(size, quoted, size, EIGHT(2));
+		}
+		struct eight_numbers numbers = parse_eight(text, size, column.decimal_mark);
+
+		if (words)
+			_mm512_storeu_si512(words + row, eight_words(numbers, column.ascending));
+		if (addends)
+			_mm512_storeu_si512(addends + row,
+			    numbers.scale |
+			        _mm512_slli_epi64(_mm512_mask_sub_epi64(numbers.value, numbers.negative,
+			                              _mm512_setzero_si512(), numbers.value),
+			            GF_SCALE_BITS));
+		if (GF_UNLIKELY(numbers.plain != 255))
+			has_others |= read_some(given, row, numbers.plain ^ 255u, words, addends);
+	}
+	return read_some(given, row, (1u << (column.count - row)) - 1, words, addends) || has_others;
 }
 #endif

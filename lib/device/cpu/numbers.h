@@ -19,5 +19,5 @@ typedef bool gf_number_reader(const struct gf_number_column *, uint64_t *words, 
 
 gf_number_reader gf_read_numbers;
 #ifdef __x86_64__
-gf_number_reader gf_read_numbers_avx2;
+gf_number_reader gf_read_numbers_avx2, gf_read_numbers_avx512;
 #endif

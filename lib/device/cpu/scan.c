@@ -104,10 +104,10 @@ static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk 
 }
 
 static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar, &gf_split_marked, gf_read_numbers},
-    {"sse2", scan_sse2, &gf_split_marked, gf_read_numbers},
-    {"avx2", scan_avx2, &gf_split_marked_bmi2, gf_read_numbers_avx2},
-    {"avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx2},
+    {"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL},
+    {"sse2", scan_sse2, &gf_split_marked, gf_read_numbers, NULL},
+    {"avx2", scan_avx2, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL},
+    {"avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx512, &gf_split_grid_avx512},
 };
 
 static int best_level(void)
@@ -137,8 +137,8 @@ static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, s
 	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
 }
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers},
-    {"neon", scan_neon, &gf_split_marked, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL},
+    {"neon", scan_neon, &gf_split_marked, gf_read_numbers, NULL}};
 
 static int best_level(void)
 {
@@ -147,7 +147,7 @@ static int best_level(void)
 
 #else
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers}};
+static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL}};
 
 static int best_level(void)
 {
@@ -177,10 +177,16 @@ const struct gf_scanner_set *gf_choose_scanners(const char *cap)
 #ifdef __x86_64__
 	/* Before Zen 3, AMD's processors take hundreds of cycles to deposit bits. */
 	static const struct gf_scanner_set early_amd = {
-	    "avx2", scan_avx2, &gf_split_marked, gf_read_numbers_avx2};
+	    "avx2", scan_avx2, &gf_split_marked, gf_read_numbers_avx2, NULL};
 
 	if (level == 2 && (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")))
 		return &early_amd;
+	/* Before Ice Lake there is no VBMI2, and gathers are slow. */
+	static const struct gf_scanner_set early_intel = {
+	    "avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL};
+
+	if (level == 3 && !__builtin_cpu_supports("avx512vbmi2"))
+		return &early_intel;
 #endif
 	return &sets[level];
 }

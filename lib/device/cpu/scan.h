@@ -1,7 +1,7 @@
 /* Finds the separators in a chunk, 64 bytes at a time, with the widest vectors that the processor has. */
 #pragma once
 
-#include "device/backend.h"
+#include "device/cpu/grid.h"
 #include "device/cpu/numbers.h"
 
 /*
@@ -32,6 +32,7 @@ struct gf_scanner_set {
 	void (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_marks *);
 	const struct gf_splitter *split;
 	gf_number_reader *read_numbers;
+	const struct gf_grid_splitter *grid; /* or NULL */
 };
 
 /* The best set at or below the named level, or the best of all for NULL. Returns NULL for an unknown name. */

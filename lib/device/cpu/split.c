@@ -8,6 +8,7 @@
 
 /* Below this mean size, three rows often end in one block. */
 enum { SHORT_ROW = 34 };
+enum { GRIDLESS_CHUNKS = 15 };
 
 static void list_records(const struct gf_plan *plan, struct gf_batch *batch)
 {
@@ -219,6 +220,33 @@ static int scan(
 	return 0;
 }
 
+/* Returns whether the chunk is a grid, or -1. */
+static int scan_grid(struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	const struct gf_grid_splitter *splitter = worker->cpu->scanners->grid;
+	size_t blocks = chunk->size / 64 + 3;
+
+	worker->grid.rows = 0;
+	if (!splitter || plan->dialect.format != GF_DELIMITED || plan->width - 1 >= GF_WIDEST_GRID ||
+	    plan->min_width > plan->width || chunk->size < 2)
+		return 0;
+	if (worker->gridless_chunks) {
+		worker->gridless_chunks--;
+		return 0;
+	}
+	struct gf_grid grid = {gf_array_room(&worker->mark_bits, blocks, err),
+	    gf_array_room(&worker->row_ends, blocks * 64, err), .width = plan->width};
+
+	if (!grid.bits || !grid.marks)
+		return -1;
+	if (splitter->scan(plan->dialect, chunk, &grid))
+		worker->grid = grid;
+	else
+		worker->gridless_chunks = GRIDLESS_CHUNKS;
+	return worker->grid.rows > 0;
+}
+
 static int find_rows(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
@@ -232,6 +260,16 @@ static int find_rows(
 		list_records(plan, batch);
 		return 0;
 	}
+	int is_grid = scan_grid(worker, chunk, err);
+
+	if (is_grid) {
+		batch->count = batch->row_count = batch->line_count = worker->grid.rows;
+		if (is_grid < 0 || gf_cpu_reserve(worker, batch->count, batch, err))
+			return -1;
+		worker->cpu->scanners->grid->cut(
+		    &worker->grid, &(struct gf_cut){0, plan->width - 1}, 1, batch->rows);
+		return 0;
+	}
 	if (scan(worker, chunk, &marks, err) || gf_cpu_reserve(worker, marks.rows, batch, err))
 		return -1;
 	batch->row_count = marks.rows;
@@ -241,31 +279,48 @@ static int find_rows(
 	return 0;
 }
 
-static void find_column(const struct gf_cpu_worker *worker, const struct gf_column *column, const uint8_t *data,
-    const struct gf_batch *batch, struct gf_span *fields, uint32_t stride)
+/* Returns false if the batch is not a whole grid, or these columns cannot be cut from one. */
+static bool cut_columns(const struct gf_cpu_worker *worker, const struct gf_column *columns, uint32_t count,
+    const struct gf_batch *batch, struct gf_span *fields)
 {
-	if (worker->plan->dialect.format == GF_BINARY)
-		list_record_column(worker->plan, column, batch, fields, stride);
-	else
-		worker->cpu->scanners->split->list_column(
-		    worker->plan, column, data, worker->mark_bits.items, batch, fields, stride);
+	struct gf_cut cuts[GF_MOST_CUTS];
+
+	if (batch->count == 0 || batch->count != worker->grid.rows || count - 1 >= GF_MOST_CUTS)
+		return false;
+	for (uint32_t i = 0; i < count; i++) {
+		if (columns[i].index >= worker->grid.width)
+			return false;
+		cuts[i] = (struct gf_cut){columns[i].index, columns[i].index};
+	}
+	worker->cpu->scanners->grid->cut(&worker->grid, cuts, count, fields);
+	return true;
+}
+
+static void find_columns(const struct gf_cpu_worker *worker, const struct gf_column *columns, uint32_t count,
+    const uint8_t *data, const struct gf_batch *batch, struct gf_span *fields)
+{
+	if (cut_columns(worker, columns, count, batch, fields))
+		return;
+	for (uint32_t i = 0; i < count; i++)
+		if (worker->plan->dialect.format == GF_BINARY)
+			list_record_column(worker->plan, &columns[i], batch, fields + i, count);
+		else
+			worker->cpu->scanners->split->list_column(
+			    worker->plan, &columns[i], data, worker->mark_bits.items, batch, fields + i, count);
 }
 
 int gf_cpu_split(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
 	const struct gf_filter *filter = &worker->task->filter;
-	uint32_t columns = gf_column_count(worker->plan);
-
 	if (find_rows(worker, chunk, batch, err))
 		return -1;
 	/* A test's fields borrow the place of the keys, and only the rows that pass get their other fields. */
 	for (uint32_t i = 0; i < filter->test_count; i++) {
-		find_column(worker, &filter->tests[i].column, chunk->data, batch, batch->keys, 1);
+		find_columns(worker, &filter->tests[i].column, 1, chunk->data, batch, batch->keys);
 		gf_cpu_test(worker, &filter->tests[i], chunk->data, batch->keys, batch);
 	}
-	for (uint32_t place = 0; place < columns; place++)
-		find_column(
-		    worker, &worker->plan->columns[place], chunk->data, batch, batch->fields + place, columns);
+	find_columns(
+	    worker, worker->plan->columns, gf_column_count(worker->plan), chunk->data, batch, batch->fields);
 	return 0;
 }

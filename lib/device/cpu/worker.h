@@ -29,7 +29,9 @@ struct gf_cpu_worker {
 	struct gf_u64s mark_bits, values, prefixes, words;
 	struct gf_u32s marks_before, row_ends, hits;
 	struct GF_ARRAY(struct gf_candidate) candidates;
-	bool had_short_rows; /* in the last chunk */
+	bool had_short_rows;      /* in the last chunk */
+	struct gf_grid grid;      /* of this chunk; it has no rows if the chunk is none */
+	unsigned gridless_chunks; /* to come, since one was no grid */
 	/* Binary records whose raw key is below this are known to miss the cutoff, which only rises. */
 	uint64_t lowest_contender;
 };

@@ -59,15 +59,14 @@ int gf_distinct_add(
 		if (total->kind == GF_DISTINCT && !total->shares_state &&
 		    list_pairs(distinct, total, local, step, err))
 			return -1;
-	struct gf_batch pairs = {
-	    .count = (uint32_t)local->keys.count, .keys = local->keys.items, .key_bytes = local->bytes.data};
+	struct gf_batch pairs = {.count = (uint32_t)local->keys.count,
+	    .keys = local->keys.items,
+	    .key_bytes = local->bytes.data,
+	    .lacks_hashes = true};
 
 	if (!(pairs.values = gf_array_room(&local->hashes, pairs.count, err)) ||
 	    gf_found_keys_reset(&local->found, pairs.count, err))
 		return -1;
-	for (uint32_t i = 0; i < pairs.count; i++)
-		pairs.values[i] = gf_hash(distinct->pairs.hasher,
-		    gf_key_bytes(step->chunk, &pairs, pairs.keys[i]), pairs.keys[i].size);
 	return gf_add_through_partials(&local->seen,
 	    &(struct gf_adding){&distinct->pairs, &local->found, step, &pairs, &nothing, NULL}, err);
 }

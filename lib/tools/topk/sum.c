@@ -29,7 +29,7 @@ const int64_t gf_powers_of_ten[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10
 
 static bool is_long(const struct gf_sum *sum)
 {
-	return (sum->tag & GF_SCALE_MASK) == GF_ADDEND_LARGE;
+	return (sum->tag & GF_SCALE_MASK) == GF_LONG_SUM;
 }
 
 static int floor_quotient(int number, int divisor)
@@ -42,7 +42,7 @@ static int widen(struct gf_sum *sum, int position, struct gf_arena *arena, struc
 	const struct gf_long_sum *old = sum->limbs;
 	int lowest = old->count && old->lowest <= position ? old->lowest : position - SPARE_LIMBS;
 	int end = old->count && old->lowest + old->count > position ? old->lowest + old->count
-	                                                              : position + 2 + SPARE_LIMBS;
+	                                                            : position + 2 + SPARE_LIMBS;
 	size_t size = sizeof *old + (size_t)(end - lowest) * sizeof *old->limbs;
 	struct gf_long_sum *wider = gf_arena_alloc(arena, size, err);
 
@@ -59,10 +59,12 @@ static int widen(struct gf_sum *sum, int position, struct gf_arena *arena, struc
 }
 
 /* The amount is at most MOST_IN_LIMB in size. */
-static int add_to_limb(struct gf_sum *sum, int position, int64_t amount, struct gf_arena *arena, struct gf_error *err)
+static int add_to_limb(
+    struct gf_sum *sum, int position, int64_t amount, struct gf_arena *arena, struct gf_error *err)
 {
 	for (; amount; position++) {
-		bool is_outside = position < sum->limbs->lowest || position >= sum->limbs->lowest + sum->limbs->count;
+		bool is_outside =
+		    position < sum->limbs->lowest || position >= sum->limbs->lowest + sum->limbs->count;
 
 		if (is_outside && widen(sum, position, arena, err))
 			return -1;
@@ -76,7 +78,8 @@ static int add_to_limb(struct gf_sum *sum, int position, int64_t amount, struct 
 }
 
 /* Adds an amount times 10, or for binary numbers 2, to this power. */
-static int add_scaled(struct gf_sum *sum, int64_t amount, int power, struct gf_arena *arena, struct gf_error *err)
+static int add_scaled(
+    struct gf_sum *sum, int64_t amount, int power, struct gf_arena *arena, struct gf_error *err)
 {
 	bool is_binary = sum->limbs->base == BINARY_BASE;
 	int position = is_binary ? floor_quotient(power, LIMB_BITS) : floor_quotient(power, LIMB_DIGITS);
@@ -94,7 +97,8 @@ static void raise_scale(struct gf_sum *sum, uint64_t scale)
 	sum->limbs->scale = (uint16_t)gf_max(sum->limbs->scale, scale);
 }
 
-static int add_digits(struct gf_sum *sum, int64_t digits, uint32_t scale, struct gf_arena *arena, struct gf_error *err)
+static int add_digits(
+    struct gf_sum *sum, int64_t digits, uint32_t scale, struct gf_arena *arena, struct gf_error *err)
 {
 	raise_scale(sum, scale);
 	return add_scaled(sum, digits, -(int)scale, arena, err);
@@ -111,7 +115,7 @@ static int lengthen(struct gf_sum *sum, bool is_binary, struct gf_arena *arena, 
 	if (!limbs)
 		return -1;
 	*limbs = (struct gf_long_sum){.base = is_binary ? BINARY_BASE : DECIMAL_BASE};
-	*sum = (struct gf_sum){.limbs = limbs, .tag = gf_addend_count(&was) << GF_SCALE_BITS | GF_ADDEND_LARGE};
+	*sum = (struct gf_sum){.limbs = limbs, .tag = gf_addend_count(&was) << GF_SCALE_BITS | GF_LONG_SUM};
 	return add_digits(sum, was.digits, was.tag & GF_SCALE_MASK, arena, err);
 }
 
@@ -134,12 +138,14 @@ static int add_decimal(struct gf_sum *sum, struct gf_value *value, struct gf_are
 	return 0;
 }
 
-static int add_float(struct gf_sum *sum, const struct gf_value *value, struct gf_arena *arena, struct gf_error *err)
+static int add_float(
+    struct gf_sum *sum, const struct gf_value *value, struct gf_arena *arena, struct gf_error *err)
 {
 	bool is_wide = value->kind == GF_IS_F64;
 	int fraction_bits = is_wide ? 52 : 23, infinite = is_wide ? 0x7ff : 0xff;
 	int exponent = (int)(value->bits >> fraction_bits) & infinite;
-	int64_t one = (int64_t)1 << fraction_bits, mantissa = ((int64_t)value->bits & (one - 1)) | (exponent ? one : 0);
+	int64_t one = (int64_t)1 << fraction_bits,
+	        mantissa = ((int64_t)value->bits & (one - 1)) | (exponent ? one : 0);
 
 	if (exponent == infinite)
 		return add_infinity(sum, value->negative);
@@ -161,7 +167,9 @@ int gf_sum_add(struct gf_sum *sum, uint64_t word, const struct gf_plan *plan, co
 	if (value.kind == GF_IS_INTEGER) {
 		int64_t high = value.negative ? (int64_t)value.bits >> 32 : (int64_t)(value.bits >> 32);
 
-		return add_scaled(sum, (uint32_t)value.bits, 0, arena, err) ? -1 : add_scaled(sum, high, 32, arena, err);
+		return add_scaled(sum, (uint32_t)value.bits, 0, arena, err)
+		    ? -1
+		    : add_scaled(sum, high, 32, arena, err);
 	}
 	if (value.kind != GF_IS_DECIMAL)
 		return add_float(sum, &value, arena, err);
@@ -171,8 +179,8 @@ int gf_sum_add(struct gf_sum *sum, uint64_t word, const struct gf_plan *plan, co
 	return add_decimal(sum, &value, arena, err);
 }
 
-int gf_sum_merge(
-    struct gf_sum *sum, const struct gf_sum *other, bool is_binary, struct gf_arena *arena, struct gf_error *err)
+int gf_sum_merge(struct gf_sum *sum, const struct gf_sum *other, bool is_binary, struct gf_arena *arena,
+    struct gf_error *err)
 {
 	if (gf_sum_add_short(sum, other->digits, other->tag & GF_SCALE_MASK, gf_addend_count(other)))
 		return 0;
@@ -236,7 +244,8 @@ static void divide(struct magnitude *number, uint64_t divisor, int low)
 
 	number->low = low < number->low ? low : number->low;
 	for (int i = number->high; i >= number->low; i--) {
-		unsigned __int128 part = (unsigned __int128)rest * (uint64_t)number->base + (uint64_t)number->limbs[i];
+		unsigned __int128 part =
+		    (unsigned __int128)rest * (uint64_t)number->base + (uint64_t)number->limbs[i];
 
 		number->limbs[i] = (int64_t)(part / divisor);
 		rest = (uint64_t)(part - (unsigned __int128)divisor * (uint64_t)number->limbs[i]);
@@ -328,8 +337,9 @@ size_t gf_sum_text(const struct gf_sum *sum, struct gf_rounding rounding, uint8_
 	bool has_sign = sum->digits < 0 && digits;
 
 	*out = '-';
-	return has_sign + write_fixed(out + has_sign, text, (int)(gf_put_decimal(text, digits) - text),
-	    decimals_for(sum, rounding), rounding.mark);
+	return has_sign +
+	    write_fixed(out + has_sign, text, (int)(gf_put_decimal(text, digits) - text),
+	        decimals_for(sum, rounding), rounding.mark);
 }
 
 bool gf_sum_word(const struct gf_sum *sum, struct gf_rounding rounding, uint64_t *word)

@@ -8,6 +8,8 @@
 #include "row/addend.h"
 
 #define GF_SCALE_MASK ((1u << GF_SCALE_BITS) - 1)
+/* In place of decimals. No addend's word has it. */
+#define GF_LONG_SUM (GF_MOST_SCALE + 1)
 /* Holds any sum or mean as text. */
 #define GF_SUM_ROOM 1024
 
@@ -17,7 +19,7 @@ struct gf_sum {
 		int64_t digits;
 		struct gf_long_sum *limbs;
 	};
-	uint64_t tag; /* the number of addends, above its decimals or GF_ADDEND_LARGE, as in an addend's word */
+	uint64_t tag; /* the number of addends, above its decimals or GF_LONG_SUM, as in an addend's word */
 };
 
 extern const int64_t gf_powers_of_ten[GF_MOST_SCALE + 1];
@@ -28,16 +30,35 @@ static inline bool gf_sum_add_short(struct gf_sum *sum, int64_t digits, uint32_t
 	uint32_t own = sum->tag & GF_SCALE_MASK, common = own > scale ? own : scale;
 	int64_t total = sum->digits;
 
-	if (GF_UNLIKELY(common > GF_MOST_SCALE || __builtin_mul_overflow(total, gf_powers_of_ten[common - own], &total) ||
-	    __builtin_mul_overflow(digits, gf_powers_of_ten[common - scale], &digits) ||
-	    __builtin_add_overflow(total, digits, &total)))
+	if (GF_UNLIKELY(common > GF_MOST_SCALE ||
+	        __builtin_mul_overflow(total, gf_powers_of_ten[common - own], &total) ||
+	        __builtin_mul_overflow(digits, gf_powers_of_ten[common - scale], &digits) ||
+	        __builtin_add_overflow(total, digits, &total)))
 		return false;
 	sum->digits = total;
 	sum->tag += (count << GF_SCALE_BITS) + common - own;
 	return true;
 }
 
-/* Adds a good field that gf_sum_add_short did not take. `word` is its addend's. */
+static inline bool gf_sum_add_word(struct gf_sum *sum, uint64_t word)
+{
+	return gf_sum_add_short(sum, (int64_t)word >> GF_SCALE_BITS, word & GF_SCALE_MASK, 1);
+}
+
+/* The same in fewer steps, if the addend has as many decimals as the sum. */
+static inline bool gf_sum_add_alike(struct gf_sum *sum, uint64_t word)
+{
+	int64_t total;
+
+	if ((sum->tag ^ word) & GF_SCALE_MASK ||
+	    __builtin_add_overflow(sum->digits, (int64_t)word >> GF_SCALE_BITS, &total))
+		return false;
+	sum->digits = total;
+	sum->tag += 1 << GF_SCALE_BITS;
+	return true;
+}
+
+/* Adds a good field that those did not take. `word` is its addend's. */
 GF_MUST_USE int gf_sum_add(struct gf_sum *, uint64_t word, const struct gf_plan *, const struct gf_column *,
     struct gf_text field, struct gf_arena *, struct gf_error *err);
 GF_MUST_USE int gf_sum_merge(

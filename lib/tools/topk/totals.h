@@ -12,6 +12,11 @@ struct gf_total {
 	bool shares_state; /* with an earlier total, as a mean does with the sum of its column */
 };
 
+/* The totals that one value column's rows update, each of which may be NULL. */
+struct gf_column_totals {
+	const struct gf_total *sum, *min, *max;
+};
+
 /* Starts as zeros. */
 struct gf_totals {
 	const struct gf_run *run;
@@ -20,6 +25,8 @@ struct gf_totals {
 	struct gf_u32s ref_ends; /* of each option's */
 
 	struct GF_ARRAY(struct gf_total) list;
+	struct gf_column_totals by_column[GF_MAX_KEY_COLUMNS];
+	const struct gf_total *count;
 	uint32_t state_size;
 	bool counts_alone, has_distinct;
 	struct gf_plan ranking;   /* has the first total's result as its one ordering column */

@@ -4,29 +4,10 @@
 
 static struct gf_text field_of(const struct gf_step *step, const struct gf_total *total, uint32_t row)
 {
-	struct gf_span field = gf_step_fields(step, row)[gf_first_value(step->pass->task.plan) + total->value_column];
+	struct gf_span field =
+	    gf_step_fields(step, row)[gf_first_value(step->pass->task.plan) + total->value_column];
 
 	return (struct gf_text){step->chunk->data + field.start, field.size};
-}
-
-static int update_sums(const struct gf_totals *totals, const struct gf_total total, struct gf_step *step,
-    struct gf_update update, struct gf_error *err)
-{
-	const uint64_t *words = gf_words_of(&step->batch, total.value_column, GF_AS_ADDEND);
-
-	for (uint32_t i = 0; i < update.count; i++) {
-		uint32_t row = update.rows[i];
-		struct gf_sum *sum = gf_total_state(&total, update.records[row], struct gf_sum);
-		uint64_t word = words[row];
-
-		if (GF_LIKELY(gf_sum_add_short(sum, (int64_t)word >> GF_SCALE_BITS, word & GF_SCALE_MASK, 1)) ||
-		    word == GF_ADDEND_NULL)
-			continue;
-		if (gf_sum_add(sum, word, &totals->run->plan, gf_total_column(totals, &total), field_of(step, &total, row),
-		        &step->found->arena, err))
-			return -1;
-	}
-	return 0;
 }
 
 /* Above 0 if the field is better than the best so far. */
@@ -66,64 +47,149 @@ static int replace_best(struct gf_extreme *best, uint64_t word, struct gf_text f
 	return 0;
 }
 
-static int update_extremes(const struct gf_totals *totals, const struct gf_total total, struct gf_step *step,
-    struct gf_update update, struct gf_error *err)
+/* One value column of one step. */
+struct feed {
+	const struct gf_totals *totals;
+	struct gf_column_totals column;
+	struct gf_step *step;
+	const uint64_t *addends, *words;
+	struct gf_error *err;
+};
+
+static uint64_t directed(const struct gf_total *total, uint64_t word)
 {
-	const uint64_t *words = gf_words_of(&step->batch, total.value_column, GF_AS_ORDER);
-	uint64_t sign = total.kind == GF_MIN ? UINT64_MAX : 1;
+	return total->kind == GF_MIN ? 0 - word : word;
+}
 
-	for (uint32_t i = 0; i < update.count; i++) {
-		uint32_t row = update.rows[i];
-		struct gf_extreme *best = gf_total_state(&total, update.records[row], struct gf_extreme);
-		uint64_t word = words[row] * sign;
+static int offer_extreme(const struct feed *feed, const struct gf_total *total, uint8_t *record, uint32_t row)
+{
+	struct gf_extreme *best = gf_total_state(total, record, struct gf_extreme);
+	uint64_t word = directed(total, feed->words[row]);
+	struct gf_text field = field_of(feed->step, total, row);
 
-		/* An equal word that is even settles a tie, and a null's is 0. */
-		if (GF_LIKELY(word + (word & 1) <= best->word))
+	if (compare_with_best(feed->totals, total, word, field, best) <= 0)
+		return 0;
+	return replace_best(
+	    best, word, field, feed->step->number << 32 | row, &feed->step->found->arena, feed->err);
+}
+
+/* Adds any row. */
+static __attribute__((noinline)) int add_row(const struct feed *feed, uint8_t *record, uint32_t row)
+{
+	struct gf_column_totals column = feed->column;
+
+	if ((column.min && offer_extreme(feed, column.min, record, row)) ||
+	    (column.max && offer_extreme(feed, column.max, record, row)))
+		return -1;
+	if (!column.sum || feed->addends[row] == GF_ADDEND_NULL)
+		return 0;
+	struct gf_sum *sum = gf_total_state(column.sum, record, struct gf_sum);
+
+	if (gf_sum_add_word(sum, feed->addends[row]))
+		return 0;
+	return gf_sum_add(sum, feed->addends[row], &feed->totals->run->plan,
+	    gf_total_column(feed->totals, column.sum), field_of(feed->step, column.sum, row),
+	    &feed->step->found->arena, feed->err);
+}
+
+enum summing { NO_SUM, ANY_DECIMALS, SAME_DECIMALS };
+
+/* Most rows are no new extreme, and have a short addend. The flags are constants, which makes a loop for each
+ * case. */
+GF_HD int add_rows(
+    const struct feed *feed, struct gf_update update, enum summing summing, bool has_min, bool has_max)
+{
+	const uint64_t *addends = feed->addends, *words = feed->words;
+	ptrdiff_t sum_at = summing ? -(ptrdiff_t)feed->column.sum->distance : 0;
+	ptrdiff_t min_at = has_min ? -(ptrdiff_t)feed->column.min->distance : 0;
+	ptrdiff_t max_at = has_max ? -(ptrdiff_t)feed->column.max->distance : 0;
+
+	for (const uint32_t *row = update.rows, *end = row + update.count; row < end; row++) {
+		uint8_t *record = update.records[*row];
+		uint64_t word = has_min || has_max ? words[*row] : 0;
+		/* An equal word settles a tie only if it is even. */
+		bool is_ordinary =
+		    (!has_min || (word & 1) - word <= ((struct gf_extreme *)(record + min_at))->word) &&
+		    (!has_max || (word & 1) + word <= ((struct gf_extreme *)(record + max_at))->word);
+		struct gf_sum *sum = (struct gf_sum *)(record + sum_at);
+
+		if (GF_LIKELY(is_ordinary) &&
+		    (!summing ||
+		        (summing == SAME_DECIMALS && GF_LIKELY(gf_sum_add_alike(sum, addends[*row]))) ||
+		        GF_LIKELY(gf_sum_add_word(sum, addends[*row]))))
 			continue;
-		struct gf_text field = field_of(step, &total, row);
-
-		if (compare_with_best(totals, &total, word, field, best) > 0 &&
-		    replace_best(best, word, field, step->number << 32 | row, &step->found->arena, err))
+		if (add_row(feed, record, *row))
 			return -1;
 	}
 	return 0;
+}
+
+GF_HD int add_with_extremes(const struct feed *feed, struct gf_update update, enum summing summing)
+{
+	if (feed->column.min)
+		return feed->column.max ? add_rows(feed, update, summing, true, true)
+		                        : add_rows(feed, update, summing, true, false);
+	return feed->column.max ? add_rows(feed, update, summing, false, true)
+	                        : add_rows(feed, update, summing, false, false);
+}
+
+/* A guess from a few rows, on which only speed depends. */
+static bool have_same_decimals(const uint64_t *addends, struct gf_update update)
+{
+	uint64_t differences = 0;
+
+	for (uint32_t i = 1; i < update.count && i < 8; i++)
+		differences |= addends[update.rows[i]] ^ addends[update.rows[0]];
+	return (differences & GF_SCALE_MASK) == 0;
+}
+
+static int update_column(const struct feed *feed, struct gf_update update)
+{
+	if (!feed->column.sum)
+		return add_with_extremes(feed, update, NO_SUM);
+	return have_same_decimals(feed->addends, update) ? add_with_extremes(feed, update, SAME_DECIMALS)
+	                                                 : add_with_extremes(feed, update, ANY_DECIMALS);
 }
 
 static void update_counts(const struct gf_total total, const uint32_t *weights, struct gf_update update)
 {
 	for (uint32_t i = 0; i < update.count; i++)
-		*gf_total_state(&total, update.records[update.rows[i]], uint64_t) += weights ? weights[update.rows[i]] : 1;
+		*gf_total_state(&total, update.records[update.rows[i]], uint64_t) +=
+		    weights ? weights[update.rows[i]] : 1;
 }
 
-int gf_totals_update(const struct gf_totals *totals, struct gf_step *step, struct gf_update update, struct gf_error *err)
+int gf_totals_update(
+    const struct gf_totals *totals, struct gf_step *step, struct gf_update update, struct gf_error *err)
 {
-	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count; total++) {
-		if (total->shares_state)
-			continue;
-		if (total->kind == GF_COUNT)
-			update_counts(*total, step->batch.weights, update);
-		if ((gf_is_summed(total->kind) && update_sums(totals, *total, step, update, err)) ||
-		    (gf_is_extreme(total->kind) && update_extremes(totals, *total, step, update, err)))
+	if (totals->count)
+		update_counts(*totals->count, step->batch.weights, update);
+	for (uint32_t i = 0; i < totals->run->plan.value_count; i++) {
+		struct feed feed = {totals, totals->by_column[i], step,
+		    gf_words_of(&step->batch, i, GF_AS_ADDEND), gf_words_of(&step->batch, i, GF_AS_ORDER), err};
+
+		if (update_column(&feed, update))
 			return -1;
 	}
 	return 0;
 }
 
-static void merge_extremes(const struct gf_totals *totals, const struct gf_total *total, struct gf_extreme *best,
-    const struct gf_extreme *other)
+static void merge_extremes(const struct gf_totals *totals, const struct gf_total *total,
+    struct gf_extreme *best, const struct gf_extreme *other)
 {
 	if (!other->field)
 		return;
-	int order = compare_with_best(totals, total, other->word, (struct gf_text){other->field->bytes, other->field->size}, best);
+	int order = compare_with_best(
+	    totals, total, other->word, (struct gf_text){other->field->bytes, other->field->size}, best);
 
 	if (order > 0 || (order == 0 && other->field->position < best->field->position))
 		*best = *other;
 }
 
-int gf_totals_merge(const struct gf_totals *totals, uint8_t *record, const uint8_t *partial, struct gf_arena *arena,
-    struct gf_error *err)
+int gf_totals_merge(const struct gf_totals *totals, uint8_t *record, const uint8_t *partial,
+    struct gf_arena *arena, struct gf_error *err)
 {
-	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count; total++) {
+	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
+	     total++) {
 		void *state = gf_total_state(total, record, void);
 		const void *other = gf_total_state(total, partial, const void);
 
