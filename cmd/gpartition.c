@@ -7,7 +7,7 @@
 
 static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
                            "Put every row in one part, in input order, or split a matrix. With no MODE, print\n"
-                           "the rows and columns that --where and --columns (-f) choose, converted by --to.\n"
+                           "the rows and columns that --where and -f or --columns choose, converted by --to.\n"
                            "\n"
                            "  gpartition --hash 16 -k user -o shards events.csv.gz\n"
                            "  gpartition --hash 10 -k id --select=0-7 -o train.csv all.csv\n"

@@ -69,7 +69,9 @@ static const char *advise_on_time(const struct suspect *field)
 
 static const char *advise_on_epoch(const struct suspect *field)
 {
-	if (!parses_as(field, GF_EPOCH_MS, field->mark, field->thousands))
+	/* A shorter number is more likely a year, a date such as 20240131, or a spreadsheet's day. */
+	if (gf_pass_digits(field->at, field->end) - field->at < 9 ||
+	    !parses_as(field, GF_EPOCH_MS, field->mark, field->thousands))
 		return NULL;
 	return parses_as(field, GF_EPOCH, field->mark, field->thousands)
 	    ? ":epoch if it counts seconds since 1970, or :epochms if milliseconds"

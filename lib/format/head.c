@@ -214,7 +214,8 @@ static int count_missing(const struct heading *from, struct gf_dialect dialect, 
 		for (size_t i = 0; i < (*list)->refs.count; i++) {
 			const struct gf_column_ref *ref = &(*list)->refs.items[i];
 
-			missing += gf_is_name(ref) && !gf_find_name(&trial, gf_ref_name(*list, ref), &index);
+			missing += (gf_is_name(ref) || (ref->open_from && !gf_input_has_header(from->input))) &&
+			    !gf_find_name(&trial, gf_ref_name(*list, ref), &index);
 		}
 	}
 	gf_schema_free(&trial);
@@ -421,6 +422,23 @@ static int check_later_header(const struct heading *from, const struct gf_schema
 	return failed ? -1 : 0;
 }
 
+/* Returns 1 if the first row is a header, 0 if not, or -1. An open range such as 2- is a name if that row has
+ * it. */
+static int has_header(const struct heading *from, struct gf_dialect dialect)
+{
+	int ranges = 0;
+	struct peeked row;
+
+	for (const struct gf_columns *const *list = from->input->in_use; *list; list++)
+		ranges += (int)(*list)->open_ranges;
+	if (gf_input_has_header(from->input) || ranges == 0)
+		return gf_input_has_header(from->input);
+	int found = peek_first_row(from, dialect, false, &row);
+	int missing = found > 0 ? fewest_missing(from, 0, row.size) : ranges;
+
+	return found < 0 || missing < 0 ? -1 : missing < ranges;
+}
+
 int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 {
 	const struct gf_input *input = opening->input;
@@ -435,5 +453,7 @@ int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 		return schema->has_names ? check_later_header(&from, schema) : 0;
 	schema->dialect = presumed_dialect(&from);
 	schema->line_end = opening->head->line_end;
-	return gf_input_has_header(input) ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
+	int headed = has_header(&from, schema->dialect);
+
+	return headed < 0 ? -1 : headed ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
 }

@@ -165,6 +165,7 @@ int gf_columns_parse(
 			text += size;
 		}
 		list->has_types |= ref.typed;
+		list->open_ranges += ref.open_from != 0;
 		if (gf_array_push(&list->refs, ref, err))
 			return -1;
 		text = *text ? text + 1 : NULL;
@@ -217,6 +218,25 @@ uint32_t gf_find_name(const struct gf_schema *schema, struct gf_text name, uint3
 	return exact ? exact : alike;
 }
 
+int gf_close_ranges(
+    const char *text, const struct gf_schema *schema, struct gf_buffer *out, struct gf_error *err)
+{
+	for (const char *at = text, *column = text;; at++) {
+		struct gf_text name = {(const uint8_t *)column, (size_t)(at - column)};
+		uint32_t first = strchr(",:", *at) ? start_of_open_range(column, name.size) : 0, index;
+
+		if (first && schema->width && !gf_find_name(schema, name, &index) &&
+		    gf_buffer_printf(out, err, "%u", (uint32_t)gf_max(first, schema->width)))
+			return -1;
+		if (gf_buffer_append(out, at, *at == '\\' ? 2 : 1, err))
+			return -1;
+		if (!*at)
+			return 0;
+		column = *at == ',' ? at + 1 : column;
+		at += *at == '\\';
+	}
+}
+
 static bool looks_like_sort_key(struct gf_text name)
 {
 	size_t at = 0;
@@ -235,7 +255,7 @@ static const char *hint_for(const struct gf_schema *schema, struct gf_text name)
 	struct gf_name_room room;
 
 	if (name.size > 1 && name.bytes[name.size - 1] == '-' && gf_is_digit(name.bytes[name.size - 2]))
-		return "; a range needs its last column here, as in 2-5";
+		return "; a range cannot be open here";
 	if (looks_like_sort_key(name))
 		return "; this is not sort's syntax: write -k 2:num for -k2n, and in gtopk -a or :asc for smallest first";
 	for (uint32_t i = 0; !schema->dialect.quotes && i < schema->width; i++) {
@@ -307,7 +327,7 @@ int gf_find_range(const struct gf_columns *list, const struct gf_column_ref *ref
 		if (matches || !ref->open_from)
 			return matches ? 0 : fail_missing(lookup, name, err);
 		*first = ref->open_from - 1;
-		*count = width - (uint32_t)gf_min(*first, width);
+		*count = *first < width ? width - *first : 1;
 	}
 	return last > width && !may_be_wider ? fail_past_end(lookup, last, err) : 0;
 }

@@ -22,6 +22,7 @@ struct gf_columns {
 	struct GF_ARRAY(struct gf_column_ref) refs;
 	struct gf_buffer names;
 	bool has_names, has_types;
+	uint32_t open_ranges; /* how many of its COLs may be one */
 };
 
 enum { GF_TAKES_TYPES = 1, GF_TAKES_DIRECTIONS = 2, GF_TAKES_OPEN_RANGES = 4 };
@@ -46,7 +47,12 @@ static inline bool gf_is_name(const struct gf_column_ref *ref)
 
 const char *gf_period_word(enum gf_period);
 
-/* With ranges counted out. */
+/* Appends the text of a list, as a string in which no range is open, for those who read it without the schema.
+ */
+GF_MUST_USE int gf_close_ranges(
+    const char *text, const struct gf_schema *, struct gf_buffer *, struct gf_error *err);
+
+/* With ranges counted out, but open ones as 1. */
 uint64_t gf_columns_width(const struct gf_columns *);
 
 /* Sets the index of the column with this name, and returns how many columns have it. */
@@ -64,6 +70,6 @@ struct gf_lookup {
 GF_MUST_USE int gf_columns_find(
     const struct gf_columns *, const struct gf_lookup *, struct gf_column_array *found, struct gf_error *err);
 
-/* The columns of one COL: `count` of them from `first`. An open range may have none. */
+/* The columns of one COL: `count` of them from `first`.  */
 GF_MUST_USE int gf_find_range(const struct gf_columns *, const struct gf_column_ref *, const struct gf_lookup *,
     uint32_t *first, uint32_t *count, struct gf_error *err);

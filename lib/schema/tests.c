@@ -183,8 +183,7 @@ static int add_typed_operand(struct making *job)
 
 	if (gf_adapt_to_option(column, &job->text, job->err))
 		return -1;
-	/* A value may lie between whole numbers. */
-	if (!parse_as(job, column->type == GF_I32 || column->type == GF_I64 ? GF_NUM : column->type, &value))
+	if (!parse_as(job, column->type, &value))
 		return fail_value(job,
 		    gf_is_time_type(column->type)
 		        ? "is no time of the column's type; write it as 2024-01-31 or 2024-01-31T08:00"

@@ -1,9 +1,13 @@
 #include "table/shape.h"
 
-int gf_shape_parse(struct gf_table_shape *shape, const struct gf_table_spec *spec, struct gf_error *err)
+int gf_shape_parse(
+    struct gf_table_shape *shape, const struct gf_table_spec *spec, bool is_stored, struct gf_error *err)
 {
-	if (gf_columns_parse(&shape->key_refs, spec->keys, GF_TAKES_TYPES, "--key", err) ||
-	    gf_columns_parse(&shape->field_refs, spec->fields, 0, "--fields", err))
+	/* A table's ranges are closed, so in one 2- is always a name. */
+	unsigned ranges = is_stored ? 0 : GF_TAKES_OPEN_RANGES;
+
+	if (gf_columns_parse(&shape->key_refs, spec->keys, GF_TAKES_TYPES | ranges, "--key", err) ||
+	    gf_columns_parse(&shape->field_refs, spec->fields, ranges, "--fields", err))
 		return -1;
 	if (gf_columns_width(&shape->key_refs) > GF_MAX_KEY_COLUMNS)
 		return gf_fail_usage(err, "--key: a key has at most %d columns", GF_MAX_KEY_COLUMNS);

@@ -19,7 +19,8 @@ struct gf_table_shape {
 };
 
 /* Parses the spec's -k and -f. Its schema need not be known yet. */
-GF_MUST_USE int gf_shape_parse(struct gf_table_shape *, const struct gf_table_spec *, struct gf_error *err);
+GF_MUST_USE int gf_shape_parse(
+    struct gf_table_shape *, const struct gf_table_spec *, bool is_stored, struct gf_error *err);
 /* Then finds those columns in the schema. `where` starts any message. */
 GF_MUST_USE int gf_shape_find(
     struct gf_table_shape *, const struct gf_table_spec *, const char *where, struct gf_error *err);

@@ -120,7 +120,7 @@ static int read_spec(struct gf_table *table, const struct gf_table_header *heade
 	struct gf_error cause = {0};
 
 	if (gf_spec_decode(&table->spec, table->index.file + sizeof *header, header->spec_size, &cause) ||
-	    gf_shape_parse(&table->shape, &table->spec, &cause) ||
+	    gf_shape_parse(&table->shape, &table->spec, true, &cause) ||
 	    gf_shape_find(&table->shape, &table->spec, "its columns", &cause))
 		return gf_fail(err, "%s: cannot use the table: %s", table->blocks.name, cause.message);
 	return 0;

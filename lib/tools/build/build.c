@@ -55,6 +55,15 @@ static int open_old_table(struct gf_builder *builder, const struct gf_build_job 
 	return gf_inherit_spec(builder, options, old, err);
 }
 
+static int close_ranges(const char **text, const struct gf_columns *list, const struct gf_schema *schema,
+    struct gf_buffer *closed, struct gf_error *err)
+{
+	if (list->open_ranges && gf_close_ranges(*text, schema, closed, err))
+		return -1;
+	*text = list->open_ranges ? (const char *)closed->data : *text;
+	return 0;
+}
+
 static int open_input(struct gf_builder *builder, struct gf_error *err)
 {
 	struct gf_run *run = &builder->run;
@@ -68,7 +77,10 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 	    gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
 	    gf_shape_find(shape, spec, run->reader.where, err))
 		return -1;
-	spec->header = gf_input_has_header(input);
+	if (close_ranges(&spec->keys, &shape->key_refs, &spec->schema, &builder->closed_keys, err) ||
+	    close_ranges(&spec->fields, &shape->field_refs, &spec->schema, &builder->closed_fields, err))
+		return -1;
+	spec->header = gf_input_has_header(input) || gf_has_header_row(&spec->schema);
 	for (uint32_t i = 0; i < shape->keys.count; i++)
 		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
 			return -1;
@@ -98,7 +110,7 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 
 	if (open_output(run, err) || (options->extend && open_old_table(builder, options, lock, old, err)))
 		return -1;
-	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, err))
+	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
 		return -1;
 	if (open_input(builder, err) || guard_against_empty_input(run, options, old, err))
 		return -1;
@@ -128,6 +140,8 @@ int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_e
 	gf_array_free(&builder.batches);
 	gf_extsort_free(&builder.spill);
 	gf_shape_free(&builder.shape);
+	gf_buffer_free(&builder.closed_keys);
+	gf_buffer_free(&builder.closed_fields);
 	gf_schema_free(&builder.spec.schema);
 	return failed;
 }

@@ -25,6 +25,7 @@ struct gf_builder {
 	struct gf_run run;
 	struct gf_table_spec spec;
 	struct gf_table_shape shape;
+	struct gf_buffer closed_keys, closed_fields; /* the spec's, if the options had open ranges */
 	struct gf_groups groups;
 	uint64_t rows;
 

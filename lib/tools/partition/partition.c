@@ -196,7 +196,8 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 
 	gf_input_use(&run->job->input, &job->key_refs);
 	run->job->input.eager = !gf_writes_files(options);
-	if (gf_columns_parse(&job->key_refs, run->job->keys, GF_TAKES_TYPES, "--key", err) ||
+	if (gf_columns_parse(&job->key_refs, run->job->keys,
+	        GF_TAKES_TYPES | (is_ordered(options->split) ? 0 : GF_TAKES_OPEN_RANGES), "--key", err) ||
 	    gf_run_parse_options(run, is_added, options, err))
 		return -1;
 	if (is_ordered(options->split) && gf_columns_width(&job->key_refs) > 1)

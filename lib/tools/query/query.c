@@ -64,12 +64,23 @@ static int choose_joined_columns(struct gf_querier *querier, struct gf_error *er
 	return compacting ? choose_id_or_count(querier, wanted, err) : choose_values(querier, wanted, err);
 }
 
+static int check_key_width(const struct gf_querier *querier, uint64_t given, struct gf_error *err)
+{
+	const struct gf_table *table = &querier->table;
+	uint32_t width = querier->options->decode ? 1 : (uint32_t)table->shape.keys.count;
+
+	if (!querier->run.job->keys || given == width || !(table->spec.schema.width || table->spec.keys))
+		return 0;
+	return gf_fail_usage(
+	    err, "--key must give %u column%s for %s", width, width == 1 ? "" : "s", table->blocks.name);
+}
+
 static int check_options(const struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
 	const struct gf_table *table = &querier->table;
 	const struct gf_job *job = querier->run.job;
-	uint32_t key_width = table->shape.keys.count, width = options->decode ? 1 : key_width;
+	uint32_t key_width = table->shape.keys.count;
 
 	if ((options->replace || options->decode) && table->spec.mode != GF_COMPACTING)
 		return gf_fail_usage(err, "%s: %s needs a compacting table, and this one is %s",
@@ -78,10 +89,9 @@ static int check_options(const struct gf_querier *querier, struct gf_error *err)
 	if (options->replace && key_width != 1)
 		return gf_fail_usage(err, "%s: --replace needs a key of one column, and this one has %u",
 		    table->blocks.name, key_width);
-	if (job->keys && gf_columns_width(&querier->key_refs) != width &&
-	    (table->spec.schema.width || table->spec.keys))
-		return gf_fail_usage(err, "--key must give %u column%s for %s", width, width == 1 ? "" : "s",
-		    table->blocks.name);
+	if (!querier->key_refs.open_ranges &&
+	    check_key_width(querier, gf_columns_width(&querier->key_refs), err))
+		return -1;
 	if (job->spelling.null_count + table->spec.spelling.null_count > GF_MAX_NULLS)
 		return gf_fail_usage(err, "--null: with the table's, there may be at most %d", GF_MAX_NULLS);
 	return 0;
@@ -95,7 +105,8 @@ static int plan_keys(struct gf_querier *querier, const struct gf_columns *refs, 
 	bool gives_several_columns = table->shape.whole_key && table->spec.schema.width > 1;
 
 	if (gf_check_query_format(table, &run->reader.schema, options->decode, err) ||
-	    gf_run_add_columns(run, refs, GF_HASHED, false, err))
+	    gf_run_add_columns(run, refs, GF_HASHED, false, err) ||
+	    (run->reader.schema.width && check_key_width(querier, run->plan.key_count, err)))
 		return -1;
 	if (!options->decode)
 		return gf_plan_as_keys(&run->plan, table, &run->job->spelling, run->reader.where, err);
@@ -160,7 +171,8 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 	struct gf_run *run = &querier->run;
 	const char *keys = run->job->keys || !options->decode ? run->job->keys : "1";
 
-	if (gf_columns_parse(&querier->key_refs, keys, 0, "--key", err) ||
+	if (gf_columns_parse(&querier->key_refs, keys,
+	        options->action == GF_QUERY_JOIN ? GF_TAKES_OPEN_RANGES : 0, "--key", err) ||
 	    gf_columns_parse(&querier->field_refs, options->fields, GF_TAKES_OPEN_RANGES, "--fields", err))
 		return -1;
 	if (gf_run_open_output(run, err) || gf_table_open(&querier->table, options->table, err) ||

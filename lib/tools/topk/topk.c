@@ -98,8 +98,10 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 	gf_input_use(&run->job->input, &ranker->key_refs);
 	gf_input_use(&run->job->input, &ranker->group_refs);
 	if (gf_columns_parse(&ranker->key_refs, run->job->keys,
-	        GF_TAKES_TYPES | (gf_ranks_keys(ranker) ? 0 : GF_TAKES_DIRECTIONS), "--key", err) ||
-	    gf_columns_parse(&ranker->group_refs, options->groups, GF_TAKES_TYPES, "--group", err) ||
+	        GF_TAKES_TYPES | GF_TAKES_OPEN_RANGES | (gf_ranks_keys(ranker) ? 0 : GF_TAKES_DIRECTIONS),
+	        "--key", err) ||
+	    gf_columns_parse(
+	        &ranker->group_refs, options->groups, GF_TAKES_TYPES | GF_TAKES_OPEN_RANGES, "--group", err) ||
 	    gf_totals_parse(&ranker->totals, run, options, err) || gf_run_parse_options(run, adds, ranker, err))
 		return -1;
 	if (gf_run_open_output(run, err) || open_input(ranker, err))

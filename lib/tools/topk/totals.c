@@ -92,9 +92,6 @@ static int add_columns(struct gf_totals *totals, struct gf_run *run, enum gf_tot
 		    find_value_column(&run->plan, found.items[i], &total.value_column, err) ||
 		    add_total(totals, total, err);
 	}
-	if (!failed && found.count == 0)
-		failed = gf_fail_usage(
-		    err, "--%s: %s has no column in that range", gf_total_words[kind], run->reader.where);
 	gf_array_free(&found);
 	return failed ? -1 : 0;
 }
