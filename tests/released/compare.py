@@ -109,10 +109,21 @@ def agree_on_truncation(old, new):
     return len(rest) == 1 and b" data is truncated" in rest.pop()
 
 
+def without_lone_quotes(seen):
+    """A corrected result: a row that --hive cuts down to one empty field is "", where it was a lost blank line."""
+    fixed = {name: re.sub(rb'(?<![^\r\n\0])""(?=[\r\n\0])', b"", data) for name, data in seen.items()}
+    return {
+        name: re.sub(rb"(?m)\t\d+$", b"", data) if name.endswith(".manifest.tsv") else data
+        for name, data in fixed.items()
+    }
+
+
 def differences(case, old, new):
     found = []
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
+    if any("=" in name and b'""' in data for name, data in new.items()):
+        old, new = without_lone_quotes(old), without_lone_quotes(new)
     if new["status"] not in (b"0", b"1", b"2", b"3"):
         found.append(f"the new side's status: {new['status'].decode()}")
     for what in old | new:
