@@ -9,6 +9,7 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { ROWS_PER_USER = 5, HEAVY_USERS = 1000, CATEGORIES = 1000, WIDE_COLUMNS = 150, MATRIX_COLUMNS = 2000 };
+enum { STATIONS = 413, STATION_NAME_SIZE = 32 };
 
 enum shape { PLAIN, WIDE, LONG_KEYS, ALL_QUOTED, CRLF, HOT_KEY, SORTED, ALL_EQUAL };
 
@@ -200,6 +201,54 @@ static void put_matrix_row(const struct file *file, uint64_t row, uint64_t rows)
 	}
 }
 
+/* Like the names of cities: 3 to 26 bytes, 8 on average, and a few with a space or a letter outside ASCII.
+ * The first three letters spell a permutation of the number, so stations never share a name. */
+static void name_station(uint64_t station, char name[STATION_NAME_SIZE])
+{
+	static const char CAPITALS[] = "ABCDGHKLMNOPRSTW", VOWELS[] = "aeiou", CONSONANTS[] = "bdgklmnrst";
+	static const size_t LENGTHS[] = {4, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8, 8, 8, 9, 9, 10, 10, 11, 13};
+	uint64_t unique = station * 347 % 800;
+	size_t length = station % 25 ? LENGTHS[next_random() % COUNT(LENGTHS)] : 3 + next_random() % 24;
+
+	name[0] = CAPITALS[unique % 16];
+	name[1] = VOWELS[unique / 16 % 5];
+	name[2] = CONSONANTS[unique / 80];
+	for (size_t i = 3; i < length; i++)
+		name[i] = i % 2 ? VOWELS[next_random() % 5] : CONSONANTS[next_random() % 10];
+	name[length] = '\0';
+	if (length > 10)
+		name[length / 2] = ' ';
+	if (length > 5 && station % 20 == 0) {
+		name[3] = '\xc3';
+		name[4] = '\xa9';
+	}
+}
+
+/* The shape of the One Billion Row Challenge: temperatures with one decimal, around each station's mean. */
+static void put_measurement(const struct file *file, uint64_t row, uint64_t rows)
+{
+	static struct {
+		char name[STATION_NAME_SIZE];
+		double mean;
+	} stations[STATIONS];
+
+	(void)rows;
+	for (uint64_t i = 0; row == 0 && i < STATIONS; i++) {
+		name_station(i, stations[i].name);
+		stations[i].mean = 18 + 8 * normal();
+	}
+	uint64_t station = next_random() % STATIONS;
+	long tenths = lround(10 * (stations[station].mean + 10 * normal()));
+
+	put_text(stations[station].name);
+	next_field(file);
+	put_text(tenths < 0 ? "-" : "");
+	put_number((uint64_t)labs(tenths) / 10, 1);
+	putchar_unlocked('.');
+	put_number((uint64_t)labs(tenths) % 10, 1);
+	putchar_unlocked('\n');
+}
+
 static const struct file FILES[] = {
     {"fact.tsv", put_fact, '\t', PLAIN, ""},
     {"fact.csv", put_fact, ',', PLAIN, "id,user,cat,amount,ts,note\n"},
@@ -207,6 +256,7 @@ static const struct file FILES[] = {
     {"dim.csv", put_dimension, ',', PLAIN, "user,country,account,plan\n"},
     {"kv.bin", put_record, 0, PLAIN, ""},
     {"matrix.csv", put_matrix_row, ',', PLAIN, ""},
+    {"stations.txt", put_measurement, ';', PLAIN, ""},
     {"plain.tsv", put_fact, '\t', PLAIN, ""},
     {"plain.csv", put_fact, ',', PLAIN, ""},
     {"wide.tsv", put_fact, '\t', WIDE, ""},

@@ -19,6 +19,7 @@ ROWS = {
     "dim.csv": 1_000_000,
     "kv.bin": 100_000_000,
     "matrix.csv": 4_000,
+    "stations.txt": 50_000_000,
     "plain.tsv": 4_000_000,
     "plain.csv": 4_000_000,
     "wide.tsv": 215_000,
