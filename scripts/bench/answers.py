@@ -4,10 +4,12 @@ The values rest on hash(), so they can be compared only within one process.
 """
 
 import itertools
+import math
 import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 Answer = Callable[[Path], Hashable]
@@ -44,6 +46,40 @@ def row_set(path: Path) -> tuple[int, int]:
 def float32(text: bytes) -> float:
     """Two different decimals can name one 32-bit float."""
     return array("f", [float(text)])[0]
+
+
+def cents(text: bytes) -> float:
+    """Peers add floats, so their sums of cents are off in the last digits."""
+    return round(float(text), 2)
+
+
+def numeric_row_set(column: int) -> Answer:
+    """The rows in any order, with this column by its value: peers print 1.50 as 1.5."""
+
+    def answer(path: Path) -> Hashable:
+        hashes = [hash((float(row.pop(column)), *row)) for row in _rows(path)]
+        return len(hashes), sum(hashes)
+
+    return answer
+
+
+@dataclass(frozen=True)
+class _Mean:
+    """Ours has five decimals. A peer's cannot be rounded to match, as a float may fall either side of a tie."""
+
+    value: float
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Mean) and math.isclose(self.value, other.value, rel_tol=0, abs_tol=0.6e-5)
+
+    def __hash__(self) -> int:
+        return 0
+
+
+def stations(path: Path) -> Hashable:
+    """Each station's least, mean and greatest value, in any order."""
+    rows = sorted(_rows(path), key=lambda row: row[-1])
+    return tuple((name, float(low), _Mean(float(mean)), float(high)) for low, mean, high, name in rows)
 
 
 def ranking(column: int, group: int | None = None, parse: Callable[[bytes], float] = float) -> Answer:

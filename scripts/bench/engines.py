@@ -7,7 +7,11 @@ rest are text, but for `id` and `ts` where integers proved faster.
 import re
 import shlex
 
-COLUMNS = {"fact": ["id", "user", "cat", "amount", "ts", "note"], "dim": ["user", "country", "account", "plan"]}
+COLUMNS = {
+    "fact": ["id", "user", "cat", "amount", "ts", "note"],
+    "dim": ["user", "country", "account", "plan"],
+    "stations": ["name", "temperature"],
+}
 INTEGERS = {"id": "Int32", "ts": "Int32"}
 
 
@@ -16,13 +20,19 @@ def _tables(query: str, extension: str) -> dict[str, str]:
     return {table: f"{table}.{extension}" for table in COLUMNS if re.search(rf"\b{table}\b", query)}
 
 
+def _delimiter(extension: str) -> str:
+    """Of a file without a header or quotes. Its results are written as TSV all the same."""
+    return ";" if extension == "txt" else "\\t"
+
+
 def _types(table: str, default: str, typed: dict[str, str]) -> dict[str, str]:
     return {column: typed.get(column, default) for column in COLUMNS[table]}
 
 
 def duckdb(query: str, extension: str = "tsv", program: str = "duckdb", **typed: str) -> str:
     dialect = "header true, delim ','" if extension == "csv" else "header false, delim '\\t', quote ''"
-    reading = "header=true" if extension == "csv" else "header=false, delim='\\t', quote='', escape=''"
+    unquoted = f"header=false, delim='{_delimiter(extension)}', quote='', escape=''"
+    reading = "header=true" if extension == "csv" else unquoted
     statements = ["SET preserve_insertion_order=false"]
     for table, file in _tables(query, extension).items():
         options = f"auto_detect=false, {reading}, columns={_types(table, 'VARCHAR', typed)}"
@@ -33,7 +43,8 @@ def duckdb(query: str, extension: str = "tsv", program: str = "duckdb", **typed:
 
 def polars(query: str, extension: str = "tsv", sink: str = "'out'", **typed: str) -> str:
     """The query makes a lazy frame, and `sink` is the first arguments of its sink_csv."""
-    reading = "" if extension == "csv" else "has_header=False, separator='\\t', quote_char=None, "
+    unquoted = f"has_header=False, separator='{_delimiter(extension)}', quote_char=None, "
+    reading = "" if extension == "csv" else unquoted
     writing = "" if extension == "csv" else "include_header=False, separator='\\t', quote_style='never', "
     lines = ["import polars as pl"]
     for table, file in _tables(query, extension).items():
@@ -45,11 +56,12 @@ def polars(query: str, extension: str = "tsv", sink: str = "'out'", **typed: str
 
 
 def chdb(query: str, extension: str = "tsv", **typed: str) -> str:
-    """The query has {fact} and {dim} for its tables. There is no CSV form, as ClickHouse quotes all text."""
+    """The query has its tables' names in braces. There is no CSV form, as ClickHouse quotes all text."""
+    form, settings = ("CSV", " SETTINGS format_csv_delimiter = ';'") if extension == "txt" else ("TSV", "")
     sources = {}
     for table, file in _tables(query, extension).items():
         types = _types(table, "String", INTEGERS | typed)
         schema = ", ".join(f"{column} {kind}" for column, kind in types.items())
-        sources[table] = f"file('{file}', TSV, '{schema}') AS {table}"
-    statement = f"INSERT INTO FUNCTION file('out', TSV) {query.format(**sources)}"
+        sources[table] = f"file('{file}', {form}, '{schema}') AS {table}"
+    statement = f"INSERT INTO FUNCTION file('out', TSV) {query.format(**sources)}{settings}"
     return shlex.join(["python", "-c", f"import chdb; chdb.query({statement!r})"])

@@ -9,9 +9,9 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { ROWS_PER_USER = 5, HEAVY_USERS = 1000, CATEGORIES = 1000, WIDE_COLUMNS = 150, MATRIX_COLUMNS = 2000 };
-enum { STATIONS = 413, STATION_NAME_SIZE = 32 };
+enum { FEW_USERS = 10000, STATIONS = 413, STATION_NAME_SIZE = 32 };
 
-enum shape { PLAIN, WIDE, LONG_KEYS, ALL_QUOTED, CRLF, HOT_KEY, SORTED, ALL_EQUAL };
+enum shape { PLAIN, WIDE, LONG_KEYS, ALL_QUOTED, CRLF, HOT_KEY, SORTED, ALL_EQUAL, FEW_KEYS };
 
 struct file {
 	const char *name;
@@ -114,7 +114,7 @@ static void put_word(const struct file *file, const char *word)
 
 static uint64_t pick_user(enum shape shape, uint64_t rows)
 {
-	uint64_t users = rows / ROWS_PER_USER + 1;
+	uint64_t users = shape == FEW_KEYS ? FEW_USERS : rows / ROWS_PER_USER + 1;
 
 	if (shape == ALL_EQUAL || (shape == HOT_KEY && next_random() % 100 < 90))
 		return 0;
@@ -266,6 +266,7 @@ static const struct file FILES[] = {
     {"hot-key.tsv", put_fact, '\t', HOT_KEY, ""},
     {"sorted.tsv", put_fact, '\t', SORTED, ""},
     {"all-equal.tsv", put_fact, '\t', ALL_EQUAL, ""},
+    {"few-keys.tsv", put_fact, '\t', FEW_KEYS, ""},
 };
 
 static int put_file(const struct file *file, uint64_t rows)

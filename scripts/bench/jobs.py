@@ -26,6 +26,7 @@ class Job:
     answer: answers.Answer
     floor: tuple[str, Command] | None
     repeat: int = 1  # multiplies the runs, for a job of a millisecond
+    released: bool = True  # whether the last release can do it
 
 
 def _count_lines(file: str) -> tuple[str, Command]:
@@ -65,6 +66,16 @@ def _shell(script: str) -> str:
 
 _JOIN = "SELECT fact.*, country, account, plan FROM fact JOIN dim USING (user)"
 _MOST_FREQUENT = "SELECT count(*) AS n, user FROM {fact} GROUP BY user ORDER BY n DESC LIMIT 20"
+_LARGEST_SUMS = "SELECT sum(amount) AS total, user FROM {fact} GROUP BY user ORDER BY total DESC LIMIT 20"
+_AWK_SUMS = r'{ sums[$2] += $4 } END { for (user in sums) printf "%.2f\t%s\n", sums[user], user }'
+_STATIONS = "SELECT min(temperature), avg(temperature), max(temperature), name FROM {stations} GROUP BY name"
+_AWK_STATIONS = r"""
+    { value = $2 + 0; sums[$1] += value }
+    !counts[$1]++ { lows[$1] = highs[$1] = value }
+    value < lows[$1] { lows[$1] = value }
+    value > highs[$1] { highs[$1] = value }
+    END { for (s in sums) printf "%.1f\t%.9f\t%.1f\t%s\n", lows[s], sums[s] / counts[s], highs[s], s }"""
+_LARGE_AMOUNTS = "SELECT id, user, amount FROM {fact} WHERE amount > 500"
 _BUILD_MULTIVALUE = "ghash-build -m multivalue -k 2 -o {} fact.tsv"
 _CDB_MULTIVALUE = r"mawk -F '\t' '{{print $2, $0}}' fact.tsv | cdb -c -m {}"
 _IN_FILE_ORDER = "SETTINGS parallelize_output_from_storages = 0"
@@ -128,6 +139,67 @@ JOBS = [
         },
         answers.ranking(0),
         _count_lines("fact.tsv"),
+    ),
+    Job(
+        "sum",
+        "20 users with the largest sum",
+        3.5,
+        Command("gtopk --sum 4 -n 20 -k 2 fact.tsv"),
+        {
+            "DuckDB": Command(duckdb(_LARGEST_SUMS.format(fact="fact"), amount="DOUBLE")),
+            "Polars": Command(
+                polars(
+                    "fact.group_by('user').agg(pl.col('amount').sum()).sort('amount', descending=True)"
+                    ".head(20).select('amount', 'user')",
+                    amount="Float64",
+                )
+            ),
+            "chDB": Command(chdb(_LARGEST_SUMS, amount="Float64")),
+            "mawk": Command(rf"mawk -F '\t' '{_AWK_SUMS}' fact.tsv | env LC_ALL=C sort -rn | sed -n 1,20p"),
+        },
+        answers.ranking(0, parse=answers.cents),
+        _count_lines("fact.tsv"),
+        released=False,
+    ),
+    Job(
+        "stations",
+        "min, mean and max of stations",
+        4,
+        Command("gtopk -t ';' --min 2 --mean 2 --max 2 -k 1 -n all --to tsv stations.txt"),
+        {
+            "DuckDB": Command(duckdb(_STATIONS.format(stations="stations"), "txt", temperature="DOUBLE")),
+            "Polars": Command(
+                polars(
+                    "stations.group_by('name').agg(low=pl.min('temperature'), mean=pl.mean('temperature'), "
+                    "high=pl.max('temperature')).select('low', 'mean', 'high', 'name')",
+                    "txt",
+                    temperature="Float64",
+                )
+            ),
+            "chDB": Command(chdb(_STATIONS, "txt", temperature="Float64")),
+            "mawk": Command(f"mawk -F ';' '{_AWK_STATIONS}' stations.txt"),
+        },
+        answers.stations,
+        _count_lines("stations.txt"),
+        released=False,
+    ),
+    Job(
+        "filter",
+        "amounts over 500, 3 columns",
+        5,
+        Command("gpartition --where '4>500' -f 1,2,4 fact.tsv"),
+        {
+            "DuckDB": Command(duckdb(_LARGE_AMOUNTS.format(fact="fact"), amount="DOUBLE")),
+            "Polars": Command(
+                polars("fact.filter(pl.col('amount') > 500).select('id', 'user', 'amount')", amount="Float64")
+            ),
+            "chDB": Command(chdb(_LARGE_AMOUNTS, amount="Float64")),
+            "mawk": Command(r"mawk -F '\t' -v 'OFS=\t' '$4 > 500 { print $1, $2, $4 }' fact.tsv"),
+            "tsv-utils": Command("tsv-filter --gt 4:500 fact.tsv | tsv-select -f 1,2,4"),
+        },
+        answers.numeric_row_set(2),
+        _count_lines("fact.tsv"),
+        released=False,
     ),
     Job(
         "join",

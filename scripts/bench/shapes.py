@@ -23,6 +23,8 @@ SHAPES = {
 COMMANDS = {
     "top": "gtopk -n 100 -k 4",
     "count": "gtopk --count -n 20 -k 2",
+    "sum": "gtopk --sum 4 -n 20 -k 2",
+    "filter": "gpartition --where '4>500' -f 1,2,4",
     "build": "ghash-build -m multivalue -k 2 -o out",
     "probe": "ghash-query {file}.ght",
     "hash parts": "gpartition --hash 16 -k 2 -o out",

@@ -29,6 +29,7 @@ ROWS = {
     "hot-key.tsv": 4_000_000,
     "sorted.tsv": 4_000_000,
     "all-equal.tsv": 4_000_000,
+    "few-keys.tsv": 4_000_000,
 }
 
 
