@@ -58,6 +58,11 @@ declared_to_zsh() {
 	try examples gfilters.7
 }
 
+@test "the first example of the README prints what it shows" {
+	sed -n '/^```console$/,/^```$/p' "$ROOT/README.md" | sed 's/^```console$/.Bd -literal/; s/^```$/.Ed/' >page
+	python3 -B "$ROOT/tests/manual/pages.py" examples page
+}
+
 @test "each habit from sort and awk gives the rows of its replacement" {
 	try habits gfilters.7
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A join on Spark, and if asked a global top K of the result, with gfilters doing the work on each executor.
 
-    ghash-build -k id -o users.ght users.csv
+    ghash-build --min-rows=1 -k id -o users.ght users.csv
     spark-submit --master URL --files "users.ght,$(command -v ghash-query),$(command -v gtopk)" \\
         spark-join.py -n 100 -r amount users.ght user orders.csv best
 

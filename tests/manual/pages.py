@@ -64,7 +64,7 @@ def habits(page):
     Path("a").write_text("".join(f"k{int(i**0.5)}\t{i * 7 % 5}.5\n" for i in range(1, 100)))
     Path("b").write_text("k2\t3.5\nk7\t0.5\nk99\t1\n")
     for pair in display_under("From sort and awk", page).split("\n\n"):
-        theirs, ours = pair.splitlines()
+        theirs, ours = re.split(r"(?<!\|)\n", pair.strip())
         # uniq pads its counts.
         yield ours, output_of(ours).split(), output_of(theirs).split()
 
