@@ -59,7 +59,8 @@ declared_to_zsh() {
 }
 
 @test "the first example of the README prints what it shows" {
-	sed -n '/^```console$/,/^```$/p' "$ROOT/README.md" | sed 's/^```console$/.Bd -literal/; s/^```$/.Ed/' >page
+	# shellcheck disable=SC2016 # Markdown's backticks
+	sed -E 's/^`{3}console$/.Bd -literal/; s/^`{3}$/.Ed/' "$ROOT/README.md" >page
 	python3 -B "$ROOT/tests/manual/pages.py" examples page
 }
 

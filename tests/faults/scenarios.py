@@ -62,7 +62,7 @@ SCENARIOS = {
     "partition-runs": Scenario("gpartition --quantiles 2 -k 1:str --memory=64K -o result @two.txt", ""),
     "partition-threads": Scenario("gpartition --rows 12 -H -o result @rows.csv", "", threads=2, chunk="64"),
     "partition-filter": Scenario("gpartition --round-robin 2 --filter=cat @rows.csv", ""),
-    "partition-where": Scenario("gpartition --where score>3 --where city=c1,c2 -f score,id -o result @rows.csv"),
+    "partition-where": Scenario("gpartition --where score>3 --where city=c1,c2 -f 3,id -o result @rows.csv"),
     "matrix-market": Scenario("gpartition --matrix ROW_BLOCK_WISE_N,2 -o result @sparse.mtx", ""),
     "matrix-dense": Scenario("gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o result @dense.csv", ""),
     "matrix-merge": Scenario("gpartition --merge -o result @columns"),

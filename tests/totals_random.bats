@@ -1,0 +1,18 @@
+# Seeded random totals against Python's fractions, under random tunings. SEED=N and ROUNDS=N try others.
+load helper
+
+check() {
+	python3 -B "$BATS_TEST_DIRNAME/oracle/main.py" "$@"
+}
+
+@test "totals of every type, by keys, periods and groups, are exact" {
+	check totals.text 100
+}
+
+@test "totals that spill are the same" {
+	check totals.spilling 5
+}
+
+@test "totals of binary numbers are exact, or the nearest double" {
+	check totals.binary 50
+}
