@@ -172,11 +172,16 @@ orders() {
 
 @test "a test that cannot be read is status 2" {
 	for test in a a==b 'a=<1' 'a=>1' 'a<>1' 'a=~b' 'a = =b' 'a!==b' =1 '' 'a>b' 'a>' 'a<1,2' a:num=x 'a:time<5x' \
-		a:i32=1.5 'a:num^=1' 'a:time*=2024' 'a:day^=2024' a:asc=1 a:nope=1 a,b=1 1-2=1 0=1; do
+		'a:num^=1' 'a:time*=2024' 'a:day^=2024' a:asc=1 a:nope=1 a,b=1 1-2=1 0=1; do
 		fails 2 '--where*' gpartition --where "$test" -o out <<<$'a,b\n1,2'
 	done
 	fails 2 '--where-not*' gtopk --where-not a==b </dev/null
 	only_files
+}
+
+@test "a test's value must be of the column's type" {
+	fails 2 '--where*' gpartition --where a:i32=1.5 <<<$'a,b\n1,2'
+	fails 2 '--where*' gpartition --where a:i32=2147483648 <<<$'a,b\n1,2'
 }
 
 @test "a column in a test counts as given, and a misspelt one is an error" {
@@ -301,10 +306,13 @@ orders() {
 	put f.csv 'a,b,c\n1,,3\n'
 	prints 'b,c\n,3\n' gpartition -H -f 2- f.csv
 	prints 'c,rank,a\n3,1,1\n' gtopk -k a --rank -f 3-,1 f.csv
-	prints 'count,b,c\n1,,3\n' gtopk -H -c -k 2- f.csv
 	prints '2-\n1\n' gpartition -H -f 2- <<<$'2-,b,c\n1,2,3'
 	prints 'b c\ne f g\n' gpartition -w -f 2- <<<$'a b c\nd e f g'
 	fails 1 '*' gpartition -H -f 4- f.csv
+}
+
+@test "an open range may be a key" {
+	prints 'count,b,c\n1,,3\n' gtopk -H -c -k 2- <<<$'a,b,c\n1,,3'
 }
 
 @test "a lone empty field is quoted where quoting is on" {

@@ -109,7 +109,7 @@ declared_to_zsh() {
 @test "the manual has every long option that a command parses" {
 	for tool in "${TOOLS[@]}"; do
 		sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument.*/--\1/p' "$ROOT/cmd/$tool.c" "$ROOT/cmd/options.c" | sort -u >parsed
-		{ options_in_manual "$tool" && echo --to; } | grep -e ^-- | sort -u | diff parsed -
+		{ options_in_manual "$tool" && printf '%s\n' --to --columns; } | grep -e ^-- | sort -u | diff parsed -
 	done
 }
 

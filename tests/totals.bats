@@ -222,7 +222,7 @@ sums_to() {
 @test "a time of day has no period, and only a time has one" {
 	fails 1 '(stdin):2: *' gtopk -c -k 1:hour <<<$'2024-01-31\n08:05'
 	fails 1 '(stdin):1: *' gpartition --where 1:day=2024-01-31 <<<08:05
-	for words in num:day str:day icase:year day:hour day:num epoch:time; do
+	for words in num:day str:day icase:year day:hour day:num; do
 		fails 2 '--key*' gtopk -c -k 1:$words </dev/null
 	done
 }
@@ -238,6 +238,12 @@ sums_to() {
 	done
 	gpartition --hash 1000000 -k 1:time --tag -f part <<<2024-01-31T08:00:00.25 >want
 	gpartition --hash 1000000 -k 1:epochms --tag -f part <<<1706688000250 | cmp - want
+}
+
+@test "epoch does not combine with another type" {
+	for words in epoch:epochms num:epoch dmy:epochms; do
+		fails 2 '--key*' gtopk -c -k 1:$words </dev/null
+	done
 }
 
 @test "dated parts are named by their period, and keep the time in their rows" {

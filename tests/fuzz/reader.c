@@ -24,7 +24,10 @@ static int rank(struct gf_job *job, struct gf_error *err)
 
 static int count(struct gf_job *job, struct gf_error *err)
 {
-	return gf_topk(job, &(struct gf_topk_job){.limit = GF_ALL_ROWS, .count = true}, err);
+	struct gf_total_option rows = {GF_COUNT, NULL};
+
+	return gf_topk(
+	    job, &(struct gf_topk_job){.limit = GF_ALL_ROWS, .totals = &rows, .total_count = 1}, err);
 }
 
 static int tag_as_csv(struct gf_job *job, struct gf_error *err)

@@ -98,7 +98,8 @@ static void release(struct field *field)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const uint8_t types[] = {GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_MDY, GF_I32, GF_I64, GF_STR};
+	static const uint8_t types[] = {
+	    GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_MDY, GF_I32, GF_I64, GF_STR, GF_EPOCH, GF_EPOCH_MS};
 	static const uint8_t marks[][2] = {{'.', 0}, {'.', ','}, {',', '.'}, {',', ' '}};
 	struct gf_text input = {data, size};
 	uint8_t type = CHOOSE(&input, types);

@@ -199,7 +199,7 @@ def best(results, window, nulls):
     absent = [result for result in results if result[0].value is None]
     present = [result for result in results if result[0].value is not None]
     present.sort(key=lambda result: result[0].value, reverse=not window.ascending)
-    ranked = {"first": absent + present, "last": present + absent, "drop": present}[nulls]
+    ranked = absent + present if nulls == "first" else present + absent
     end = len(ranked) if window.limit == "all" else window.offset + window.limit
     while window.ties == "all" and window.offset < end < len(ranked):
         if ranked[end][0].value != ranked[end - 1][0].value:
@@ -210,13 +210,15 @@ def best(results, window, nulls):
 
 
 def ranked_totals(rows, totals, keys, window, nulls, add):
-    results = []
-    for group in split(rows, lambda row: tuple(row[name].value for name in window.groups)):
-        parts = split(group, lambda row: tuple(row[name].value for name in keys))
-        spelled = [[part[0][name] for name in window.groups + keys] for part in parts]
-        cells = [[total_of(total, part, add) for total in totals] for part in parts]
-        results += best([a + b for a, b in zip(cells, spelled, strict=True)], window, nulls)
-    return results
+    """A key that --nulls drops gives its group no place, as a row that it drops does not."""
+    names = window.groups + keys
+    results = [
+        [total_of(total, part, add) for total in totals] + [part[0][name] for name in names]
+        for part in split(rows, lambda row: tuple(row[name].value for name in names))
+    ]
+    kept = [result for result in results if nulls != "drop" or result[0].value is not None]
+    groups = split(kept, lambda result: tuple(result[len(totals) :][: len(window.groups)]))
+    return [result for group in groups for result in best(group, window, nulls)]
 
 
 def random_totals(rng, words):
