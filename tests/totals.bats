@@ -277,7 +277,7 @@ sums_to() {
 	compgen -G "$GF_BUILD/released/$(printf '?%.0s' {1..40})" >/dev/null || skip 'needs make released'
 	for key in 1:day 2:epoch 2:epochms:year; do
 		ghash-build -k $key -o t.ght <<<$'2024-01-31\t5'
-		run -1 "$released/ghash-query" t.ght <<<$'2024-01-31\t5'
+		run -1 "$released/ghash-query" --device=cpu t.ght <<<$'2024-01-31\t5'
 		[[ $output == *t.ght* ]]
 	done
 }
