@@ -58,6 +58,12 @@ declared_to_zsh() {
 	try examples gfilters.7
 }
 
+@test "the first example of the README prints what it shows" {
+	# shellcheck disable=SC2016 # Markdown's backticks
+	sed -E 's/^`{3}console$/.Bd -literal/; s/^`{3}$/.Ed/' "$ROOT/README.md" >page
+	python3 -B "$ROOT/tests/manual/pages.py" examples page
+}
+
 @test "each habit from sort and awk gives the rows of its replacement" {
 	try habits gfilters.7
 }
@@ -103,7 +109,7 @@ declared_to_zsh() {
 @test "the manual has every long option that a command parses" {
 	for tool in "${TOOLS[@]}"; do
 		sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument.*/--\1/p' "$ROOT/cmd/$tool.c" "$ROOT/cmd/options.c" | sort -u >parsed
-		{ options_in_manual "$tool" && echo --to; } | grep -e ^-- | sort -u | diff parsed -
+		{ options_in_manual "$tool" && printf '%s\n' --to --columns; } | grep -e ^-- | sort -u | diff parsed -
 	done
 }
 
