@@ -9,6 +9,10 @@ check() {
 	check totals.text 100
 }
 
+@test "totals of a few frequent keys are exact" {
+	check totals.frequent_keys 12
+}
+
 @test "totals that spill are the same" {
 	check totals.spilling 5
 }

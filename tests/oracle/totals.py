@@ -297,6 +297,12 @@ def text(rng):
     check_text(rng, rng.choice([0, 2, 30, 30, 200]), rng.choice([1, 3, 50]), keys)
 
 
+def frequent_keys(rng):
+    """Each key has many rows in every chunk."""
+    kinds = rng.sample(["sum", "mean", "min", "max"], rng.randint(1, 4))
+    check_text(rng, 1500, rng.choice([2, 60]), ["k"], kinds=kinds)
+
+
 def spilling(rng):
     """Many keys, or few keys with many distinct values."""
     spread, keys = rng.choice([(2000, ["k"]), (2000, ["k"]), (2, ["k"]), (1, [])])
