@@ -103,7 +103,7 @@ static int open_backend(struct gf_job *job, struct gf_error *err)
 	}
 	job->backend = gf_cpu_open(job->threads, simd, err);
 	if (job->backend && strcmp(device, "auto") == 0)
-		job->backend = gf_auto_open(job->backend, job->threads, &job->progress, err);
+		job->backend = gf_auto_open(job->backend, job->threads, &job->progress, job->warn, err);
 	return job->backend ? 0 : -1;
 }
 
@@ -138,22 +138,25 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	return 0;
 }
 
-static void print_stats(const struct gf_job *job)
+static void print_stats(const struct gf_job *job, const char *no_gpu)
 {
 	const struct gf_stats *stats = &job->stats;
 
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 "\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 "%s%s\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
-	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered);
+	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered,
+	    no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "");
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 {
 	enum gf_status status = !failed ? GF_OK : err->status ? err->status : GF_FAILED;
+
+	const char *no_gpu = job->backend ? gf_auto_reason(job->backend) : NULL;
 
 	progress_stop();
 	if (job->backend)
@@ -161,7 +164,7 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 	if (status == GF_FAILED || status == GF_BAD_USAGE)
 		say(err->message);
 	else if (settings.stats)
-		print_stats(job);
+		print_stats(job, no_gpu);
 	if (job->host)
 		job->host->close(job->host);
 	return (int)status;

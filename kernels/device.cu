@@ -1,5 +1,7 @@
 #include "device.cuh"
 
+#include <stdlib.h>
+
 int gf_cuda_check(cudaError_t status, gf_error *err, const char *preface)
 {
 	if (status == cudaSuccess)
@@ -64,25 +66,28 @@ int gf_free_memory(gf_queue queue, size_t *size)
 
 cudaError_t gf_deallocate(gf_memory_kind kind, void *data)
 {
-	if (!data)
+	if (kind == GF_PAGEABLE)
+		free(data);
+	if (!data || kind == GF_PAGEABLE)
 		return cudaSuccess;
 	return kind == GF_PINNED ? cudaFreeHost(data) : cudaFree(data);
 }
 
 int gf_reallocate(gf_queue queue, gf_memory_kind kind, uint8_t **data, size_t *capacity, size_t size)
 {
-	/* Growing stalls every stream, so leave room for the next chunk to be a little larger. */
-	const size_t most_headroom = GF_SHRUNK(4 << 20, 0);
-	size_t wanted = size + (size / 8 < most_headroom ? size / 8 : most_headroom);
-	size_t padded = wanted + 2 * GF_SLACK;
+	size_t padded = size + 2 * GF_SLACK;
 	void *old = *data, *fresh;
 
 	*data = nullptr;
-	if (gf_cuda_check(gf_deallocate(kind, old), queue.err) ||
+	if (gf_cuda_check(gf_deallocate(kind, old), queue.err))
+		return -1;
+	if (kind == GF_PAGEABLE && !(fresh = malloc(padded)))
+		return gf_fail_memory(queue.err);
+	if (kind != GF_PAGEABLE &&
 	    gf_cuda_check(
 	        kind == GF_PINNED ? cudaMallocHost(&fresh, padded) : cudaMalloc(&fresh, padded), queue.err))
 		return -1;
 	*data = (uint8_t *)fresh;
-	*capacity = wanted;
+	*capacity = size;
 	return kind == GF_ON_CARD_ZEROED ? gf_clear(queue, fresh, padded) : 0;
 }

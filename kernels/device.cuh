@@ -7,7 +7,7 @@
 #include "row/bytes.h"
 
 /* A number that is smaller in the simulator, so that small inputs reach every path. */
-#ifdef GF_SIMT
+#if defined(GF_SIMT) && !defined(GF_REAL_SIZES)
 #define GF_SHRUNK(on_card, simulated) (simulated)
 #else
 #define GF_SHRUNK(on_card, simulated) (on_card)
@@ -29,6 +29,7 @@ enum gf_memory_kind {
 	GF_ON_CARD,
 	GF_ON_CARD_ZEROED, /* for bytes that are read a word at a time, beyond what was written */
 	GF_PINNED,
+	GF_PAGEABLE, /* the driver copies it in pieces, at a fraction of the speed */
 };
 
 /* Starts as zeros, and only grows. Twice GF_SLACK bytes follow its capacity. */
@@ -43,6 +44,7 @@ GF_MUST_USE int gf_cuda_check(cudaError_t, gf_error *err, const char *preface = 
 GF_MUST_USE int gf_queue_open(gf_queue *, int device, gf_error *err);
 /* Takes a queue that failed to open too. */
 void gf_queue_close(gf_queue *);
+/* Sleeps. */
 GF_MUST_USE int gf_wait(gf_queue);
 GF_MUST_USE int gf_upload(gf_queue, void *to, const void *from, size_t size);
 GF_MUST_USE int gf_download(gf_queue, void *to, const void *from, size_t size);
@@ -72,7 +74,7 @@ struct gf_carver {
 	uint8_t *base;
 	size_t used;
 
-	template <class T> T *take(size_t count)
+	template <class T> __host__ __device__ T *take(size_t count)
 	{
 		T *array = base ? (T *)(base + used) : nullptr;
 
@@ -115,4 +117,21 @@ GF_MUST_USE int gf_launch(gf_queue queue, void (*kernel)(Params...), size_t thre
 GF_DEVICE size_t gf_thread_number()
 {
 	return (size_t)blockIdx.x * GF_BLOCK + threadIdx.x;
+}
+
+/* CUDA's atomics take this type and not uint64_t. */
+template <class T> GF_DEVICE unsigned long long *gf_atomic(T *word)
+{
+	static_assert(sizeof *word == 8, "not a word");
+	return (unsigned long long *)word;
+}
+
+GF_HD size_t gf_least(size_t a, size_t b)
+{
+	return a < b ? a : b;
+}
+
+GF_HD size_t gf_most(size_t a, size_t b)
+{
+	return a > b ? a : b;
 }

@@ -32,12 +32,14 @@ static __global__ void __launch_bounds__(GF_BLOCK, 3) evaluate_rows(const __grid
 	gf_key_room room;
 	gf_outcome out = {};
 	gf_verdict verdict =
-	    number < args.row_count ? evaluate_row<what>(args, number, &room, &out) : GF_DROPPED;
+	    gf_rows_fit(args, *args.tally) && number < gf_row_count(args, args.task.plan, *args.tally)
+	    ? evaluate_row<what>(args, number, &room, &out)
+	    : GF_DROPPED;
 
 	if (what == MAKE_KEY)
 		gf_publish_keys(args, verdict == GF_GOOD, &room, &out.key);
 	if (what == PROBE && out.value == GF_DAMAGED_SLOT)
-		atomicOr(&args.tally->rows.damaged, 1u);
+		atomicOr(&args.tally->damaged, 1u);
 	if (verdict == GF_GOOD || verdict > GF_DROPPED)
 		args.draft.rows[number] = out.row;
 	if (verdict == GF_GOOD) {
@@ -64,39 +66,7 @@ static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args)
 	}
 }
 
-static int run(gf_gpu_worker *worker)
-{
-	gf_kernel_args *args = &worker->args;
-
-	args->key_bytes = worker->key_bytes.data;
-	args->key_room = args->key_bytes ? worker->key_bytes.capacity : 0;
-	if (args->row_count && gf_launch(worker->queue, kernel_for(&args->task), args->row_count, *args))
-		return -1;
-	return gf_gpu_read_tally(worker);
-}
-
 int gf_gpu_evaluate(gf_gpu_worker *worker)
 {
-	gf_kernel_args *args = &worker->args;
-	gf_queue queue = worker->queue;
-	size_t tiles = gf_tiles_for(args->row_count);
-	auto carve = [&](gf_carver *memory) {
-		gf_gpu_lay_out(worker, args->row_count, 0, memory, &args->draft);
-		args->votes = memory->take<gf_votes>(tiles * GF_BLOCK / GF_WARP);
-		args->tiles = memory->take<uint64_t>(tiles);
-	};
-
-	args->task.reduction = worker->task->reduction;
-	if (gf_carve(queue, &worker->draft, carve) || run(worker))
-		return -1;
-	/* A row that found no room did not go on to claim any more, so once is enough. */
-	size_t claimed = worker->tally->rows.key_bytes;
-
-	if (gf_check_key_bytes(claimed, queue.err))
-		return -1;
-	if (claimed > args->key_room &&
-	    (gf_reserve(queue, &worker->key_bytes, claimed) ||
-	        gf_clear(queue, &args->tally->rows, sizeof args->tally->rows) || run(worker)))
-		return -1;
-	return worker->tally->rows.damaged ? gf_blocks_damaged(worker->task->blocks, queue.err) : 0;
+	return gf_launch(worker->queue, kernel_for(&worker->args.task), worker->args.row_room, worker->args);
 }

@@ -52,9 +52,9 @@ GF_HD gf_verdict gf_use_key(gf_work what, const gf_kernel_args &args, const gf_s
 	if (what == PROBE)
 		out->value = gf_find_entry(&task.index, out->value, out->key.bytes, out->key.span.size);
 	if (what == MAKE_KEY && task.plan->value_count)
-		return gf_total_words(task.plan, args.data, fields, out->words, out->word_stride);
+		return gf_total_words(task.plan, args.chunk.data, fields, out->words, out->word_stride);
 	if (what == MAKE_KEY && task.plan->order_count)
-		return gf_order_prefix(task.plan, args.data, fields + task.plan->key_count, &out->prefix);
+		return gf_order_prefix(task.plan, args.chunk.data, fields + task.plan->key_count, &out->prefix);
 	return GF_GOOD;
 }
 
@@ -65,9 +65,9 @@ GF_HD gf_verdict gf_route_row(gf_work what, const gf_kernel_args &args, const gf
 	uint32_t part = 0;
 
 	if (what == ROUTE_BY_FOREIGN_HASH)
-		verdict = gf_foreign_part(task.plan, task.rule, task.parts, args.data, fields, &part);
-	else if ((verdict = gf_order_prefix(task.plan, args.data, fields, &out->prefix)) == GF_GOOD)
-		part = gf_range_part(task.plan, task.bounds, task.parts, args.data, fields, out->prefix);
+		verdict = gf_foreign_part(task.plan, task.rule, task.parts, args.chunk.data, fields, &part);
+	else if ((verdict = gf_order_prefix(task.plan, args.chunk.data, fields, &out->prefix)) == GF_GOOD)
+		part = gf_range_part(task.plan, task.bounds, task.parts, args.chunk.data, fields, out->prefix);
 	out->value = part;
 	return verdict;
 }

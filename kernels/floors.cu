@@ -1,20 +1,21 @@
-/* Finds the K-th best prefix of every group in a chunk, by sorting its rows by prefix and then by group. */
-#include "sort.cuh"
+/* Finds the K-th best prefix of a chunk or of every group in it, by sorting its rows by prefix and then by
+ * group. */
 #include "votes.cuh"
 
-/* A group is known by its first row. A row that is not kept is a group of its mine. */
+/* A group is known by its first row. A row that is not kept is a group of its own. */
 GF_KERNEL list_prefixes(
     const __grid_constant__ gf_kernel_args args, uint64_t *complements, uint64_t *groups, uint64_t *floors)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
-	if (number >= args.row_count)
+	if (number >= args.row_room)
 		return;
 	bool kept = gf_is_kept(args, number);
 
-	complements[number] = kept ? ~args.draft.prefixes[number] : 0;
-	groups[number] = kept ? args.draft.firsts[number] : number;
-	floors[number] = 0;
+	complements[number] = kept ? ~args.draft.prefixes[number] : ~(uint64_t)0;
+	groups[number] = kept && floors ? args.draft.firsts[number] : number;
+	if (floors)
+		floors[number] = 0;
 }
 
 /* The thread at the start of each group looks `limit` rows on. */
@@ -27,28 +28,43 @@ GF_KERNEL read_floors(
 		floors[groups[start]] = ~complements[last];
 }
 
-int gf_gpu_find_floors(gf_gpu_worker *worker, const uint64_t **found)
+GF_KERNEL read_floor(const uint64_t *complement, gf_tally *tally)
 {
-	const gf_kernel_args *args = &worker->args;
-	gf_queue queue = worker->queue;
-	size_t count = args->row_count;
+	if (gf_thread_number() == 0)
+		tally->floor = ~*complement;
+}
+
+static int sort_by_prefix(gf_gpu_worker *worker, gf_radix_sort *sorter, uint64_t *floors)
+{
+	*sorter = worker->sorter;
+	if (gf_launch(worker->queue, list_prefixes, sorter->count, worker->args, sorter->keys, sorter->values,
+	        floors))
+		return -1;
+	return gf_radix_run(worker->queue, sorter, 0, 64);
+}
+
+int gf_gpu_find_floor(gf_gpu_worker *worker)
+{
 	gf_radix_sort sorter;
 
-	if (gf_reserve(queue, &worker->floors, count * sizeof **found) ||
-	    gf_radix_open(queue, &worker->sorting, count, &sorter))
+	if (sort_by_prefix(worker, &sorter, nullptr))
 		return -1;
-	uint64_t *floors = (uint64_t *)worker->floors.data;
+	return gf_launch(
+	    worker->queue, read_floor, 1, sorter.keys + worker->task->group_limit - 1, worker->args.tally);
+}
 
-	if (gf_launch(queue, list_prefixes, count, *args, sorter.keys, sorter.values, floors) ||
-	    gf_radix_run(queue, &sorter, 0, 64))
+int gf_gpu_find_floors(gf_gpu_worker *worker)
+{
+	gf_radix_sort sorter;
+
+	if (sort_by_prefix(worker, &sorter, worker->floors))
 		return -1;
 	uint64_t *groups = sorter.values;
 
 	sorter.values = sorter.keys;
 	sorter.keys = groups;
-	*found = floors;
-	if (gf_radix_run(queue, &sorter, 0, 32 - __builtin_clz(args->row_count)))
+	if (gf_radix_run(worker->queue, &sorter, 0, 32 - __builtin_clz(worker->args.row_room)))
 		return -1;
-	return gf_launch(
-	    queue, read_floors, count, sorter.keys, sorter.values, count, args->task.group_limit, floors);
+	return gf_launch(worker->queue, read_floors, sorter.count, sorter.keys, sorter.values, sorter.count,
+	    worker->task->group_limit, worker->floors);
 }

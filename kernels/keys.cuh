@@ -1,4 +1,4 @@
-/* Makes a row's hashed key: in place if it can be, else in the thread's mine memory, else in the key bytes. */
+/* Makes a row's hashed key: in place if it can be, else in the thread's own memory, else in the key bytes. */
 #pragma once
 
 #include "prefix.cuh"
@@ -41,7 +41,7 @@ GF_MUST_USE static inline int gf_check_key_bytes(size_t size, gf_error *err)
 /* Claims that do not fit are still counted, so that the host can make room and evaluate the rows again. */
 GF_DEVICE size_t gf_claim_key_bytes(const gf_kernel_args &args, size_t size)
 {
-	return atomicAdd(&args.tally->rows.key_bytes, (unsigned long long)size);
+	return atomicAdd(&args.tally->stages[args.stage].key_bytes, (unsigned long long)size);
 }
 
 /* The same with one atomic for a warp. All lanes call it. */
@@ -53,6 +53,12 @@ GF_DEVICE size_t gf_claim_together(const gf_kernel_args &args, size_t size)
 	return __shfl_sync(GF_ALL_LANES, claim, GF_WARP - 1) + end - size;
 }
 
+GF_DEVICE const uint8_t *gf_bytes_of(const gf_kernel_args &args, gf_span key)
+{
+	return key.start & GF_KEY_ENCODED ? args.key_bytes + (key.start - GF_KEY_ENCODED)
+	                                  : args.chunk.data + key.start;
+}
+
 GF_DEVICE gf_verdict gf_make_key(
     const gf_kernel_args &args, const gf_span *fields, gf_key_room *room, gf_key *key)
 {
@@ -61,8 +67,8 @@ GF_DEVICE gf_verdict gf_make_key(
 
 	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty) {
 		key->span = *fields;
-		if (gf_key_in_field(plan, plan->columns, args.data, &key->span)) {
-			key->bytes = args.data + key->span.start;
+		if (gf_key_in_field(plan, plan->columns, args.chunk.data, &key->span)) {
+			key->bytes = args.chunk.data + key->span.start;
 			return GF_GOOD;
 		}
 	}
@@ -77,7 +83,7 @@ GF_DEVICE gf_verdict gf_make_key(
 		out = args.key_bytes + start;
 	}
 	key->bytes = out;
-	return gf_encode_key(plan, args.data, fields, out, &key->span.size);
+	return gf_encode_key(plan, args.chunk.data, fields, out, &key->span.size);
 }
 
 /* Moves a warp's keys from their rooms to the key bytes. All lanes call it. */

@@ -41,7 +41,7 @@ static int make_key(host_batch *host, const gf_span *fields, gf_key *key)
 	if (gf_check_key_bytes(bytes->size + bound, host->err) || gf_buffer_reserve(bytes, bound, host->err))
 		return -1;
 	*key = {bytes->data + bytes->size, {(uint32_t)bytes->size | GF_KEY_ENCODED, 0}};
-	return gf_encode_key(plan, host->args.data, fields, bytes->data + bytes->size, &key->span.size);
+	return gf_encode_key(plan, host->args.chunk.data, fields, bytes->data + bytes->size, &key->span.size);
 }
 
 static int evaluate_on_host(host_batch *host, gf_span row)
@@ -52,10 +52,10 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	uint64_t words[GF_MAX_KEY_COLUMNS * GF_USES];
 	gf_outcome out = {row, {}, 0, 0, words, 1};
 	const gf_test *stopped;
-	int verdict = gf_split_row(task->plan, host->args.data, row, fields);
+	int verdict = gf_split_row(task->plan, host->args.chunk.data, row, fields);
 
 	if (verdict == GF_GOOD)
-		verdict = gf_filter_row(task->plan, &task->filter, host->args.data, row, &stopped);
+		verdict = gf_filter_row(task->plan, &task->filter, host->args.chunk.data, row, &stopped);
 	if (verdict == GF_GOOD && gf_needs_key(what) && (verdict = make_key(host, fields, &out.key)) < 0)
 		return -1;
 	if (verdict == GF_GOOD)
@@ -80,7 +80,8 @@ static int open_host_batch(gf_gpu_worker *worker, const gf_batch *card, host_bat
 {
 	gf_results arrays;
 	auto carve = [&](gf_carver *memory) {
-		gf_gpu_lay_out(worker, card->count + card->bad_count, card->bad_count, memory, &arrays);
+		arrays = gf_lay_out(
+		    gf_gpu_batch_layout(worker), card->count + card->bad_count, card->bad_count, 0, memory);
 	};
 
 	*host = {{*worker->task}, &worker->amended_keys, worker->queue.err, *card};
@@ -90,20 +91,19 @@ static int open_host_batch(gf_gpu_worker *worker, const gf_batch *card, host_bat
 	host->key_bytes->size = 0;
 	if (gf_carve(worker->queue, &worker->amended, carve))
 		return -1;
-	gf_gpu_give_arrays(worker, &arrays, &host->batch);
+	gf_gpu_give_arrays(&arrays, &host->batch);
 	return gf_buffer_append(
-	    host->key_bytes, card->key_bytes, card->keys ? worker->tally->rows.key_bytes : 0, host->err);
+	    host->key_bytes, card->key_bytes, card->keys ? worker->tally.stages[0].key_bytes : 0, host->err);
 }
 
-int gf_gpu_finish_long_rows(
-    gf_gpu_worker *worker, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_batch *batch)
+int gf_gpu_finish_long_rows(gf_gpu_worker *worker, gf_batch *batch)
 {
 	host_batch host;
 
 	if (open_host_batch(worker, batch, &host))
 		return -1;
-	host.args.data = chunk->data;
-	host.args.cutoff = cutoff ? *cutoff : gf_cutoff{};
+	host.args.chunk = *worker->submitted;
+	host.args.cutoff = worker->submitted_cutoff ? *worker->submitted_cutoff : gf_cutoff{};
 	for (uint32_t kept = 0, bad = 0; kept < batch->count || bad < batch->bad_count;) {
 		if (bad == batch->bad_count ||
 		    (kept < batch->count && batch->rows[kept].start < batch->bad_rows[bad].start))

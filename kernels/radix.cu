@@ -15,20 +15,28 @@ static int call_cub(gf_queue queue, gf_radix_sort *sorter, int first_bit, int en
 	return gf_cuda_check(status, queue.err);
 }
 
-int gf_radix_open(gf_queue queue, gf_memory<GF_ON_CARD> *memory, size_t count, gf_radix_sort *sorter)
+int gf_radix_measure(gf_queue queue, size_t count, gf_radix_sort *sorter)
 {
 	*sorter = {};
 	sorter->count = count;
 	/* Without scratch, CUB only says how much it needs. */
-	if (call_cub(queue, sorter, 0, 64))
+	return call_cub(queue, sorter, 0, 64);
+}
+
+void gf_radix_carve(gf_carver *memory, gf_radix_sort *sorter)
+{
+	sorter->keys = memory->take<uint64_t>(sorter->count);
+	sorter->values = memory->take<uint64_t>(sorter->count);
+	sorter->spare_keys = memory->take<uint64_t>(sorter->count);
+	sorter->spare_values = memory->take<uint64_t>(sorter->count);
+	sorter->scratch = memory->take<uint8_t>(sorter->scratch_size);
+}
+
+int gf_radix_open(gf_queue queue, gf_memory<GF_ON_CARD> *memory, size_t count, gf_radix_sort *sorter)
+{
+	if (gf_radix_measure(queue, count, sorter))
 		return -1;
-	return gf_carve(queue, memory, [&](gf_carver *arrays) {
-		sorter->keys = arrays->take<uint64_t>(count);
-		sorter->values = arrays->take<uint64_t>(count);
-		sorter->spare_keys = arrays->take<uint64_t>(count);
-		sorter->spare_values = arrays->take<uint64_t>(count);
-		sorter->scratch = arrays->take<uint8_t>(sorter->scratch_size);
-	});
+	return gf_carve(queue, memory, [&](gf_carver *arrays) { gf_radix_carve(arrays, sorter); });
 }
 
 int gf_radix_run(gf_queue queue, gf_radix_sort *sorter, int first_bit, int end_bit)

@@ -5,37 +5,18 @@
 #include "keys.cuh"
 #include "votes.cuh"
 
-namespace
-{
-
-/* At most half full. Its hash is seeded at random, so no input can crowd it. */
-struct key_table {
-	uint32_t *slots; /* the complement of a row's number, or 0 */
-	uint32_t mask;
-	uint32_t *slot_of; /* for each kept row */
-};
-
-} // namespace
-
-GF_DEVICE const uint8_t *bytes_of(const gf_kernel_args &args, gf_span key)
-{
-	return key.start & GF_KEY_ENCODED ? args.key_bytes + (key.start - GF_KEY_ENCODED)
-	                                  : args.data + key.start;
-}
-
 GF_DEVICE bool same_key(const gf_kernel_args &args, uint32_t row, uint32_t other_row)
 {
 	if (args.draft.values[row] != args.draft.values[other_row])
 		return false;
 	gf_span key = args.draft.keys[row], other = args.draft.keys[other_row];
 
-	/* If every key is empty there are no key bytes to load from. */
 	return key.size == other.size &&
-	    (key.size == 0 || gf_same_bytes(bytes_of(args, key), bytes_of(args, other), key.size));
+	    gf_same_bytes(gf_bytes_of(args, key), gf_bytes_of(args, other), key.size);
 }
 
 /* A slot is read before it is fought for, so that most rows of a hot key need no atomic. */
-GF_KERNEL enter_keys(const __grid_constant__ gf_kernel_args args, key_table table)
+GF_KERNEL enter_keys(const __grid_constant__ gf_kernel_args args, gf_key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
@@ -56,12 +37,12 @@ GF_KERNEL enter_keys(const __grid_constant__ gf_kernel_args args, key_table tabl
 	}
 }
 
-GF_DEVICE uint32_t first_with_key(key_table table, uint32_t number)
+GF_DEVICE uint32_t first_with_key(gf_key_table table, uint32_t number)
 {
 	return ~table.slots[table.slot_of[number]];
 }
 
-GF_KERNEL link_repeats(const __grid_constant__ gf_kernel_args args, key_table table)
+GF_KERNEL link_repeats(const __grid_constant__ gf_kernel_args args, gf_key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 
@@ -70,7 +51,7 @@ GF_KERNEL link_repeats(const __grid_constant__ gf_kernel_args args, key_table ta
 }
 
 /* The lanes that share a key add to its weight together. */
-GF_KERNEL weigh_repeats(const __grid_constant__ gf_kernel_args args, key_table table)
+GF_KERNEL weigh_repeats(const __grid_constant__ gf_kernel_args args, gf_key_table table)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	bool kept = gf_is_kept(args, number);
@@ -94,11 +75,13 @@ GF_DEVICE void rescue_key(const gf_kernel_args &args, uint32_t number, bool stay
 	if (moves)
 		args.draft.keys[number].start = (uint32_t)start | GF_KEY_ENCODED;
 	for (size_t i = 0; i < size / 8; i++)
-		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)bytes_of(args, key))[i];
+		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)gf_bytes_of(args, key))[i];
 }
 
-GF_DEVICE bool survives(const gf_kernel_args &args, key_table table, const uint64_t *floors, uint32_t number)
+GF_DEVICE bool survives(const gf_kernel_args &args, gf_key_table table, const uint64_t *floors, uint32_t number)
 {
+	if (args.task.kind == GF_TASK_SELECT)
+		return args.draft.prefixes[number] >= args.tally->floor;
 	uint32_t first = first_with_key(table, number);
 
 	return first == number || (floors && args.draft.prefixes[number] >= floors[first]);
@@ -106,80 +89,51 @@ GF_DEVICE bool survives(const gf_kernel_args &args, key_table table, const uint6
 
 /* Takes the votes again. Each key's first row stays, and so do those that reach its floor, if it has one. */
 GF_KERNEL drop_rows(
-    const __grid_constant__ gf_kernel_args args, key_table table, const uint64_t *floors, uint8_t *key_bytes)
+    const __grid_constant__ gf_kernel_args args, gf_key_table table, const uint64_t *floors, uint8_t *key_bytes)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	bool bad = gf_is_bad(args, number),
 	     stays = gf_is_kept(args, number) && survives(args, table, floors, number);
 
 	__syncwarp();
-	rescue_key(args, number, stays, key_bytes);
+	if (args.draft.keys)
+		rescue_key(args, number, stays, key_bytes);
 	gf_count_verdicts(args, stays ? GF_GOOD : bad ? GF_BAD_VALUE : GF_DROPPED);
 }
 
-static int fill_table(gf_gpu_worker *worker, uint32_t kept, key_table *table)
-{
-	const gf_kernel_args *args = &worker->args;
-	size_t slots = 2;
-	auto carve = [&](gf_carver *memory) {
-		table->slots = memory->take<uint32_t>(slots);
-		table->slot_of = memory->take<uint32_t>(args->row_count);
-	};
-
-	while (slots / 2 < kept)
-		slots *= 2;
-	table->mask = (uint32_t)(slots - 1);
-	if (gf_carve(worker->queue, &worker->key_table, carve) ||
-	    gf_clear(worker->queue, table->slots, slots * sizeof *table->slots))
-		return -1;
-	return gf_launch(worker->queue, enter_keys, args->row_count, *args, *table);
-}
-
-static int thin_out(gf_gpu_worker *worker, key_table table, const uint64_t *floors)
-{
-	gf_kernel_args *args = &worker->args;
-	gf_queue queue = worker->queue;
-
-	if (gf_reserve(queue, &worker->kept_key_bytes, worker->tally->rows.key_bytes) ||
-	    gf_clear(queue, &args->tally->rows, offsetof(gf_tally::evaluated, blank)) ||
-	    gf_launch(queue, drop_rows, args->row_count, *args, table, floors, worker->kept_key_bytes.data))
-		return -1;
-	args->key_bytes = worker->kept_key_bytes.data;
-	return gf_gpu_read_tally(worker);
-}
-
-static int merge_repeats(gf_gpu_worker *worker, uint32_t kept, key_table table)
+static int thin_out(gf_gpu_worker *worker, const uint64_t *floors)
 {
 	gf_kernel_args *args = &worker->args;
 
-	if (gf_clear(worker->queue, args->draft.weights, args->row_count * sizeof *args->draft.weights) ||
-	    gf_launch(worker->queue, weigh_repeats, args->row_count, *args, table) ||
-	    thin_out(worker, table, nullptr))
-		return -1;
-	args->merged = kept - gf_low_count(worker->tally->rows.kept_and_bad);
-	return 0;
+	args->stage = 1;
+	int failed = gf_launch(
+	    worker->queue, drop_rows, args->row_room, *args, worker->key_table, floors, worker->key_bytes[1]);
+
+	args->key_bytes = worker->key_bytes[1];
+	return failed;
 }
 
 int gf_gpu_reduce(gf_gpu_worker *worker)
 {
-	gf_kernel_args *args = &worker->args;
-	uint32_t kept = gf_low_count(worker->tally->rows.kept_and_bad);
-	key_table table;
-	const uint64_t *floors;
+	const gf_kernel_args *args = &worker->args;
+	gf_key_table table = worker->key_table;
+	gf_queue queue = worker->queue;
 
-	args->merged = 0;
-	/* Some keys are not known yet. */
-	if (worker->tally->rows.too_long)
-		args->task.reduction = GF_UNREDUCED;
-	if (args->task.reduction == GF_UNREDUCED || kept == 0)
+	if (worker->has_floor)
+		return gf_gpu_find_floor(worker) ? -1 : thin_out(worker, nullptr);
+	if (args->task.reduction == GF_UNREDUCED)
 		return 0;
-	if (fill_table(worker, kept, &table))
+	if (gf_clear(queue, table.slots, ((size_t)table.mask + 1) * sizeof *table.slots) ||
+	    gf_launch(queue, enter_keys, args->row_room, *args, table))
 		return -1;
 	if (args->task.reduction == GF_MERGE_REPEATS)
-		return merge_repeats(worker, kept, table);
-	if (gf_launch(worker->queue, link_repeats, args->row_count, *args, table))
+		return gf_clear(queue, args->draft.weights, args->row_room * sizeof *args->draft.weights) ||
+		        gf_launch(queue, weigh_repeats, args->row_room, *args, table)
+		    ? -1
+		    : thin_out(worker, nullptr);
+	if (gf_launch(queue, link_repeats, args->row_room, *args, table))
 		return -1;
-	if (args->task.reduction == GF_LINK_REPEATS || kept <= args->task.group_limit)
+	if (args->task.reduction == GF_LINK_REPEATS || args->row_room <= args->task.group_limit)
 		return 0;
-	return gf_gpu_find_floors(worker, &floors) ? -1 : thin_out(worker, table, floors);
+	return gf_gpu_find_floors(worker) ? -1 : thin_out(worker, worker->floors);
 }

@@ -18,18 +18,6 @@ struct masks {
 	uint64_t ends, separators, quotes;
 };
 
-struct alignas(16) marked {
-	uint64_t marks, ends;
-};
-
-struct segments {
-	marked *bits;
-	uint64_t *tile_counts;
-	uint8_t *quote_maps; /* from the start of the tile to that of the segment */
-	uint64_t *tile_maps;
-	uint64_t *strays; /* bytes that follow a closing quote within its field */
-};
-
 /* What a stretch of text does to the quote state: two bits for each state that it may start in. */
 struct quote_map {
 	static constexpr uint64_t identity = 3 << 6 | 2 << 4 | 1 << 2;
@@ -131,7 +119,7 @@ GF_DEVICE quoting follow_quotes(masks found, unsigned state)
 	return {inside, closing, state};
 }
 
-GF_KERNEL map_quotes(text chunk, segments out)
+GF_KERNEL map_quotes(text chunk, gf_segments out)
 {
 	masks found = load_masks(chunk);
 	uint64_t map = 0;
@@ -155,7 +143,7 @@ GF_DEVICE uint64_t stray_text(text chunk, uint64_t suspects)
 	return strays;
 }
 
-GF_DEVICE marked outside_quotes(text chunk, masks found, segments maps, gf_tally *tally)
+GF_DEVICE gf_marked outside_quotes(text chunk, masks found, gf_segments maps, gf_tally *tally)
 {
 	unsigned state = quote_map::apply(
 	    maps.quote_maps[gf_thread_number()], quote_map::apply(maps.tile_maps[blockIdx.x], GF_FIELD_START));
@@ -181,15 +169,15 @@ GF_DEVICE uint64_t word_starts(text chunk, masks found)
 	return after_separator & ~found.separators & bytes_within(chunk);
 }
 
-GF_DEVICE uint64_t counts_of(marked bits)
+GF_DEVICE uint64_t counts_of(gf_marked bits)
 {
 	return gf_two_counts(__popcll(bits.marks), __popcll(bits.ends));
 }
 
-GF_KERNEL find_marks(text chunk, segments out, gf_tally *tally)
+GF_KERNEL find_marks(text chunk, gf_segments out, gf_tally *tally)
 {
 	masks found = load_masks(chunk);
-	marked bits = {found.separators, found.ends};
+	gf_marked bits = {found.separators, found.ends};
 
 	if (chunk.dialect.quotes)
 		bits = outside_quotes(chunk, found, out, tally);
@@ -199,9 +187,9 @@ GF_KERNEL find_marks(text chunk, segments out, gf_tally *tally)
 	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
 }
 
-GF_KERNEL mark_contenders(const __grid_constant__ gf_sieve sieve, segments out)
+GF_KERNEL mark_contenders(const __grid_constant__ gf_sieve sieve, gf_segments out)
 {
-	marked bits = {gf_sieve_records(sieve), 0};
+	gf_marked bits = {gf_sieve_records(sieve), 0};
 
 	out.bits[gf_thread_number()] = bits;
 	gf_total_tile<gf_sum>(counts_of(bits), out.tile_counts);
@@ -217,107 +205,80 @@ GF_DEVICE void flag_rows(uint64_t strays, uint64_t ends, uint32_t row, uint32_t 
 	}
 }
 
-GF_KERNEL list_marks(segments in, uint32_t *marks, uint32_t *last_marks, uint32_t *misquoted)
+GF_KERNEL list_marks(const __grid_constant__ gf_kernel_args args, gf_segments in)
 {
-	marked bits = in.bits[gf_thread_number()];
+	gf_marked bits = in.bits[gf_thread_number()];
 	uint64_t before = in.tile_counts[blockIdx.x] + gf_scan_block<gf_sum>(counts_of(bits));
 	uint32_t mark = gf_low_count(before), row = gf_high_count(before);
 
-	if (misquoted)
-		flag_rows(in.strays[gf_thread_number()], bits.ends, row, misquoted);
+	if (!gf_rows_fit(args, *args.tally))
+		return;
+	if (args.tally->stray_text)
+		flag_rows(in.strays[gf_thread_number()], bits.ends, row, args.misquoted);
 	for (; bits.marks; bits.marks &= bits.marks - 1, mark++) {
 		unsigned at = gf_lowest_bit(bits.marks);
 
-		marks[mark] = (uint32_t)gf_thread_number() * SEGMENT + at;
+		args.marks[mark] = (uint32_t)gf_thread_number() * SEGMENT + at;
 		if (bits.ends >> at & 1)
-			last_marks[row++] = mark;
+			args.last_marks[row++] = mark;
 	}
 }
 
-static int make_segments(gf_gpu_worker *worker, size_t threads, segments *found)
+static size_t segments_in(size_t size)
 {
-	size_t tiles = gf_tiles_for(threads);
-
-	return gf_carve(worker->queue, &worker->segments, [&](gf_carver *memory) {
-		*found = {memory->take<marked>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
-		    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
-		    memory->take<uint64_t>(tiles * GF_BLOCK)};
-	});
+	return (size + SEGMENT - 1) / SEGMENT;
 }
 
-/* Waits to learn how many marks the segments hold, and then lists them for the args. */
-static int collect_marks(gf_gpu_worker *worker, size_t threads, segments found)
+void gf_gpu_carve_segments(gf_gpu_worker *worker, gf_carver *memory)
 {
-	gf_kernel_args *args = &worker->args;
-	const gf_tally *tally = worker->tally;
-	uint32_t *marks, *last_marks, *misquoted;
-	size_t flag_words;
-	auto carve = [&](gf_carver *memory) {
-		uint32_t rows = gf_high_count(tally->marks_and_rows);
+	size_t tiles = gf_tiles_for(segments_in(worker->room.chunk));
 
-		flag_words = rows / 32 + 1;
-		args->marks = marks = memory->take<uint32_t>(gf_low_count(tally->marks_and_rows));
-		args->last_marks = last_marks = memory->take<uint32_t>(rows);
-		args->misquoted = misquoted = tally->stray_text ? memory->take<uint32_t>(flag_words) : nullptr;
-	};
-
-	if (gf_scan_tiles<gf_sum>(worker->queue, found.tile_counts, threads, &args->tally->marks_and_rows) ||
-	    gf_gpu_read_tally(worker) || gf_carve(worker->queue, &worker->marks, carve) ||
-	    (misquoted && gf_clear(worker->queue, misquoted, flag_words * sizeof *misquoted)))
-		return -1;
-	return gf_launch(worker->queue, list_marks, threads, found, marks, last_marks, misquoted);
+	worker->segments = {memory->take<gf_marked>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
+	    memory->take<uint8_t>(tiles * GF_BLOCK), memory->take<uint64_t>(tiles),
+	    memory->take<uint64_t>(tiles * GF_BLOCK)};
 }
 
-static int scan_text(gf_gpu_worker *worker, text chunk)
+static int mark_text(gf_gpu_worker *worker, size_t threads)
 {
-	size_t threads = ((size_t)chunk.size + SEGMENT - 1) / SEGMENT;
+	const gf_kernel_args *args = &worker->args;
+	text chunk = {args->chunk.data, args->chunk.size, worker->task->plan->dialect, args->chunk.terminator};
 	gf_queue queue = worker->queue;
-	segments found;
 
 	chunk.dialect.quotes &= chunk.dialect.format == GF_DELIMITED;
-	if (make_segments(worker, threads, &found))
-		return -1;
 	if (chunk.dialect.quotes &&
-	    (gf_launch(queue, map_quotes, threads, chunk, found) ||
-	        gf_scan_tiles<quote_map>(queue, found.tile_maps, threads)))
+	    (gf_clear(queue, args->misquoted, (args->row_room / 32 + 1) * sizeof *args->misquoted) ||
+	        gf_launch(queue, map_quotes, threads, chunk, worker->segments) ||
+	        gf_scan_tiles<quote_map>(queue, worker->segments.tile_maps, threads)))
 		return -1;
-	if (gf_launch(queue, find_marks, threads, chunk, found, worker->args.tally) ||
-	    collect_marks(worker, threads, found))
-		return -1;
-	worker->args.row_count = gf_high_count(worker->tally->marks_and_rows);
-	return 0;
+	return gf_launch(queue, find_marks, threads, chunk, worker->segments, args->tally);
 }
 
-static int scan_records(gf_gpu_worker *worker, const gf_plan *plan, uint32_t count)
+static int mark_records(gf_gpu_worker *worker, size_t threads)
 {
-	gf_kernel_args *args = &worker->args;
-	size_t threads = ((size_t)count + SEGMENT - 1) / SEGMENT;
-
-	args->marks = nullptr;
-	args->row_count = count;
-	/* A filter has to see every record, to count those that it drops. */
-	if (args->task.filter.test_count == 0 && gf_can_sieve(plan, &args->cutoff)) {
-		gf_sieve sieve = {
-		    args->data, count, plan->width, plan->columns[plan->key_count], args->cutoff.words};
-		segments found;
-
-		if (make_segments(worker, threads, &found) ||
-		    gf_launch(worker->queue, mark_contenders, threads, sieve, found) ||
-		    collect_marks(worker, threads, found))
-			return -1;
-		args->row_count = gf_low_count(worker->tally->marks_and_rows);
-	}
-	args->sieved = count - args->row_count;
-	return 0;
-}
-
-int gf_gpu_scan(gf_gpu_worker *worker, const gf_chunk *chunk)
-{
+	const gf_kernel_args *args = &worker->args;
 	const gf_plan *plan = worker->task->plan;
+	gf_sieve sieve = {args->chunk.data, args->chunk.size / plan->width, plan->width,
+	    plan->columns[plan->key_count], args->cutoff.words};
 
-	if (gf_clear(worker->queue, worker->args.tally, sizeof(gf_tally)))
+	return gf_launch(worker->queue, mark_contenders, threads, sieve, worker->segments);
+}
+
+int gf_gpu_scan(gf_gpu_worker *worker)
+{
+	const gf_kernel_args *args = &worker->args;
+	const gf_plan *plan = worker->task->plan;
+	bool is_binary = plan->dialect.format == GF_BINARY;
+	size_t threads = segments_in(args->chunk.size / (is_binary ? plan->width : 1));
+
+	/* The parts come first in the results, and those without rows stay so. */
+	if (gf_clear(
+	        worker->queue, args->tally, sizeof(gf_tally) + args->layout.parts * sizeof(gf_printed_part)))
 		return -1;
-	if (plan->dialect.format == GF_BINARY)
-		return scan_records(worker, plan, chunk->size / plan->width);
-	return scan_text(worker, {worker->args.data, chunk->size, plan->dialect, chunk->terminator});
+	if (!args->is_marked)
+		return 0;
+	if ((is_binary ? mark_records(worker, threads) : mark_text(worker, threads)) ||
+	    gf_scan_tiles<gf_sum>(
+	        worker->queue, worker->segments.tile_counts, threads, &args->tally->marks_and_rows))
+		return -1;
+	return gf_launch(worker->queue, list_marks, threads, *args, worker->segments);
 }

@@ -65,7 +65,7 @@ GF_DEVICE uint64_t gf_sieve_records(const gf_sieve &sieve)
 GF_HD gf_verdict gf_select_row(const gf_kernel_args &args, const gf_span *fields, uint64_t *prefix)
 {
 	const gf_plan *plan = args.task.plan;
-	gf_verdict verdict = gf_order_prefix(plan, args.data, fields, prefix);
+	gf_verdict verdict = gf_order_prefix(plan, args.chunk.data, fields, prefix);
 
 	if (verdict != GF_GOOD || args.cutoff.length == 0 || *prefix > args.cutoff.words[0])
 		return verdict;
@@ -73,7 +73,7 @@ GF_HD gf_verdict gf_select_row(const gf_kernel_args &args, const gf_span *fields
 		return GF_DROPPED;
 	int order = gf_prefix_is_whole(plan, *prefix)
 	    ? 0
-	    : gf_order_compare(plan, args.data, fields, args.cutoff.words);
+	    : gf_order_compare(plan, args.chunk.data, fields, args.cutoff.words);
 
 	return order > 0 || (order == 0 && args.cutoff.admits_ties) ? GF_GOOD : GF_DROPPED;
 }

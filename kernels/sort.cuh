@@ -18,6 +18,10 @@ constexpr size_t GF_SORT_BYTES = 4 * sizeof(uint64_t) + 2;
 /* The memory that a sort may plan to use. The rest is for the driver, which loads kernels when first used. */
 GF_MUST_USE int gf_sort_budget(gf_queue, size_t *size);
 
+/* Learns how much scratch this many pairs need, for gf_radix_carve. Its `count` may then be lowered. */
+GF_MUST_USE int gf_radix_measure(gf_queue, size_t count, gf_radix_sort *);
+void gf_radix_carve(gf_carver *, gf_radix_sort *);
+/* Both of those, in memory of its own. */
 GF_MUST_USE int gf_radix_open(gf_queue, gf_memory<GF_ON_CARD> *, size_t count, gf_radix_sort *);
 /* Sorts by these bits of the keys, the smallest first. The arrays may change places with the spare ones. */
 GF_MUST_USE int gf_radix_run(gf_queue, gf_radix_sort *, int first_bit, int end_bit);

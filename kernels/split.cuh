@@ -10,7 +10,7 @@ constexpr uint32_t GF_LONGEST_WALK = GF_SHRUNK(16 << 10, 1 << 10);
 /* The row goes to the host as a bad one, to be evaluated again there. */
 GF_DEVICE gf_verdict gf_leave_to_host(const gf_kernel_args &args)
 {
-	atomicOr(&args.tally->rows.too_long, 1u);
+	atomicOr(&args.tally->too_long, 1u);
 	return GF_BAD_VALUE;
 }
 
@@ -41,11 +41,11 @@ static __device__ __noinline__ gf_verdict gf_filter_marked_row(
 
 	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
 		const gf_test *test = &filter->tests[i];
-		gf_span field = offsets ? gf_marked_field(plan, &test->column, args.data, row, offsets, count)
-		                        : gf_fixed_field(&test->column, args.data, row);
+		gf_span field = offsets ? gf_marked_field(plan, &test->column, args.chunk.data, row, offsets, count)
+		                        : gf_fixed_field(&test->column, args.chunk.data, row);
 
 		verdict = field.size > GF_LONGEST_WALK ? gf_leave_to_host(args)
-		                                       : gf_apply_test(plan, filter, test, args.data, field);
+		                                       : gf_apply_test(plan, filter, test, args.chunk.data, field);
 	}
 	return verdict;
 }
@@ -57,20 +57,20 @@ GF_DEVICE gf_verdict gf_find_row(const gf_kernel_args &args, uint32_t number, gf
 	bool has_tests = args.task.filter.test_count;
 
 	if (plan->dialect.format == GF_BINARY) {
-		*row = {(args.marks ? args.marks[number] : number) * plan->width, plan->width};
+		*row = {(args.is_marked ? args.marks[number] : number) * plan->width, plan->width};
 		for (uint32_t c = 0; c < gf_column_count(plan); c++)
-			fields[c] = gf_fixed_field(&plan->columns[c], args.data, *row);
+			fields[c] = gf_fixed_field(&plan->columns[c], args.chunk.data, *row);
 		return has_tests ? gf_filter_marked_row(args, *row, nullptr, 0) : GF_GOOD;
 	}
 	uint32_t first = number ? args.last_marks[number - 1] + 1 : 0, last = args.last_marks[number];
 
-	*row = gf_row_ending_at(args.data, number ? args.marks[first - 1] + 1 : 0, args.marks[last]);
-	if (args.misquoted && args.misquoted[number / 32] >> number % 32 & 1)
+	*row = gf_row_ending_at(args.chunk.data, number ? args.marks[first - 1] + 1 : 0, args.marks[last]);
+	if (args.tally->stray_text && args.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
-	if (gf_is_slow_to_split(plan, args.data, *row))
+	if (gf_is_slow_to_split(plan, args.chunk.data, *row))
 		return gf_leave_to_host(args);
 	gf_verdict verdict =
-	    gf_split_marked_row(plan, args.data, *row, args.marks + first, last - first, fields);
+	    gf_split_marked_row(plan, args.chunk.data, *row, args.marks + first, last - first, fields);
 
 	return verdict == GF_GOOD && has_tests
 	    ? gf_filter_marked_row(args, *row, args.marks + first, last - first)

@@ -13,12 +13,12 @@ GF_DEVICE void gf_count_verdicts(const gf_kernel_args &args, gf_verdict verdict)
 	unsigned filtered = __ballot_sync(GF_ALL_LANES, verdict == GF_FILTERED);
 	uint64_t counts = 0;
 	if (verdict == GF_BLANK)
-		atomicAdd(&args.tally->rows.blank, 1u);
+		atomicAdd(&args.tally->blank, 1u);
 	if (threadIdx.x % GF_WARP == 0) {
 		args.votes[gf_thread_number() / GF_WARP] = votes;
 		warp_counts[threadIdx.x / GF_WARP] = gf_two_counts(__popc(votes.kept), __popc(votes.bad));
 		if (filtered)
-			atomicAdd(&args.tally->rows.filtered, (unsigned)__popc(filtered));
+			atomicAdd(&args.tally->filtered, (unsigned)__popc(filtered));
 	}
 	__syncthreads();
 	if (threadIdx.x != 0)
@@ -27,18 +27,19 @@ GF_DEVICE void gf_count_verdicts(const gf_kernel_args &args, gf_verdict verdict)
 		counts += of_warp;
 	args.tiles[blockIdx.x] = counts;
 	if (counts)
-		atomicAdd(&args.tally->rows.kept_and_bad, (unsigned long long)counts);
+		atomicAdd(&args.tally->stages[args.stage].kept_and_bad, (unsigned long long)counts);
 }
 
-/* These two take the number of any thread of the row kernel, even one beyond the rows. */
+/* These two take the number of any thread of the row kernel, even one beyond the rows. If the keys did not fit,
+ * no row is either. */
 GF_DEVICE bool gf_is_kept(const gf_kernel_args &args, uint32_t number)
 {
-	return args.votes[number / GF_WARP].kept >> number % GF_WARP & 1;
+	return args.votes[number / GF_WARP].kept >> number % GF_WARP & 1 && gf_all_fits(args, *args.tally);
 }
 
 GF_DEVICE bool gf_is_bad(const gf_kernel_args &args, uint32_t number)
 {
-	return args.votes[number / GF_WARP].bad >> number % GF_WARP & 1;
+	return args.votes[number / GF_WARP].bad >> number % GF_WARP & 1 && gf_all_fits(args, *args.tally);
 }
 
 /* The kept and the bad rows before this one, once the tiles have been scanned. */

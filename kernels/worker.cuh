@@ -1,12 +1,16 @@
 /*
- * What the files of the CUDA back end share. A chunk is uploaded, scanned for marks, evaluated a row to a
- * thread, and perhaps reduced by its keys. What is kept is gathered and downloaded. Each worker has a stream of
- * its mine.
+ * What the files of the CUDA back end share. All of a chunk's work is queued at once on its worker's stream: it
+ * is uploaded, scanned for marks, evaluated a row to a thread, and then printed, totalled or gathered as a
+ * batch.
+ *
+ * So the host sizes arrays and grids by a forecast, and kernels read the true counts from the tally. If
+ * something did not fit, the kernels after it do nothing, and the chunk is started again.
  */
 #pragma once
 
-#include "device.cuh"
 #include "device/backend.h"
+#include "prefix.cuh"
+#include "sort.cuh"
 
 extern "C" {
 #include "base/buffer.h"
@@ -15,26 +19,63 @@ extern "C" {
 struct gf_gpu {
 	gf_backend backend;
 	int device;
-	size_t memory;    /* that was free at the start */
-	unsigned workers; /* atomic: those that are open */
-	size_t row_size;  /* atomic: about the average in the last full chunk, or 0 */
+	size_t memory; /* that was free at the start */
 };
 
-/* The card's copy of a task, which all its workers share. */
+/* The keys and totals that stay on the card. Their entries are as gf_kept_key describes. */
+struct gf_kept_table {
+	struct census {
+		uint64_t rows;
+		uint32_t words, keys, is_closed;
+	} * used;
+	uint64_t *entries; /* the first word is no entry's */
+	uint32_t *slots;   /* the place of an entry, or 0 */
+	uint32_t *places;  /* of each key's */
+	uint32_t word_room, key_room, slot_mask;
+};
+
+/* The card's copy of a task, and the memory that all its workers share. */
 struct gf_gpu_session {
 	gf_session session;
 	gf_gpu *gpu;
 	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
 	gf_memory<GF_ON_CARD_ZEROED> constants, table;
+
+	/* A slot for each of `most_workers`: room for a chunk, and then for what comes back. */
+	gf_memory<GF_PINNED> arena;
+	size_t chunk_size, input_room, output_room;
+	uint64_t taken_slots; /* atomic: a bit for each */
+
+	gf_kept_table kept;
+	gf_memory<GF_ON_CARD> kept_memory;
+	cudaEvent_t totalled; /* the last chunk's turn at the kept table is over */
+	bool has_refused;     /* atomic */
+	gf_memory<GF_PAGEABLE> handed;
 };
+
 /* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
-struct gf_tally {
+struct alignas(16) gf_tally {
 	uint64_t marks_and_rows;
 	unsigned quoted_lines, stray_text;
-	struct evaluated {
-		unsigned long long kept_and_bad, key_bytes; /* a reduction counts these again */
-		unsigned blank, filtered, damaged, too_long;
-	} rows;
+	struct counts {
+		unsigned long long kept_and_bad, key_bytes;
+	} stages[2]; /* before and after rows are thinned out */
+	unsigned blank, filtered, damaged, too_long;
+	uint64_t floor;
+
+	uint64_t printed_size;
+	unsigned printed_rows;
+	unsigned is_unfit; /* some row cannot be printed or totalled here */
+
+	uint64_t new_words_and_keys;
+	gf_kept_table::census before; /* the kept table took this chunk */
+	unsigned is_totalled;
+};
+
+/* Which arrays a batch has, and how many words, fields and parts. */
+struct gf_layout {
+	bool rows, keys, values, prefixes, firsts, weights;
+	uint32_t words, fields, parts;
 };
 
 /* A batch's arrays, in one stretch of memory so that one copy moves them. Those not needed are null. */
@@ -43,76 +84,205 @@ struct gf_results {
 	uint64_t *values, *prefixes, *words;
 	uint32_t word_stride;
 	uint32_t *firsts, *weights;
-	gf_span *fields; /* last, as they often stay on the card */
+	gf_span *fields;
+	gf_printed_part *parts;
+	uint8_t *bytes; /* of keys, or printed */
 };
+
+GF_HD gf_results gf_lay_out(
+    const gf_layout &has, uint32_t count, uint32_t bad_count, size_t size, gf_carver *memory)
+{
+	gf_results arrays = {};
+
+	arrays.parts = has.parts ? memory->take<gf_printed_part>(has.parts) : nullptr;
+	arrays.bad_rows = memory->take<gf_span>(bad_count);
+	arrays.rows = has.rows ? memory->take<gf_span>(count) : nullptr;
+	arrays.keys = has.keys ? memory->take<gf_span>(count) : nullptr;
+	arrays.values = has.values ? memory->take<uint64_t>(count) : nullptr;
+	arrays.prefixes = has.prefixes ? memory->take<uint64_t>(count) : nullptr;
+	arrays.words = has.words ? memory->take<uint64_t>((size_t)count * has.words) : nullptr;
+	arrays.word_stride = count;
+	arrays.firsts = has.firsts ? memory->take<uint32_t>(count) : nullptr;
+	arrays.weights = has.weights ? memory->take<uint32_t>(count) : nullptr;
+	arrays.fields = has.fields ? memory->take<gf_span>((size_t)count * has.fields) : nullptr;
+	arrays.bytes = memory->take<uint8_t>(size);
+	return arrays;
+}
 
 /* Which of a warp's rows are kept, and which are bad. */
 struct gf_votes {
 	uint32_t kept, bad;
 };
 
+/* What becomes of a chunk's good rows. */
+enum gf_ending { GF_GATHERED, GF_PRINTED, GF_TOTALLED };
+
 /* All that the row kernels know of a chunk. Its pointers lead to the card. */
 struct gf_kernel_args {
 	gf_task task;
 	gf_cutoff cutoff;
-	const uint8_t *data;
-	uint32_t row_count; /* to be evaluated */
-	uint32_t sieved;    /* records that are already known to miss the cutoff */
+	gf_chunk chunk;
+	bool is_marked;    /* it is text, or records that were sieved */
+	uint32_t row_room; /* threads of the row kernels */
+	uint32_t mark_room;
 	/*
 	 * In text, as on the CPU: separators outside quotes, or the starts of words. In binary: the numbers of
-	 * the records to be evaluated, or null for all.
+	 * the records to be evaluated.
 	 */
-	const uint32_t *marks;
-	const uint32_t *last_marks; /* the place in `marks` of each row's terminator */
-	const uint32_t *misquoted;  /* null, or a bit for each row: text follows a closing quote */
-	uint32_t merged;            /* rows that were kept, and now only add to a weight */
+	uint32_t *marks;
+	uint32_t *last_marks; /* the place in `marks` of each row's terminator */
+	uint32_t *misquoted;  /* a bit for each row: text follows a closing quote */
 
 	gf_results draft; /* a place for every row, kept or not */
 	gf_votes *votes;
 	uint64_t *tiles;
 	uint8_t *key_bytes;
-	size_t key_room;
+	size_t key_room, print_room;
+	unsigned stage; /* of the tally that the votes are in */
+
+	gf_layout layout; /* of the results, which follow the tally */
 	gf_tally *tally;
+};
+
+/* Those that are evaluated. `plan` is the task's, on this side. */
+GF_HD uint32_t gf_row_count(const gf_kernel_args &args, const gf_plan *plan, const gf_tally &tally)
+{
+	if (plan->dialect.format != GF_BINARY)
+		return gf_high_count(tally.marks_and_rows);
+	return args.is_marked ? gf_low_count(tally.marks_and_rows) : args.chunk.size / plan->width;
+}
+
+GF_HD bool gf_rows_fit(const gf_kernel_args &args, const gf_tally &tally)
+{
+	uint32_t marks = gf_low_count(tally.marks_and_rows);
+
+	return marks <= args.mark_room &&
+	    (args.chunk.no_line_ends ? marks : gf_high_count(tally.marks_and_rows)) <= args.row_room;
+}
+
+/* Once the rows are evaluated. */
+GF_HD bool gf_all_fits(const gf_kernel_args &args, const gf_tally &tally)
+{
+	return gf_rows_fit(args, tally) && tally.stages[0].key_bytes <= args.key_room;
+}
+
+/* Whether the good rows may be finished here. */
+GF_HD bool gf_may_finish(const gf_kernel_args &args, const gf_tally &tally)
+{
+	return gf_all_fits(args, tally) && !tally.too_long && !tally.damaged &&
+	    (args.task.skips_bad_rows || gf_high_count(tally.stages[0].kept_and_bad) == 0);
+}
+
+/* The arrays that follow a tally, which is at `start`. Returns where they end. */
+GF_HD size_t gf_find_results(
+    const gf_kernel_args &args, const gf_tally &tally, size_t printed, void *start, gf_results *arrays)
+{
+	gf_tally::counts counts = tally.stages[args.stage];
+	gf_carver memory = {(uint8_t *)start, sizeof tally};
+
+	*arrays = gf_lay_out(args.layout, gf_low_count(counts.kept_and_bad), gf_high_count(counts.kept_and_bad),
+	    args.layout.keys ? counts.key_bytes : printed, &memory);
+	return memory.used;
+}
+
+/* Sizes that differ from chunk to chunk. */
+struct gf_demand {
+	size_t chunk, rows, marks, key_bytes, printed, cutoff_words;
+};
+
+struct alignas(16) gf_marked {
+	uint64_t marks, ends;
+};
+
+/* For each 64 bytes or records of a chunk, and each tile of those. */
+struct gf_segments {
+	gf_marked *bits;
+	uint64_t *tile_counts;
+	uint8_t *quote_maps; /* from the start of the tile to that of the segment */
+	uint64_t *tile_maps;
+	uint64_t *strays; /* bytes that follow a closing quote within its field */
+};
+
+/* One chunk's keys. At most half full. Its hash is seeded at random, so no input can crowd it. */
+struct gf_key_table {
+	uint32_t *slots; /* the complement of a row's number, or 0 */
+	uint32_t mask;
+	uint32_t *slot_of; /* for each kept row */
 };
 
 struct gf_gpu_worker {
 	gf_worker worker;
-	gf_gpu *gpu;
+	gf_gpu_session *shared;
 	const gf_task *task;
+	gf_queue queue;
+	uint8_t *slot; /* of the arena, or null */
+
 	const gf_chunk *submitted;
 	const gf_cutoff *submitted_cutoff;
-	gf_queue queue;
-	gf_kernel_args args;
-	gf_tally *tally; /* pinned, and as of the last gf_gpu_read_tally */
+	gf_ending ending;
+	bool has_floor, is_unreduced;
+	uint8_t *results;    /* on the host */
+	size_t results_size; /* that are on their way */
+	gf_tally tally;
 
-	gf_memory<GF_PINNED> input, output, amended, counts;
+	/* What the last chunk took, from which the next one's is forecast. */
+	gf_demand last;
+	size_t last_results, last_kept;
+	unsigned plain_chunks; /* to come, since one could only be gathered */
+
+	/* All of these arrays lie in `card`, and have this much room. */
+	gf_demand room;
+	gf_kernel_args args;
+	gf_segments segments;
+	gf_key_table key_table;
+	gf_radix_sort sorter;
+	uint64_t *cutoff, *floors, *row_tiles;
+	uint32_t *row_sizes;
+	uint8_t *key_bytes[2]; /* for each stage */
+
+	gf_memory<GF_ON_CARD> card;
+	gf_memory<GF_PAGEABLE> input, output, amended; /* for what the slot cannot hold */
 	gf_buffer amended_keys;
-	gf_memory<GF_ON_CARD_ZEROED> chunk, key_bytes, kept_key_bytes;
-	gf_memory<GF_ON_CARD> segments, marks, draft, key_table, sorting, floors, gathered, cutoff, card_counts;
 };
 
 gf_session *gf_gpu_begin(gf_backend *, const gf_task *, gf_error *err);
 gf_worker *gf_gpu_open_worker(gf_session *, gf_error *err);
-/* The steps for one chunk, in order. Each fills in more of the worker's args. */
-GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *);
-GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *, const gf_chunk *);
+
+/* Forecasts what the submitted chunk will take, makes room for that, and sets the worker's args. */
+GF_MUST_USE int gf_gpu_prepare(gf_gpu_worker *);
+/* Notes what it did take. Returns whether everything fitted. */
+bool gf_gpu_note_demand(gf_gpu_worker *);
+/* The arrays that gathering gives, as the worker's task and reduction are now. */
+gf_layout gf_gpu_batch_layout(const gf_gpu_worker *);
+void gf_gpu_carve_segments(gf_gpu_worker *, gf_carver *);
+
+/* The steps for one chunk, in order. None waits. */
+GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_evaluate(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
-GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *, gf_batch *);
-/* The part of gathering that is done on the card. */
-GF_MUST_USE int gf_gpu_close_gaps(gf_gpu_worker *, gf_results *on_card);
+GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_print(gf_gpu_worker *);
+GF_MUST_USE int gf_gpu_total(gf_gpu_worker *);
+
 /* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
-GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *, const uint64_t **floors);
+GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *);
+/* The same for all rows as one group, in the tally. */
+GF_MUST_USE int gf_gpu_find_floor(gf_gpu_worker *);
+
+/* The size of the results, by the worker's tally; and their batch, once they are on the host. */
+size_t gf_gpu_results_size(const gf_gpu_worker *);
+gf_batch gf_gpu_batch(const gf_gpu_worker *);
+void gf_gpu_give_arrays(const gf_results *, gf_batch *);
 /* Completes a batch whose tally has too_long set. */
-GF_MUST_USE int gf_gpu_finish_long_rows(gf_gpu_worker *, const gf_chunk *, const gf_cutoff *, gf_batch *);
+GF_MUST_USE int gf_gpu_finish_long_rows(gf_gpu_worker *, gf_batch *);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 
-/* Lays out the arrays that the worker's task gives. Returns where the part for the host ends. */
-size_t gf_gpu_lay_out(const gf_gpu_worker *, uint32_t count, uint32_t bad_count, gf_carver *, gf_results *);
-void gf_gpu_give_arrays(const gf_gpu_worker *, const gf_results *, gf_batch *);
+GF_MUST_USE int gf_gpu_open_kept_table(gf_queue, gf_gpu_session *);
+int gf_gpu_hand_over(gf_session *, bool is_final, gf_text *keys, gf_error *err);
 
-/* Copies a row's share of one of those arrays, if the task gives it. */
+/* Copies a row's share of one of a batch's arrays, if the task gives it. */
 template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint32_t number)
 {
 	if (to)
@@ -125,15 +295,6 @@ GF_HD void gf_move_words(const gf_plan *plan, const To &to, uint32_t place, cons
 {
 	for (size_t i = 0; to.words && i < plan->value_count * GF_USES; i++)
 		to.words[i * to.word_stride + place] = from.words[i * from.word_stride + number];
-}
-
-/* Waits for the stream. */
-GF_MUST_USE static inline int gf_gpu_read_tally(gf_gpu_worker *worker)
-{
-	return gf_download(worker->queue, worker->tally, worker->args.tally, sizeof(gf_tally)) ||
-	        gf_wait(worker->queue)
-	    ? -1
-	    : 0;
 }
 
 int gf_gpu_place(gf_backend *, const gf_placement *keys, size_t count, uint64_t home_buckets, uint64_t *slots,

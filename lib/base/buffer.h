@@ -6,12 +6,6 @@
 #include "base/error.h"
 #include "row/bytes.h"
 
-/* Bytes that something else owns. */
-struct gf_text {
-	const uint8_t *bytes;
-	size_t size;
-};
-
 static inline struct gf_text gf_text_of(const char *string)
 {
 	return (struct gf_text){(const uint8_t *)string, strlen(string)};

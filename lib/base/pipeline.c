@@ -160,8 +160,8 @@ static bool start(struct gf_pool *pool, struct slot *slot)
 
 	if (result < 0)
 		note_failure(slot);
-	/* The next piece cannot start before this one has been through the reader's section. */
-	skip_to(&slot->ticket, GF_SECTION_READ + 1);
+	/* The next piece cannot start before this one has been through these sections. */
+	skip_to(&slot->ticket, GF_SECTION_SUBMIT + 1);
 	return result > 0;
 }
 

@@ -15,7 +15,14 @@
  * Parts of the work that pieces go through one at a time, in order. A piece enters those that it needs, in this
  * sequence, and waits for none that it leaves out.
  */
-enum gf_section { GF_SECTION_READ, GF_SECTION_KEYS, GF_SECTION_NUMBER, GF_SECTION_PARTS, GF_SECTIONS };
+enum gf_section {
+	GF_SECTION_READ,
+	GF_SECTION_SUBMIT,
+	GF_SECTION_KEYS,
+	GF_SECTION_NUMBER,
+	GF_SECTION_PARTS,
+	GF_SECTIONS
+};
 
 /* A piece's place in the order. */
 struct gf_ticket {

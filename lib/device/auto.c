@@ -2,6 +2,7 @@
 #include "device/auto.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/system.h"
@@ -9,15 +10,20 @@
 #include "device/cuda.h"
 #include "device/policy.h"
 
+/* A sort or a placing of fewer items is over before a GPU could have them. */
+enum { WORTH_A_GPU = 1 << 20 };
+
 struct automatic {
 	struct gf_backend backend;
+	void (*warn)(const char *);
 	struct gf_backend *cpu;
 	struct gf_policy *policy;
 };
 
 struct auto_session {
 	struct gf_session session;
-	struct gf_policy *policy;
+	struct automatic *backend;
+	struct gf_task gpu_task;
 	struct gf_session *cpu;
 	pthread_mutex_t lock;
 	struct gf_session *gpu; /* begun when a worker first wants it */
@@ -26,7 +32,7 @@ struct auto_session {
 
 struct auto_worker {
 	struct gf_worker worker;
-	struct gf_policy *policy;
+	struct automatic *backend;
 	/* The GPU's stays open after it fails, since the current chunk may lie in its buffer. */
 	struct gf_worker *cpu, *gpu;
 	bool uses_gpu, gpu_agreed;
@@ -36,8 +42,19 @@ struct auto_worker {
 
 static void drop_gpu(struct auto_worker *worker)
 {
-	gf_policy_give_up(worker->policy);
+	gf_policy_give_up(worker->backend->policy, GF_GPU_FAILED);
 	worker->uses_gpu = false;
+}
+
+static void distrust_gpu(const struct automatic *backend, const char *what)
+{
+	char message[200];
+
+	snprintf(message, sizeof message,
+	    "the GPU's %s differ from the CPU's, so the CPU goes on alone; check the card and its driver",
+	    what);
+	if (gf_policy_give_up(backend->policy, GF_GPU_DISAGREED))
+		backend->warn(message);
 }
 
 static size_t chunk_size(struct gf_worker *base)
@@ -87,8 +104,12 @@ static int collect_from_gpu(struct auto_worker *worker, struct gf_batch *batch, 
 		return 0;
 	if (gf_process(worker->cpu, worker->chunk, worker->cutoff, &expected, err))
 		return -1;
-	worker->gpu_agreed =
-	    !failed && !gf_batch_difference(worker->worker.session->task, worker->chunk, &expected, batch);
+	const char *difference =
+	    failed ? NULL : gf_batch_difference(worker->worker.session->task, worker->chunk, &expected, batch);
+
+	if (difference)
+		distrust_gpu(worker->backend, difference);
+	worker->gpu_agreed = !failed && !difference;
 	if (!worker->gpu_agreed) {
 		drop_gpu(worker);
 		*batch = expected;
@@ -103,7 +124,7 @@ static struct gf_worker *open_on_gpu(struct auto_session *session, struct gf_bac
 
 	pthread_mutex_lock(&session->lock);
 	if (!session->tried_gpu)
-		session->gpu = gpu->begin(gpu, session->session.task, &ignored);
+		session->gpu = gpu->begin(gpu, &session->gpu_task, &ignored);
 	session->tried_gpu = true;
 	pthread_mutex_unlock(&session->lock);
 	return session->gpu ? session->gpu->open(session->gpu, &ignored) : NULL;
@@ -127,9 +148,11 @@ static int collect(struct gf_worker *base, struct gf_batch *batch, struct gf_err
 	                     : gf_process(worker->cpu, worker->chunk, worker->cutoff, batch, err))
 		return -1;
 	choose_for_next_chunk(worker,
-	    gf_policy_report(worker->policy, base->session->task, worker->chunk->size, gf_seconds() - start));
+	    gf_policy_report(
+	        worker->backend->policy, base->session->task, worker->chunk->size, gf_seconds() - start));
 	return 0;
 }
+
 static void close_worker(struct gf_worker *base)
 {
 	struct auto_worker *worker = (struct auto_worker *)base;
@@ -152,7 +175,7 @@ static struct gf_worker *open_worker(struct gf_session *base, struct gf_error *e
 	}
 	*worker =
 	    (struct auto_worker){.worker = {base, chunk_size, input_buffer, submit, collect, close_worker},
-	        .policy = session->policy,
+	        .backend = session->backend,
 	        .cpu = cpu};
 	return &worker->worker;
 }
@@ -178,26 +201,47 @@ static struct gf_session *begin(struct gf_backend *base, const struct gf_task *t
 		return NULL;
 	}
 	*session = (struct auto_session){
-	    {task, open_worker, end_session}, backend->policy, cpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+	    {task, open_worker, end_session, 0, NULL}, backend, *task, cpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+	/* Totals on a card would be lost if it failed; and every thread stays at work, in case it is dropped.
+	 */
+	session->gpu_task.totalling.count = 0;
+	session->gpu_task.host_is_idle = false;
 	return &session->session;
 }
 
-/* Placing and sorting stay on the CPU: each is one call, so there is no first result to check. */
+/* A GPU gets these only once it has proved itself on the chunks. */
+static struct gf_backend *gpu_for(const struct automatic *backend, size_t count)
+{
+	return count >= WORTH_A_GPU || getenv("GFILTERS_GPU_AFTER") ? gf_policy_chosen(backend->policy) : NULL;
+}
+
 static int place(struct gf_backend *base, const struct gf_placement *keys, size_t count, uint64_t home_buckets,
     uint64_t *slots, struct gf_error *err)
 {
-	struct gf_backend *cpu = ((struct automatic *)base)->cpu;
+	struct automatic *backend = (struct automatic *)base;
+	struct gf_backend *gpu = gpu_for(backend, count);
+	int result = gpu ? gpu->place(gpu, keys, count, home_buckets, slots, &(struct gf_error){0}) : -1;
 
-	return cpu->place(cpu, keys, count, home_buckets, slots, err);
+	if (result >= 0)
+		return result;
+	if (gpu) {
+		gf_policy_give_up(backend->policy, GF_GPU_FAILED);
+		memset(slots, 0, gf_slot_count(home_buckets) * sizeof *slots);
+	}
+	return backend->cpu->place(backend->cpu, keys, count, home_buckets, slots, err);
 }
 
 static int sort(struct gf_backend *base, struct gf_ranked *items, size_t count, struct gf_error *err)
 {
-	struct gf_backend *cpu = ((struct automatic *)base)->cpu;
+	struct automatic *backend = (struct automatic *)base;
+	struct gf_backend *gpu = gpu_for(backend, count);
 
-	return cpu->sort(cpu, items, count, err);
+	if (gpu && gpu->sort(gpu, items, count, &(struct gf_error){0}) == 0)
+		return 0;
+	if (gpu)
+		gf_policy_give_up(backend->policy, GF_GPU_FAILED);
+	return backend->cpu->sort(backend->cpu, items, count, err);
 }
-
 static void close_backend(struct gf_backend *base)
 {
 	struct automatic *backend = (struct automatic *)base;
@@ -207,8 +251,8 @@ static void close_backend(struct gf_backend *base)
 	free(backend);
 }
 
-struct gf_backend *gf_auto_open(
-    struct gf_backend *cpu, unsigned threads, const struct gf_progress *progress, struct gf_error *err)
+struct gf_backend *gf_auto_open(struct gf_backend *cpu, unsigned threads, const struct gf_progress *progress,
+    void (*warn)(const char *), struct gf_error *err)
 {
 	if (!gf_cuda_built())
 		return cpu;
@@ -220,6 +264,11 @@ struct gf_backend *gf_auto_open(
 		cpu->close(cpu);
 		return NULL;
 	}
-	*backend = (struct automatic){{begin, place, sort, close_backend}, cpu, policy};
+	*backend = (struct automatic){{begin, place, sort, close_backend}, warn, cpu, policy};
 	return &backend->backend;
+}
+
+const char *gf_auto_reason(const struct gf_backend *backend)
+{
+	return backend->begin == begin ? gf_policy_reason(((const struct automatic *)backend)->policy) : NULL;
 }

@@ -3,8 +3,10 @@
 
 #include "base/blocks.h"
 #include "base/error.h"
+#include "device/totalling.h"
 #include "row/addend.h"
 #include "row/filter.h"
+#include "row/print.h"
 #include "row/route.h"
 #include "row/slot.h"
 
@@ -40,7 +42,9 @@ struct gf_task {
 
 	bool may_skip_hashes;        /* KEYS: the command can make the few that it needs */
 	enum gf_reduction reduction; /* KEYS */
-	uint64_t group_limit;        /* at least 1 */
+	/* At least 1. In SELECT it is 0, or lets a back end drop the rows that this many in their chunk
+	 * outrank. */
+	uint64_t group_limit;
 
 	struct gf_index index; /* PROBE */
 	struct gf_blocks *blocks;
@@ -50,6 +54,17 @@ struct gf_task {
 	uint32_t parts;
 	struct gf_bounds bounds;
 	struct gf_filter filter; /* for every kind: applied once a row is split, before all else */
+
+	/* What a back end may finish by itself, in a chunk that has no bad row or whose bad rows are skipped.
+	 */
+	struct gf_printing printing;
+	struct gf_totalling totalling;
+	bool skips_bad_rows;
+
+	/* Hints for the size and number of its buffers. */
+	unsigned threads;
+	uint64_t input_size; /* or 0 */
+	bool host_is_idle;   /* it only reads and writes, which takes few threads */
 };
 
 /* The ordering key that a row must reach. */
@@ -80,6 +95,13 @@ struct gf_batch {
 	uint32_t hit_count;
 	/* NULL, or the start of each entry that was found, in turn, copied while it was in the cache. */
 	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
+
+	uint64_t floor; /* SELECT: rows with a lower prefix were outranked */
+	/* If either is set, the back end has finished the good rows, and `count` is 0. */
+	bool is_totalled;
+	const uint8_t *printed;
+	uint32_t printed_size, printed_rows;
+	const struct gf_printed_part *printed_parts; /* for each part, if they are sorted */
 
 	uint32_t bad_count;
 	struct gf_span *bad_rows;
@@ -147,6 +169,12 @@ struct gf_session {
 	struct gf_worker *(*open)(struct gf_session *, struct gf_error *err);
 	/* Once every worker is closed. */
 	void (*end)(struct gf_session *);
+	unsigned most_workers; /* 0, or how many it has good buffers for */
+	/*
+	 * NULL unless it keeps totals; chunks are then submitted one at a time, in order. Gives all its keys,
+	 * or if no row is to follow, those that may be among the best. They last as long as the session.
+	 */
+	int (*hand_over)(struct gf_session *, bool is_final, struct gf_text *keys, struct gf_error *err);
 };
 
 struct gf_backend {

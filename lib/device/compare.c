@@ -134,7 +134,8 @@ static const char *kept_difference(const struct comparison *job)
 	uint32_t place = 0;
 
 	for (uint32_t row = 0; row < job->plain->count; row++) {
-		if (job->fates && !job->fates[row].stays)
+		if ((job->fates && !job->fates[row].stays) ||
+		    (job->other->floor && job->plain->prefixes[row] < job->other->floor))
 			continue;
 		const char *difference =
 		    place < job->other->count ? row_difference(job, row, place) : "kept rows";
@@ -147,9 +148,57 @@ static const char *kept_difference(const struct comparison *job)
 			return difference;
 		place++;
 	}
+	if (job->other->floor && place < job->task->group_limit)
+		return "floors";
 	uint32_t merged = job->other->weights ? job->plain->count - place : 0;
 
 	return place == job->other->count && merged == job->other->merged_count ? NULL : "kept rows";
+}
+
+static void print_row(const struct comparison *job, uint32_t number, struct gf_sink *sink)
+{
+	const struct gf_task *task = job->task;
+	const struct gf_batch *batch = job->plain;
+	struct gf_printed_row row = {&task->printing, task->plan, job->chunk, &task->index, batch->rows[number],
+	    batch->fields + (size_t)number * gf_column_count(task->plan),
+	    task->kind == GF_TASK_ROWS ? 0 : batch->values[number]};
+
+	gf_print_row(sink, &row, UINT64_MAX);
+}
+
+/* Whether a row prints as the next bytes of its part, which it then moves past. */
+static bool continues(const struct comparison *job, uint32_t row, struct gf_printed_part *part, uint8_t *room)
+{
+	struct gf_sink counted = {0}, written = {room, 0, 0};
+
+	print_row(job, row, &counted);
+	if (part->start > part->end || part->end > job->other->printed_size ||
+	    counted.size > part->end - part->start)
+		return false;
+	print_row(job, row, &written);
+	part->start += (uint32_t)written.size;
+	part->first_row += written.rows;
+	return !differ(room, job->other->printed + part->start - written.size, written.size, 1);
+}
+
+static const char *printed_difference(const struct comparison *job)
+{
+	const struct gf_batch *batch = job->other;
+	struct gf_printed_part whole = {0, batch->printed_rows, 0, batch->printed_size};
+	uint32_t count = batch->printed_parts ? job->task->parts : 1;
+	struct gf_printed_part *parts = calloc(count, sizeof *parts);
+	uint8_t *room = malloc((size_t)batch->printed_size + 1);
+	bool same = parts && room;
+
+	if (same)
+		memcpy(parts, batch->printed_parts ? batch->printed_parts : &whole, count * sizeof *parts);
+	for (uint32_t row = 0; same && row < job->plain->count; row++)
+		same = continues(job, row, &parts[batch->printed_parts ? job->plain->values[row] : 0], room);
+	for (uint32_t i = 0; same && i < count; i++)
+		same = parts[i].start == parts[i].end && parts[i].first_row == parts[i].end_row;
+	free(parts);
+	free(room);
+	return same ? NULL : "printed rows";
 }
 
 const char *gf_batch_difference(const struct gf_task *task, const struct gf_chunk *chunk,
@@ -163,6 +212,8 @@ const char *gf_batch_difference(const struct gf_task *task, const struct gf_chun
 		return "counts";
 	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
 		return "bad rows";
+	if (other->printed)
+		return printed_difference(&job);
 	if ((other->firsts || other->weights) && plain->count && !decide_fates(&job))
 		return "no memory to compare in";
 	const char *difference = kept_difference(&job);

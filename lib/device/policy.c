@@ -11,8 +11,10 @@
 #define START_TIME 0.6   /* until a GPU takes its first chunk */
 #define OVERHEAD 0.4     /* that it adds to a run: for pinning, and at exit */
 #define LINK_RATE 25e9   /* of all threads' chunks through a GPU */
-#define TABLE_RATE 3e9   /* at which a table is checked and copied to it */
-#define THREAD_RATE 20e9 /* of one thread's chunks, as it waits for each */
+#define TABLE_RATE 3e9   /* at which one thread checks a table and copies it there */
+#define THREAD_RATE 80e9 /* at which one thread queues its chunks' work, which it need not wait for */
+/* Printing a chunk takes the CPU about as long again as its back end does, and the GPU does both. */
+#define WITH_PRINTING 2
 
 enum stage {
 	WATCHING,
@@ -31,6 +33,7 @@ struct gf_policy {
 	uint64_t chunks_to_go;
 
 	_Atomic enum stage stage;
+	_Atomic enum gf_idle_reason reason;
 	struct gf_backend *gpu; /* set before WARMING */
 	bool has_starter;
 	pthread_t starter;
@@ -54,7 +57,10 @@ static void *start_gpu(void *argument)
 	struct gf_error ignored = {0};
 
 	policy->gpu = gf_cuda_open(0, &ignored);
-	policy->stage = !policy->gpu ? GIVEN_UP : policy->forced ? CHOSEN : WARMING;
+	if (policy->gpu)
+		policy->stage = policy->forced ? CHOSEN : WARMING;
+	else
+		gf_policy_give_up(policy, GF_NO_GPU);
 	return NULL;
 }
 
@@ -64,8 +70,11 @@ static bool would_pay(const struct gf_policy *policy, const struct gf_task *task
 	const struct gf_progress *progress = policy->progress;
 	double left = (double)progress->total - (double)progress->done - START_TIME * policy->cpu_rate;
 	double on_cpu = 1 / policy->cpu_rate;
-	double on_gpu = on_cpu - (policy->busy / policy->bytes - 1 / THREAD_RATE) / policy->threads;
-	double table = task->kind == GF_TASK_PROBE ? (double)task->blocks->size / TABLE_RATE : 0;
+	double spared = policy->busy / policy->bytes * (task->printing.method ? WITH_PRINTING : 1);
+	double on_gpu = on_cpu - (spared - 1 / THREAD_RATE) / policy->threads;
+	double table = task->kind == GF_TASK_PROBE
+	    ? (double)task->blocks->size / (TABLE_RATE * (policy->threads < 8 ? policy->threads : 8))
+	    : 0;
 
 	if (on_gpu < 1 / LINK_RATE)
 		on_gpu = 1 / LINK_RATE;
@@ -87,8 +96,10 @@ static void close_window(struct gf_policy *policy, const struct gf_task *task, d
 		}
 	} else if (stage == WARMING) {
 		advance(policy, WARMING, ON_TRIAL);
+	} else if (stage == ON_TRIAL && rate >= policy->cpu_rate) {
+		advance(policy, ON_TRIAL, CHOSEN);
 	} else if (stage == ON_TRIAL) {
-		advance(policy, ON_TRIAL, rate >= policy->cpu_rate ? CHOSEN : GIVEN_UP);
+		gf_policy_give_up(policy, GF_GPU_SLOWER);
 	}
 }
 
@@ -129,9 +140,26 @@ struct gf_backend *gf_policy_report(
 	return gpu_in_use(policy);
 }
 
-void gf_policy_give_up(struct gf_policy *policy)
+struct gf_backend *gf_policy_chosen(const struct gf_policy *policy)
 {
-	policy->stage = GIVEN_UP;
+	return policy->stage == CHOSEN ? policy->gpu : NULL;
+}
+
+bool gf_policy_give_up(struct gf_policy *policy, enum gf_idle_reason reason)
+{
+	bool is_first = atomic_exchange(&policy->stage, GIVEN_UP) != GIVEN_UP;
+
+	if (is_first)
+		policy->reason = reason;
+	return is_first;
+}
+
+const char *gf_policy_reason(const struct gf_policy *policy)
+{
+	static const char *const words[] = {"no-gain", "absent", "failed", "mismatch", "slower"};
+	enum stage stage = policy->stage;
+
+	return stage > STARTING && stage < GIVEN_UP ? NULL : words[policy->reason];
 }
 
 struct gf_policy *gf_policy_open(unsigned threads, const struct gf_progress *progress, struct gf_error *err)

@@ -38,6 +38,10 @@ struct gf_aggregate {
 	 */
 	int (*emit)(void *context, struct gf_error *err);
 
+	/* Adds the states that a back end has kept by the pass's `totalling`. How it wrote the key stands for
+	 * `init`. */
+	int (*adopt)(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err);
+
 	enum gf_reduction reduction;
 	bool reads_only_fields; /* of the plan, so a row that is spilled may lose the rest */
 	bool may_fail_at_row;   /* so a row that was spilled may come before one that has failed already */

@@ -168,6 +168,28 @@ int gf_append_rows(struct gf_appender *appender, struct gf_part_files *files, co
 	return gf_queue_write(job.fanout, &appender->queue, err);
 }
 
+int gf_append_printed(struct gf_appender *appender, struct gf_part_files *files, const struct gf_batch *batch,
+    uint32_t parts, struct gf_ticket *ticket, struct gf_error *err)
+{
+	struct appending job = {appender, &files->fanout, NULL};
+	struct gf_part_batch *batches = gf_array_room(&appender->batches, parts, err);
+	uint64_t *numbers = gf_array_room(&appender->batch_parts, parts, err);
+
+	if (!batches || !numbers)
+		return -1;
+	for (uint32_t i = 0; i < parts; i++) {
+		struct gf_printed_part part = batch->printed_parts[i];
+
+		batches[i] = (struct gf_part_batch){(uint8_t *)batch->printed + part.end,
+		    (uint64_t)(part.end_row - part.first_row) << 32 | (part.end - part.start)};
+		numbers[i] = i;
+	}
+	if (gf_shard_rows(&appender->by_shard, &files->shards, numbers, NULL, parts, err) ||
+	    gf_visit_shards(&files->shards, &appender->by_shard, ticket, lend_batches, &job, err))
+		return -1;
+	return gf_queue_write(job.fanout, &appender->queue, err);
+}
+
 void gf_appender_free(struct gf_appender *appender)
 {
 	gf_queue_free(&appender->queue);

@@ -45,4 +45,7 @@ size_t gf_chunk_for_parts(const struct gf_fanout *, uint64_t parts);
 
 GF_MUST_USE int gf_append_rows(struct gf_appender *, struct gf_part_files *, const struct gf_routed *,
     struct gf_ticket *, struct gf_error *err);
+/* The same for rows that a back end has sorted by part, which last until the commit. */
+GF_MUST_USE int gf_append_printed(struct gf_appender *, struct gf_part_files *, const struct gf_batch *,
+    uint32_t parts, struct gf_ticket *, struct gf_error *err);
 void gf_appender_free(struct gf_appender *);

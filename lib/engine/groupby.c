@@ -17,6 +17,7 @@ struct level {
 	struct grouping *job;
 	struct gf_pass pass;
 	struct gf_overflow overflow;
+	_Atomic bool has_taken_over; /* the keys that the back end kept */
 };
 
 /* Follows the user's memory in a step. */
@@ -61,11 +62,44 @@ static int add_batch(const struct level *level, struct gf_step *step, struct gf_
 	return 0;
 }
 
+static int take_over(struct level *level, bool is_final, struct gf_error *err)
+{
+	struct gf_groups *groups = level->job->groups;
+	struct gf_session *session = level->pass.session;
+	struct gf_text keys = {0};
+
+	if (session->hand_over && !level->has_taken_over && session->hand_over(session, is_final, &keys, err))
+		return -1;
+	for (size_t at = 0; at < keys.size;) {
+		const struct gf_kept_key *header = (const struct gf_kept_key *)(keys.bytes + at);
+		const uint8_t *states = (const uint8_t *)(header + 1);
+		struct gf_text key = gf_record_key(states + level->pass.task.totalling.state_size);
+		uint8_t *record = gf_keymap_add(
+		    &groups->map, key, (struct gf_text){key.bytes + key.size, header->spelling_size}, err);
+
+		if (!record || groups->aggregate.adopt(level->job->user->context, record, states, err))
+			return -1;
+		at += header->words * sizeof(uint64_t);
+	}
+	level->has_taken_over = true;
+	return 0;
+}
+
+static int conclude(void *level, struct gf_error *err)
+{
+	return take_over(level, true, err);
+}
+
 static int work(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct level *level = context;
 	const struct gf_pass *user = level->job->user;
 
+	bool follows_kept_keys =
+	    level->pass.session->hand_over && !step->batch.is_totalled && !level->has_taken_over;
+
+	if (follows_kept_keys && (gf_await_commit(step->ticket) || take_over(level, false, err)))
+		return -1;
 	if (add_batch(level, step, err))
 		return -1;
 	int failed = user->work ? user->work(user->context, step, err) : 0;
@@ -151,7 +185,8 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 	        .hasher = groups->map.hasher,
 	        .may_skip_hashes = uses_partials(groups),
 	        .reduction = groups->aggregate.reduction,
-	        .group_limit = user->task.group_limit},
+	        .group_limit = user->task.group_limit,
+	        .totalling = user->task.totalling},
 	    .source = partition,
 	    .is_uncounted = partition,
 	    .context = level,
@@ -162,6 +197,7 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 	    .commit = commit,
 	    .finish = finish,
 	    .close = close_step,
+	    .conclude = conclude,
 	    .spill = groups->aggregate.emit ? spill : NULL};
 }
 

@@ -64,6 +64,21 @@ static int take(void *context, void *state, struct gf_error *err)
 	return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
 }
 
+static int submit(
+    const struct gf_pass *pass, struct gf_step *step, const struct gf_cutoff *cutoff, struct gf_error *err)
+{
+	if (pass->session->hand_over && gf_section_enter(step->ticket, GF_SECTION_SUBMIT))
+		return -1;
+	return step->worker->submit(step->worker, step->chunk, cutoff, err);
+}
+
+static unsigned threads_for(const struct gf_pass *pass)
+{
+	unsigned threads = pass->run->job->threads, most = pass->session->most_workers;
+
+	return pass->task.host_is_idle && most && most < threads ? most : threads;
+}
+
 static int start(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -79,11 +94,12 @@ static int start(void *context, void *state, struct gf_ticket *ticket, struct gf
 		return 0;
 	if (pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err)))
 		return -1;
-	int is_pending = step->worker->submit(step->worker, step->chunk, cutoff, err);
+	int is_pending = submit(pass, step, cutoff, err);
+	unsigned most = pass->session->most_workers;
 	/* The next chunk of a pipe may be long in coming, and this one's answer must not wait for it. */
 	bool reads_files = pass->run->job->progress.total > 0;
 
-	return is_pending < 0 ? -1 : is_pending && reads_files;
+	return is_pending < 0 ? -1 : is_pending && reads_files && (!most || most >= 2 * threads_for(pass));
 }
 static int set_aside_bad_rows(const struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
 {
@@ -124,6 +140,11 @@ static uint32_t count_lines(const struct gf_step *step, uint32_t from, uint32_t 
 	return (uint32_t)gf_format_of(schema->dialect)->count_lines(schema, text, step->chunk->terminator);
 }
 
+static bool is_ready_to_write(const struct gf_batch *batch)
+{
+	return batch->printed && !batch->printed_parts;
+}
+
 static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -138,7 +159,9 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 		return -1;
 	if (step->batch.bad_count && !pass->run->job->skip_bad_rows)
 		return work_up_to_bad_row(pass, step, err);
-	if (set_aside_bad_rows(pass, step, err) || pass->work(pass->context, step, err))
+	step->rows_out = step->batch.printed_rows;
+	if (set_aside_bad_rows(pass, step, err) ||
+	    (!is_ready_to_write(&step->batch) && pass->work(pass->context, step, err)))
 		return -1;
 	return gf_output_pack(&pass->run->output, &step->line.out, err);
 }
@@ -169,10 +192,12 @@ static int commit(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
+	struct gf_buffer printed = {(uint8_t *)step->batch.printed, step->batch.printed_size, 0};
 
 	if (step->chunk->size && pass->commit && pass->commit(pass->context, step, err))
 		return -1;
-	if (gf_output_write(&pass->run->output, &step->line.out, err) ||
+	if (gf_output_write(
+	        &pass->run->output, is_ready_to_write(&step->batch) ? &printed : &step->line.out, err) ||
 	    gf_output_write(&pass->run->rejects, &step->rejected, err))
 		return -1;
 	note_new_input(pass, &step->piece);
@@ -293,7 +318,7 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	const struct gf_job *job = pass->run->job;
 	struct gf_pipeline pipeline = {.context = pass,
 	    .state_size = sizeof(struct gf_step) + pass->local_size,
-	    .threads = job->threads,
+	    .threads = threads_for(pass),
 	    .prepare = prepare,
 	    .take = take,
 	    .start = start,
@@ -315,18 +340,33 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	return -1;
 }
 
+static void advise_back_end(const struct gf_run *run, struct gf_task *task)
+{
+	bool decodes = run->reader.decodes;
+
+	if (run->output.codec)
+		task->printing.method = GF_NO_PRINTING;
+	task->skips_bad_rows = run->job->skip_bad_rows;
+	task->threads = run->job->threads;
+	task->input_size = decodes ? 0 : run->job->progress.total;
+	task->host_is_idle = !decodes &&
+	    (task->printing.method || task->totalling.count ||
+	        (task->kind == GF_TASK_SELECT && task->group_limit));
+}
+
 static int run_session(struct gf_pass *pass, struct gf_error *err)
 {
 	const struct gf_job *job = pass->run->job;
 	bool on_host = pass->source || pass->is_unsplit || gf_plan_needs_host(pass->task.plan);
 	struct gf_backend *backend = on_host ? job->host : job->backend;
 
+	advise_back_end(pass->run, &pass->task);
 	if (!(pass->session = backend->begin(backend, &pass->task, err)))
 		return -1;
-	int failed = read_and_spill(pass, err);
+	bool failed = read_and_spill(pass, err) || (pass->conclude && pass->conclude(pass->context, err));
 
 	pass->session->end(pass->session);
-	return failed;
+	return failed ? -1 : 0;
 }
 
 int gf_pass_run(struct gf_pass *pass, struct gf_error *err)

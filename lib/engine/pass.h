@@ -54,14 +54,17 @@ struct gf_pass {
 	const struct gf_cutoff *(*cutoff)(void *context, struct gf_step *, struct gf_error *err);
 	/*
 	 * Sees only the rows before the first bad one, unless those are skipped. A reduction has then seen
-	 * later rows too, but that chunk is never committed.
+	 * later rows too, but that chunk is never committed. It is not called for rows that the back end has
+	 * printed, unless they are sorted by part.
 	 */
 	gf_step_call *work;
 	gf_step_call *commit;
 	/* For each step's memory, when no thread is at work: `finish` only if nothing has failed. */
 	gf_step_call *finish;
 	void (*close)(void *context, struct gf_step *);
-	/* After those, when memory is short; the pass then goes on. Returns 1 if that cannot help again. */
+	/* At the end, if nothing has failed, while the session lasts. */
+	int (*conclude)(void *context, struct gf_error *err);
+	/* After `close`, when memory is short; the pass then goes on. Returns 1 if that cannot help again. */
 	int (*spill)(void *context, struct gf_error *err);
 
 	struct gf_session *session;

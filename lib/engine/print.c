@@ -116,6 +116,15 @@ int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_er
 	return 0;
 }
 
+struct gf_printing gf_printing_for(const struct gf_run *run, enum gf_wanted_rows wanted)
+{
+	enum gf_print_method method = gf_run_copies_rows(run) ? GF_PRINT_ROWS
+	    : run->plan.value_count                           ? GF_PRINT_FIELDS
+	                                                      : GF_NO_PRINTING;
+
+	return (struct gf_printing){.method = (uint8_t)method, .wanted = (uint8_t)wanted};
+}
+
 static int take_page(void *context, void *page, struct gf_error *err)
 {
 	const struct gf_pages *pages = context;

@@ -9,9 +9,6 @@ GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_tick
 /* Adds a row to the step's output, in the run's dialect, without ending it. */
 GF_MUST_USE int gf_step_print_row(struct gf_step *, uint32_t row, struct gf_error *err);
 
-/* A hit is a row whose value is not 0. */
-enum gf_wanted_rows { GF_HITS = 1, GF_MISSES = 2, GF_EVERY_ROW = 3 };
-
 /* Listing rows first keeps the choice from being a branch that cannot be predicted. NULL with err set. */
 GF_MUST_USE const uint32_t *gf_step_list(
     struct gf_step *, enum gf_wanted_rows, uint32_t *count, struct gf_error *err);
@@ -23,6 +20,9 @@ GF_MUST_USE int gf_step_print(struct gf_step *, enum gf_wanted_rows, struct gf_e
  * other columns, and a task that wants fields.
  */
 GF_MUST_USE int gf_plan_printed_columns(struct gf_run *, struct gf_error *err);
+
+/* What a back end may do in place of gf_step_print, once the plan is complete. */
+struct gf_printing gf_printing_for(const struct gf_run *, enum gf_wanted_rows);
 
 /* One piece of output that has no input behind it. */
 struct gf_page {

@@ -25,6 +25,12 @@
 /* Every buffer of rows or keys has this many readable bytes after its end, so loads need no tail case. */
 #define GF_SLACK 64
 
+/* Bytes that something else owns. */
+struct gf_text {
+	const uint8_t *bytes;
+	size_t size;
+};
+
 /* A range of bytes within a chunk or a row. */
 struct gf_span {
 	uint32_t start, size;

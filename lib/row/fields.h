@@ -157,6 +157,28 @@ GF_HD uint32_t gf_line_end_size(const uint8_t *end, uint8_t terminator)
 	return 1 + (*end != terminator);
 }
 
+enum gf_line_end { GF_LF, GF_CRLF, GF_CR, GF_NUL };
+
+/* The line end that starts at `end`, in rows that end in `terminator`. */
+GF_HD enum gf_line_end gf_line_end_at(const uint8_t *end, uint8_t terminator)
+{
+	return terminator == '\n' ? (*end == '\n' ? GF_LF : GF_CRLF) : terminator ? GF_CR : GF_NUL;
+}
+
+/* The line end of one of the chunk's rows. */
+GF_HD enum gf_line_end gf_line_end_of(const struct gf_chunk *chunk, struct gf_span row)
+{
+	return chunk->no_line_ends ? GF_LF
+	                           : gf_line_end_at(chunk->data + row.start + row.size, chunk->terminator);
+}
+
+/* The size of a row with its line end. */
+GF_HD uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row)
+{
+	return row.size +
+	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
+}
+
 /* Where a byte stands with respect to quotes. A terminator ends a row in every state but GF_IN_QUOTES. */
 enum gf_quote_state { GF_FIELD_START, GF_IN_FIELD, GF_IN_QUOTES, GF_AFTER_QUOTE };
 

@@ -7,8 +7,6 @@
 #define GF_MAX_RECORD_WIDTH (1u << 30)
 #define GF_MAX_COLUMNS 10000000
 
-enum gf_line_end { GF_LF, GF_CRLF, GF_CR, GF_NUL };
-
 struct gf_column_array GF_ARRAY(struct gf_column);
 
 /* Starts as zeros. */
@@ -78,24 +76,4 @@ static inline struct gf_text gf_line_end_text(enum gf_line_end end)
 	static const uint8_t spellings[][2] = {{'\n'}, {'\r', '\n'}, {'\r'}, {0}};
 
 	return (struct gf_text){spellings[end], 1 + (end == GF_CRLF)};
-}
-
-/* The line end that starts at `end`, in rows that end in `terminator`. */
-static inline enum gf_line_end gf_line_end_at(const uint8_t *end, uint8_t terminator)
-{
-	return terminator == '\n' ? (*end == '\n' ? GF_LF : GF_CRLF) : terminator ? GF_CR : GF_NUL;
-}
-
-/* The line end of one of the chunk's rows. */
-static inline enum gf_line_end gf_line_end_of(const struct gf_chunk *chunk, struct gf_span row)
-{
-	return chunk->no_line_ends ? GF_LF
-	                           : gf_line_end_at(chunk->data + row.start + row.size, chunk->terminator);
-}
-
-/* The size of a row with its line end. */
-static inline uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row)
-{
-	return row.size +
-	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
 }

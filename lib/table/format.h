@@ -3,6 +3,7 @@
 
 #include "base/blocks.h"
 #include "row/slot.h"
+#include "row/stored.h"
 #include "table/spec.h"
 
 #define GF_TABLE_MAGIC "\x89GHT\r\n\x1a\n"
@@ -41,15 +42,6 @@ static inline struct gf_sections gf_sections_of(const struct gf_table_footer *fo
 	return at;
 }
 
-/* A stored row, in three pieces. If the key's columns are adjacent, they are the middle one. */
-struct gf_stored_row {
-	struct gf_text head, key, tail;
-	enum gf_line_end line_end;
-};
-
-/* A row's first varint is its size times 8, plus its line end, plus this if the entry's key is its middle. */
-#define GF_ROW_SHARES_KEY 4
-#define GF_ROW_SIZE_SHIFT 3
 #define GF_ROW_HEADER_MAX ((size_t)3 * GF_VARINT_MAX)
 
 /* Writes up to GF_ROW_HEADER_MAX + size bytes, and junk in GF_SLACK more. Returns where the row ends. */
@@ -68,26 +60,6 @@ GF_HD uint8_t *gf_put_row(
 	}
 	out = gf_put_varint(gf_put_varint(out, row.size << GF_ROW_SIZE_SHIFT | line_end), middle.start);
 	return gf_copy_loosely(gf_put_varint(out, middle.size), row.bytes, row.size);
-}
-
-/* Reads a row of the entry with this key. Returns its stored size, or 0 if that is nonsense or over `limit`. */
-GF_HD size_t gf_get_row(const uint8_t *stored, uint64_t limit, struct gf_text key, struct gf_stored_row *row)
-{
-	uint64_t word, head, middle = 0;
-	const uint8_t *bytes = gf_get_varint(gf_get_varint(stored, &word), &head);
-	uint64_t size = word >> GF_ROW_SIZE_SHIFT;
-
-	if (!(word & GF_ROW_SHARES_KEY))
-		bytes = gf_get_varint(bytes, &middle);
-	uint64_t total = (uint64_t)(bytes - stored) + size;
-
-	if (GF_UNLIKELY(total > limit || head > size || middle > size - head))
-		return 0;
-	row->head = (struct gf_text){bytes, head};
-	row->key = word & GF_ROW_SHARES_KEY ? key : (struct gf_text){bytes + head, middle};
-	row->tail = (struct gf_text){bytes + head + middle, size - head - middle};
-	row->line_end = word % GF_ROW_SHARES_KEY;
-	return total;
 }
 
 /* gf_copy_loosely for part of a stored row. It reads less far, since the next cache line is not fetched. */

@@ -76,7 +76,7 @@ static struct gf_session *begin(struct gf_backend *backend, const struct gf_task
 	struct device *device = (struct device *)backend;
 
 	(void)err;
-	device->session = (struct gf_session){task, open_worker, end_session};
+	device->session = (struct gf_session){task, open_worker, end_session, 0, NULL};
 	return &device->session;
 }
 
@@ -114,6 +114,11 @@ static int run(struct gf_worker *worker, struct gf_progress *progress, struct gf
 	return 0;
 }
 
+static void warn(const char *message)
+{
+	fprintf(stderr, "%s\n", message);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 5)
@@ -127,13 +132,20 @@ int main(int argc, char **argv)
 
 	cpu = (struct device){calls, .rate = strtod(argv[2], NULL) * 1e9};
 	gpu = (struct device){calls, .rate = strtod(argv[3], NULL) * 1e9, true, strcmp(argv[4], "liar") == 0};
-	struct gf_backend *backend = gf_auto_open(&cpu.backend, 1, &progress, &err);
+	struct gf_backend *backend = gf_auto_open(&cpu.backend, 1, &progress, warn, &err);
 	struct gf_worker *worker = backend ? gf_open_alone(backend, &task, &err) : NULL;
 
 	if (!worker || run(worker, &progress, &last))
 		return 1;
 	gf_close_alone(worker);
+	const char *reason = gf_auto_reason(backend);
+
 	backend->close(backend);
-	puts(!gpu_started ? "never started" : last.on_gpu ? "kept" : gpu.chunks ? "dropped" : "never used");
+	printf("%s%s%s\n",
+	    !gpu_started      ? "never started"
+	        : last.on_gpu ? "kept"
+	        : gpu.chunks  ? "dropped"
+	                      : "never used",
+	    reason ? ": " : "", reason ? reason : "");
 	return 0;
 }

@@ -122,7 +122,8 @@ static struct gf_session *begin(struct gf_backend *backend, const struct gf_task
 	struct cpu_session *session = gf_alloc(1, sizeof *session, err);
 
 	if (session)
-		*session = (struct cpu_session){{task, open_worker, end_session}, (struct gf_cpu *)backend};
+		*session =
+		    (struct cpu_session){{task, open_worker, end_session, 0, NULL}, (struct gf_cpu *)backend};
 	return (struct gf_session *)session;
 }
 

@@ -208,6 +208,9 @@ static int route(void *context, struct gf_step *step, struct gf_error *err)
 	const struct gf_partition_job *options = job->options;
 	bool needs_bytes = gf_writes_files(options) || options->split == GF_BY_SIZE;
 
+	if (step->batch.printed)
+		return gf_append_printed(&((struct router *)step->local)->appender, &job->files, &step->batch,
+		    (uint32_t)job->fixed_parts, step->ticket, err);
 	if (options->destination == GF_TO_OUTPUT)
 		return gf_step_print(step, GF_EVERY_ROW, err);
 	if ((needs_bytes && find_bytes(job, step, err)) || assign(job, step, err))
@@ -236,17 +239,32 @@ static void close_router(void *context, struct gf_step *step)
 	gf_array_free(&local->ends_part);
 }
 
+static struct gf_printing printing_for(const struct gf_partitioner *job)
+{
+	const struct gf_partition_job *options = job->options;
+	bool sorts = options->split <= GF_BY_QUANTILES && options->destination == GF_TO_DIRECTORY &&
+	    !options->hive && !job->files.fanout.codec && job->fixed_parts <= GF_MOST_PRINTED_PARTS &&
+	    gf_run_copies_rows(&job->run);
+
+	if (options->destination == GF_TO_OUTPUT)
+		return gf_printing_for(&job->run, GF_EVERY_ROW);
+	return (struct gf_printing){sorts ? GF_PRINT_ROWS : GF_NO_PRINTING, GF_EVERY_ROW, .by_part = true};
+}
+
 static struct gf_task task_for(const struct gf_partitioner *job)
 {
 	const struct gf_partition_job *options = job->options;
 
 	if (options->split > GF_BY_QUANTILES)
-		return (struct gf_task){.kind = GF_TASK_ROWS, .wants_fields = job->run.plan.value_count > 0};
+		return (struct gf_task){.kind = GF_TASK_ROWS,
+		    .wants_fields = job->run.plan.value_count > 0,
+		    .printing = printing_for(job)};
 	return (struct gf_task){.kind = GF_TASK_ROUTE,
 	    .hasher = gf_hasher_for(options->seed),
 	    .rule = options->split == GF_BY_HASH ? options->hash_function : GF_ROUTE_RANGE,
 	    .parts = (uint32_t)job->fixed_parts,
-	    .bounds = {job->bound_words.items, job->bound_starts.items, (uint32_t)job->bound_words.count}};
+	    .bounds = {job->bound_words.items, job->bound_starts.items, (uint32_t)job->bound_words.count},
+	    .printing = printing_for(job)};
 }
 
 int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)

@@ -407,6 +407,28 @@ static uint32_t excerpt_size_for(const struct gf_table *table)
 	return table->spec.mode != GF_MULTIVALUE && size <= GF_LARGEST_EXCERPT ? (uint32_t)size : 0;
 }
 
+static struct gf_printing printing_for(const struct gf_querier *querier)
+{
+	const struct gf_query_job *options = querier->options;
+	const struct gf_line *fill = &querier->fill;
+	struct gf_printing printing = {.wanted = options->join == GF_INNER ? GF_HITS : GF_EVERY_ROW,
+	    .is_multivalue = querier->table.spec.mode == GF_MULTIVALUE,
+	    .has_fill = fill->started || fill->out.size};
+	enum method method = choose_method(querier);
+
+	if (!options->decode && (options->join == GF_SEMI || options->join == GF_ANTI))
+		return gf_printing_for(&querier->run, options->join == GF_SEMI ? GF_HITS : GF_MISSES);
+	if (options->join >= GF_FULL || method == TAKE_APART || !gf_format_of(fill->to)->separator_size ||
+	    fill->out.size > sizeof printing.fill)
+		return printing;
+	printing.method = method == COPY_VALUES ? GF_PRINT_VALUES
+	    : options->replace                  ? GF_PRINT_REPLACED
+	                                        : GF_PRINT_IDS;
+	printing.fill_size = (uint8_t)fill->out.size;
+	gf_copy(printing.fill, fill->out.data, fill->out.size);
+	return printing;
+}
+
 int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
@@ -427,7 +449,10 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	if (options->join == GF_FULL &&
 	    !(querier->matched = gf_bulk_alloc(querier->table.index.entries_end / 16 + 1, 1, err)))
 		return -1;
-	if (start_output(querier, err) || gf_pass_run(&pass, err))
+	if (start_output(querier, err))
+		return -1;
+	pass.task.printing = printing_for(querier);
+	if (gf_pass_run(&pass, err))
 		return -1;
 	return options->join == GF_FULL ? gf_print_unmatched(querier, err) : 0;
 }

@@ -61,15 +61,36 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 	return failed;
 }
 
+static int check_rows(
+    struct gf_querier *querier, struct gf_step *step, const struct gf_plan *trimming, struct gf_error *err)
+{
+	uint32_t count = (uint32_t)gf_min(step->batch.count, ROWS_CHECKED - querier->rows_checked_for_spaces);
+
+	querier->rows_checked_for_spaces += count;
+	return count ? look_again(querier, step, count, trimming, err) : 0;
+}
+
 int gf_check_for_spaces(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_querier *querier = context;
-	uint32_t count = (uint32_t)gf_min(step->batch.count, ROWS_CHECKED - querier->rows_checked_for_spaces);
 
-	if (count == 0)
+	if (querier->rows_checked_for_spaces == ROWS_CHECKED)
 		return 0;
 	struct gf_plan trimming = querier->run.plan;
+	struct gf_batch printed = step->batch;
 
-	querier->rows_checked_for_spaces += count;
-	return gf_plan_trim_keys(&trimming) ? look_again(querier, step, count, &trimming, err) : 0;
+	if (!gf_plan_trim_keys(&trimming)) {
+		querier->rows_checked_for_spaces = ROWS_CHECKED;
+		return 0;
+	}
+	if (!printed.printed)
+		return check_rows(querier, step, &trimming, err);
+	/* The back end has given no rows, so the host finds them again. */
+	struct gf_worker *worker = gf_open_alone(querier->run.job->host, &step->pass->task, err);
+	bool failed = !worker || gf_process(worker, step->chunk, NULL, &step->batch, err) ||
+	    check_rows(querier, step, &trimming, err);
+
+	gf_close_alone(worker);
+	step->batch = printed;
+	return failed ? -1 : 0;
 }

@@ -54,6 +54,13 @@ static int merge(void *context, void *state, void *partial, struct gf_error *err
 	    &ranker->totals, (uint8_t *)state + size, (uint8_t *)partial + size, &ranker->keys.map.arena, err);
 }
 
+static int adopt(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
+
+	return gf_totals_adopt(&ranker->totals, record, states, &ranker->keys.map.arena, err);
+}
+
 static int add_pairs(void *ranker, struct gf_step *step, struct gf_error *err)
 {
 	return gf_distinct_add(&((struct gf_ranker *)ranker)->distinct, step->local, step, err);
@@ -198,8 +205,12 @@ static int group_rows(struct gf_ranker *ranker, struct gf_error *err)
 	struct gf_run *run = &ranker->run;
 	const struct gf_totals *totals = &ranker->totals;
 	struct gf_aggregate aggregate = {totals->state_size, spelling_bound, put_spelling, update, merge,
-	    emit_keys, totals->counts_alone ? GF_MERGE_REPEATS : GF_LINK_REPEATS, .reads_only_fields = true};
-	struct gf_pass pass = {.run = run, .context = ranker, .runs_ahead = true};
+	    emit_keys, adopt, totals->counts_alone ? GF_MERGE_REPEATS : GF_LINK_REPEATS,
+	    .reads_only_fields = true};
+	struct gf_pass pass = {.run = run,
+	    .task.totalling = gf_totalling_for(totals, ranker->group_width ? 0 : ranker->stores[0].limit),
+	    .context = ranker,
+	    .runs_ahead = true};
 	uint8_t spelling = (uint8_t)run->reader.schema.line_end;
 
 	if (gf_groups_open(&ranker->keys, aggregate, run->job->threads, err))

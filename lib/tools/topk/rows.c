@@ -236,7 +236,9 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	ranker->output_may_refuse = gf_may_refuse(&ranker->run.reader.schema, ranker->run.to);
 	if (ranker->group_width)
 		return rank_in_groups(ranker, &pass, err);
-	pass.task = (struct gf_task){.kind = GF_TASK_SELECT, .wants_fields = true};
+	pass.task = (struct gf_task){.kind = GF_TASK_SELECT,
+	    .wants_fields = true,
+	    .group_limit = keeps_in_place(ranker) ? 0 : ranker->stores[0].limit};
 	pass.runs_ahead = !keeps_in_place(ranker);
 	pass.cutoff = copy_cutoff;
 	pass.work = prepare_offers;

@@ -9,7 +9,7 @@
 enum { LIMB_DIGITS = 9, LIMB_BITS = 28, DECIMAL_BASE = 1000000000, BINARY_BASE = 1 << LIMB_BITS };
 /* Every limb of a sum or a mean has a position within this distance of 0. */
 enum { REACH = 52 };
-enum { MEAN_DECIMALS = 4, SPARE_LIMBS = 1 };
+enum { SPARE_LIMBS = 1 };
 enum { PLUS_INFINITY = 1, MINUS_INFINITY = 2 };
 
 /* Limbs have any sign and size, and pass their carries on only when they near overflow. */
@@ -197,6 +197,33 @@ int gf_sum_merge(struct gf_sum *sum, const struct gf_sum *other, bool is_binary,
 	return 0;
 }
 
+int gf_sum_adopt(struct gf_sum *sum, const struct gf_kept_sum *kept, bool is_binary, struct gf_arena *arena,
+    struct gf_error *err)
+{
+	__int128 whole = (__int128)kept->limbs[3] * GF_KEPT_BASE + kept->limbs[2];
+	__int128 fraction = (__int128)kept->limbs[1] * GF_KEPT_BASE + kept->limbs[0];
+
+	if (whole == (int64_t)whole) {
+		__int128 digits = whole * gf_powers_of_ten[kept->scale] +
+		    fraction / gf_powers_of_ten[GF_MOST_SCALE - kept->scale];
+
+		if (digits == (int64_t)digits &&
+		    gf_sum_add_short(sum, (int64_t)digits, (uint32_t)kept->scale, kept->count))
+			return 0;
+	}
+	sum->tag = kept->count << GF_SCALE_BITS | kept->scale;
+	if (lengthen(sum, is_binary, arena, err))
+		return -1;
+	if (is_binary)
+		return add_scaled(sum, (uint32_t)whole, 0, arena, err)
+		    ? -1
+		    : add_scaled(sum, (int64_t)(whole >> 32), 32, arena, err);
+	for (int i = 0; i < GF_KEPT_LIMBS; i++)
+		if (add_to_limb(sum, i - 2, kept->limbs[i], arena, err))
+			return -1;
+	return 0;
+}
+
 /* A result without its sign, with every limb below the base. Position 0 is limbs[REACH]. */
 struct magnitude {
 	int64_t base, limbs[2 * REACH];
@@ -272,7 +299,8 @@ static int decimals_for(const struct gf_sum *sum, struct gf_rounding rounding)
 {
 	int scale = is_long(sum) ? sum->limbs->scale : (int)(sum->tag & GF_SCALE_MASK);
 
-	return rounding.decimals >= 0 ? rounding.decimals : scale + (rounding.is_mean ? MEAN_DECIMALS : 0);
+	return rounding.decimals >= 0 ? rounding.decimals
+	                              : scale + (rounding.is_mean ? (int)GF_MEAN_DECIMALS : 0);
 }
 
 static size_t write_long(const struct gf_sum *sum, struct gf_rounding rounding, uint8_t *out)

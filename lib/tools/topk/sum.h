@@ -5,11 +5,13 @@
 #pragma once
 
 #include "base/bulk.h"
-#include "row/addend.h"
+#include "device/totalling.h"
 
 #define GF_SCALE_MASK ((1u << GF_SCALE_BITS) - 1)
 /* In place of decimals. No addend's word has it. */
 #define GF_LONG_SUM (GF_MOST_SCALE + 1)
+/* That a mean has beyond those of its addends. */
+#define GF_MEAN_DECIMALS 4u
 /* Holds any sum or mean as text. */
 #define GF_SUM_ROOM 1024
 
@@ -63,6 +65,10 @@ GF_MUST_USE int gf_sum_add(struct gf_sum *, uint64_t word, const struct gf_plan 
     struct gf_text field, struct gf_arena *, struct gf_error *err);
 GF_MUST_USE int gf_sum_merge(
     struct gf_sum *, const struct gf_sum *other, bool is_binary, struct gf_arena *, struct gf_error *err);
+
+/* Sets a sum that has no addends. */
+GF_MUST_USE int gf_sum_adopt(
+    struct gf_sum *, const struct gf_kept_sum *, bool is_binary, struct gf_arena *, struct gf_error *err);
 
 struct gf_rounding {
 	bool is_mean;

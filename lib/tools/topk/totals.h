@@ -78,6 +78,11 @@ GF_MUST_USE int gf_totals_update(
 GF_MUST_USE int gf_totals_merge(
     const struct gf_totals *, uint8_t *record, const uint8_t *partial, struct gf_arena *, struct gf_error *err);
 
+/* What a back end may keep of them, if anything; and adding that to a record. */
+struct gf_totalling gf_totalling_for(const struct gf_totals *, uint64_t limit);
+GF_MUST_USE int gf_totals_adopt(
+    const struct gf_totals *, uint8_t *record, const uint8_t *states, struct gf_arena *, struct gf_error *err);
+
 /* For gf_totals_plan: sets `ranking` and `numbers`. */
 GF_MUST_USE int gf_plan_results(struct gf_totals *, struct gf_error *err);
 /* Appends the results of a key's totals, which point to nothing. */

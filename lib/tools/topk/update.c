@@ -205,3 +205,69 @@ int gf_totals_merge(const struct gf_totals *totals, uint8_t *record, const uint8
 	}
 	return 0;
 }
+
+struct gf_totalling gf_totalling_for(const struct gf_totals *totals, uint64_t limit)
+{
+	static const uint8_t kinds[] = {[GF_COUNT] = GF_KEPT_COUNT,
+	    [GF_SUM] = GF_KEPT_SUM,
+	    [GF_MEAN] = GF_KEPT_SUM,
+	    [GF_MIN] = GF_KEPT_MIN,
+	    [GF_MAX] = GF_KEPT_MAX};
+	const struct gf_topk_job *options = totals->options;
+	enum gf_total_kind first = totals->list.items->kind;
+	/* Whether a binary sum fits is checked for every key. */
+	bool needs_all = gf_is_binary(&totals->run->reader.schema) && !totals->counts_alone;
+	struct gf_totalling kept = {.memory = totals->run->job->memory / 4,
+	    .limit = needs_all ? 0 : limit,
+	    .is_mean = first == GF_MEAN,
+	    .ascending = options->ascending,
+	    .nulls_first = options->nulls == GF_NULLS_FIRST,
+	    .first_wins = first == GF_COUNT && options->ties == GF_TIES_FIRST};
+
+	if (totals->has_distinct || totals->list.count > GF_MOST_KEPT_TOTALS)
+		return (struct gf_totalling){0};
+	if (gf_is_summed(first))
+		kept.rounding = 1 /
+		    (double)gf_powers_of_ten[gf_min(
+		        options->decimals < 0 ? GF_MEAN_DECIMALS : (unsigned)options->decimals, GF_MOST_SCALE)];
+	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
+	     total++) {
+		if (total->shares_state)
+			continue;
+		kept.totals[kept.count++] = (struct gf_kept_total){
+		    kinds[total->kind], (uint16_t)total->value_column, (uint16_t)kept.state_size};
+		kept.state_size += (uint32_t)gf_kept_state_size(kinds[total->kind]);
+	}
+	return kept;
+}
+
+int gf_totals_adopt(const struct gf_totals *totals, uint8_t *record, const uint8_t *states,
+    struct gf_arena *arena, struct gf_error *err)
+{
+	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
+	     total++) {
+		void *state = gf_total_state(total, record, void);
+
+		if (total->shares_state)
+			continue;
+		if (total->kind == GF_COUNT) {
+			*(uint64_t *)state = gf_load64(states);
+			states += sizeof(uint64_t);
+		} else if (gf_is_summed(total->kind)) {
+			if (gf_sum_adopt(state, (const struct gf_kept_sum *)states,
+			        gf_is_binary(&totals->run->reader.schema), arena, err))
+				return -1;
+			states += sizeof(struct gf_kept_sum);
+		} else {
+			const struct gf_kept_extreme *kept = (const struct gf_kept_extreme *)states;
+
+			/* Position 0 is before every row that follows. */
+			if (kept->held &&
+			    replace_best(
+			        state, kept->held, (struct gf_text){kept->bytes, kept->size}, 0, arena, err))
+				return -1;
+			states += sizeof *kept;
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,64 @@
+/*
+ * Totals that a back end keeps by itself, from the first chunk of a pass for as long as it can. The chunks come
+ * to it in order, and once it has refused one it refuses all later ones. So its keys come before all others.
+ */
+#pragma once
+
+#include "row/addend.h"
+
+#define GF_MOST_KEPT_TOTALS 16
+
+/* These states take additions from many threads in any order. */
+enum gf_kept_kind { GF_KEPT_COUNT /* a uint64_t */, GF_KEPT_SUM, GF_KEPT_MIN, GF_KEPT_MAX };
+
+#define GF_KEPT_BASE 1000000000
+#define GF_KEPT_LIMBS 4
+/* Of rows, so that no limb passes 2^61. */
+#define GF_MOST_KEPT_ROWS ((uint64_t)1 << 31)
+
+struct gf_kept_sum {
+	int64_t limbs[GF_KEPT_LIMBS]; /* the lowest first, and the third for units; they pass on no carries */
+	uint64_t count, scale;
+};
+
+struct gf_kept_extreme {
+	uint64_t best, held; /* words, negated for a minimum: of all rows so far, and of the field */
+	uint64_t claim;      /* of the first row with a new best word */
+	uint8_t size, bytes[23];
+};
+
+struct gf_kept_total {
+	uint8_t kind;
+	uint16_t value_column;
+	uint16_t offset; /* among a key's states */
+};
+
+struct gf_totalling {
+	uint32_t count; /* 0 asks for none */
+	uint32_t state_size;
+	struct gf_kept_total totals[GF_MOST_KEPT_TOTALS];
+	uint64_t memory; /* the most that is ever handed over */
+
+	/* Which keys may be among the best, by the first total. With no limit, all may. */
+	uint64_t limit;
+	bool is_mean, ascending, nulls_first;
+	bool first_wins; /* the total is a count, and the earlier key wins a tie */
+	double rounding; /* the most that two totals can differ by and still be printed alike */
+};
+
+/*
+ * Keys are handed over back to back, in order of first appearance. After this header come a key's states, its
+ * size as a varint, and its bytes; then how its first row wrote it: a byte with the line end, and each field
+ * after its size.
+ */
+struct gf_kept_key {
+	uint32_t words; /* of all that, with the header and padding */
+	uint32_t spelling_size;
+};
+
+GF_HD size_t gf_kept_state_size(unsigned kind)
+{
+	return kind == GF_KEPT_COUNT ? sizeof(uint64_t)
+	    : kind == GF_KEPT_SUM    ? sizeof(struct gf_kept_sum)
+	                             : sizeof(struct gf_kept_extreme);
+}
