@@ -4,12 +4,52 @@
 #include "split.cuh"
 #include "votes.cuh"
 
+GF_DEVICE bool is_row(const gf_kernel_args &args, uint32_t number)
+{
+	return gf_rows_fit(args, *args.tally) && number < gf_row_count(args, args.task.plan, *args.tally);
+}
+
+GF_DEVICE gf_span *draft_fields(const gf_kernel_args &args, uint32_t number)
+{
+	return args.draft.fields + (size_t)number * gf_column_count(args.task.plan);
+}
+
+/* A kernel of its own, so that rows without tests hold no registers for them. */
+static __global__ void __launch_bounds__(GF_BLOCK, 1)
+    test_rows(const __grid_constant__ gf_kernel_args args, uint32_t *verdicts)
+{
+	const gf_plan *plan = args.task.plan;
+	const gf_filter *filter = &args.task.filter;
+	uint32_t number = (uint32_t)gf_thread_number();
+	gf_row_marks marks = {};
+	gf_span row;
+
+	if (!is_row(args, number))
+		return;
+	gf_verdict verdict = gf_find_row(args, number, &row, draft_fields(args, number), &marks);
+
+	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
+		const gf_test *test = &filter->tests[i];
+		gf_span field = marks.offsets
+		    ? gf_marked_field(plan, &test->column, args.chunk.data, row, marks.offsets, marks.count)
+		    : gf_fixed_field(&test->column, args.chunk.data, row);
+
+		verdict = field.size > GF_LONGEST_WALK
+		    ? gf_leave_to_host(args)
+		    : gf_apply_test(plan, filter, test, args.chunk.data, field);
+	}
+	verdicts[number] = verdict;
+}
+
 template <gf_work what>
 GF_DEVICE gf_verdict evaluate_row(
-    const gf_kernel_args &args, uint32_t number, gf_key_room *room, gf_outcome *out)
+    const gf_kernel_args &args, const uint32_t *tested, uint32_t number, gf_key_room *room, gf_outcome *out)
 {
-	gf_span *fields = args.draft.fields + (size_t)number * gf_column_count(args.task.plan);
-	gf_verdict verdict = gf_find_row(args, number, &out->row, fields);
+	gf_span *fields = draft_fields(args, number);
+	gf_row_marks marks;
+	gf_verdict verdict = gf_find_row(args, number, &out->row, fields, &marks);
+
+	verdict = tested ? (gf_verdict)tested[number] : verdict;
 
 	if (verdict != GF_GOOD || what == FIND)
 		return verdict;
@@ -26,15 +66,14 @@ GF_DEVICE gf_verdict evaluate_row(
 
 /* Three blocks to a multiprocessor leave each thread enough registers not to spill. */
 template <gf_work what>
-static __global__ void __launch_bounds__(GF_BLOCK, 3) evaluate_rows(const __grid_constant__ gf_kernel_args args)
+static __global__ void __launch_bounds__(GF_BLOCK, 3)
+    evaluate_rows(const __grid_constant__ gf_kernel_args args, const uint32_t *tested)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	gf_key_room room;
 	gf_outcome out = {};
 	gf_verdict verdict =
-	    gf_rows_fit(args, *args.tally) && number < gf_row_count(args, args.task.plan, *args.tally)
-	    ? evaluate_row<what>(args, number, &room, &out)
-	    : GF_DROPPED;
+	    is_row(args, number) ? evaluate_row<what>(args, tested, number, &room, &out) : GF_DROPPED;
 
 	if (what == MAKE_KEY)
 		gf_publish_keys(args, verdict == GF_GOOD, &room, &out.key);
@@ -53,7 +92,7 @@ static __global__ void __launch_bounds__(GF_BLOCK, 3) evaluate_rows(const __grid
 	gf_count_verdicts(args, verdict);
 }
 
-static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args)
+static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args, const uint32_t *)
 {
 	switch (gf_work_for(task)) {
 	case FIND: return evaluate_rows<FIND>;
@@ -68,5 +107,10 @@ static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args)
 
 int gf_gpu_evaluate(gf_gpu_worker *worker)
 {
-	return gf_launch(worker->queue, kernel_for(&worker->args.task), worker->args.row_room, worker->args);
+	const gf_kernel_args &args = worker->args;
+	uint32_t *tested = args.task.filter.test_count ? worker->row_scratch : nullptr;
+
+	if (tested && gf_launch(worker->queue, test_rows, args.row_room, args, tested))
+		return -1;
+	return gf_launch(worker->queue, kernel_for(&args.task), args.row_room, args, tested);
 }

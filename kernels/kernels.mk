@@ -42,7 +42,22 @@ $(BUILD)/obj/%.o: %.cu $(BUILD)/cuda-flags
 
 # What scripts/gpu-check and scripts/gpu-bench run besides the four programs.
 .PHONY: gpu-tools
-gpu-tools: $(PROGRAMS) $(BUILD)/gpu/parity $(BUILD)/gpu/rates
+gpu-tools: $(PROGRAMS) $(addprefix $(BUILD)/gpu/,parity rates generate torch_rates.py)
+
+# The same with the scripts, in a folder that needs only libc and libz, and runs from wherever it is copied.
+.PHONY: gpu-kit
+gpu-kit:
+	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2=
+	rm -rf $(BUILD)/gpu-kit
+	mkdir -p $(BUILD)/gpu-kit
+	cp -R $(BUILD)/bare/bin $(BUILD)/bare/gpu scripts/gpu-check scripts/gpu-bench $(BUILD)/gpu-kit
+
+$(BUILD)/gpu/generate: scripts/bench/generate.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -o $@ $< -lm
+
+$(BUILD)/gpu/torch_rates.py: scripts/gpu/torch_rates.py
+	install -D -m 644 $< $@
 
 $(BUILD)/gpu/parity: $(parity_objects)
 $(BUILD)/gpu/rates: $(BUILD)/obj/scripts/gpu/rates.o
@@ -56,6 +71,10 @@ include tests/simt/simt.mk
 SIMT_CXXFLAGS_coverage := $(SIMT_CXXFLAGS_plain) -O0 --coverage -fprofile-update=atomic
 SIMT_LDFLAGS_coverage := $(SIMT_LDFLAGS_plain) --coverage
 SIMT_RUNTIME_coverage := $(SIMT_RUNTIME_plain)
+
+SIMT_CXXFLAGS_real := $(SIMT_CXXFLAGS_plain) -DGF_REAL_SIZES
+SIMT_LDFLAGS_real := $(SIMT_LDFLAGS_plain)
+SIMT_RUNTIME_real := $(SIMT_RUNTIME_plain)
 
 # Row logic then takes its branches for the device, such as loading only aligned words.
 as_on_card := -D__CUDA_ARCH__=900 -include cuda_runtime.h
@@ -80,7 +99,7 @@ $(BUILD)/simt-$(1)/parity $(BUILD)/simt-$(1)/rates: $$(simulated_$(1))
 .PHONY: simt-$(1)
 simt-$(1): $(TOOLS:%=$(BUILD)/simt-$(1)/bin/%) $(BUILD)/simt-$(1)/parity
 endef
-$(foreach flavour,$(SIMT_FLAVOURS) coverage,$(eval $(call simulated_programs,$(flavour))))
+$(foreach flavour,$(SIMT_FLAVOURS) coverage real,$(eval $(call simulated_programs,$(flavour))))
 
 $(BUILD)/steering: $(BUILD)/obj/tests/simt/steering.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)

@@ -101,8 +101,8 @@ int gf_gpu_print(gf_gpu_worker *worker)
 			return -1;
 		by = {sorter.keys, sorter.values};
 	}
-	if (gf_launch(queue, measure_rows, args->row_room, *args, by, worker->row_sizes, worker->row_tiles) ||
+	if (gf_launch(queue, measure_rows, args->row_room, *args, by, worker->row_scratch, worker->row_tiles) ||
 	    gf_scan_tiles<gf_sum>(queue, worker->row_tiles, args->row_room, &args->tally->printed_size))
 		return -1;
-	return gf_launch(queue, write_rows, args->row_room, *args, by, worker->row_sizes, worker->row_tiles);
+	return gf_launch(queue, write_rows, args->row_room, *args, by, worker->row_scratch, worker->row_tiles);
 }

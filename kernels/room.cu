@@ -105,7 +105,7 @@ static void carve_arrays(gf_gpu_worker *worker, gf_carver *memory)
 	args->votes = memory->take<gf_votes>(tiles * GF_BLOCK / GF_WARP);
 	args->tiles = memory->take<uint64_t>(tiles);
 	worker->row_tiles = memory->take<uint64_t>(tiles);
-	worker->row_sizes = memory->take<uint32_t>(tiles * GF_BLOCK);
+	worker->row_scratch = memory->take<uint32_t>(tiles * GF_BLOCK);
 	worker->key_table = {memory->take<uint32_t>(slots_for(keys)), 0, memory->take<uint32_t>(keys)};
 	worker->floors = memory->take<uint64_t>(args->task.reduction == GF_DROP_OUTRANKED ? rows : 0);
 	gf_radix_carve(memory, &worker->sorter);
@@ -151,9 +151,10 @@ int gf_gpu_prepare(gf_gpu_worker *worker)
 	args->task = worker->shared->task;
 	args->cutoff =
 	    worker->submitted_cutoff && task->kind == GF_TASK_SELECT ? *worker->submitted_cutoff : gf_cutoff{};
+	args->is_binary = task->plan->dialect.format == GF_BINARY;
 	/* A filter has to see every record, to count those that it drops. */
-	args->is_marked = task->plan->dialect.format != GF_BINARY ||
-	    (task->filter.test_count == 0 && gf_can_sieve(task->plan, &args->cutoff));
+	args->is_marked =
+	    !args->is_binary || (task->filter.test_count == 0 && gf_can_sieve(task->plan, &args->cutoff));
 	worker->last = worker->last.chunk ? worker->last : sample(worker);
 	gf_demand wanted = forecast(worker);
 

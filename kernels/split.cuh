@@ -31,48 +31,31 @@ GF_DEVICE bool gf_is_slow_to_parse(const gf_plan *plan, gf_span row, const gf_sp
 	return size > GF_LONGEST_WALK;
 }
 
-/* `offsets` are the row's marks, or null in binary. */
-static __device__ __noinline__ gf_verdict gf_filter_marked_row(
-    const gf_kernel_args &args, gf_span row, const uint32_t *offsets, uint32_t count)
+/* A row's marks, without its terminator's; none in binary. */
+struct gf_row_marks {
+	const uint32_t *offsets;
+	uint32_t count;
+};
+
+/* Finds a row and its fields. */
+GF_DEVICE gf_verdict gf_find_row(
+    const gf_kernel_args &args, uint32_t number, gf_span *row, gf_span *fields, gf_row_marks *marks)
 {
 	const gf_plan *plan = args.task.plan;
-	const gf_filter *filter = &args.task.filter;
-	gf_verdict verdict = GF_GOOD;
 
-	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
-		const gf_test *test = &filter->tests[i];
-		gf_span field = offsets ? gf_marked_field(plan, &test->column, args.chunk.data, row, offsets, count)
-		                        : gf_fixed_field(&test->column, args.chunk.data, row);
-
-		verdict = field.size > GF_LONGEST_WALK ? gf_leave_to_host(args)
-		                                       : gf_apply_test(plan, filter, test, args.chunk.data, field);
-	}
-	return verdict;
-}
-
-/* Finds a row and its fields, and applies the filter. */
-GF_DEVICE gf_verdict gf_find_row(const gf_kernel_args &args, uint32_t number, gf_span *row, gf_span *fields)
-{
-	const gf_plan *plan = args.task.plan;
-	bool has_tests = args.task.filter.test_count;
-
-	if (plan->dialect.format == GF_BINARY) {
+	if (args.is_binary) {
 		*row = {(args.is_marked ? args.marks[number] : number) * plan->width, plan->width};
 		for (uint32_t c = 0; c < gf_column_count(plan); c++)
 			fields[c] = gf_fixed_field(&plan->columns[c], args.chunk.data, *row);
-		return has_tests ? gf_filter_marked_row(args, *row, nullptr, 0) : GF_GOOD;
+		return GF_GOOD;
 	}
 	uint32_t first = number ? args.last_marks[number - 1] + 1 : 0, last = args.last_marks[number];
 
 	*row = gf_row_ending_at(args.chunk.data, number ? args.marks[first - 1] + 1 : 0, args.marks[last]);
+	*marks = {args.marks + first, last - first};
 	if (args.tally->stray_text && args.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
 	if (gf_is_slow_to_split(plan, args.chunk.data, *row))
 		return gf_leave_to_host(args);
-	gf_verdict verdict =
-	    gf_split_marked_row(plan, args.chunk.data, *row, args.marks + first, last - first, fields);
-
-	return verdict == GF_GOOD && has_tests
-	    ? gf_filter_marked_row(args, *row, args.marks + first, last - first)
-	    : verdict;
+	return gf_split_marked_row(plan, args.chunk.data, *row, marks->offsets, marks->count, fields);
 }

@@ -132,6 +132,8 @@ GF_KERNEL admit_chunk(const __grid_constant__ gf_kernel_args args, gf_kept_table
 	tally->before = before;
 	tally->is_totalled = !before.is_closed && gf_may_finish(args, *tally) && !tally->is_unfit &&
 	    rows < GF_MOST_KEPT_ROWS && words < table.word_room && keys <= table.key_room;
+	for (size_t i = 0; tally->is_totalled && i < GF_KEY_OVERREAD / 8; i++)
+		table.entries[1 + words + i] = 0;
 	before.is_closed = true;
 	*table.used =
 	    tally->is_totalled ? gf_kept_table::census{rows, (uint32_t)words, (uint32_t)keys, false} : before;
@@ -259,7 +261,7 @@ int gf_gpu_total(gf_gpu_worker *worker)
 	const gf_gpu_session *shared = worker->shared;
 	gf_kept_table table = shared->kept;
 	gf_queue queue = worker->queue;
-	uint32_t *places = worker->row_sizes;
+	uint32_t *places = worker->row_scratch;
 	size_t rows = args.row_room;
 
 	if (gf_cuda_check(cudaStreamWaitEvent(queue.stream, shared->totalled), queue.err) ||
@@ -296,7 +298,7 @@ int gf_gpu_open_kept_table(gf_queue queue, gf_gpu_session *shared)
 		table->slots = memory->take<uint32_t>(slots);
 		cleared = memory->used;
 		table->places = memory->take<uint32_t>(table->key_room);
-		table->entries = memory->take<uint64_t>(table->word_room);
+		table->entries = memory->take<uint64_t>(table->word_room + GF_KEY_OVERREAD / 8);
 	};
 
 	if (gf_carve(queue, &shared->kept_memory, carve) ||

@@ -122,6 +122,7 @@ struct gf_kernel_args {
 	gf_task task;
 	gf_cutoff cutoff;
 	gf_chunk chunk;
+	bool is_binary;
 	bool is_marked;    /* it is text, or records that were sieved */
 	uint32_t row_room; /* threads of the row kernels */
 	uint32_t mark_room;
@@ -157,7 +158,7 @@ GF_HD bool gf_rows_fit(const gf_kernel_args &args, const gf_tally &tally)
 	uint32_t marks = gf_low_count(tally.marks_and_rows);
 
 	return marks <= args.mark_room &&
-	    (args.chunk.no_line_ends ? marks : gf_high_count(tally.marks_and_rows)) <= args.row_room;
+	    (args.is_binary ? marks : gf_high_count(tally.marks_and_rows)) <= args.row_room;
 }
 
 /* Once the rows are evaluated. */
@@ -237,7 +238,7 @@ struct gf_gpu_worker {
 	gf_key_table key_table;
 	gf_radix_sort sorter;
 	uint64_t *cutoff, *floors, *row_tiles;
-	uint32_t *row_sizes;
+	uint32_t *row_scratch; /* verdicts, sizes or places, from one kernel to the next */
 	uint8_t *key_bytes[2]; /* for each stage */
 
 	gf_memory<GF_ON_CARD> card;

@@ -50,6 +50,7 @@ gather_gpu_tools() {
 	mkdir bin gpu
 	ln -s "$build/simt-${flavours[0]}"/bin/* bin
 	ln -s "$build/simt-${flavours[0]}"/{parity,rates} gpu
+	cc -O2 -o gpu/generate "$BATS_TEST_DIRNAME/../scripts/bench/generate.c" -lm
 	printf '#!/bin/sh\necho simulated\n' >bin/nvidia-smi
 	printf '#!/usr/bin/env bash\nexec "%s"\n' "\${@: -4}" >bin/compute-sanitizer
 	printf '#!/bin/sh\nexit 1\n' >bin/python3
@@ -60,7 +61,7 @@ gather_gpu_tools() {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
 			run -0 env SIMT_SEED=$seed "$build/simt-$flavour/parity" $((seed * 100)) 100 300
-			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9].*outranked=[1-9].*unreduced=[1-9] ]]
+			[[ $output =~ ^kept=[1-9].*bad=[1-9].*blank=[1-9].*dropped=[1-9].*found=[1-9].*linked=[1-9].*merged=[1-9].*outranked=[1-9].*unreduced=[1-9].*printed=[1-9].*floored=[1-9] ]]
 		done
 	done
 }
@@ -72,27 +73,58 @@ gather_gpu_tools() {
 @test "every command gives the CPU's bytes, with its rows on the GPU" {
 	seed=0
 	for flavour in "${flavours[@]}"; do
-		SIMT_SEED=$((++seed)) "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-$flavour" -r 2000 -g 0 -j 2
+		SIMT_SEED=$((++seed)) "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-$flavour" -r 2000 -c -j 2
 	done
 }
 
 @test "gpu-check goes on to large input, random plans and the sanitizer" {
 	gather_gpu_tools
 	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -g 0.001 -j 2
-	[[ $(grep -c '^same .* large.tsv$' <<<"$output") == 5 && $(grep -c 'check: clean$' <<<"$output") == 4 ]]
+	[[ $(grep -c '^same .* large.tsv$' <<<"$output") == 6 && $(grep -c 'check: clean$' <<<"$output") == 4 ]]
 	[[ $output == *'random plans: kept='[1-9]* ]]
 }
 
 @test "gpu-bench checks its kernels' results, and prints one table" {
 	gather_gpu_tools
 	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-bench" -b . -r 1 1
-	[[ $output == *'| host to card |'*'K = 100 |'*'none found |'*'dim.ght`, 1 MB, 2 threads, auto |'* ]]
+	[[ $output == *'--count'*' threads, auto (no-gain) |'*'| host to card |'*'K = 100 |'*'none found |'* ]]
 	[[ $(grep -vE '^\| [^|]+ \|( [0-9.]+ GB?/s)? \| [0-9.]+ ms \|$' <<<"$output") == \
 		$'simulated\n\n| measure | rate | time |\n| --- | --: | --: |' ]]
 }
 
+@test "gpu-bench keeps the commands' times if the kernels' rates fail" {
+	gather_gpu_tools
+	rm gpu/rates
+	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-bench" -b . -r 1 1
+	[[ $output == *'--sum 4'*', cuda |'*'gpartition'*', cuda |'*'| kernel rates | FAILED |'* ]]
+}
+
+@test "gpu-check does not report agreement without the parity program" {
+	gather_gpu_tools
+	rm gpu/parity
+	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -g 0
+	[[ $output == *'gpu/parity is missing'* && $output != *agrees* ]]
+}
+
+@test "gpu-check tells a program that cannot start from a missing GPU" {
+	mkdir bin
+	printf '#!/bin/sh\necho error while loading shared libraries >&2\nexit 127\n' >bin/gtopk
+	chmod +x bin/gtopk
+	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -c
+	[[ $output == *'cannot run here'* && $output != *'no usable GPU'* ]]
+}
+
+@test "gpu-check stops a command that hangs" {
+	gather_gpu_tools
+	rm bin/gpartition
+	printf '#!/bin/sh\ncase "$*" in *--round-robin*) exec sleep 600 ;; esac\nexec "%s" "$@"\n' \
+		"$build/simt-${flavours[0]}/bin/gpartition" >bin/gpartition
+	chmod +x bin/gpartition
+	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -c -t 3
+	[[ $output == *'no end after 3 seconds'*FAILED*--round-robin* ]]
+}
 @test "gpu-check fails when there is no GPU" {
-	CUDA_VISIBLE_DEVICES='' run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-${flavours[0]}"
+	CUDA_VISIBLE_DEVICES='' run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-${flavours[0]}" -c
 	[[ $output == *'no CUDA-capable device is detected'*'no usable GPU' ]]
 }
 
@@ -136,6 +168,67 @@ gather_gpu_tools() {
 	[[ $output == 'ghash-build: repeats.csv:901: '* && ! -e table ]]
 }
 
+@test "totals stay on the card, and only the best keys come back" {
+	seq 30000 | awk '{ print "k" $1 * 7 % 400 "\t" $1 % 1009 - 300 ".25" }' >facts.tsv
+	awk '{ sums[$1] += $2 } END { for (key in sums) printf "%.2f\n", sums[key] }' facts.tsv | sort -gr | sed -n 1,3p >expected
+	SIMT_USAGE_FILE=usage gtopk --device=cuda --sum 2 -k 1 -n 3 facts.tsv | cut -f 1 | cmp - expected
+	(($(sed -n 's/^bytes_back //p' usage) * 50 < $(wc -c <facts.tsv)))
+}
+
+@test "the host takes over a card's totals when its memory fills, or a row is too much for it" {
+	export GFILTERS_CHUNK=4K
+	# New keys come all along, and old ones come again. Equal extremes differ in their spelling.
+	seq 9000 | awk '{ print "k" ($1 % 2 ? $1 % 50 : $1) "\t" $1 % 7 substr(".000", 1, $1 % 5 < 2 ? 0 : $1 % 5) }' >full.tsv
+	{ head -n 600 full.tsv && printf 'k1\t1e30\nk1\t-1e30\n' && head -n 600 full.tsv; } >large.tsv
+	for file in full.tsv large.tsv; do
+		awk '!($1 in n) { keys[++count] = $1; low[$1] = $2 } { n[$1]++ } $2 < low[$1] + 0 { low[$1] = $2 }
+			END { for (i = 1; i <= count; i++) print n[keys[i]] "\t" low[keys[i]] "\t" keys[i] }' $file |
+			sort -s -k1,1nr >expected
+		gtopk --device=cpu --count --min 2 --max 2 --sum 2 -k 1 -n all $file >on-cpu
+		cut -f 1,2,5 on-cpu | cmp - expected
+		for flavour in "${flavours[@]}"; do
+			for options in --threads=1 --threads=3 '--threads=3 --memory=200K'; do
+				# shellcheck disable=SC2086 # several options
+				SIMT_SEED=1 SIMT_MEMORY=3000000 "$build/simt-$flavour/bin/gtopk" --device=cuda $options \
+					--count --min 2 --max 2 --sum 2 -k 1 -n all $file | cmp - on-cpu
+			done
+		done
+	done
+}
+
+@test "the card's rough ranking loses no key that ties once it is rounded" {
+	printf '%s\t%s\n' a 0.96 b 1.04 c 1.01 d 0.5 e '' f 99999999999999999 f -99999999999999998 >near.tsv
+	export GFILTERS_DEVICE=cuda
+	[[ $(gtopk --sum 2 --decimals=1 -k 1 -n 1 near.tsv) == $'1.0\ta' ]]
+	[[ $(gtopk --sum 2 --decimals=1 -k 1 -n 1 --ties=last near.tsv) == $'1.0\tf' ]]
+	[[ $(gtopk --mean 2 -k 1 -n 2 -a --nulls=first near.tsv) == $'\te\n0.50000\td' ]]
+	[[ $(gtopk --max 2 -k 1 -n 1 -a --where '1!=f' near.tsv) == $'0.5\td' ]]
+}
+
+@test "totals survive the failure of any CUDA call" {
+	seq 500 | awk '{ print $1 % 9 "," $1 ".5" }' >facts.csv
+	survives_each_failure gtopk --sum 2 --max 2 -k 1 -n 2 facts.csv
+}
+
+@test "a chunk takes one wait, and a run few allocations" {
+	seq 100000 103999 | sed 's/$/\tsome text/' >even.tsv
+	ghash-build --device=cpu -k 1 -o table even.tsv
+	export SIMT_USAGE_FILE=usage GFILTERS_DEVICE=cuda GFILTERS_THREADS=1 GFILTERS_CHUNK=1700
+	for command in 'ghash-query table' 'gpartition --hash 4 -k 1 --force -o parts' 'gtopk --count -k 2'; do
+		$command even.tsv >/dev/null
+		(($(sed -n 's/^waits //p' usage) <= 40 + 6 && $(sed -n 's/^allocations //p' usage) <= 20))
+	done
+}
+
+@test "rows that grow denser, or print more, than was forecast are not lost" {
+	{ seq -f $'a%0200g\t1' 100 && seq -f $'b\t%g' 3000; } >uneven.tsv
+	seq -f $'b\tvalue %g' 12 | ghash-build --device=cpu -m multivalue -k 1 -o table
+	export GFILTERS_DEVICE=cuda GFILTERS_CHUNK=4K
+	awk '$1 == "b" { for (i = 1; i <= 12; i++) print $0 "\tvalue " i }' uneven.tsv >expected
+	ghash-query table uneven.tsv | cmp - expected
+	[[ $(gtopk --count -k 1:icase -n 1 uneven.tsv) == $'3000\tb' ]]
+}
+
 @test "a count of long keys survives the failure of any CUDA call" {
 	printf 'a\nb%02000d\nb%02000d\n' 1 1 >long
 	survives_each_failure gtopk --count long
@@ -157,7 +250,7 @@ gather_gpu_tools() {
 	seq 100000 >keys
 	seq 99000 3 102000 >queries
 	ghash-build --device=cpu -o expected keys
-	export SIMT_MEMORY=600000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1
+	export SIMT_MEMORY=1500000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1
 	[[ $(rows_on_gpu ghash-build keys) == 100000 ]]
 	cmp out expected
 	(($(wc -c <expected) > SIMT_MEMORY))
@@ -167,7 +260,7 @@ gather_gpu_tools() {
 
 @test "placing in turns on a small card gives the CPU's slots" {
 	for seed in 8 16 24 32 40 48 56 64; do
-		SIMT_MEMORY=3000000 "$build/simt-${flavours[0]}/parity" $seed 1 4000
+		SIMT_MEMORY=5000000 "$build/simt-${flavours[0]}/parity" $seed 1 4000
 	done
 }
 
@@ -200,25 +293,29 @@ gather_gpu_tools() {
 	sort -s -t, -k3,3gr rows.csv | sed -n 1,10p >expected
 	for card in CUDA_VISIBLE_DEVICES= SIMT_MEMORY=1000; do
 		[[ $(rows_on_gpu env "$card" GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K gtopk -k 3 rows.csv) == 0 ]]
-		cmp out expected
+				cmp out expected
 	done
+	export GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K
+	[[ $(CUDA_VISIBLE_DEVICES='' gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=absent' ]]
+	[[ $(SIMT_MEMORY=1000 gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=failed' ]]
 }
 
 @test "auto does not touch the driver for a small job" {
 	[[ $(SIMT_CALLS_FILE=count rows_on_gpu gtopk -k 3 rows.csv) == 0 ]]
+	[[ $(gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=no-gain' ]]
 	[[ ! -e count || $(<count) == 0 ]]
 }
 
 @test "auto starts the GPU only for much work that it could speed up" {
 	[[ $("$build/steering" 100 1 10 file) == kept ]]
-	[[ $("$build/steering" 0.5 1 10 file) == 'never started' ]]
-	[[ $("$build/steering" 30 1 10 pipe) == 'never started' ]]
-	[[ $("$build/steering" 100 80 10 file) == 'never started' ]]
+	[[ $("$build/steering" 0.5 1 10 file) == 'never started: no-gain' ]]
+	[[ $("$build/steering" 30 1 10 pipe) == 'never started: no-gain' ]]
+	[[ $("$build/steering" 100 80 10 file) == 'never started: no-gain' ]]
 }
 
 @test "auto drops a GPU that proves slower than the CPU, or disagrees with it" {
-	[[ $("$build/steering" 100 1 0.5 file) == dropped ]]
-	[[ $("$build/steering" 100 1 10 liar) == dropped ]]
+	[[ $("$build/steering" 100 1 0.5 file) == 'dropped: slower' ]]
+	[[ $("$build/steering" 100 1 10 liar 2>&1) == "the GPU's counts differ from the CPU's"*$'\ndropped: mismatch' ]]
 }
 
 @test "a device that is not there is an error in the driver's words" {

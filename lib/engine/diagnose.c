@@ -91,7 +91,11 @@ static const char *advise_on_type(const struct suspect *field)
 		return ":num";
 	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
 		return ":size";
-	return parses_as(field, GF_MONEY, field->mark, field->thousands) ? ":money" : NULL;
+	/* Other marks may be all that a number needs. */
+	return !advise_on_marks(field, &(struct advice){""}) &&
+	        parses_as(field, GF_MONEY, field->mark, field->thousands)
+	    ? ":money"
+	    : NULL;
 }
 
 static const char *expected(unsigned type)

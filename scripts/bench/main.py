@@ -9,6 +9,7 @@ from pathlib import Path
 import compare
 import jobs
 import memory
+import offload
 import publish
 import released
 import scaling
@@ -18,7 +19,7 @@ from table import Table
 from workload import ROOT, Workload
 
 DEFAULT_GROUPS = ["jobs", "shapes", "scaling", "memory"]
-GROUPS = [*DEFAULT_GROUPS, "spill", "released"]
+GROUPS = [*DEFAULT_GROUPS, "spill", "released", "offload"]
 
 
 def _arguments() -> argparse.Namespace:
@@ -54,7 +55,8 @@ def _measure(
         "scaling": scaling.measure,
         "memory": memory.measure,
         "spill": memory.measure_spill,
-        "released": released.measure,
+                "released": released.measure,
+        "offload": offload.measure,
     }
     tables: dict[str, Table] = {}
     results: list[compare.Result] = []

@@ -1,6 +1,6 @@
 /*
  * Prints the machine's ceilings, and the kernels' rates on data that is already on the card, as rows of a
- * table. A kernel's time is the median by CUDA events, and includes its launches and the waits between them.
+ * table. A kernel's time is the median by CUDA events,  and includes its launches.
  *
  *	rates FACT.tsv FACT.csv		with no arguments, it only starts CUDA
  */
@@ -53,6 +53,7 @@ static uint64_t scramble(uint64_t number)
 static void print_rate(const char *what, size_t count, double seconds, const char *unit)
 {
 	printf("| %s | %.1f %s | %.3f ms |\n", what, (double)count / seconds / 1e9, unit, seconds * 1e3);
+	fflush(stdout);
 }
 
 /* The median of several runs, after one to warm up. `prepare` is not timed. */
@@ -125,24 +126,25 @@ static void measure_ceilings(const char *path)
 	gf_release(&card);
 }
 
-static gf_gpu_worker *upload_chunk(const gf_task *task, const gf_chunk *chunk)
+/* Leaves the chunk on the card, with room for all that the task makes of it. */
+static gf_gpu_worker *upload_chunk(const gf_task *task, const gf_chunk *chunk, gf_batch *batch)
 {
 	gf_gpu_worker *worker = (gf_gpu_worker *)gf_open_alone(gpu, task, &err);
 
-	must(!worker || gf_gpu_upload(worker, chunk, nullptr));
+	must(!worker || gf_process(&worker->worker, chunk, nullptr, batch, &err));
 	return worker;
 }
 
 /* Times the kernels of a task on one chunk, and counts the rows that get a value other than 0. */
 static double time_task(const gf_task *task, const gf_chunk *chunk, size_t *with_value)
 {
-	gf_gpu_worker *worker = upload_chunk(task, chunk);
-	double seconds =
-	    time_on(worker->queue, [&] { return gf_gpu_scan(worker, chunk) || gf_gpu_evaluate(worker); });
 	gf_batch batch;
+	gf_gpu_worker *worker = upload_chunk(task, chunk, &batch);
 
-	must(gf_gpu_gather(worker, &batch) || batch.count != batch.row_count);
+	must(batch.count != batch.row_count);
 	*with_value = batch.count - std::count(batch.values, batch.values + batch.count, 0);
+	double seconds = time_on(worker->queue, [&] { return gf_gpu_scan(worker) || gf_gpu_evaluate(worker); });
+
 	gf_close_alone(&worker->worker);
 	return seconds;
 }
@@ -185,41 +187,76 @@ static int copy_on_card(gf_queue on, void *to, const void *from, size_t words)
 	    cudaMemcpyAsync(to, from, words * sizeof(uint64_t), cudaMemcpyDeviceToDevice, on.stream), &err);
 }
 
-/* Leaves in the sorter the prefixes and places of the first `count` floats that reach the cutoff, the best
- * last. */
-static int rank_contenders(gf_gpu_worker *worker, size_t count, gf_radix_sort *sorter)
+namespace
 {
-	gf_chunk chunk = {nullptr, (uint32_t)(count * sizeof(float))};
+
+/* A worker that has all the floats on the card, and a sorter for its contenders. */
+struct selection {
+	gf_gpu_worker *worker;
+	const float *floats;
+	gf_cutoff cutoff; /* its word is on the card */
+	gf_memory<GF_ON_CARD> memory;
+	gf_radix_sort sorter;
+};
+
+} // namespace
+
+/* Runs the kernels on the first `count` floats until their results fit. Floats are uploaded only if room was
+ * made. */
+static int select_contenders(selection *job, size_t count)
+{
+	gf_gpu_worker *worker = job->worker;
+	gf_chunk chunk = {nullptr, (uint32_t)(count * sizeof(float)), 0, true};
+	gf_queue on = worker->queue;
+
+	worker->submitted = &chunk;
+	worker->submitted_cutoff = &job->cutoff;
+	do {
+		gf_demand room = worker->room;
+
+		if (gf_gpu_prepare(worker) ||
+		    (memcmp(&room, &worker->room, sizeof room) != 0 &&
+		        gf_upload(on, (void *)worker->args.chunk.data, job->floats, FLOATS * sizeof(float))))
+			return -1;
+		if (gf_gpu_scan(worker) || gf_gpu_evaluate(worker) || gf_gpu_gather(worker) ||
+		    gf_download(on, &worker->tally, worker->args.tally, sizeof worker->tally) || gf_wait(on))
+			return -1;
+	} while (!gf_gpu_note_demand(worker));
+	return 0;
+}
+
+/* Leaves in the sorter the prefixes and places of those that reach the cutoff, the best last. */
+static int rank_contenders(selection *job, size_t count)
+{
+	gf_gpu_worker *worker = job->worker;
+	gf_radix_sort *sorter = &job->sorter;
 	gf_queue on = worker->queue;
 	gf_results kept;
 
-	if (gf_gpu_scan(worker, &chunk) || gf_gpu_evaluate(worker) || gf_gpu_close_gaps(worker, &kept))
+	if (select_contenders(job, count))
 		return -1;
-	return gf_radix_open(on, &worker->sorting, (uint32_t)worker->tally->rows.kept_and_bad, sorter) ||
+	gf_find_results(worker->args, worker->tally, 0, worker->args.tally, &kept);
+	return gf_radix_open(on, &job->memory, gf_low_count(worker->tally.stages[0].kept_and_bad), sorter) ||
 	    copy_on_card(on, sorter->keys, kept.prefixes, sorter->count) ||
 	    copy_on_card(on, sorter->values, kept.rows, sorter->count) || gf_radix_run(on, sorter, 0, 64);
 }
 
-/*
- * The args of torch.topk. As in gtopk, the K-th best of what has been seen is the cutoff for what follows.
- * gtopk keeps it on the host, since its rows stream by; here it stays on the card, and is found by sorting.
- */
-static int find_best(gf_gpu_worker *worker, size_t k, gf_radix_sort *sorter)
+/* The job of torch.topk. As in gtopk, the K-th best of what has been seen is the cutoff for what follows. */
+static int find_best(selection *job, size_t k)
 {
 	const size_t growth = k < LARGE_K ? 128 : 4;
 	size_t count = FLOATS;
 
 	while (count / growth >= k)
 		count /= growth;
-	worker->args.cutoff = {};
+	job->cutoff = {};
 	for (count *= growth; count <= FLOATS; count *= growth) {
-		if (rank_contenders(worker, count, sorter))
+		if (rank_contenders(job, count))
 			return -1;
-		worker->args.cutoff = {sorter->keys + sorter->count - k, 1, true};
+		job->cutoff = {job->sorter.keys + job->sorter.count - k, 1, true};
 	}
 	return 0;
 }
-
 /* `best` are the K largest floats, in descending order. */
 static void check_best(const gf_radix_sort *sorter, const float *floats, const float *best, size_t k)
 {
@@ -236,24 +273,25 @@ static void measure_top_k()
 	float *floats = allocate<float>(FLOATS), *best = allocate<float>(LARGE_K);
 	gf_plan plan = records_of(GF_FLOAT);
 	gf_task task = {GF_TASK_SELECT, &plan};
-	gf_chunk chunk = {(const uint8_t *)floats, FLOATS * sizeof *floats};
+	gf_chunk chunk = {(const uint8_t *)floats, FLOATS * sizeof *floats, 0, true};
+	gf_batch all;
 
 	plan.order_count = 1;
 	for (size_t i = 0; i < FLOATS; i++)
 		floats[i] = (float)(scramble(i) >> 40) / (1 << 24);
 	std::partial_sort_copy(floats, floats + FLOATS, best, best + LARGE_K, std::greater<float>());
-	gf_gpu_worker *worker = upload_chunk(&task, &chunk);
+	selection job = {upload_chunk(&task, &chunk, &all), floats};
 
 	for (size_t k : {(size_t)100, LARGE_K}) {
-		gf_radix_sort sorter;
-		double seconds = time_on(worker->queue, [&] { return find_best(worker, k, &sorter); });
+		double seconds = time_on(job.worker->queue, [&] { return find_best(&job, k); });
 		char what[80];
 
-		check_best(&sorter, floats, best, k);
+		check_best(&job.sorter, floats, best, k);
 		snprintf(what, sizeof what, "select and sort kernels, top K of 2^28 floats, K = %zu", k);
 		print_rate(what, FLOATS, seconds, "G/s");
 	}
-	gf_close_alone(&worker->worker);
+	gf_close_alone(&job.worker->worker);
+	gf_release(&job.memory);
 	gf_bulk_free(best);
 	gf_bulk_free(floats);
 }
@@ -277,7 +315,7 @@ static void measure_placing(const gf_placement *keys, uint64_t home_buckets)
 static void measure_probes(const gf_task *task)
 {
 	uint32_t *queries = allocate<uint32_t>(TABLE_KEYS);
-	gf_chunk chunk = {(const uint8_t *)queries, TABLE_KEYS * sizeof *queries};
+	gf_chunk chunk = {(const uint8_t *)queries, TABLE_KEYS * sizeof *queries, 0, true};
 	size_t found;
 
 	for (bool hits : {true, false}) {

@@ -15,7 +15,8 @@ enum { MOST_BOUNDS = 5, MOST_WORDS = 4096, CHUNKS = 3 };
 
 static struct gf_backend *cpu, *gpu;
 static struct {
-	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked, unreduced;
+	unsigned long long kept, bad, blank, dropped, found, linked, merged, outranked, unreduced, printed,
+	    floored;
 } seen;
 
 /* A chunk as the CPU has split it, from which cutoffs, bounds and tables are made. */
@@ -83,6 +84,25 @@ static int compare_places(const struct gf_placement *keys, size_t count, uint64_
 	return result;
 }
 
+/* What follows an entry's key: any count and ID, and rows whose heads end in a separator. */
+static void put_stored_rows(struct gf_buffer *file, struct gf_printing printing)
+{
+	uint32_t count = printing.is_multivalue ? 1 + below(3) : 1;
+	uint8_t number[GF_VARINT_MAX];
+
+	if (printing.is_multivalue || printing.method > GF_PRINT_VALUES)
+		put_byte(file, (uint8_t)count);
+	if (printing.method > GF_PRINT_VALUES)
+		put(file, number, (size_t)(gf_put_varint(number, random_word() >> below(64)) - number));
+	while (count--) {
+		uint32_t size = below(7);
+
+		put_byte(file, (uint8_t)(size << GF_ROW_SIZE_SHIFT | GF_ROW_SHARES_KEY));
+		put_byte(file, (uint8_t)below(size + 1));
+		put(file, "values", size);
+	}
+}
+
 /* The first row of each key, with its hash, becomes an entry. */
 static size_t put_entries(struct gf_buffer *file, const struct sample *sample, struct gf_placement *keys)
 {
@@ -99,7 +119,7 @@ static size_t put_entries(struct gf_buffer *file, const struct sample *sample, s
 		keys[count++] = (struct gf_placement){batch->values[i], file->size};
 		put(file, size, (size_t)(gf_put_varint(size, batch->keys[i].size) - size));
 		put(file, gf_key_bytes(&sample->chunk, batch, batch->keys[i]), batch->keys[i].size);
-		put_byte(file, 0);
+		put_stored_rows(file, sample->task.printing);
 	}
 	free(taken);
 	return count;
@@ -131,6 +151,8 @@ static void note(const struct gf_task *task, const struct gf_batch *batch)
 	seen.kept += batch->count;
 	seen.merged += batch->merged_count;
 	seen.unreduced += task->reduction != GF_UNREDUCED && !batch->firsts && !batch->weights;
+	seen.printed += batch->printed_rows;
+	seen.floored += batch->floor != 0;
 	seen.bad += batch->bad_count;
 	seen.blank += batch->blank_count;
 	seen.dropped += batch->row_count - batch->count - batch->bad_count - batch->blank_count;
@@ -162,7 +184,7 @@ static void compare_batches(
 
 		require(!difference, difference);
 		note(task, &batch);
-		seen.outranked += expected.count - batch.count - batch.merged_count;
+		seen.outranked += batch.printed ? 0 : expected.count - batch.count - batch.merged_count;
 	}
 	gf_close_alone(expert);
 	gf_close_alone(worker);
@@ -196,6 +218,24 @@ static void expect_damage(struct gf_task task, const struct sample *sample)
 	gf_close_alone(worker);
 }
 
+static struct gf_printing choose_printing(const struct gf_task *task)
+{
+	struct gf_printing printing = {
+	    GF_PRINT_ROWS, GF_EVERY_ROW, task->kind == GF_TASK_ROUTE, .fill = "fill"};
+
+	if (task->kind == GF_TASK_KEYS || task->kind == GF_TASK_SELECT || one_in(2))
+		return (struct gf_printing){0};
+	if (task->kind != GF_TASK_PROBE)
+		return printing;
+	printing.wanted = (uint8_t)(1 + below(3));
+	if (task->plan->dialect.format != GF_BINARY && !one_in(4))
+		printing.method = (uint8_t)(GF_PRINT_VALUES + below(task->wants_fields ? 3 : 2));
+	printing.is_multivalue = printing.method == GF_PRINT_VALUES && one_in(2);
+	printing.has_fill = one_in(2);
+	printing.fill_size = printing.has_fill ? (uint8_t)below(5) : 0;
+	return printing;
+}
+
 static void compare_task(void)
 {
 	static struct shape shape;
@@ -219,7 +259,10 @@ static void compare_task(void)
 	        : task.kind == GF_TASK_KEYS ? below(3)
 	                                    : 0);
 	take_sample(&sample, &shape, ordered ? GF_TASK_SELECT : GF_TASK_KEYS);
-	if (task.kind == GF_TASK_SELECT && !one_in(5))
+	sample.task.printing = task.printing = choose_printing(&task);
+	task.skips_bad_rows = !one_in(4);
+	task.group_limit = task.kind == GF_TASK_SELECT ? below(20) : 0;
+	if (task.kind == GF_TASK_SELECT && !one_in(3))
 		cutoff.length = sample_words(&sample, words);
 	else if (task.rule == GF_ROUTE_RANGE)
 		choose_bounds(&task, &sample);
@@ -282,9 +325,9 @@ int main(int argc, char **argv)
 		}
 	}
 	printf(
-	    "kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu outranked=%llu unreduced=%llu\n",
+	    "kept=%llu bad=%llu blank=%llu dropped=%llu found=%llu linked=%llu merged=%llu outranked=%llu unreduced=%llu printed=%llu floored=%llu\n",
 	    seen.kept, seen.bad, seen.blank, seen.dropped, seen.found, seen.linked, seen.merged, seen.outranked,
-	    seen.unreduced);
+	    seen.unreduced, seen.printed, seen.floored);
 	cpu->close(cpu);
 	gpu->close(gpu);
 	return 0;

@@ -47,6 +47,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
 		die("copies from host to host are not simulated");
 	if (uintptr_t(to) - uintptr_t(from) < size || uintptr_t(from) - uintptr_t(to) < size)
 		die("a copy's source and destination overlap");
+	usage().bytes_back += actual == cudaMemcpyDeviceToHost ? size : 0;
 	if (source == Space::pageable) /* CUDA stages pageable memory before it returns */
 		enqueue(stream, [to, staged = std::string(static_cast<const char *>(from), size)] {
 			copy_now(to, staged.data(), staged.size());

@@ -134,6 +134,9 @@ cudaError_t allocate(void **pointer, size_t size, Space space)
 		heap().live[allocation.region.start] = allocation;
 	if (space == Space::device)
 		heap().device_bytes += size;
+	usage().allocations++;
+	usage().pinned += space == Space::pinned ? size : 0;
+	usage().most_pinned = std::max<uint64_t>(usage().most_pinned, usage().pinned);
 	*pointer = allocation.region.start;
 	return cudaSuccess;
 }
@@ -150,6 +153,7 @@ bool release(void *pointer, Space space)
 	const Region &region = found->second.region;
 	if (space == Space::device)
 		heap().device_bytes -= region.size;
+	usage().pinned -= space == Space::pinned ? region.size : 0;
 	if (space != Space::registered)
 		retire_mapping(found->second);
 	unmap({reinterpret_cast<char *>(region.shadow), region.size * sizeof(Cell)});

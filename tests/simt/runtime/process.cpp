@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace simt
@@ -85,6 +86,19 @@ void write_call_count(const char *path)
 		die("%s: %m", path);
 }
 
+void write_usage(const char *path)
+{
+	const Usage &used = usage();
+	FILE *file = fopen(path, "w");
+
+	if (!file ||
+	    fprintf(file, "host_microseconds %jd\nwaits %ju\nallocations %ju\nbytes_back %ju\npinned %ju\n",
+	        intmax_t(user_microseconds(RUSAGE_SELF) - used.device_microseconds), uintmax_t(used.waits),
+	        uintmax_t(used.allocations), uintmax_t(used.bytes_back), uintmax_t(used.most_pinned)) < 0 ||
+	    fclose(file))
+		die("%s: %m", path);
+}
+
 /* A destructor runs after the program's own atexit handlers. */
 __attribute__((destructor)) void at_exit()
 {
@@ -92,6 +106,8 @@ __attribute__((destructor)) void at_exit()
 		return;
 	if (const char *path = getenv("SIMT_CALLS_FILE"))
 		write_call_count(path);
+	if (const char *path = getenv("SIMT_USAGE_FILE"))
+		write_usage(path);
 	if (settings().reports_leaks)
 		report_leaks();
 }
@@ -103,6 +119,21 @@ const Settings &settings()
 	static const Settings once = read_settings();
 
 	return once;
+}
+
+Usage &usage()
+{
+	static Usage once;
+
+	return once;
+}
+
+uint64_t user_microseconds(int who)
+{
+	rusage used = {};
+
+	getrusage(who, &used);
+	return uint64_t(used.ru_utime.tv_sec) * 1000000 + uint64_t(used.ru_utime.tv_usec);
 }
 
 void blame(const void *code)

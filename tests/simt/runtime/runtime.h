@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <atomic>
 #include <cuda_runtime.h>
 #include <functional>
 #include <vector>
@@ -62,6 +63,14 @@ const Settings &settings();
 void blame(const void *code);
 void catch_device_faults();
 Span thread_local_storage(); /* the program's own, for the calling thread */
+
+/* What the program has asked of the card, for SIMT_USAGE_FILE. */
+struct Usage {
+	std::atomic<uint64_t> waits, allocations, bytes_back, pinned, most_pinned;
+	std::atomic<uint64_t> device_microseconds; /* of user time */
+};
+Usage &usage();
+uint64_t user_microseconds(int who); /* as for getrusage */
 
 /* SplitMix64. */
 struct Random {

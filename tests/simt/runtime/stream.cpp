@@ -13,6 +13,7 @@
 #include <mutex>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <vector>
 
 using namespace simt;
@@ -88,6 +89,7 @@ void start(const Point &point)
 void wait_for(Lock &lock, Point point)
 {
 	start(point);
+	usage().waits += !passed(point);
 	while (!passed(point))
 		point.queue->caught_up.wait(lock);
 }
@@ -122,8 +124,10 @@ void run_step(Lock &lock, Queue &queue)
 		work();
 	lock.lock();
 	queue.steps.pop_front();
-	if (++queue.done == queue.wanted)
-		queue.caught_up.notify_all();
+	if (++queue.done < queue.wanted)
+		return;
+	usage().device_microseconds = user_microseconds(RUSAGE_THREAD);
+	queue.caught_up.notify_all();
 }
 
 void *run_device(void *)

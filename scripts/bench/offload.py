@@ -1,0 +1,96 @@
+"""How much work the CUDA back end leaves to the host, on the stand-in at a card's sizes. These are no GPU figures."""
+
+import hashlib
+import statistics
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobs import PROBE
+from runner import CommandError, Runner, inputs
+from table import Table, size, verdict
+from workload import HOME, ROOT
+
+PROGRAMS = HOME / "simt/simt-real/bin"
+MOST_WAITS = 140  # for each GiB
+MOST_ALLOCATIONS = 20
+MOST_PINNED = 64 << 20
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    command: str
+    most_time: float
+    most_back: float | None = None
+    setup: str = ""
+
+
+JOBS = [
+    Job("top", "gtopk -n 100 -k 4 fact.tsv", 0.2, 0.02),
+    Job("probe", PROBE.timed, 0.2, setup=PROBE.setup),
+    Job("count", "gtopk --count -n 20 -k 2 fact.tsv", 0.2, 0.02),
+    Job("sum", "gtopk --sum 4 -n 20 -k 2 fact.tsv", 0.2, 0.02),
+    Job("hash parts", "gpartition --hash 16 -k 2 -o out fact.tsv", 0.2),
+    Job("build", "ghash-build -k 2 --duplicates=first -o out fact.tsv", 0.5),
+]
+
+
+def _read_usage(runner: Runner) -> dict[str, int]:
+    lines = (runner.folder / "usage").read_text().splitlines()
+    return {name: int(value) for name, value in map(str.split, lines)}
+
+
+def _usage(runner: Runner, job: Job, options: str) -> dict[str, int]:
+    runner.seconds(f"env SIMT_USAGE_FILE=usage {PROGRAMS}/{job.command} {options}")
+    return _read_usage(runner)
+
+
+def _pinned(runner: Runner, job: Job) -> int:
+    """On 16 threads. A pipe gets as large an arena as any file, so a few rows show it."""
+    command = job.command.removesuffix(" fact.tsv")
+    runner.seconds(f"sed 1000q fact.tsv | env SIMT_USAGE_FILE=usage {PROGRAMS}/{command} --device=cuda --threads=16")
+    return _read_usage(runner)["pinned"]
+
+
+def _checksum(result: Path) -> bytes:
+    total = hashlib.sha256()
+    for path in sorted(result.iterdir()) if result.is_dir() else [result]:
+        total.update(path.read_bytes())
+    return total.digest()
+
+
+def _figure(text: str, value: float, most: float | None) -> str:
+    return text if most is None else f"{text} {verdict(value <= most)}"
+
+
+def _measure_job(runner: Runner, job: Job) -> list[str]:
+    if job.setup:
+        runner.seconds(job.setup)
+    runner.warm(job.command)
+    on_cpu = [_usage(runner, job, "--device=cpu --threads=2") for _ in range(runner.runs_without_peers)]
+    expected = _checksum(runner.result)
+    used = _usage(runner, job, "--device=cuda --threads=2")
+    if _checksum(runner.result) != expected:
+        raise CommandError("the output differs from the CPU's")
+        pinned = _pinned(runner, job)
+    input_size = runner.workload.path(inputs(job.command)[-1]).stat().st_size
+    time = used["host_microseconds"] / statistics.median(run["host_microseconds"] for run in on_cpu)
+    back, waits = used["bytes_back"] / input_size, used["waits"] * (1 << 30) / input_size
+    return [
+        _figure(f"{time:.2f}", time, job.most_time),
+        _figure(f"{back:.4f}", back, job.most_back),
+        _figure(f"{waits:.0f}", waits, MOST_WAITS),
+        _figure(str(used["allocations"]), used["allocations"], MOST_ALLOCATIONS),
+        _figure(size(pinned), pinned, MOST_PINNED),
+    ]
+
+
+def measure(runner: Runner) -> Table:
+    subprocess.run(["make", "-s", "-C", ROOT, "simt-real", f"BUILD={HOME}/simt"], check=True)
+    columns = {"job": 10, "host time": 11, "bytes back": 13, "waits": 10, "allocations": 0, "pinned": 13}
+    table = Table("Offload: the host's share with a simulated card", columns)
+    for job in JOBS:
+        with table.row(job.name) as add:
+            add(*_measure_job(runner, job))
+    return table
