@@ -77,7 +77,8 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	gf_gpu_give_arrays(&arrays, &batch);
 	batch.count = arrays.rows ? gf_low_count(counts) : 0;
 	batch.key_bytes = arrays.keys ? arrays.bytes : nullptr;
-	batch.merged_count = arrays.weights ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count : 0;
+	batch.merged_count =
+	    arrays.weights || tally.is_totalled ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count : 0;
 	batch.floor = tally.floor;
 	batch.is_totalled = tally.is_totalled;
 	batch.printed = worker->ending == GF_PRINTED ? arrays.bytes : nullptr;

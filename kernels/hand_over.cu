@@ -6,6 +6,10 @@
 
 #include "kept.cuh"
 
+extern "C" {
+#include "base/bulk.h"
+}
+
 namespace
 {
 
@@ -128,16 +132,17 @@ static int choose_best(gf_queue queue, const gf_gpu_session *shared, uint32_t ke
 namespace
 {
 
-/* What is downloaded, and so has to outlast the queue. */
-struct sizes {
+/* What has to outlast the queue. */
+struct fetching {
+	gf_memory<GF_ON_CARD> memory;
 	gf_kept_table::census used;
 	uint64_t words;
+	void *keys;
 };
 
 } // namespace
 
-static int fetch_keys(
-    gf_queue queue, gf_gpu_session *shared, bool is_final, gf_memory<GF_ON_CARD> *memory, sizes *known)
+static int fetch_keys(gf_queue queue, gf_gpu_session *shared, bool is_final, gf_arena *arena, fetching *known)
 {
 	const uint64_t *entries = shared->kept.entries + 1;
 	uint64_t limit = shared->task.totalling.limit;
@@ -147,25 +152,24 @@ static int fetch_keys(
 		return -1;
 	known->words = known->used.words;
 	if (is_final && limit && limit < known->used.keys &&
-	    choose_best(queue, shared, known->used.keys, memory, &entries, &known->words))
+	    choose_best(queue, shared, known->used.keys, &known->memory, &entries, &known->words))
 		return -1;
-	if (gf_reserve(queue, &shared->handed, known->words * sizeof *entries) ||
-	    gf_download(queue, shared->handed.data, entries, known->words * sizeof *entries))
+	if (!(known->keys = gf_arena_alloc(arena, known->words * sizeof *entries, queue.err)) ||
+	    gf_download(queue, known->keys, entries, known->words * sizeof *entries))
 		return -1;
 	return gf_wait(queue);
 }
 
-int gf_gpu_hand_over(gf_session *session, bool is_final, gf_text *keys, gf_error *err)
+int gf_gpu_hand_over(gf_session *session, bool is_final, gf_arena *arena, gf_text *keys, gf_error *err)
 {
 	gf_gpu_session *shared = (gf_gpu_session *)session;
-	gf_memory<GF_ON_CARD> memory = {};
 	gf_queue queue;
-	sizes known = {};
+	fetching known = {};
 	bool failed = gf_queue_open(&queue, shared->gpu->device, err) ||
-	    fetch_keys(queue, shared, is_final, &memory, &known);
+	    fetch_keys(queue, shared, is_final, arena, &known);
 
 	gf_queue_close(&queue);
-	gf_release(&memory);
-	*keys = {shared->handed.data, failed ? 0 : known.words * sizeof(uint64_t)};
+	gf_release(&known.memory);
+	*keys = {(const uint8_t *)known.keys, known.words * sizeof(uint64_t)};
 	return failed ? -1 : 0;
 }

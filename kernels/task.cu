@@ -172,7 +172,6 @@ static void end_session(gf_session *base)
 	gf_release(&shared->table);
 	gf_release(&shared->arena);
 	gf_release(&shared->kept_memory);
-	gf_release(&shared->handed);
 	if (shared->totalled)
 		cudaEventDestroy(shared->totalled);
 	free(shared);
@@ -182,7 +181,7 @@ static int upload_task(gf_queue queue, gf_gpu_session *shared)
 {
 	if (pin_arena(queue, shared) || upload_constants(queue, shared) ||
 	    (shared->task.kind == GF_TASK_PROBE && upload_table(queue, shared)) ||
-	    (shared->task.totalling.count && gf_gpu_open_kept_table(queue, shared)))
+	    (shared->task.totalling.kept_row && gf_gpu_open_kept_table(queue, shared)))
 		return -1;
 	return gf_wait(queue);
 }

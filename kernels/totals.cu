@@ -5,6 +5,7 @@
  */
 #include "kept.cuh"
 #include "keys.cuh"
+#include "split.cuh"
 #include "votes.cuh"
 
 constexpr size_t SMALLEST_TABLE = GF_SHRUNK(1 << 20, 4 << 10),
@@ -29,10 +30,11 @@ GF_DEVICE gf_span field_of(const gf_kernel_args &args, gf_kept_total total, uint
 	return fields_of(args, number)[gf_first_value(args.task.plan) + total.value_column];
 }
 
-/* An addend must be short, and an extreme must be short and settled by one word. */
+/* A row and an addend must be short, and an extreme must be short and settled by one word. */
 GF_DEVICE bool is_fit(const gf_kernel_args &args, uint32_t number)
 {
-	bool fit = true;
+	bool fit =
+	    args.task.totalling.kept_row != GF_KEEPS_ROW || args.draft.rows[number].size <= GF_LONGEST_WALK;
 
 	for (uint32_t i = 0; i < args.task.totalling.count; i++) {
 		gf_kept_total total = args.task.totalling.totals[i];
@@ -46,29 +48,67 @@ GF_DEVICE bool is_fit(const gf_kernel_args &args, uint32_t number)
 	return fit;
 }
 
+GF_DEVICE void sink_varint(gf_sink *sink, uint64_t number)
+{
+	for (; number >= 128; number >>= 7)
+		gf_sink_byte(sink, (uint8_t)(number | 128));
+	gf_sink_byte(sink, (uint8_t)number);
+}
+
 GF_DEVICE void sink_sized(gf_sink *sink, const uint8_t *bytes, uint32_t size)
 {
-	uint32_t rest = size;
-
-	for (; rest >= 128; rest >>= 7)
-		gf_sink_byte(sink, (uint8_t)(rest | 128));
-	gf_sink_byte(sink, (uint8_t)rest);
+	sink_varint(sink, size);
 	gf_sink_bytes(sink, bytes, size);
 }
 
-/* Writes a row's key and spelling, unless `out` is null. Returns the header of its entry. */
-GF_DEVICE gf_kept_key put_key(const gf_kernel_args &args, uint32_t number, uint8_t *out)
+GF_DEVICE void sink_spelling(gf_sink *sink, const gf_kernel_args &args, uint32_t number)
 {
 	const gf_span *fields = fields_of(args, number);
+
+	gf_sink_byte(sink, (uint8_t)gf_line_end_of(&args.chunk, args.draft.rows[number]));
+	for (uint32_t i = 0; i < args.task.plan->key_count; i++)
+		sink_sized(sink, args.chunk.data + fields[i].start, fields[i].size);
+}
+
+/* gf_put_row. */
+GF_DEVICE void sink_stored_row(gf_sink *sink, const gf_kernel_args &args, uint32_t number)
+{
+	const gf_plan *plan = args.task.plan;
+	const gf_span *fields = fields_of(args, number);
+	gf_span key = args.draft.keys[number], row = args.draft.rows[number],
+	        last = fields[plan->by_index[plan->key_count - 1]];
+	gf_span middle = gf_span_between(fields[plan->by_index[0]].start, last.start + last.size);
+	uint64_t line_end = gf_line_end_of(&args.chunk, row);
+
+	row = args.task.totalling.kept_row == GF_KEEPS_FIELD ? middle : row;
+	middle = args.task.totalling.has_adjacent_keys ? middle : gf_span{row.start, 0};
+	bool shares_key = middle.size == key.size &&
+	    gf_same_bytes(gf_bytes_of(args, key), args.chunk.data + middle.start, key.size);
+	uint32_t head = middle.start - row.start, left_out = shares_key ? key.size : 0;
+
+	sink_varint(sink,
+	    (uint64_t)(row.size - left_out) << GF_ROW_SIZE_SHIFT | (shares_key ? GF_ROW_SHARES_KEY : 0) |
+	        line_end);
+	sink_varint(sink, head);
+	if (!shares_key)
+		sink_varint(sink, middle.size);
+	gf_sink_bytes(sink, args.chunk.data + row.start, head);
+	gf_sink_bytes(sink, args.chunk.data + middle.start + left_out, row.size - head - left_out);
+}
+
+/* Writes a row's key and what is kept of it, unless `out` is null. Returns the header of its entry. */
+GF_DEVICE gf_kept_key put_key(const gf_kernel_args &args, uint32_t number, uint8_t *out)
+{
 	gf_span key = args.draft.keys[number];
 	gf_sink sink = {out, 0, 0};
 
 	sink_sized(&sink, gf_bytes_of(args, key), key.size);
 	uint64_t key_end = sink.size;
 
-	gf_sink_byte(&sink, (uint8_t)gf_line_end_of(&args.chunk, args.draft.rows[number]));
-	for (uint32_t i = 0; i < args.task.plan->key_count; i++)
-		sink_sized(&sink, args.chunk.data + fields[i].start, fields[i].size);
+	if (args.task.totalling.kept_row == GF_KEEPS_SPELLING)
+		sink_spelling(&sink, args, number);
+	else
+		sink_stored_row(&sink, args, number);
 	return {
 	    (uint32_t)(gf_whole_words(sizeof(gf_kept_key) + args.task.totalling.state_size + sink.size) / 8),
 	    (uint32_t)(sink.size - key_end)};
@@ -129,9 +169,12 @@ GF_KERNEL admit_chunk(const __grid_constant__ gf_kernel_args args, gf_kept_table
 	uint64_t words = (uint64_t)before.words + gf_low_count(tally->new_words_and_keys);
 	uint64_t keys = (uint64_t)before.keys + gf_high_count(tally->new_words_and_keys);
 
+	bool has_repeats = rows - before.rows > keys - before.keys;
+
 	tally->before = before;
 	tally->is_totalled = !before.is_closed && gf_may_finish(args, *tally) && !tally->is_unfit &&
-	    rows < GF_MOST_KEPT_ROWS && words < table.word_room && keys <= table.key_room;
+	    !(has_repeats && args.task.totalling.refuses_repeats) && rows < GF_MOST_KEPT_ROWS &&
+	    words < table.word_room && keys <= table.key_room;
 	for (size_t i = 0; tally->is_totalled && i < GF_KEY_OVERREAD / 8; i++)
 		table.entries[1 + words + i] = 0;
 	before.is_closed = true;
@@ -269,7 +312,7 @@ int gf_gpu_total(gf_gpu_worker *worker)
 	    gf_scan_tiles<gf_sum>(queue, worker->row_tiles, rows, &args.tally->new_words_and_keys) ||
 	    gf_launch(queue, admit_chunk, 1, args, table) ||
 	    gf_launch(queue, add_keys, rows, args, table, places, worker->row_tiles) ||
-	    gf_launch(queue, add_rows, rows, args, table, places))
+	    (args.task.totalling.count && gf_launch(queue, add_rows, rows, args, table, places)))
 		return -1;
 	if (has_extremes(&args.task.totalling) &&
 	    (gf_launch(queue, settle_extremes, rows, args, table, places, false) ||

@@ -50,7 +50,6 @@ struct gf_gpu_session {
 	gf_memory<GF_ON_CARD> kept_memory;
 	cudaEvent_t totalled; /* the last chunk's turn at the kept table is over */
 	bool has_refused;     /* atomic */
-	gf_memory<GF_PAGEABLE> handed;
 };
 
 /* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
@@ -281,7 +280,7 @@ GF_MUST_USE int gf_gpu_finish_long_rows(gf_gpu_worker *, gf_batch *);
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 
 GF_MUST_USE int gf_gpu_open_kept_table(gf_queue, gf_gpu_session *);
-int gf_gpu_hand_over(gf_session *, bool is_final, gf_text *keys, gf_error *err);
+int gf_gpu_hand_over(gf_session *, bool is_final, gf_arena *, gf_text *keys, gf_error *err);
 
 /* Copies a row's share of one of a batch's arrays, if the task gives it. */
 template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint32_t number)

@@ -196,6 +196,18 @@ gather_gpu_tools() {
 	done
 }
 
+@test "a build keeps its table on the card, until that is full or a key must be compared" {
+	export GFILTERS_CHUNK=4K
+	for rows in 300 6000; do
+		head -n $rows rows.csv >some.csv
+		for options in '-k 1' '-k 2 --duplicates=first' '-k 3,1' '-k 2 --keys-only' '-m compacting -k 3:num' '-m compacting'; do
+			# shellcheck disable=SC2086 # several options
+			cmp <(ghash-build --device=cpu $options some.csv some.csv) <(ghash-build --device=cuda --threads=3 $options some.csv some.csv)
+		done
+		ghash-build --device=cuda -k 3 --duplicates=first some.csv | ghash-query --dump - | cmp - <(awk -F, '!seen[$3]++' some.csv)
+	done
+}
+
 @test "the card's rough ranking loses no key that ties once it is rounded" {
 	printf '%s\t%s\n' a 0.96 b 1.04 c 1.01 d 0.5 e '' f 99999999999999999 f -99999999999999998 >near.tsv
 	export GFILTERS_DEVICE=cuda
@@ -250,7 +262,7 @@ gather_gpu_tools() {
 	seq 100000 >keys
 	seq 99000 3 102000 >queries
 	ghash-build --device=cpu -o expected keys
-	export SIMT_MEMORY=1500000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1
+	export SIMT_MEMORY=1500000 GFILTERS_DEVICE=cuda GFILTERS_THREADS=1 GFILTERS_CHUNK=8K
 	[[ $(rows_on_gpu ghash-build keys) == 100000 ]]
 	cmp out expected
 	(($(wc -c <expected) > SIMT_MEMORY))

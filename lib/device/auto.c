@@ -204,7 +204,7 @@ static struct gf_session *begin(struct gf_backend *base, const struct gf_task *t
 	    {task, open_worker, end_session, 0, NULL}, backend, *task, cpu, .lock = PTHREAD_MUTEX_INITIALIZER};
 	/* Totals on a card would be lost if it failed; and every thread stays at work, in case it is dropped.
 	 */
-	session->gpu_task.totalling.count = 0;
+	session->gpu_task.totalling.kept_row = GF_KEEPS_NOTHING;
 	session->gpu_task.host_is_idle = false;
 	return &session->session;
 }

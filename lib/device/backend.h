@@ -90,7 +90,7 @@ struct gf_batch {
 	uint32_t word_stride;
 	uint32_t *firsts;      /* NULL, or for each row the first in the batch with its key */
 	uint32_t *weights;     /* NULL, or for each row how many had its key, itself included */
-	uint32_t merged_count; /* rows that only `weights` still counts */
+	uint32_t merged_count; /* rows that only `weights` or the back end's totals still count */
 	uint32_t *hits;        /* NULL, or the rows for which a probe found an entry */
 	uint32_t hit_count;
 	/* NULL, or the start of each entry that was found, in turn, copied while it was in the cache. */
@@ -162,6 +162,8 @@ struct gf_worker {
 	void (*close)(struct gf_worker *);
 };
 
+struct gf_arena;
+
 /* What a back end keeps for a whole pass, such as its copy of a table. */
 struct gf_session {
 	const struct gf_task *task;
@@ -172,9 +174,10 @@ struct gf_session {
 	unsigned most_workers; /* 0, or how many it has good buffers for */
 	/*
 	 * NULL unless it keeps totals; chunks are then submitted one at a time, in order. Gives all its keys,
-	 * or if no row is to follow, those that may be among the best. They last as long as the session.
+	 * or if no row is to follow, those that may be among the best. They lie in the arena.
 	 */
-	int (*hand_over)(struct gf_session *, bool is_final, struct gf_text *keys, struct gf_error *err);
+	int (*hand_over)(
+	    struct gf_session *, bool is_final, struct gf_arena *, struct gf_text *keys, struct gf_error *err);
 };
 
 struct gf_backend {

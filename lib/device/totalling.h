@@ -1,6 +1,7 @@
 /*
- * Totals that a back end keeps by itself, from the first chunk of a pass for as long as it can. The chunks come
- * to it in order, and once it has refused one it refuses all later ones. So its keys come before all others.
+ * Keys and totals that a back end keeps by itself, from the first chunk of a pass for as long as it can. The
+ * chunks come to it in order, and once it has refused one it refuses all later ones. So its keys come before
+ * all others.
  */
 #pragma once
 
@@ -33,9 +34,19 @@ struct gf_kept_total {
 	uint16_t offset; /* among a key's states */
 };
 
+/* What is kept of a key's first row. */
+enum gf_kept_row {
+	GF_KEEPS_NOTHING,  /* not even keys */
+	GF_KEEPS_SPELLING, /* a byte with the line end, and each key field after its size */
+	GF_KEEPS_ROW,      /* as a table stores it */
+	GF_KEEPS_FIELD,    /* the same, cut down to its one key field */
+};
+
 struct gf_totalling {
-	uint32_t count; /* 0 asks for none */
-	uint32_t state_size;
+	uint8_t kept_row;
+	bool has_adjacent_keys; /* in a row that is kept */
+	bool refuses_repeats;   /* since they have to be compared with the first row */
+	uint32_t count, state_size;
 	struct gf_kept_total totals[GF_MOST_KEPT_TOTALS];
 	uint64_t memory; /* the most that is ever handed over */
 
@@ -48,12 +59,11 @@ struct gf_totalling {
 
 /*
  * Keys are handed over back to back, in order of first appearance. After this header come a key's states, its
- * size as a varint, and its bytes; then how its first row wrote it: a byte with the line end, and each field
- * after its size.
+ * size as a varint, its bytes, and what is kept of its first row.
  */
 struct gf_kept_key {
 	uint32_t words; /* of all that, with the header and padding */
-	uint32_t spelling_size;
+	uint32_t row_size;
 };
 
 GF_HD size_t gf_kept_state_size(unsigned kind)

@@ -38,8 +38,10 @@ struct gf_aggregate {
 	 */
 	int (*emit)(void *context, struct gf_error *err);
 
-	/* Adds the states that a back end has kept by the pass's `totalling`. How it wrote the key stands for
-	 * `init`. */
+	/*
+	 * Sets a key's states from those that a back end has kept by the pass's `totalling`, whose kept row stands
+	 * for `init`. Without it they have the same form: a count, or nothing.
+	 */
 	int (*adopt)(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err);
 
 	enum gf_reduction reduction;

@@ -62,27 +62,46 @@ static int add_batch(const struct level *level, struct gf_step *step, struct gf_
 	return 0;
 }
 
+static int add_kept_key(const struct level *level, struct gf_kept_key *header, struct gf_error *err)
+{
+	struct gf_groups *groups = level->job->groups;
+	const struct gf_aggregate *aggregate = &groups->aggregate;
+	uint8_t *states = (uint8_t *)(header + 1);
+	struct gf_text key = gf_record_key(states + level->pass.task.totalling.state_size);
+	uint8_t *record =
+	    gf_keymap_add(&groups->map, key, (struct gf_text){key.bytes + key.size, header->row_size}, err);
+
+	if (!record || aggregate->adopt)
+		return record ? aggregate->adopt(level->job->user->context, record, states, err) : -1;
+	return aggregate->merge
+	    ? aggregate->merge(level->job->user->context, record - aggregate->state_size, states, err)
+	    : 0;
+}
+
 static int take_over(struct level *level, bool is_final, struct gf_error *err)
 {
 	struct gf_groups *groups = level->job->groups;
 	struct gf_session *session = level->pass.session;
+	/* Keys that are records already, and will never be looked up, stay where they are. */
+	bool in_place = is_final && !groups->aggregate.adopt && groups->map.count == 0;
+	struct gf_arena arena = {0};
 	struct gf_text keys = {0};
+	bool failed = session->hand_over && !level->has_taken_over &&
+	    session->hand_over(session, is_final, &arena, &keys, err);
 
-	if (session->hand_over && !level->has_taken_over && session->hand_over(session, is_final, &keys, err))
-		return -1;
-	for (size_t at = 0; at < keys.size;) {
-		const struct gf_kept_key *header = (const struct gf_kept_key *)(keys.bytes + at);
-		const uint8_t *states = (const uint8_t *)(header + 1);
-		struct gf_text key = gf_record_key(states + level->pass.task.totalling.state_size);
-		uint8_t *record = gf_keymap_add(
-		    &groups->map, key, (struct gf_text){key.bytes + key.size, header->spelling_size}, err);
+	for (size_t at = 0; !failed && at < keys.size;) {
+		struct gf_kept_key *header = (struct gf_kept_key *)(keys.bytes + at);
 
-		if (!record || groups->aggregate.adopt(level->job->user->context, record, states, err))
-			return -1;
+		failed = in_place
+		    ? gf_keymap_list(&groups->map, (uint8_t *)(header + 1) + groups->aggregate.state_size, err)
+		    : add_kept_key(level, header, err);
 		at += header->words * sizeof(uint64_t);
 	}
-	level->has_taken_over = true;
-	return 0;
+	if (in_place)
+		gf_arena_adopt(&groups->map.arena, &arena);
+	gf_arena_free(&arena);
+	level->has_taken_over = !failed;
+	return failed ? -1 : 0;
 }
 
 static int conclude(void *level, struct gf_error *err)

@@ -385,6 +385,11 @@ int gf_keymap_commit(struct gf_keymap *map, const struct gf_found_keys *found, s
 	return append_records(map, found->new_records.items, found->new_records.count, err);
 }
 
+int gf_keymap_list(struct gf_keymap *map, uint8_t *record, struct gf_error *err)
+{
+	return append_records(map, &record, 1, err);
+}
+
 void gf_found_keys_close(struct gf_keymap *map, struct gf_found_keys *found)
 {
 	gf_arena_adopt(&map->arena, &found->arena);

@@ -61,6 +61,9 @@ void gf_found_keys_close(struct gf_keymap *, struct gf_found_keys *);
 GF_MUST_USE uint8_t *gf_keymap_add(
     struct gf_keymap *, struct gf_text key, struct gf_text extra, struct gf_error *err);
 
+/* Lists a record that lies in the map's arena. It cannot be found, so no more keys may be added. */
+GF_MUST_USE int gf_keymap_list(struct gf_keymap *, uint8_t *record, struct gf_error *err);
+
 /* A number that puts the i-th key in order of first appearance, among those that were spilled too. */
 static inline uint64_t gf_keymap_first(const struct gf_keymap *map, size_t i)
 {

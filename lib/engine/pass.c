@@ -350,7 +350,7 @@ static void advise_back_end(const struct gf_run *run, struct gf_task *task)
 	task->threads = run->job->threads;
 	task->input_size = decodes ? 0 : run->job->progress.total;
 	task->host_is_idle = !decodes &&
-	    (task->printing.method || task->totalling.count ||
+	    (task->printing.method || task->totalling.kept_row ||
 	        (task->kind == GF_TASK_SELECT && task->group_limit));
 }
 

@@ -73,7 +73,7 @@ def _measure_job(runner: Runner, job: Job) -> list[str]:
     used = _usage(runner, job, "--device=cuda --threads=2")
     if _checksum(runner.result) != expected:
         raise CommandError("the output differs from the CPU's")
-        pinned = _pinned(runner, job)
+    pinned = _pinned(runner, job)
     input_size = runner.workload.path(inputs(job.command)[-1]).stat().st_size
     time = used["host_microseconds"] / statistics.median(run["host_microseconds"] for run in on_cpu)
     back, waits = used["bytes_back"] / input_size, used["waits"] * (1 << 30) / input_size

@@ -319,10 +319,26 @@ static void close_gatherer(void *context, struct gf_step *step)
 	gf_array_free(&local->fields);
 	gf_unpacked_free(&local->unpacked);
 }
+/* A back end can keep the first row of each key by itself, if no column has to be cut out of it. */
+static struct gf_totalling totalling_for(const struct gf_builder *builder)
+{
+	const struct gf_aggregate *aggregate = &builder->groups.aggregate;
+	const struct gf_table_shape *shape = &builder->shape;
+	bool counts = aggregate->update == gf_count_update, compares = aggregate->update == find_conflicts;
+
+	if (!aggregate->init || (aggregate->update && !counts && !compares) ||
+	    (compares && builder->groups.map.count) || !(shape->whole_rows || shape->stored.width == 1))
+		return (struct gf_totalling){0};
+	return (struct gf_totalling){shape->whole_rows ? GF_KEEPS_ROW : GF_KEEPS_FIELD, shape->adjacent_keys,
+	    compares, counts, (uint32_t)aggregate->state_size, {{GF_KEPT_COUNT, 0, 0}},
+	    .memory = builder->run.job->memory / 4};
+}
+
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
 	bool stages_rows = builder->spec.mode == GF_MULTIVALUE;
 	struct gf_pass pass = {.run = &builder->run,
+	    .task.totalling = totalling_for(builder),
 	    .context = builder,
 	    .local_size = sizeof(struct gatherer),
 	    .runs_ahead = stages_rows,

@@ -217,10 +217,8 @@ struct gf_totalling gf_totalling_for(const struct gf_totals *totals, uint64_t li
 	enum gf_total_kind first = totals->list.items->kind;
 	/* Whether a binary sum fits is checked for every key. */
 	bool needs_all = gf_is_binary(&totals->run->reader.schema) && !totals->counts_alone;
-	struct gf_totalling kept = {.memory = totals->run->job->memory / 4,
-	    .limit = needs_all ? 0 : limit,
-	    .is_mean = first == GF_MEAN,
-	    .ascending = options->ascending,
+	struct gf_totalling kept = {GF_KEEPS_SPELLING, .memory = totals->run->job->memory / 4,
+	    .limit = needs_all ? 0 : limit, .is_mean = first == GF_MEAN, .ascending = options->ascending,
 	    .nulls_first = options->nulls == GF_NULLS_FIRST,
 	    .first_wins = first == GF_COUNT && options->ties == GF_TIES_FIRST};
 
