@@ -19,11 +19,11 @@ SIMT_CXXFLAGS_race := $(simt_cu) -O1 -fsanitize=thread,alignment -fno-sanitize-r
 	--param tsan-distinguish-volatile=1 --param tsan-instrument-func-entry-exit=0 \
 	-U_FORTIFY_SOURCE $(foreach f,memcpy memmove memset memcmp,-D$(f)=simt_$(f))
 
-SIMT_LDFLAGS_plain := -pthread -lstdc++
+SIMT_LDFLAGS_plain := -pthread -lstdc++ -Wl,--wrap=pthread_create
 SIMT_LDFLAGS_asan := $(SIMT_LDFLAGS_plain) $(simt_asan)
 SIMT_LDFLAGS_race := $(SIMT_LDFLAGS_plain)
 
-simt_parts := algorithm copy device fiber grid memory process stream
+simt_parts := algorithm copy device fiber grid memory process stream threads
 simt_parts_race := hooks race
 # A shadow stack would not survive the switch between fibers.
 simt_runtime_flags := $(simt_common) -O2 -fcf-protection=none

@@ -92,8 +92,8 @@ void write_usage(const char *path)
 	FILE *file = fopen(path, "w");
 
 	if (!file ||
-	    fprintf(file, "host_microseconds %jd\nwaits %ju\nallocations %ju\nbytes_back %ju\npinned %ju\n",
-	        intmax_t(user_microseconds(RUSAGE_SELF) - used.device_microseconds), uintmax_t(used.waits),
+	    fprintf(file, "host_microseconds %ju\nwaits %ju\nallocations %ju\nbytes_back %ju\npinned %ju\n",
+	        uintmax_t(user_microseconds() + used.host_microseconds), uintmax_t(used.waits),
 	        uintmax_t(used.allocations), uintmax_t(used.bytes_back), uintmax_t(used.most_pinned)) < 0 ||
 	    fclose(file))
 		die("%s: %m", path);
@@ -128,11 +128,11 @@ Usage &usage()
 	return once;
 }
 
-uint64_t user_microseconds(int who)
+uint64_t user_microseconds()
 {
 	rusage used = {};
 
-	getrusage(who, &used);
+	getrusage(RUSAGE_THREAD, &used);
 	return uint64_t(used.ru_utime.tv_sec) * 1000000 + uint64_t(used.ru_utime.tv_usec);
 }
 

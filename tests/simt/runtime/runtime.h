@@ -67,10 +67,10 @@ Span thread_local_storage(); /* the program's own, for the calling thread */
 /* What the program has asked of the card, for SIMT_USAGE_FILE. */
 struct Usage {
 	std::atomic<uint64_t> waits, allocations, bytes_back, pinned, most_pinned;
-	std::atomic<uint64_t> device_microseconds; /* of user time */
+	std::atomic<uint64_t> host_microseconds; /* of user time, in the threads that have ended */
 };
 Usage &usage();
-uint64_t user_microseconds(int who); /* as for getrusage */
+uint64_t user_microseconds(); /* of this thread */
 
 /* SplitMix64. */
 struct Random {

@@ -13,7 +13,6 @@
 #include <mutex>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <vector>
 
 using namespace simt;
@@ -124,10 +123,8 @@ void run_step(Lock &lock, Queue &queue)
 		work();
 	lock.lock();
 	queue.steps.pop_front();
-	if (++queue.done < queue.wanted)
-		return;
-	usage().device_microseconds = user_microseconds(RUSAGE_THREAD);
-	queue.caught_up.notify_all();
+	if (++queue.done == queue.wanted)
+		queue.caught_up.notify_all();
 }
 
 void *run_device(void *)
