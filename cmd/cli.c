@@ -126,6 +126,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 		progress_make_way(streams && cli_reads_stdin(job));
 	if (!job->threads)
 		job->threads = usable_cpus();
+	job->threads = threads_that_fit(job->threads);
 	if (!job->memory)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);

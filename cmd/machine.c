@@ -10,7 +10,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
+
 #define CGROUP_ROOT "/sys/fs/cgroup"
+
+/* Rows get half of a limit. A thread's stack, chunks and batches come out of the rest, however short its rows.
+ */
+enum { ADDRESS_SPACE_FOR_THREAD = 48 << 20, FEWEST_THREADS = 2 };
 
 /* Reads up to two numbers. One that is missing, negative or `max` is 0. */
 static void read_numbers(const char *directory, const char *name, uint64_t numbers[2])
@@ -104,11 +110,19 @@ unsigned usable_cpus(void)
 	return (unsigned)lower_to_groups(cpus, (struct limit_files){"", "cpu.max", NULL});
 }
 
+/* Stacks and private mappings count against either limit. */
 static uint64_t address_space(void)
 {
-	struct rlimit limit;
+	struct rlimit all = {RLIM_INFINITY, 0}, data = all;
 
-	return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+	getrlimit(RLIMIT_AS, &all);
+	getrlimit(RLIMIT_DATA, &data);
+	return gf_min(all.rlim_cur, data.rlim_cur);
+}
+
+unsigned threads_that_fit(unsigned wanted)
+{
+	return (unsigned)gf_min(wanted, gf_max(address_space() / ADDRESS_SPACE_FOR_THREAD, FEWEST_THREADS));
 }
 
 void spare_address_space(void)
@@ -124,7 +138,9 @@ uint64_t usable_memory(void)
 {
 	uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
 
-	memory = address_space() < memory ? address_space() : memory;
+	memory = gf_min(memory, address_space());
 	memory = lower_to_groups(memory, (struct limit_files){"memory", "memory.limit_in_bytes", NULL});
+	/* Past this one the kernel holds the process back until it all but stops. */
+	memory = lower_to_groups(memory, (struct limit_files){"", "memory.high", NULL});
 	return lower_to_groups(memory, (struct limit_files){"", "memory.max", NULL});
 }

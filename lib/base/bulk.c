@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -77,6 +78,18 @@ static void *map_scratch(size_t size, struct gf_error *err)
 	return mapped;
 }
 
+/* One thread at a time, since each would hold a descriptor. */
+static void *map_scratch_in_turn(size_t size, struct gf_error *err)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	void *mapped = map_scratch(size, err);
+
+	pthread_mutex_unlock(&lock);
+	return mapped;
+}
+
 void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 {
 	if (count > SIZE_MAX / 4 / item_size) {
@@ -90,7 +103,7 @@ void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 		origin = FROM_FILE;
 	struct header *header = origin == FROM_HEAP ? calloc(1, size)
 	    : origin == FROM_PAGES                  ? map_pages(size)
-	                                            : map_scratch(size, err);
+	                                            : map_scratch_in_turn(size, err);
 
 	if (!header || origin == FROM_FILE)
 		resident -= size;

@@ -88,13 +88,27 @@ int gf_await_commit(struct gf_ticket *ticket)
 	gf_turn_await(&ticket->pool->committing, (uint32_t)ticket->number);
 	return gf_is_cancelled(ticket) ? -1 : 0;
 }
+
+static bool create_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+
+	if (pthread_attr_init(&attributes))
+		return false;
+	pthread_attr_setstacksize(&attributes, GF_STACK_SIZE);
+	bool is_created = pthread_create(thread, &attributes, run, argument) == 0;
+
+	pthread_attr_destroy(&attributes);
+	return is_created;
+}
+
 /* Linux may leave a new thread behind its maker for some 10 ms, so it is moved off that CPU and set free. */
 static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	cpu_set_t allowed, others;
 	int here = sched_getcpu();
 
-	if (pthread_create(thread, NULL, run, argument))
+	if (!create_thread(thread, run, argument))
 		return false;
 	if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed))
 		return true;
@@ -324,6 +338,7 @@ int gf_pipeline_run(const struct gf_pipeline *pipeline, struct gf_error *err)
 		pthread_join(pool.threads[i], NULL);
 	return close_slots(&pool, err);
 }
+
 struct loop {
 	void (*work)(void *context, size_t index);
 	void *context;

@@ -10,6 +10,8 @@
 #include "base/error.h"
 
 #define GF_MAX_THREADS 1024
+/* The usual 8 MiB for each thread would use up a limit on address space. */
+#define GF_STACK_SIZE (1 << 20)
 
 /*
  * Parts of the work that pieces go through one at a time, in order. A piece enters those that it needs, in this
