@@ -10,14 +10,19 @@ WARNINGS := -Wall -Wextra -Wshadow $(WERROR)
 has_header = $(shell printf '\043include <$(1)>\n' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 && echo 1)
 ZSTD ?= $(call has_header,zstd.h)
 ISAL ?= $(call has_header,isa-l/igzip_lib.h)
+LZMA ?= $(call has_header,lzma.h)
+BZIP2 ?= $(call has_header,bzlib.h)
 ZSTD := $(ZSTD)
 ISAL := $(ISAL)
+LZMA := $(LZMA)
+BZIP2 := $(BZIP2)
 
 GF_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -DGF_VERSION='"$(VERSION)"' \
-	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL)
+	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL) $(if $(LZMA),-DGF_HAVE_LZMA) $(if $(BZIP2),-DGF_HAVE_BZIP2)
 # realloc(NULL) must not become malloc in some builds only: the fault tests count calls in one and fail them in another.
 GF_CFLAGS := -std=gnu11 -pthread -fno-builtin-realloc $(WARNINGS)
-GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -pthread
+# liblzma and libbz2 are loaded only when an input needs them.
+GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -ldl -pthread
 
 LIBRARY := $(BUILD)/libgfilters.a
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)

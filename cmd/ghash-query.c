@@ -25,7 +25,7 @@ static const char help[] =
     "  -e, --get=KEY           print this key's rows; status 3 if it has none\n"
     "  -q, --quiet             print nothing; status 3 if no row would be printed\n"
     "      --dump, --info, --verify  print the table, describe it, or check every byte\n"
-    "  -o, --output=PATH       write here, whole or not at all; .gz compresses\n";
+    "  -o, --output=PATH       write here, whole or not at all; .gz, .zst compress\n";
 
 enum { JOIN = CLI_FIRST_TOOL_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
 

@@ -28,7 +28,7 @@ static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
                            "  -k, --key=COLS          the key columns (the whole row; column 1 for ranges)\n"
                            "  -o, --output=DIR        appears whole or not at all\n"
                            "      --force             replace the earlier parts\n"
-                           "      --gzip              compress each part\n"
+                           "      --gzip, --zstd      compress each part\n"
                            "      --max-parts=N       refuse more (100000)\n"
                            "      --select=LIST       no DIR: print the rows of these parts, such as 0,3-5\n"
                            "      --tag               no DIR: print each row with its part\n"
@@ -55,6 +55,7 @@ enum {
 	JOBS,
 	FORCE,
 	GZIP,
+	ZSTD,
 	MAX_PARTS,
 	BLOCK_SIZE,
 	CELLS,
@@ -83,6 +84,7 @@ static const struct option options[] = {
     {"jobs", required_argument, NULL, JOBS},
     {"force", no_argument, NULL, FORCE},
     {"gzip", no_argument, NULL, GZIP},
+    {"zstd", no_argument, NULL, ZSTD},
     {"max-parts", required_argument, NULL, MAX_PARTS},
     {"block-size", required_argument, NULL, BLOCK_SIZE},
     {"cells", no_argument, NULL, CELLS},
@@ -223,6 +225,21 @@ static void check_destination(const struct gf_job *job)
 	refuse_if(has(FORCE) && destination_name, "--force", "applies only to a directory of parts");
 	refuse_if(prints && (has(GZIP) || has(HIVE)), destination_name,
 	    "makes no parts, so --gzip and --hive do not apply");
+	refuse_if(prints && has(ZSTD), destination_name, "makes no parts, so --zstd does not apply");
+}
+
+/* Printed rows are compressed by the name of -o. */
+static void choose_compression(const struct gf_job *job)
+{
+	struct gf_compression how = {has(GZIP) ? &gf_gzip : has(ZSTD) ? &gf_zstd : NULL, job->level};
+	struct gf_error err = {0};
+
+	if (!mode || has(SELECT) || has(TAG) || mode == MERGE)
+		return;
+	refuse_if(has(GZIP) && has(ZSTD), "--zstd", "does not go with --gzip");
+	if (gf_check_compression(how, "--zstd", &err))
+		exit_with(&err);
+	rows.compression = matrix.compression = how;
 }
 
 static int run(struct gf_job *job, struct gf_error *err)
@@ -231,7 +248,6 @@ static int run(struct gf_job *job, struct gf_error *err)
 
 	rows.hive = has(HIVE);
 	rows.force = matrix.force = has(FORCE);
-	rows.codec = matrix.codec = has(GZIP) ? &gf_gzip : NULL;
 	matrix.cells = has(CELLS);
 	matrix.lenient = has(LENIENT);
 	if (!has(MAX_PARTS))
@@ -255,5 +271,6 @@ int main(int argc, char **argv)
 	} else {
 		check_plain_filter(job);
 	}
+	choose_compression(job);
 	return cli_finish(job, cli_start(job, &err) || run(job, &err), &err);
 }

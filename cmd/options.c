@@ -31,6 +31,7 @@ enum {
 	LAST_INPUT_OPTION = MAX_RECORD,
 	TO,
 	COLUMNS,
+	LEVEL,
 	NO_SYNC,
 	DEVICE,
 	THREADS,
@@ -72,6 +73,7 @@ static const struct option common[] = {
     {"to", required_argument, NULL, TO},
     {"columns", required_argument, NULL, COLUMNS},
     {"output", required_argument, NULL, 'o'},
+    {"level", required_argument, NULL, LEVEL},
     {"no-sync", no_argument, NULL, NO_SYNC},
     {"device", required_argument, NULL, DEVICE},
     {"threads", required_argument, NULL, THREADS},
@@ -84,7 +86,7 @@ static const struct option common[] = {
 };
 
 static const char input_help[] =
-    "\nInput (no FILE, or -, is standard input; gzip and zstd are recognised):\n"
+    "\nInput (no FILE, or -, is standard input; gzip, zstd, xz and bzip2 are read):\n"
     "  -H, --header            the first row names the columns; a name implies it\n"
     "      --csv, --tsv        the dialect, if no header or file name tells it\n"
     "  -t, --delimiter=C       another delimiter\n"
@@ -107,8 +109,10 @@ static const char input_help[] =
     "      --max-bad=N|P%      skip bad rows, but fail likewise if there are more\n"
     "\nRunning:\n";
 
-static const char to_help[] = "      --columns=COLS      print only these columns of the output\n"
-                              "      --to=tsv|csv        print rows in this dialect\n";
+static const char to_help[] =
+    "      --columns=COLS      print only these columns of the output\n"
+    "      --to=tsv|csv        print rows in this dialect\n"
+    "      --level=N           how hard to compress: 1-9 for gzip, 1-22 for zstd (2)\n";
 
 static const char running_help[] =
     "      --no-sync           do not sync the output before it is put in place\n"
@@ -244,6 +248,7 @@ static void take_other_option(struct gf_job *job, struct settings *settings, int
 	case 'f':
 	case COLUMNS: add_columns("--columns", &job->columns, value); break;
 	case 'o': job->output = value; break;
+	case LEVEL: job->level = (int)parse_number("--level", value, 1, gf_zstd.highest_level); break;
 	case NO_SYNC: job->sync = false; break;
 	case DEVICE: settings->device = value; break;
 	case THREADS: job->threads = (unsigned)parse_number("--threads", value, 1, GF_MAX_THREADS); break;
@@ -307,6 +312,8 @@ static void check_together(const struct cli_tool *tool, struct gf_job *job)
 		usage_error("--%s does not apply to --binary records", given.text_only);
 	refuse_if(job->to_delimiter && !tool->prints_rows, "--to",
 	    "does not apply, since a table keeps its input's dialect");
+	refuse_if(
+	    job->level && !tool->prints_rows, "--level", "does not apply, since a table is not compressed");
 	refuse_if(job->columns && !tool->prints_rows, "--columns",
 	    "does not apply, since no rows are printed; --fields chooses a table's columns");
 	refuse_if(

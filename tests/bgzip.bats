@@ -50,3 +50,52 @@ for block in [data[at:at + step] for at in range(0, len(data), step)] + [b""]:
 	done
 	[ ! -e out ]
 }
+
+@test "gzip output is bgzip's blocks, which tabix can index" {
+	seq 60000 | awk '{print "chr" int($1 / 20000) "\t" $1 "\t" $1 + 1}' >rows.bed
+	for level in 1 3 4; do
+		gpartition --round-robin=1 --select=0 --level=$level -o out.GZ rows.bed
+		gzip -dc <out.GZ | cmp - rows.bed
+		tabix -f -p bed out.GZ 2>said
+		[[ $(tabix out.GZ chr2:45001-45001) == $'chr2\t45000\t45001' && ! -s said ]]
+	done
+}
+
+@test "bytes that do not compress fit their blocks" {
+	python3 -c 'import random, sys; random.seed(1); sys.stdout.buffer.write(random.randbytes(130560))' >noise
+	for level in 1 2 3 9; do
+		gpartition -b b1020 --round-robin=1 --select=0 --level=$level -o out.gz noise
+		bgzip -dc out.gz | cmp - noise
+	done
+}
+
+@test "every output and part has one end marker, at its end" {
+	bgzip </dev/null >marker
+	seq 90000 | gpartition --range=50000,1e6 --gzip -o parts
+	seq 90000 | gtopk -n all -o sorted.gz
+	for file in parts/*.gz sorted.gz; do
+		python3 -c 'import sys
+data, marker = (open(name, "rb").read() for name in sys.argv[1:])
+sys.exit(data.find(marker) != len(data) - len(marker))' "$file" marker
+	done
+}
+
+@test "rows that come a few at a time are compressed together" {
+	seq 100000 >rows
+	GFILTERS_CHUNK=1K gpartition --threads=3 --round-robin=1 --select=0 -o out.gz rows
+	gzip -dc out.gz | cmp - rows
+	(($(wc -c <out.gz) * 5 <= $(gzip -6 <rows | wc -c) * 6))
+}
+
+@test "a file that is cut between two blocks gets a warning, and its rows" {
+	for rows in 9 150000; do
+		seq $rows | bgzf 60000 >whole.gz
+		head -c -28 whole.gz >cut.gz
+		run -0 gtopk -n 1 whole.gz cut.gz whole.gz
+		[[ $output == "gtopk: cut.gz: "*'cut short'$'\n'$rows ]]
+		run -0 gtopk -n 1 < <(echo 1 | gzip && cat cut.gz)
+		[[ $output == "gtopk: (stdin): "*'cut short'$'\n'$rows ]]
+		run -0 gtopk -n 1 < <(cat cut.gz && echo 1 | gzip)
+		[[ $output == "$rows" ]]
+	done
+}

@@ -77,7 +77,7 @@ for row in sys.argv[2:]:
 }
 
 @test "records are decompressed by their name only" {
-	needs_zstd
+	needs zstd
 	printf '\x01\x02' | gzip >f.gz
 	printf '\x03' | zstd >f.zst
 	prints '\x03\x02\x01' gtopk -b u8 f.gz f.zst

@@ -14,5 +14,10 @@ setup() {
 	cd "$BATS_TEST_TMPDIR/work" || return
 }
 
-# A cross build may lack libzstd.
-needs_zstd() { [[ $(gtopk --version) == *zstd* ]] || skip 'built without zstd'; }
+# needs CODEC...: a cross build may lack their libraries.
+needs() {
+	local codec
+	for codec; do
+		[[ $(gtopk --version) == *$codec* ]] || skip "built without $codec"
+	done
+}

@@ -8,7 +8,7 @@ load oracle/expect
 }
 
 @test "a name that ends in .csv or .tsv splits rows, in any case and before .gz or .zst" {
-	needs_zstd
+	needs zstd
 	put a.CSV '1,x\n2,y\n'
 	gzip -k a.CSV
 	zstd -q a.CSV

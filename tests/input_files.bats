@@ -85,7 +85,7 @@ load oracle/expect
 }
 
 @test "gzip and zstd are known by their bytes, and their members join even inside a row" {
-	needs_zstd
+	needs zstd
 	for pack in gzip zstd; do
 		{ printf '5\n1' | "$pack" && "$pack" </dev/null && printf '2\n7\n' | "$pack"; } >f
 		prints '12\n7\n5\n' gtopk f
@@ -96,7 +96,7 @@ load oracle/expect
 }
 
 @test "a truncated or damaged stream is an error that leaves no output" {
-	needs_zstd
+	needs zstd
 	for pack in gzip zstd; do
 		seq 3000 | "$pack" >whole
 		for size in 12 500 -1; do

@@ -26,7 +26,7 @@ TOOLS_PATH := $(abspath build/tools/bin)
 
 # These bats files test something other than what the programs print, so one build is enough for them.
 card_files := cuda simt
-once_files := install manual progress recipes released
+once_files := install limits manual progress recipes released
 bats_files := $(or $(ONLY),$(patsubst tests/%.bats,%,$(wildcard tests/*.bats)))
 behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
 
@@ -44,8 +44,8 @@ $(foreach linter,$(linters),$(eval checks_lint-$(linter) := lint/$(linter)))
 checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
 checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
 # What CI runs of the slow builds: the files that thread and spill most, and those that reach the vector code.
-tsan_files := faults_memory random query_random partition_random matrix_random topk build bgzip input_files \
-	partition_files
+tsan_files := faults_memory random query_random partition_random matrix_random topk build bgzip codecs \
+	sifting input_files partition_files
 aarch64_files := query_random golden keys binary input topk partition
 checks_ci := $(if $(ONLY),,released) $(checks_test) $(filter $(tsan_files:%=tsan/%),$(checks_test-tsan)) \
 	$(filter $(aarch64_files:%=aarch64/%),$(checks_test-aarch64)) $(checks_test-threads) $(checks_lint)
@@ -73,7 +73,7 @@ tsan:
 	+$(variant) CFLAGS='-O1 -g1 -fsanitize=thread'
 
 aarch64:
-	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL=
+	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL= LZMA= BZIP2=
 	mkdir -p $(BUILD)/$@/qemu
 	for tool in $(TOOLS); do \
 		printf '#!/bin/sh\nexec qemu-aarch64 %s "$$@"\n' $(abspath $(BUILD))/$@/bin/$$tool >$(BUILD)/$@/qemu/$$tool; \

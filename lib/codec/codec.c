@@ -2,45 +2,91 @@
 
 #include <strings.h>
 
-#define REFUSED(bytes, what)                                                                                   \
-	&(const struct gf_codec)                                                                               \
-	{                                                                                                      \
-		.magic = {GF_MAGIC(bytes)}, .refusal = "this is " what                                         \
-	}
+const struct gf_codec *const gf_codecs[] = {&gf_gzip, &gf_zstd, &gf_xz, &gf_bzip2, NULL};
 
-const struct gf_codec *const gf_codecs[] = {
-    &gf_gzip,
-    &gf_zstd,
-    REFUSED("\xfd\x37zXZ\0", "an xz file; pipe it through xz -dc"),
-    REFUSED("BZh91AY&SY", "a bzip2 file; pipe it through bzip2 -dc"),
-    REFUSED("\x04\x22\x4d\x18", "an lz4 file; pipe it through lz4 -dc"),
-    REFUSED("PK\3\4", "a zip archive or a spreadsheet; unpack it, or save it as CSV"),
-    REFUSED("\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"),
-    REFUSED("PAR1\x15", "a Parquet file; export it as CSV"),
-    REFUSED("\x89GHT\r\n\x1a\n", "a table; ghash-query --dump prints its rows"),
-    NULL,
-};
-
-static bool ends_with(const char *name, size_t size, const char *suffix, bool any_case)
+static bool ends_with(const char *name, size_t size, const char *suffix)
 {
 	size_t length = strlen(suffix);
 
-	return size >= length && (any_case ? strncasecmp : strncmp)(name + size - length, suffix, length) == 0;
+	return size >= length && strncasecmp(name + size - length, suffix, length) == 0;
 }
 
-const struct gf_codec *gf_codec_for_name(const char *name, bool any_case)
+const struct gf_codec *gf_codec_for_name(const char *name)
 {
 	for (const struct gf_codec *const *codec = gf_codecs; *codec; codec++)
-		if ((*codec)->suffix && ends_with(name, strlen(name), (*codec)->suffix, any_case))
+		if (ends_with(name, strlen(name), (*codec)->suffix))
 			return *codec;
 	return NULL;
 }
 
 bool gf_name_has_suffix(const char *name, const char *suffix)
 {
-	const struct gf_codec *codec = gf_codec_for_name(name, true);
+	const struct gf_codec *codec = gf_codec_for_name(name);
 
-	return ends_with(name, strlen(name) - (codec ? strlen(codec->suffix) : 0), suffix, true);
+	return ends_with(name, strlen(name) - (codec ? strlen(codec->suffix) : 0), suffix);
+}
+
+bool gf_magic_agrees(const struct gf_magic *magic, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size && i < magic->size; i++)
+		if (bytes[i] < (uint8_t)magic->least[i] || bytes[i] > (uint8_t)magic->most[i])
+			return false;
+	return true;
+}
+
+int gf_check_compression(struct gf_compression how, const char *name, struct gf_error *err)
+{
+	const struct gf_codec *codec = how.codec;
+
+	if (!codec && how.level)
+		return gf_fail_usage(err, "--level applies only to rows that are written in gzip or zstd");
+	if (codec && codec->highest_level == 0)
+		return gf_fail_usage(err,
+		    "%s: %s is read but not written; name it .gz or .zst, or pipe the rows to %s", name,
+		    codec->name, codec->name);
+	if (codec && !codec->encode)
+		return gf_fail_usage(err, "%s: this build cannot write %s; build with %s, or use gzip", name,
+		    codec->name, codec->library);
+	if (codec && how.level > codec->highest_level)
+		return gf_fail_usage(
+		    err, "--level: %s has levels from 1 to %d", codec->name, codec->highest_level);
+	return 0;
+}
+
+int gf_compress(struct gf_compression how, struct gf_text bytes, struct gf_buffer *out, struct gf_error *err)
+{
+	return bytes.size ? how.codec->encode(bytes, how.level ? how.level : how.codec->default_level, out, err)
+	                  : 0;
+}
+
+int gf_compress_in_place(struct gf_compression how, struct gf_buffer *buffer, struct gf_error *err)
+{
+	struct gf_buffer frames = {0};
+	bool failed = gf_compress(how, (struct gf_text){buffer->data, buffer->size}, &frames, err);
+
+	buffer->size = 0;
+	failed = failed || gf_buffer_append(buffer, frames.data, frames.size, err);
+	gf_buffer_free(&frames);
+	return failed ? -1 : 0;
+}
+
+struct gf_text gf_compression_ending(struct gf_compression how, bool has_frames)
+{
+	return how.codec && (how.codec->ends_with_empty || !has_frames) ? how.codec->empty
+	                                                                : (struct gf_text){0};
+}
+
+size_t gf_even_piece(size_t size, size_t largest)
+{
+	size_t pieces = (size + largest - 1) / largest;
+
+	return (size + pieces - 1) / pieces;
+}
+
+void gf_skip_padding(struct gf_transfer *transfer)
+{
+	while (transfer->complete && transfer->in_size && *transfer->in == 0)
+		transfer->in++, transfer->in_size--;
 }
 
 int gf_fail_damaged(

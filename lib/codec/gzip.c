@@ -1,5 +1,5 @@
-/* gzip, through zlib, or through ISA-L for reading where it is installed. */
-#include "codec/codec.h"
+/* gzip input, through ISA-L where it is installed, or else zlib. Output is in bgzip.c. */
+#include "codec/bgzip.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -7,10 +7,7 @@
 #include <isa-l/igzip_lib.h>
 #endif
 
-enum { GZIP_WINDOW = MAX_WBITS + 16, LEVEL = 3, MEMORY_LEVEL = 8, LARGEST_STEP = 1 << 30 };
-
-/* bgzip writes a gzip header whose one extra field, BC, holds the member's size less 1. */
-enum { FIELD_AT = 10, SIZE_AT = 16, HEADER_SIZE = 18, TRAILER_SIZE = 8 };
+enum { GZIP_WINDOW = MAX_WBITS + 16, LARGEST_STEP = 1 << 30 };
 
 static uint32_t step_size(size_t size)
 {
@@ -35,18 +32,15 @@ static void start_member(struct inflater *inflater)
 	inflater->in_body = false;
 }
 
-static void *open_decoder(struct gf_error *err)
+static bool open_inflater(struct inflater *inflater)
 {
-	struct inflater *inflater = gf_alloc(1, sizeof *inflater, err);
-
-	if (inflater)
-		start_member(inflater);
-	return inflater;
+	start_member(inflater);
+	return true;
 }
 
-static void close_decoder(void *inflater)
+static void close_inflater(struct inflater *inflater)
 {
-	free(inflater);
+	(void)inflater;
 }
 
 /* Returns what is wrong with the data, or NULL. */
@@ -77,25 +71,24 @@ static const char *inflate_some(struct inflater *inflater, struct gf_transfer *t
 #else
 #define VERSION "gzip"
 
-static void *open_decoder(struct gf_error *err)
-{
-	z_stream *stream = gf_alloc(1, sizeof *stream, err);
+struct inflater {
+	z_stream stream;
+};
 
-	if (!stream || inflateInit2(stream, GZIP_WINDOW) == Z_OK)
-		return stream;
-	free(stream);
-	gf_fail_memory(err);
-	return NULL;
+static bool open_inflater(struct inflater *inflater)
+{
+	return inflateInit2(&inflater->stream, GZIP_WINDOW) == Z_OK;
 }
 
-static void close_decoder(void *stream)
+static void close_inflater(struct inflater *inflater)
 {
-	inflateEnd(stream);
-	free(stream);
+	inflateEnd(&inflater->stream);
 }
 
-static const char *inflate_some(z_stream *stream, struct gf_transfer *transfer)
+static const char *inflate_some(struct inflater *inflater, struct gf_transfer *transfer)
 {
+	z_stream *stream = &inflater->stream;
+
 	if (transfer->complete)
 		inflateReset(stream);
 	stream->next_in = transfer->in;
@@ -113,77 +106,71 @@ static const char *inflate_some(z_stream *stream, struct gf_transfer *transfer)
 }
 #endif
 
-static int decode(void *decoder, struct gf_transfer *transfer, struct gf_error *err)
+struct decoder {
+	struct inflater inflater;
+	/* Of the current member. */
+	uint8_t prefix[GF_BGZIP_PREFIX];
+	size_t prefix_size;
+	bool has_content;
+};
+
+static void *open_decoder(struct gf_error *err)
 {
-	/* Some archivers pad with zeros after the last member. */
-	while (transfer->complete && transfer->in_size && *transfer->in == 0)
-		transfer->in++, transfer->in_size--;
+	struct decoder *decoder = gf_alloc(1, sizeof *decoder, err);
+
+	if (!decoder || open_inflater(&decoder->inflater))
+		return decoder;
+	free(decoder);
+	gf_fail_memory(err);
+	return NULL;
+}
+
+static void close_decoder(void *decoder)
+{
+	close_inflater(&((struct decoder *)decoder)->inflater);
+	free(decoder);
+}
+
+/* A file of bgzip's blocks ends in an empty one. */
+static void follow_member(struct decoder *decoder, struct gf_transfer before, struct gf_transfer *after)
+{
+	if (before.complete)
+		decoder->prefix_size = decoder->has_content = false;
+	size_t size = gf_min(before.in_size - after->in_size, GF_BGZIP_PREFIX - decoder->prefix_size);
+
+	gf_copy(decoder->prefix + decoder->prefix_size, before.in, size);
+	decoder->prefix_size += size;
+	decoder->has_content |= after->out_size < before.out_size;
+	after->lacks_end = decoder->has_content && gf_is_bgzip(decoder->prefix);
+}
+
+static int decode(void *state, struct gf_transfer *transfer, struct gf_error *err)
+{
+	struct decoder *decoder = state;
+
+	gf_skip_padding(transfer);
 	if (transfer->complete && transfer->in_size == 0)
 		return 0;
-	const char *problem = inflate_some(decoder, transfer);
+	struct gf_transfer before = *transfer;
+	const char *problem = inflate_some(&decoder->inflater, transfer);
 
+	follow_member(decoder, before, transfer);
 	return problem ? gf_fail_damaged(&gf_gzip, transfer, problem, err) : 0;
-}
-
-static size_t stored_size(const uint8_t *header)
-{
-	bool is_bgzip =
-	    memcmp(header, "\x1f\x8b\x08\x04", 4) == 0 && memcmp(header + FIELD_AT, "\6\0BC\2\0", 6) == 0;
-	size_t size = gf_load_prefix(header + SIZE_AT, 2) + 1;
-
-	return is_bgzip && size >= HEADER_SIZE + TRAILER_SIZE ? size : 0;
-}
-
-static size_t decoded_size(struct gf_text member)
-{
-	return gf_load_prefix(member.bytes + member.size - 4, 4);
-}
-
-static int deflate_all(
-    z_stream *stream, const struct gf_buffer *in, struct gf_buffer *out, struct gf_error *err)
-{
-	size_t left = in->size;
-
-	stream->next_in = in->data;
-	for (int result = Z_OK; result != Z_STREAM_END;) {
-		if (gf_buffer_reserve(out, step_size(left) / 2 + 1024, err))
-			return -1;
-		stream->avail_in = step_size(left);
-		stream->next_out = out->data + out->size;
-		stream->avail_out = step_size(out->capacity - out->size);
-		result = deflate(stream, left > LARGEST_STEP ? Z_NO_FLUSH : Z_FINISH);
-		left -= step_size(left) - stream->avail_in;
-		out->size = (size_t)(stream->next_out - out->data);
-	}
-	return 0;
-}
-
-static int encode(struct gf_buffer *buffer, struct gf_error *err)
-{
-	struct gf_buffer member = {0};
-	z_stream stream = {0};
-
-	if (deflateInit2(&stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-		return gf_fail_memory(err);
-	bool failed = deflate_all(&stream, buffer, &member, err);
-
-	deflateEnd(&stream);
-	buffer->size = 0;
-	failed = failed || gf_buffer_append(buffer, member.data, member.size, err);
-	gf_buffer_free(&member);
-	return failed ? -1 : 0;
 }
 
 const struct gf_codec gf_gzip = {
     .name = "gzip",
     .suffix = ".gz",
+    .library = "zlib",
     .version = VERSION,
     .magic = {GF_MAGIC("\x1f\x8b")},
     .open = open_decoder,
     .decode = decode,
     .close = close_decoder,
-    .encode = encode,
-    .block_header_size = HEADER_SIZE,
-    .stored_size = stored_size,
-    .decoded_size = decoded_size,
+    .measure = gf_bgzip_measure,
+    .encode = gf_bgzip_encode,
+    .default_level = 2,
+    .highest_level = 9,
+    .empty = {(const uint8_t *)GF_BGZIP_END, sizeof GF_BGZIP_END - 1},
+    .ends_with_empty = true,
 };

@@ -14,16 +14,16 @@ struct part_range {
 	uint64_t first, count;
 };
 
-int gf_part_files_open(
-    struct gf_part_files *files, const struct gf_job *job, const struct gf_codec *codec, struct gf_error *err)
+int gf_part_files_open(struct gf_part_files *files, const struct gf_job *job, struct gf_compression compression,
+    struct gf_error *err)
 {
 	gf_shards_init(&files->shards, job->threads, GF_SECTION_PARTS);
-	return gf_fanout_open(&files->fanout, codec, job->threads, job->memory, err);
+	return gf_fanout_open(&files->fanout, compression, job->threads, job->memory, err);
 }
 
 size_t gf_chunk_for_parts(const struct gf_fanout *fanout, uint64_t parts)
 {
-	return fanout->codec || parts >= LARGEST_CHUNK / DIRECT_WRITE
+	return fanout->compression.codec || parts >= LARGEST_CHUNK / DIRECT_WRITE
 	    ? 0
 	    : gf_min(parts * AMPLE_WRITE, LARGEST_CHUNK);
 }
@@ -33,7 +33,7 @@ static struct part_range parts_worth_sorting(const struct gf_fanout *fanout, con
 {
 	uint64_t least = UINT64_MAX, most = 0;
 
-	if (fanout->codec || rows->count == 0)
+	if (fanout->compression.codec || rows->count == 0)
 		return (struct part_range){0};
 	struct gf_span last = rows->spans[rows->count - 1];
 	uint64_t affordable = (last.start + last.size - rows->spans[0].start) / DIRECT_WRITE;
@@ -114,7 +114,7 @@ GF_HD int append(struct gf_fanout *fanout, struct gf_part *part, struct gf_text 
     struct gf_write_queue *queue, struct gf_error *err)
 {
 	part->rows++;
-	if (GF_UNLIKELY(row.size >= DIRECT_WRITE) && !fanout->codec)
+	if (GF_UNLIKELY(row.size >= DIRECT_WRITE) && !fanout->compression.codec)
 		return gf_part_lend(part, row.bytes, row.size, queue, err);
 	if (gf_part_reserve(fanout, part, row.size, queue, err))
 		return -1;

@@ -13,7 +13,7 @@ struct gf_part_files {
 
 /* Call once the fan-out's directory is staged. */
 GF_MUST_USE int gf_part_files_open(
-    struct gf_part_files *, const struct gf_job *, const struct gf_codec *, struct gf_error *err);
+    struct gf_part_files *, const struct gf_job *, struct gf_compression, struct gf_error *err);
 
 /* Each row's part, and its bytes as the part gets them. Spans ascend, and GF_SLACK readable bytes follow. */
 struct gf_routed {

@@ -35,6 +35,7 @@ struct gf_job {
 	const char *output;
 	const char *columns;  /* every --columns, joined by commas; or NULL */
 	uint8_t to_delimiter; /* of --to, or 0 */
+	int level;            /* of compression, or 0 */
 	bool sync;
 
 	unsigned threads;
@@ -46,4 +47,5 @@ struct gf_job {
 
 	struct gf_progress progress;
 	struct gf_stats stats;
+	size_t warned_up_to; /* for the reader */
 };

@@ -7,8 +7,6 @@
 #include "engine/spill.h"
 #include "schema/plan.h"
 
-/* Threads take turns at a decoder, and each change of turn costs it its cache. */
-enum { DECODED_CHUNK = 1 << 20 };
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
 enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
 enum { LINE_BITS = 44 };
@@ -25,7 +23,9 @@ static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step
 
 static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step)
 {
-	size_t least = pass->run->reader.decodes ? DECODED_CHUNK : wished_block_size(pass, step);
+	const struct gf_reader *reader = &pass->run->reader;
+	size_t least =
+	    reader->decodes ? gf_decoded_chunk_size(&reader->prefetcher) : wished_block_size(pass, step);
 
 	return gf_max(step->worker->chunk_size(step->worker), least);
 }
@@ -44,6 +44,8 @@ static int prepare(void *context, void *state, struct gf_error *err)
 		if (!(step->worker = pass->session->open(pass->session, err)))
 			return -1;
 	}
+	if (!pass->source && pass->run->reader.decodes)
+		gf_prefetch(&pass->run->reader.prefetcher, NULL);
 	step->block_size = chosen ? chosen : block_size_for(pass, step);
 	step->memory = step->worker->buffer(step->worker, gf_reader_memory_for(step->block_size), err);
 	return step->memory ? 0 : -1;
@@ -177,14 +179,15 @@ static void note_new_input(struct gf_pass *pass, struct gf_piece *piece)
 static void count(struct gf_stats *stats, const struct gf_step *step)
 {
 	const struct gf_batch *batch = &step->batch;
+	const struct gf_omitted *omitted = &step->piece.decoded.omitted;
 
-	stats->rows_in += batch->row_count - batch->blank_count;
+	stats->rows_in += batch->row_count - batch->blank_count + omitted->rows;
 	stats->gpu_rows += batch->on_gpu ? batch->row_count - batch->blank_count : 0;
 	stats->rows_out += step->rows_out;
-	stats->bytes_in += step->piece.extent.size;
-	stats->blank += batch->blank_count;
+	stats->bytes_in += step->piece.extent.size + omitted->bytes;
+	stats->blank += batch->blank_count + omitted->blank;
 	stats->bad += batch->bad_count;
-	stats->filtered += batch->filtered_count;
+	stats->filtered += batch->filtered_count + omitted->filtered;
 	stats->chunks += step->chunk->size > 0;
 }
 
@@ -201,7 +204,7 @@ static int commit(void *context, void *state, struct gf_error *err)
 	    gf_output_write(&pass->run->rejects, &step->rejected, err))
 		return -1;
 	note_new_input(pass, &step->piece);
-	pass->line += step->batch.line_count;
+	pass->line += step->batch.line_count + step->piece.decoded.omitted.lines;
 	if (!pass->is_uncounted)
 		count(&pass->run->job->stats, step);
 	return 0;
@@ -344,7 +347,7 @@ static void advise_back_end(const struct gf_run *run, struct gf_task *task)
 {
 	bool decodes = run->reader.decodes;
 
-	if (run->output.codec)
+	if (run->output.compression.codec)
 		task->printing.method = GF_NO_PRINTING;
 	task->skips_bad_rows = run->job->skip_bad_rows;
 	task->threads = run->job->threads;

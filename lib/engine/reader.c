@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,10 @@
 
 /* Room in front of a block for the partial row before it. A longer one is joined by copying the block. */
 enum { HEADROOM = 32 << 10 };
+enum { DESCRIPTOR_SHARE = 16 };
+
+#define NUL_IN_FIRST_ROW                                                                                       \
+	"the first row has a NUL byte; add -z if rows end in NUL, -b if they are binary, or --encoding for UTF-16"
 
 int gf_stat_input(const struct gf_input *input, size_t i, struct stat *status)
 {
@@ -34,14 +39,54 @@ static uint64_t total_size(const struct gf_input *input)
 	return total;
 }
 
+static int open_input(void *context, size_t i, struct gf_stream **stream, struct gf_error *err)
+{
+	struct gf_reader *reader = context;
+	const struct gf_input *input = &reader->input;
+	const int *copy = input->copies && input->copies[i] >= 0 ? &input->copies[i] : NULL;
+	struct gf_file_source source = {input->paths[i], copy, &reader->cancel, &reader->job->progress};
+
+	return gf_open_input(stream, input, &source, err);
+}
+
+/* Standard input has one offset, however often it is named. */
+static bool is_file(void *context, size_t i)
+{
+	const struct gf_input *input = &((const struct gf_reader *)context)->input;
+	struct stat status;
+
+	return i < input->path_count && strcmp(input->paths[i], "-") != 0 &&
+	    gf_stat_input(input, i, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 static int open_stream(struct gf_reader *reader, struct gf_error *err)
 {
-	const struct gf_input *input = &reader->input;
-	const int *copy = input->copies ? &input->copies[reader->next_path] : NULL;
-	struct gf_file_source source = {input->paths[reader->next_path++], copy && *copy >= 0 ? copy : NULL,
-	    &reader->cancel, reader->progress};
+	if (gf_prefetcher_next(&reader->prefetcher, reader->next_path++, &reader->stream, err))
+		return -1;
+	return gf_check_container(reader->stream, &reader->input, err);
+}
 
-	return gf_open_input(&reader->stream, input, &source, err);
+/* A command may read its inputs twice, so the job knows how far the warnings have come. */
+static void warn(struct gf_reader *reader, bool at_end, const struct gf_error *warning)
+{
+	size_t place = 2 * reader->next_path + at_end;
+
+	if (place > reader->job->warned_up_to)
+		reader->job->warn(warning->message);
+	reader->job->warned_up_to = gf_max(reader->job->warned_up_to, place);
+}
+
+static int read_head(struct gf_reader *reader, const struct gf_opening *opening, struct gf_error *err)
+{
+	int failed = reader->format->read_head(opening, err);
+	struct gf_error warning = {0};
+
+	if (reader->head.has_nul) {
+		gf_fail(&warning, "%s:%" PRIu64 ": " NUL_IN_FIRST_ROW, reader->stream->name,
+		    gf_max(reader->head.first_row_line, 1));
+		warn(reader, false, &warning);
+	}
+	return failed;
 }
 
 static struct gf_opening opening_of(struct gf_reader *reader)
@@ -57,23 +102,39 @@ static int start_input(struct gf_reader *reader, struct gf_error *err)
 	if (!reader->stream && open_stream(reader, err))
 		return -1;
 	assert(reader->stream);
-	int blocked = gf_is_blocked(reader->stream, err);
-	int present = blocked < 0 ? -1 : gf_stream_peek(reader->stream, 1, err);
+	int present = gf_stream_peek(reader->stream, 1, err);
 
 	if (present < 0)
 		return -1;
-	reader->is_blocked = blocked;
 	reader->has_bytes |= present;
-	reader->decodes = reader->stream->below && !blocked;
+	reader->decodes = reader->stream->codec || reader->stream->below;
 	reader->at_top = true;
 	reader->claimed = false;
 	reader->bytes_taken = 0;
 	reader->head = (struct gf_head){.line = 1};
-	if (!(reader->format = gf_recognise(&opening, err)) || reader->format->read_head(&opening, err))
+	if (!(reader->format = gf_recognise(&opening, err)) || read_head(reader, &opening, err))
 		return -1;
 	reader->head_bytes += reader->head.bytes;
 	reader->head_blank_lines += reader->head.blank_lines;
 	return 0;
+}
+
+static void check_end_marker(struct gf_reader *reader)
+{
+	struct gf_error warning = {0};
+
+	if (!reader->prefetcher.lacks_end)
+		return;
+	gf_fail(
+	    &warning, "%s: this bgzip file has no end marker, so it may be cut short", reader->stream->name);
+	warn(reader, true, &warning);
+}
+
+static void close_input(struct gf_reader *reader)
+{
+	check_end_marker(reader);
+	gf_stream_close(reader->stream);
+	reader->stream = NULL;
 }
 
 static int find_first_row(struct gf_reader *reader, struct gf_error *err)
@@ -86,23 +147,40 @@ static int find_first_row(struct gf_reader *reader, struct gf_error *err)
 		if ((reader->schema.width && reader->has_bytes) ||
 		    reader->next_path == reader->input.path_count)
 			return 0;
-		gf_stream_close(reader->stream);
-		reader->stream = NULL;
+		close_input(reader);
 	}
 }
 
-int gf_reader_open(struct gf_reader *reader, const struct gf_input *input, struct gf_stream *first,
-    struct gf_progress *progress, struct gf_error *err)
+/* The rest are for outputs, scratch files and a GPU's driver. */
+static unsigned descriptors_to_spare(const struct gf_job *job)
 {
+	struct rlimit files = {0};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	return (unsigned)gf_min(gf_max(files.rlim_cur / DESCRIPTOR_SHARE, 1), 2 * (uint64_t)job->threads);
+}
+
+int gf_reader_open_first(struct gf_reader *reader, struct gf_job *job, struct gf_error *err)
+{
+	reader->job = job;
+	reader->input = job->input;
+	reader->spare_files = descriptors_to_spare(job);
+	gf_prefetcher_open(&reader->prefetcher,
+	    (struct gf_prefetch_options){
+	        reader, open_input, is_file, job->threads, 1 + reader->spare_files, job->memory, HEADROOM});
+	if ((reader->cancel = eventfd(0, EFD_CLOEXEC)) < 0)
+		return gf_fail_errno(err, "%s: cannot open", job->input.paths[0]);
+	job->progress.total = total_size(&job->input);
+	return open_stream(reader, err);
+}
+
+int gf_reader_open(struct gf_reader *reader, struct gf_job *job, struct gf_error *err)
+{
+	const struct gf_input *input = &job->input;
+
+	if (!reader->job && gf_reader_open_first(reader, job, err))
+		return -1;
 	reader->input = *input;
-	reader->stream = first;
-	reader->next_path = first != NULL;
-	reader->progress = progress;
-	reader->cancel = eventfd(0, EFD_CLOEXEC);
-	reader->is_open = reader->cancel >= 0;
-	if (!reader->is_open)
-		return gf_fail_errno(err, "%s: cannot open", input->paths[0]);
-	progress->total = total_size(input);
 	if (input->continues ? gf_schema_copy(&reader->schema, input->continues, err)
 	                     : input->layout && gf_schema_set_layout(&reader->schema, input->layout, err))
 		return -1;
@@ -113,9 +191,10 @@ int gf_reader_open(struct gf_reader *reader, const struct gf_input *input, struc
 
 void gf_reader_close(struct gf_reader *reader)
 {
-	if (reader->is_open)
+	if (reader->job && reader->cancel >= 0)
 		close(reader->cancel);
 	gf_stream_close(reader->stream);
+	gf_prefetcher_close(&reader->prefetcher);
 	gf_schema_free(&reader->schema);
 	gf_buffer_free(&reader->partial.bytes);
 	*reader = (struct gf_reader){0};
@@ -134,26 +213,40 @@ size_t gf_reader_memory_for(size_t block_size)
 static void end_input(struct gf_reader *reader, struct gf_piece *piece)
 {
 	piece->ends_input = true;
+	if (!reader->claimed) {
+		close_input(reader);
+		return;
+	}
 	/* Earlier pieces may still be reading their extents. */
-	if (reader->claimed)
-		piece->to_close = reader->stream;
-	else
-		gf_stream_close(reader->stream);
+	piece->to_close = reader->stream;
 	reader->stream = NULL;
+}
+
+/* A file with claims stays open until they are read, so only so many files may have them. */
+static bool claim_extent(struct gf_reader *reader, struct gf_piece *piece, size_t size)
+{
+	if ((!reader->claimed && reader->spare_files == 0) ||
+	    !gf_stream_claim(reader->stream, size, &piece->extent))
+		return false;
+	if (!reader->claimed)
+		reader->spare_files--;
+	return reader->claimed = true;
 }
 
 /* Claims the block's bytes, or reads them if no other thread could. Returns their number, or -1. */
 static ssize_t take_bytes(struct gf_reader *reader, struct gf_piece *piece, size_t size, struct gf_error *err)
 {
-	piece->unread = gf_stream_claim(reader->stream, size, &piece->extent);
-	reader->claimed |= piece->unread;
-	atomic_store_explicit(&reader->progress->parallel, piece->unread, memory_order_relaxed);
+	piece->unread = claim_extent(reader, piece, size);
+	atomic_store_explicit(&reader->job->progress.parallel, piece->unread, memory_order_relaxed);
 	if (piece->unread)
 		return (ssize_t)piece->extent.size;
-	if (reader->is_blocked)
-		return gf_read_blocks(
-		    reader->stream, &piece->stored, piece->block, size, reader->input.eager, err);
-	return gf_stream_read(reader->stream, piece->block, size, reader->input.eager, err);
+	if (!gf_is_prefetched(reader->stream))
+		return gf_stream_read_good(reader->stream, piece->block, size, reader->input.eager, err);
+	piece->decoded.bytes = piece->block;
+	ssize_t count = gf_claim_decoded(reader->stream, size, &piece->decoded, err);
+
+	piece->block = piece->decoded.bytes;
+	return count;
 }
 
 int gf_reader_take(
@@ -173,6 +266,7 @@ int gf_reader_take(
 	piece->input = reader->next_path;
 	piece->head = reader->head;
 	piece->block = memory + HEADROOM;
+	piece->decoded.omitted = (struct gf_omitted){0};
 	piece->ends_input = reader->at_top = false;
 	ssize_t size = take_bytes(
 	    reader, piece, format->block_size(&reader->schema, block_size, reader->input.max_record), err);
@@ -236,34 +330,41 @@ static int finish_last_row(struct gf_reader *reader, struct gf_piece *piece, str
 	return piece->row_at_fault ? -1 : 0;
 }
 
+struct gf_block gf_reader_block(const struct gf_reader *reader, struct gf_text text, uint8_t terminator)
+{
+	struct gf_dialect dialect = reader->schema.dialect;
+	const uint8_t *last_quote = dialect.quotes ? memrchr(text.bytes, '"', text.size) : NULL;
+	size_t quotes_end = last_quote ? (size_t)(last_quote + 1 - text.bytes) : 0;
+
+	return (struct gf_block){text.bytes, text.size, quotes_end, dialect.delimiter, terminator};
+}
+
 int gf_reader_finish(
     struct gf_reader *reader, struct gf_piece *piece, struct gf_ticket *ticket, struct gf_error *err)
 {
-	struct gf_dialect dialect = reader->schema.dialect;
-	struct gf_block block = {
-	    piece->block, piece->extent.size, 0, dialect.delimiter, piece->chunk.terminator};
+	struct gf_extent extent = piece->extent;
 
-	if (piece->unread &&
-	    gf_read_at(piece->extent.fd, piece->block, block.size, piece->extent.offset, piece->name, err))
+	if (piece->unread && gf_read_at(extent.fd, piece->block, extent.size, extent.offset, piece->name, err))
 		return -1;
-	if (piece->stored.bytes.size &&
-	    gf_decode_blocks(&piece->stored, piece->block, block.size, piece->name, err))
-		return -1;
-	const uint8_t *last_quote = dialect.quotes ? memrchr(block.bytes, '"', block.size) : NULL;
+	struct gf_block block =
+	    gf_reader_block(reader, (struct gf_text){piece->block, extent.size}, piece->chunk.terminator);
 
-	block.quotes_end = last_quote ? (size_t)(last_quote + 1 - block.bytes) : 0;
 	if (gf_section_enter(ticket, GF_SECTION_READ))
 		return -1;
-	gf_stream_close(piece->to_close);
-	piece->to_close = NULL;
+	if (piece->to_close) {
+		gf_stream_close(piece->to_close);
+		piece->to_close = NULL;
+		reader->spare_files++;
+	}
 	if (piece->ends_input ? finish_last_row(reader, piece, err) : join_block(reader, piece, &block, err))
 		return -1;
 	gf_section_leave(ticket);
 	return 0;
 }
+
 void gf_piece_free(struct gf_piece *piece)
 {
 	gf_stream_close(piece->to_close);
-	gf_stored_blocks_free(&piece->stored);
+	free(piece->decoded.block);
 	gf_buffer_free(&piece->long_rows);
 }

@@ -7,27 +7,29 @@
 #include <sys/stat.h>
 
 #include "base/pipeline.h"
-#include "file/decode.h"
+#include "engine/job.h"
+#include "file/prefetch.h"
 #include "format/format.h"
 
 /* Starts as zeros, and must not move once it is open. Mapping a file is no faster than reading it. */
 struct gf_reader {
+	struct gf_job *job;
 	struct gf_input input;
 	struct gf_schema schema;
 	char where[1024]; /* FILE:LINE of the row that decided the schema */
 	bool has_bytes;   /* some input is not empty */
 	uint64_t head_bytes, head_blank_lines;
-	struct gf_progress *progress;
-	_Atomic bool decodes; /* the current input, on one thread at a time */
+	_Atomic bool decodes; /* the current input */
 	int cancel;
-	bool is_open;
+	struct gf_prefetcher prefetcher;
+	_Atomic unsigned spare_files; /* how many more inputs may stay open after their last take */
 
 	/* Taking. */
 	size_t next_path;
 	struct gf_stream *stream;
 	const struct gf_format *format; /* of the current input */
 	struct gf_head head;
-	bool at_top, claimed, is_blocked;
+	bool at_top, claimed;
 	uint64_t bytes_taken; /* of the current input, after its head */
 
 	struct gf_partial_row partial; /* in GF_SECTION_READ */
@@ -46,27 +48,28 @@ struct gf_piece {
 	bool unread, ends_input;
 	struct gf_head head;
 	struct gf_stream *to_close;
-	struct gf_stored_blocks stored;
+	struct gf_claim decoded;
 	struct gf_buffer long_rows;
 };
 
-/*
- * Reads as far as the first row, so that the schema is known, and keeps a copy of `input`. It takes over
- * `first` if that is not NULL: the first input, which the caller has opened and only looked at.
+/* Reads as far as the first row, so that the schema is known, and keeps a copy of the job's `input`. */
+GF_MUST_USE int gf_reader_open(struct gf_reader *, struct gf_job *, struct gf_error *err);
+/* Optional, before that: opens the first input as `stream`, for a caller that must see its top to set `input`.
  */
-GF_MUST_USE int gf_reader_open(struct gf_reader *, const struct gf_input *, struct gf_stream *first,
-    struct gf_progress *, struct gf_error *err);
+GF_MUST_USE int gf_reader_open_first(struct gf_reader *, struct gf_job *, struct gf_error *err);
 /* Accepts any state. */
 void gf_reader_close(struct gf_reader *);
 
 /* The memory that a block of this size needs. */
 size_t gf_reader_memory_for(size_t block_size);
-/* Returns 1 with a piece that will use `memory`, 0 at the end, or -1. One thread at a time. */
+/* Returns 1 with a piece that may use `memory`, 0 at the end, or -1. One thread at a time. */
 GF_MUST_USE int gf_reader_take(
     struct gf_reader *, struct gf_piece *, uint8_t *memory, size_t block_size, struct gf_error *err);
 /* Sets the piece's chunk.  */
 GF_MUST_USE int gf_reader_finish(
     struct gf_reader *, struct gf_piece *, struct gf_ticket *, struct gf_error *err);
+/* These bytes, as the format needs them to find row ends. */
+struct gf_block gf_reader_block(const struct gf_reader *, struct gf_text, uint8_t terminator);
 /* Ends a take that is waiting on a pipe. Any thread. */
 void gf_reader_cancel(struct gf_reader *);
 void gf_piece_free(struct gf_piece *);

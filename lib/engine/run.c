@@ -3,10 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static unsigned row_output_flags(const struct gf_job *job)
-{
-	return GF_OUTPUT_CODEC_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0);
-}
+#include "engine/output_name.h"
 
 int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),
     const void *context, struct gf_error *err)
@@ -34,17 +31,16 @@ int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *contex
 
 int gf_run_open_output(struct gf_run *run, struct gf_error *err)
 {
-	return gf_output_open(&run->output, run->job->output, row_output_flags(run->job), err);
+	return gf_open_row_output(&run->output, run->job, NULL, err);
 }
 
 int gf_run_open_input(struct gf_run *run, struct gf_error *err)
 {
 	struct gf_job *job = run->job;
 
-	if (job->rejects && !run->rejects.name &&
-	    gf_output_open(&run->rejects, job->rejects, row_output_flags(job), err))
+	if (job->rejects && !run->rejects.name && gf_open_rejects(&run->rejects, job, err))
 		return -1;
-	if (gf_reader_open(&run->reader, &job->input, NULL, &job->progress, err))
+	if (gf_reader_open(&run->reader, job, err))
 		return -1;
 	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
 	return job->where_count
@@ -77,6 +73,17 @@ static void require_columns(struct gf_run *run, const struct gf_header *all)
 	}
 }
 
+static const char *extension_for(const struct gf_run *run, uint64_t width)
+{
+	return gf_format_of(run->to)->names(run->to, (uint32_t)width).extension;
+}
+
+/* One column may be in any dialect, so the name of -o can be judged only by the width of its rows. */
+static bool needs_width(const struct gf_run *run)
+{
+	return run->output.name && gf_output_name_misleads(run->job, extension_for(run, 2));
+}
+
 int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, const char *where,
     gf_column_namer *name_columns, void *context, struct gf_error *err)
 {
@@ -85,12 +92,15 @@ int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, co
 	struct gf_lookup lookup = {
 	    .schema = &all.so_far, .where = where, .ragged = has_no_rows || run->plan.ragged};
 
-	if (!run->job->columns)
+	if (!run->job->columns && (has_no_rows || !needs_width(run)))
 		return 0;
 	all.so_far.dialect.quotes = source->dialect.quotes;
 	bool failed = name_columns(context, &all, err) ||
-	    gf_find_projection(&run->projection, &run->column_refs, &lookup, all.input_width, has_no_rows, err);
+	    (run->job->columns &&
+	        gf_find_projection(
+	            &run->projection, &run->column_refs, &lookup, all.input_width, has_no_rows, err));
 
+	run->printed_width = run->job->columns ? run->projection.count : all.so_far.width;
 	require_columns(run, &all);
 	gf_header_free(&all);
 	return failed ? -1 : 0;
@@ -156,6 +166,8 @@ int gf_run_commit(struct gf_run *run, struct gf_error *err)
 	if (gf_output_finish(&run->output, err) || gf_output_commit(&run->rejects, err) ||
 	    gf_output_commit(&run->output, err))
 		return -1;
+	if (run->output.name && run->printed_width)
+		gf_warn_of_output_name(job, extension_for(run, run->printed_width), true);
 	if (job->stats.bad) {
 		snprintf(message, sizeof message, "skipped %" PRIu64 " bad row%s%s%s", job->stats.bad,
 		    job->stats.bad == 1 ? "" : "s", job->rejects ? "; see " : "",

@@ -17,6 +17,7 @@ struct gf_run {
 	struct gf_columns column_refs,
 	    input_names; /* of --columns: all, and those names that the input must have */
 	struct gf_projection projection;
+	uint64_t printed_width; /* or 0 if there has been no need to know it */
 	struct gf_output output, rejects;
 };
 

@@ -1,45 +1,81 @@
 #include "file/decode.h"
 
+/* A pipe's frames are held in memory, and a file's are only walked through. */
+enum { LARGEST_PIPED_FRAME = 4 << 20, LARGEST_FRAME = 32 << 20, WINDOW_SIZE = 512 };
+
 struct decoder {
 	struct gf_stream stream;
 	const struct gf_codec *codec;
 	const char *format; /* as messages call it */
-	void *state;
-	bool complete;
+	void *state;        /* NULL once the input has ended */
+	size_t memory;      /* that the state had then */
+	bool complete, lacks_end, has_read;
 };
-
-static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
-{
-	struct decoder *decoder = (struct decoder *)stream;
-	struct gf_stream *below = stream->below;
-
-	for (;;) {
-		size_t available = gf_stream_ahead_size(below);
-		struct gf_transfer transfer = {
-		    stream->name, gf_stream_ahead(below), out, available, size, decoder->complete};
-
-		if (decoder->codec->decode(decoder->state, &transfer, err))
-			return -1;
-		decoder->complete = transfer.complete;
-		gf_stream_consume(below, available - transfer.in_size);
-		if (transfer.out_size < size)
-			return (ssize_t)(size - transfer.out_size);
-		ssize_t count = transfer.in_size < available ? 1 : gf_stream_fill(below, wait, err);
-
-		if (count == 0 && (!decoder->complete || available))
-			return gf_fail(err, "%s: the %s data is truncated; fetch or write the file again",
-			    stream->name, decoder->format);
-		if (count <= 0)
-			return count;
-	}
-}
 
 static void release(struct gf_stream *stream)
 {
 	struct decoder *decoder = (struct decoder *)stream;
 
-	if (decoder->state)
-		decoder->codec->close(decoder->state);
+	if (!decoder->state)
+		return;
+	decoder->memory = gf_decoder_memory(stream);
+	decoder->codec->close(decoder->state);
+	decoder->state = NULL;
+}
+
+/* Returns the bytes that it has used and made, or -1. */
+static ssize_t decode_some(
+    struct decoder *decoder, uint8_t *out, size_t size, size_t *done, struct gf_error *err)
+{
+	struct gf_stream *below = decoder->stream.below;
+	size_t available = gf_stream_ahead_size(below), room = size - *done;
+	struct gf_transfer transfer = {decoder->stream.name, gf_stream_ahead(below), NULL, available, room,
+	    decoder->complete, decoder->lacks_end};
+
+	transfer.out = out + *done;
+	if (decoder->codec->decode(decoder->state, &transfer, err))
+		return -1;
+	decoder->complete = transfer.complete;
+	decoder->lacks_end = transfer.lacks_end;
+	decoder->has_read |= transfer.in_size < available;
+	gf_stream_consume(below, available - transfer.in_size);
+	*done += room - transfer.out_size;
+	return (ssize_t)(available - transfer.in_size + room - transfer.out_size);
+}
+
+/* Returns as a producer does. */
+static ssize_t read_more(struct decoder *decoder, bool wait, struct gf_error *err)
+{
+	struct gf_stream *below = decoder->stream.below;
+	ssize_t count = gf_stream_fill(below, wait, err);
+
+	if (count == 0 && (!decoder->complete || gf_stream_ahead_size(below)))
+		return gf_fail(err, "%s: the %s data is truncated; fetch or write the file again", below->name,
+		    decoder->format);
+	decoder->stream.ended = count == 0;
+	if (count == 0)
+		release(&decoder->stream);
+	return count;
+}
+
+/* What comes before a cut is good. What comes before damage is good only up to the last checksum. */
+static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+{
+	struct decoder *decoder = (struct decoder *)stream;
+	size_t done = 0, checked = 0;
+	ssize_t count = 1;
+
+	while (done < size && count > 0) {
+		if ((count = decode_some(decoder, out, size, &done, err)) < 0)
+			return checked ? (ssize_t)checked : -1;
+		checked = decoder->complete ? done : checked;
+		/* A character may not fit what is left of the room. */
+		if (done && decoder->codec == &gf_encoding)
+			break;
+		if (count == 0)
+			count = read_more(decoder, wait && done == 0, err);
+	}
+	return done ? (ssize_t)done : count;
 }
 
 static struct decoder *push(
@@ -56,21 +92,34 @@ static struct decoder *push(
 
 static int push_codec(struct gf_stream **stream, const struct gf_codec *codec, struct gf_error *err)
 {
-	if (codec->refusal)
-		return gf_fail(err, "%s: %s", (*stream)->name, codec->refusal);
+	if (!codec->open)
+		return gf_fail(err, "%s: this build cannot read %s; build with %s, or pipe it through %s -dc",
+		    (*stream)->name, codec->name, codec->library, codec->name);
 	struct decoder *decoder = push(stream, codec, codec->name, err);
 
-	return decoder && (decoder->state = codec->open(err)) ? 0 : -1;
+	if (!decoder)
+		return -1;
+	decoder->stream.codec = codec;
+	return (decoder->state = codec->open(err)) ? 0 : gf_blame(err, "%s", decoder->stream.name);
+}
+
+/* Returns 1, 0 or -1. Waits only while the bytes so far agree. */
+static int starts_with(struct gf_stream *stream, const struct gf_magic *magic, struct gf_error *err)
+{
+	for (size_t size = 1; size <= magic->size; size++) {
+		int present = gf_stream_peek(stream, size, err);
+
+		if (present <= 0 || !gf_magic_agrees(magic, gf_stream_ahead(stream), size))
+			return present < 0 ? -1 : 0;
+	}
+	return magic->size > 0;
 }
 
 int gf_decompress(struct gf_stream **stream, struct gf_error *err)
 {
 	for (const struct gf_codec *const *codec = gf_codecs; *codec; codec++) {
-		const struct gf_text *magic = (*codec)->magic;
-
-		for (size_t i = 0; i < sizeof(*codec)->magic / sizeof *magic && magic[i].size; i++) {
-			int found =
-			    gf_stream_starts_with(*stream, (const char *)magic[i].bytes, magic[i].size, err);
+		for (size_t i = 0; i < GF_MAGICS; i++) {
+			int found = starts_with(*stream, &(*codec)->magic[i], err);
 
 			if (found)
 				return found < 0 ? -1 : push_codec(stream, *codec, err);
@@ -81,7 +130,7 @@ int gf_decompress(struct gf_stream **stream, struct gf_error *err)
 
 int gf_decompress_by_name(struct gf_stream **stream, struct gf_error *err)
 {
-	const struct gf_codec *codec = gf_codec_for_name((*stream)->name, true);
+	const struct gf_codec *codec = gf_codec_for_name((*stream)->name);
 	int present = gf_stream_peek(*stream, 1, err);
 
 	if (present <= 0)
@@ -89,130 +138,103 @@ int gf_decompress_by_name(struct gf_stream **stream, struct gf_error *err)
 	return codec ? push_codec(stream, codec, err) : 0;
 }
 
-/* The top of the stream, if that is a decoder. */
-static struct decoder *decoder_of(struct gf_stream *stream)
-{
-	return stream->produce == decode ? (struct decoder *)stream : NULL;
-}
-
 int gf_transcode(struct gf_stream **stream, const char *encoding, struct gf_error *err)
 {
-	struct decoder *decoder = decoder_of(*stream);
-
-	if (decoder && decoder->codec == &gf_encoding)
+	if ((*stream)->produce == decode && ((struct decoder *)*stream)->codec == &gf_encoding)
 		return 0;
-	decoder = push(stream, &gf_encoding, encoding, err);
+	struct decoder *decoder = push(stream, &gf_encoding, encoding, err);
+
 	return decoder && (decoder->state = gf_encoding_open(encoding, err)) ? 0 : -1;
 }
 
-/* Returns 1 once `size` bytes are ahead; 0 if the input ends or, without `wait`, pauses first; or -1. */
-static int have(struct gf_stream *stream, size_t size, bool wait, struct gf_error *err)
+/* A walk from one frame's headers to the next. */
+struct walk {
+	struct gf_frame frame;
+	struct gf_stream *stored;
+	uint64_t start, largest; /* of the current frame */
+	bool wait;
+	ssize_t last_count; /* as gf_stream_look gave it */
+	struct gf_error *err;
+
+	/* Small frames should not take a system call each. */
+	uint64_t window_start, window_end;
+	uint8_t window[WINDOW_SIZE];
+};
+
+static bool look(struct gf_frame *frame, uint64_t offset, uint8_t *out, size_t size)
 {
-	ssize_t count = 1;
+	struct walk *walk = (struct walk *)frame;
+	uint64_t start = walk->start + offset;
 
-	while (count > 0 && gf_stream_ahead_size(stream) < size)
-		count = gf_stream_fill(stream, wait, err);
-	return count == -1 ? -1 : count > 0;
-}
-
-/* The stored size of the next block, all of which is then ahead; 0 if there is no such block; or -1. */
-static ssize_t peek_block(const struct decoder *decoder, bool wait, struct gf_error *err)
-{
-	const struct gf_codec *codec = decoder->codec;
-	struct gf_stream *stored = decoder->stream.below;
-	int present = have(stored, codec->block_header_size, wait, err);
-
-	if (present <= 0)
-		return present;
-	size_t size = codec->stored_size(gf_stream_ahead(stored));
-
-	present = have(stored, size, wait, err);
-	return present > 0 ? (ssize_t)size : present;
-}
-
-static struct decoder *block_decoder_of(struct gf_stream *stream)
-{
-	struct decoder *decoder = decoder_of(stream);
-
-	return decoder && decoder->codec->stored_size ? decoder : NULL;
-}
-
-int gf_is_blocked(struct gf_stream *stream, struct gf_error *err)
-{
-	const struct decoder *decoder = block_decoder_of(stream);
-	ssize_t size = decoder ? peek_block(decoder, true, err) : 0;
-
-	return size < 0 ? -1 : size > 0;
-}
-
-/* Returns the size that the blocks will decode to, or -1. */
-static ssize_t set_blocks_aside(const struct decoder *decoder, struct gf_stored_blocks *blocks, size_t room,
-    bool eager, struct gf_error *err)
-{
-	struct gf_stream *stored = decoder->stream.below;
-	size_t total = 0;
-	ssize_t size;
-
-	if (blocks->codec != decoder->codec)
-		gf_stored_blocks_free(blocks);
-	blocks->codec = decoder->codec;
-	while ((size = peek_block(decoder, !eager || total == 0, err)) > 0) {
-		struct gf_text block = {gf_stream_ahead(stored), (size_t)size};
-		size_t decoded = decoder->codec->decoded_size(block);
-
-		if (decoded == 0 || decoded > room - total)
-			break;
-		if (gf_buffer_append(&blocks->bytes, block.bytes, block.size, err))
-			return -1;
-		gf_stream_consume(stored, block.size);
-		total += decoded;
+	if (offset + size > walk->largest)
+		return false;
+	if (start < walk->window_start || start + size > walk->window_end) {
+		walk->last_count =
+		    gf_stream_look(walk->stored, start, walk->window, size, WINDOW_SIZE, walk->wait, walk->err);
+		if (walk->last_count <= 0)
+			return false;
+		walk->window_start = start;
+		walk->window_end = start + (uint64_t)walk->last_count;
 	}
-	return size < 0 ? -1 : (ssize_t)total;
+	memcpy(out, walk->window + (start - walk->window_start), size);
+	return true;
 }
 
-ssize_t gf_read_blocks(struct gf_stream *stream, struct gf_stored_blocks *blocks, uint8_t *out, size_t size,
-    bool eager, struct gf_error *err)
+/* Moves past whole frames: one, and then as many as decode to `size` bytes with it. */
+static void walk_frames(struct walk *walk, const struct gf_codec *codec, size_t size)
 {
-	const struct decoder *decoder = block_decoder_of(stream);
+	struct gf_frame *frame = &walk->frame;
+	uint64_t decoded = 0;
+	uint8_t last;
 
-	if (!decoder)
-		return gf_stream_read(stream, out, size, eager, err);
-	bool between_blocks = decoder->complete && gf_stream_ahead_size(stream) == 0;
-	ssize_t count = between_blocks ? set_blocks_aside(decoder, blocks, size, eager, err) : 0;
-
-	if (count)
-		return count;
-	/* A fill stops where a block ends, so reading no further comes back to a place between two. */
-	if (gf_stream_peek(stream, 1, err) < 0)
-		return -1;
-	return gf_stream_read(stream, out, gf_min(size, gf_stream_ahead_size(stream)), eager, err);
-}
-
-int gf_decode_blocks(
-    struct gf_stored_blocks *blocks, uint8_t *out, size_t size, const char *name, struct gf_error *err)
-{
-	const uint8_t *in_end = blocks->bytes.data + blocks->bytes.size;
-	/* The one spare byte shows a block that is longer than it says. */
-	struct gf_transfer transfer = {name, NULL, NULL, blocks->bytes.size, size + 1, true};
-
-	blocks->bytes.size = 0;
-	if (!blocks->decoder && !(blocks->decoder = blocks->codec->open(err)))
-		return -1;
-	while (transfer.in_size && transfer.complete) {
-		transfer.in = in_end - transfer.in_size;
-		transfer.out = out + (size + 1 - transfer.out_size);
-		if (blocks->codec->decode(blocks->decoder, &transfer, err))
-			return -1;
+	while (walk->start < size && codec->measure(frame) && look(frame, frame->stored_size - 1, &last, 1)) {
+		if (decoded && decoded + frame->decoded_size > size)
+			return;
+		decoded += frame->decoded_size;
+		walk->start += frame->stored_size;
+		walk->wait = false;
 	}
-	return transfer.complete && transfer.out_size == 1
-	    ? 0
-	    : gf_fail_damaged(blocks->codec, &transfer, "bad length", err);
 }
 
-void gf_stored_blocks_free(struct gf_stored_blocks *blocks)
+int gf_split_frames(
+    struct gf_stream *stream, size_t size, bool wait, struct gf_stream **frames, struct gf_error *err)
 {
-	if (blocks->decoder)
-		blocks->codec->close(blocks->decoder);
-	blocks->decoder = NULL;
-	gf_buffer_free(&blocks->bytes);
+	struct decoder *decoder = (struct decoder *)stream;
+	uint64_t left = gf_stream_left_in_file(stream->below);
+	bool is_piped = left == GF_NO_FILE;
+	/* A writer that has not stated a frame's size may be slow to end it, and its rows must not wait. */
+	struct walk walk = {.frame = {.look = look, .needs_size = is_piped},
+	    .stored = stream->below,
+	    .largest = is_piped ? LARGEST_PIPED_FRAME : LARGEST_FRAME,
+	    .wait = wait,
+	    .err = err};
+
+	if (decoder->codec->measure)
+		walk_frames(&walk, decoder->codec, size);
+	if (walk.last_count == -1)
+		return -1;
+	if (walk.start == 0 || walk.start == left)
+		return walk.start == 0 && walk.last_count == GF_PAUSED ? GF_PAUSED : 0;
+	decoder->complete = true;
+	if ((*frames = gf_stream_split(stream->below, walk.start, err)) &&
+	    !push_codec(frames, decoder->codec, err))
+		return 1;
+	gf_stream_close(*frames);
+	return -1;
+}
+
+size_t gf_decoder_memory(const struct gf_stream *stream)
+{
+	const struct decoder *decoder = (const struct decoder *)stream;
+
+	return decoder->state && decoder->codec->memory ? decoder->codec->memory(decoder->state)
+	                                                : decoder->memory;
+}
+
+void gf_follow_end_marker(const struct gf_stream *stream, bool *lacks_end)
+{
+	const struct decoder *decoder = (const struct decoder *)stream;
+
+	if (decoder->has_read)
+		*lacks_end = decoder->lacks_end;
 }

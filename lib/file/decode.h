@@ -11,22 +11,15 @@ GF_MUST_USE int gf_decompress_by_name(struct gf_stream **stream, struct gf_error
 /* Converts to UTF-8, unless the stream does so already. */
 GF_MUST_USE int gf_transcode(struct gf_stream **stream, const char *encoding, struct gf_error *err);
 
-/* Blocks that one thread has set aside, and that any thread can decode. Starts as zeros. */
-struct gf_stored_blocks {
-	struct gf_buffer bytes;
-	const struct gf_codec *codec;
-	void *decoder;
-};
+/* The rest is for a stream that has a codec's decoder on top. */
 
-/* Whether the stream, not yet read from, is a decoder over blocks that decode apart. Returns 1, 0 or -1. */
-GF_MUST_USE int gf_is_blocked(struct gf_stream *, struct gf_error *err);
 /*
- * gf_stream_read for a stream that started so. If it leaves `blocks` with bytes, then `out` is not filled until
- * gf_decode_blocks. Data that is not in such blocks is read in the ordinary way.
+ * Before any reading: splits off the next frames, of about `size` bytes once decoded, as a stream that another
+ * thread can read while this one stays open. Returns 1, 0 if the rest does not split, GF_PAUSED, or -1.
  */
-GF_MUST_USE ssize_t gf_read_blocks(
-    struct gf_stream *, struct gf_stored_blocks *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
-/* `size` is what gf_read_blocks returned. */
-GF_MUST_USE int gf_decode_blocks(
-    struct gf_stored_blocks *, uint8_t *out, size_t size, const char *name, struct gf_error *err);
-void gf_stored_blocks_free(struct gf_stored_blocks *);
+GF_MUST_USE int gf_split_frames(
+    struct gf_stream *, size_t size, bool wait, struct gf_stream **frames, struct gf_error *err);
+
+size_t gf_decoder_memory(const struct gf_stream *);
+/* Updates *lacks_end, if the decoder has read anything: whether an end marker should have come next. */
+void gf_follow_end_marker(const struct gf_stream *, bool *lacks_end);

@@ -25,14 +25,14 @@ enum {
 	OTHER_DESCRIPTORS = 64,
 };
 
-int gf_fanout_open(struct gf_fanout *fanout, const struct gf_codec *codec, unsigned threads, uint64_t memory,
-    struct gf_error *err)
+int gf_fanout_open(struct gf_fanout *fanout, struct gf_compression compression, unsigned threads,
+    uint64_t memory, struct gf_error *err)
 {
 	struct rlimit files = {0};
 	uint64_t reserved = OTHER_DESCRIPTORS + 2 * (uint64_t)threads;
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	fanout->codec = codec;
+	fanout->compression = compression;
 	fanout->threads = threads;
 	fanout->memory = gf_min(memory / 4, LARGEST_TOTAL);
 	fanout->kept_open =
@@ -44,7 +44,8 @@ int gf_fanout_open(struct gf_fanout *fanout, const struct gf_codec *codec, unsig
 
 static void choose_buffer_size(struct gf_fanout *fanout)
 {
-	uint64_t size = fanout->codec ? LARGEST_BUFFER : gf_min(CACHED_TOTAL / fanout->count, LARGEST_BUFFER);
+	uint64_t size =
+	    fanout->compression.codec ? LARGEST_BUFFER : gf_min(CACHED_TOTAL / fanout->count, LARGEST_BUFFER);
 
 	size = gf_min(gf_max(size, WORTHWHILE_BUFFER), fanout->memory / fanout->count);
 	fanout->buffer_size = gf_max(size, SMALLEST_BUFFER);
@@ -154,7 +155,8 @@ int gf_queue_write(struct gf_fanout *fanout, struct gf_write_queue *queue, struc
 	for (size_t i = first; i < first + queue->count; i++) {
 		struct gf_queued_write *piece = &queue->items[i % queue->count];
 
-		if (fanout->codec ? fanout->codec->encode(&piece->bytes, err) : write_out(fanout, piece, err))
+		if (fanout->compression.codec ? gf_compress_in_place(fanout->compression, &piece->bytes, err)
+		                              : write_out(fanout, piece, err))
 			return -1;
 	}
 	return 0;
@@ -162,14 +164,14 @@ int gf_queue_write(struct gf_fanout *fanout, struct gf_write_queue *queue, struc
 
 int gf_queue_relieve(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
-	if (fanout->codec || queue->count < MANY_WRITES)
+	if (fanout->compression.codec || queue->count < MANY_WRITES)
 		return 0;
 	return gf_queue_write(fanout, queue, err) ? -1 : gf_queue_commit(fanout, queue, err);
 }
 
 int gf_queue_commit(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
-	for (size_t i = 0; fanout->codec && i < queue->count; i++) {
+	for (size_t i = 0; fanout->compression.codec && i < queue->count; i++) {
 		struct gf_queued_write *piece = &queue->items[i];
 		piece->offset = piece->part->compressed_size;
 		piece->part->compressed_size += piece->bytes.size;
@@ -250,13 +252,13 @@ static int insert_in_file(int fd, uint64_t size, struct gf_buffer *text, struct 
 static int prepend_on_disk(
     struct gf_fanout *fanout, struct gf_part *part, struct gf_buffer *text, struct gf_error *err)
 {
-	uint64_t stored = fanout->codec ? part->compressed_size : part->bytes_set_aside;
+	uint64_t stored = fanout->compression.codec ? part->compressed_size : part->bytes_set_aside;
 	struct gf_error cause = {0};
 
 	part->bytes_set_aside += text->size;
-	if (fanout->codec && fanout->codec->encode(text, err))
+	if (fanout->compression.codec && gf_compress_in_place(fanout->compression, text, err))
 		return -1;
-	part->compressed_size += fanout->codec ? text->size : 0;
+	part->compressed_size += fanout->compression.codec ? text->size : 0;
 	int fd = gf_directory_open(&fanout->directory, part->path, O_RDWR);
 	int failed = fd < 0 ? gf_fail_errno(&cause, ": cannot open") : insert_in_file(fd, stored, text, &cause);
 
@@ -276,8 +278,13 @@ int gf_part_prepend(
 
 static int write_rest(struct gf_fanout *fanout, struct gf_part *part, struct gf_error *err)
 {
+	struct gf_text ending = gf_compression_ending(fanout->compression, gf_part_size(part) > 0);
 	struct gf_write_queue queue = {0};
+
+	if (part->pending.size + ending.size == 0)
+		return 0;
 	bool failed = gf_part_set_aside(part, &queue, err) || gf_queue_write(fanout, &queue, err) ||
+	    (ending.size && gf_buffer_append(&queue.items->bytes, ending.bytes, ending.size, err)) ||
 	    gf_queue_commit(fanout, &queue, err);
 
 	gf_queue_free(&queue);
@@ -288,12 +295,10 @@ static int finish_part(void *context, uint32_t number, struct gf_buffer *unused,
 {
 	struct gf_fanout *fanout = context;
 	struct gf_part *part = gf_fanout_part(fanout, number);
-	/* A file of no bytes is not valid under any codec. */
-	bool lacks_stream = fanout->codec && part->compressed_size == 0;
 	struct gf_error cause = {0};
 
 	(void)unused;
-	if ((part->pending.size || lacks_stream) && write_rest(fanout, part, err))
+	if (write_rest(fanout, part, err))
 		return -1;
 	return gf_close(&part->fd, "", &cause) ? fail_on(fanout, part->path, &cause, err) : 0;
 }

@@ -29,7 +29,7 @@ struct gf_part {
 /* Starts as zeros, and must not move once its directory is staged. */
 struct gf_fanout {
 	struct gf_directory directory;
-	const struct gf_codec *codec; /* or NULL */
+	struct gf_compression compression;
 	unsigned threads;
 	uint64_t memory;
 	struct gf_part **blocks; /* parts never move */
@@ -50,7 +50,7 @@ struct gf_write_queue GF_ARRAY(struct gf_queued_write);
 
 /* Call once the directory is staged. Buffers take a share of `memory`. */
 GF_MUST_USE int gf_fanout_open(
-    struct gf_fanout *, const struct gf_codec *, unsigned threads, uint64_t memory, struct gf_error *err);
+    struct gf_fanout *, struct gf_compression, unsigned threads, uint64_t memory, struct gf_error *err);
 
 /*
  * Creates the next part's file; the caller adds any codec's suffix. Returns 0, 1 if the file system already has
@@ -60,7 +60,7 @@ GF_MUST_USE int gf_fanout_add(struct gf_fanout *, const char *path, struct gf_er
 
 static inline const char *gf_fanout_suffix(const struct gf_fanout *fanout)
 {
-	return fanout->codec ? fanout->codec->suffix : "";
+	return fanout->compression.codec ? fanout->compression.codec->suffix : "";
 }
 static inline struct gf_part *gf_fanout_part(const struct gf_fanout *fanout, uint64_t number)
 {

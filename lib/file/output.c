@@ -2,20 +2,26 @@
 
 #include <unistd.h>
 
+#include "base/pipeline.h"
 #include "base/system.h"
 
-int gf_output_open(struct gf_output *out, const char *path, unsigned flags, struct gf_error *err)
+/* Less than the first would compress badly alone. Each thread takes the second of what is gathered. */
+enum { SMALLEST_FRAME = 32 << 10, GATHERED_SLICE = 255 << 10, MOST_SLICES = 32 };
+/* The last byte of what is packed for a codec says which it is. */
+enum { UNCOMPRESSED, COMPRESSED };
+
+int gf_output_open(
+    struct gf_output *out, const char *path, struct gf_output_options options, struct gf_error *err)
 {
+	out->compression = options.compression;
+	out->threads = (unsigned)gf_min(gf_max(options.threads, 1), MOST_SLICES);
 	if (!path || strcmp(path, "-") == 0) {
 		out->name = "(stdout)";
 		out->fd = STDOUT_FILENO;
 		out->owns_fd = true;
 	} else {
-		const struct gf_codec *codec = gf_codec_for_name(path, false);
-
 		out->name = path;
-		out->sync = flags & GF_OUTPUT_SYNC;
-		out->codec = (flags & GF_OUTPUT_CODEC_BY_NAME) && codec && codec->encode ? codec : NULL;
+		out->sync = options.sync;
 		if (gf_output_open_path(out, err))
 			return -1;
 	}
@@ -23,40 +29,124 @@ int gf_output_open(struct gf_output *out, const char *path, unsigned flags, stru
 	return 0;
 }
 
+static int write_bytes(struct gf_output *out, const uint8_t *bytes, size_t size, struct gf_error *err)
+{
+	out->written |= size > 0;
+	return gf_write_all(out->fd, bytes, size, out->name, err);
+}
+
+static int compress_slice(void *context, void *frames, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct gf_output *out = context;
+	size_t start = ticket->number * GATHERED_SLICE;
+	struct gf_text slice = {out->gathered.data + start, gf_min(out->gathered.size - start, GATHERED_SLICE)};
+
+	((struct gf_buffer *)frames)->size = 0;
+	return gf_compress(out->compression, slice, frames, err);
+}
+
+static int write_slice(void *out, void *state, struct gf_error *err)
+{
+	const struct gf_buffer *frames = state;
+
+	return write_bytes(out, frames->data, frames->size, err);
+}
+
+static void free_slice(void *context, void *frames)
+{
+	(void)context;
+	gf_buffer_free(frames);
+}
+
+/* Writes this many slices of what is gathered. The last may be short. */
+static int write_gathered(struct gf_output *out, size_t count, struct gf_error *err)
+{
+	struct gf_buffer *gathered = &out->gathered;
+	size_t size = gf_min(count * GATHERED_SLICE, gathered->size);
+	struct gf_pipeline slices = {.context = out,
+	    .state_size = sizeof(struct gf_buffer),
+	    .threads = out->threads,
+	    .count = count,
+	    .work = compress_slice,
+	    .commit = write_slice,
+	    .close = free_slice};
+
+	if (gf_pipeline_run(&slices, err))
+		return -1;
+	gathered->size -= size;
+	memmove(gathered->data, gathered->data + size, gathered->size);
+	return 0;
+}
+
+static int flush_gathered(struct gf_output *out, struct gf_error *err)
+{
+	size_t count = (out->gathered.size + GATHERED_SLICE - 1) / GATHERED_SLICE;
+
+	return count ? write_gathered(out, count, err) : 0;
+}
+
+/* Someone may be waiting at a device or a FIFO. */
+static bool may_gather(const struct gf_output *out)
+{
+	return out->compression.codec && out->temporary.exists;
+}
+
+static int gather(struct gf_output *out, const uint8_t *bytes, size_t size, struct gf_error *err)
+{
+	if (gf_buffer_append(&out->gathered, bytes, size, err))
+		return -1;
+	size_t count = out->gathered.size / GATHERED_SLICE;
+
+	return count >= out->threads ? write_gathered(out, count, err) : 0;
+}
+
 int gf_output_pack(const struct gf_output *out, struct gf_buffer *bytes, struct gf_error *err)
 {
-	return out->codec && bytes->size ? out->codec->encode(bytes, err) : 0;
+	if (!out->compression.codec || bytes->size == 0)
+		return 0;
+	uint8_t kind = bytes->size < SMALLEST_FRAME && may_gather(out) ? UNCOMPRESSED : COMPRESSED;
+
+	if (kind == COMPRESSED && gf_compress_in_place(out->compression, bytes, err))
+		return -1;
+	return gf_buffer_append(bytes, &kind, 1, err);
 }
 
 int gf_output_write(struct gf_output *out, struct gf_buffer *bytes, struct gf_error *err)
 {
 	size_t size = bytes->size;
 
-	out->written |= size > 0;
 	bytes->size = 0;
-	return gf_write_all(out->fd, bytes->data, size, out->name, err);
+	if (!out->compression.codec || size == 0)
+		return write_bytes(out, bytes->data, size, err);
+	if (bytes->data[--size] == UNCOMPRESSED)
+		return gather(out, bytes->data, size, err);
+	return flush_gathered(out, err) ? -1 : write_bytes(out, bytes->data, size, err);
 }
 
 int gf_output_put(struct gf_output *out, struct gf_buffer *bytes, struct gf_error *err)
 {
-	return gf_output_pack(out, bytes, err) || gf_output_write(out, bytes, err) ? -1 : 0;
+	size_t size = bytes->size;
+
+	if (!may_gather(out))
+		return gf_output_pack(out, bytes, err) || gf_output_write(out, bytes, err) ? -1 : 0;
+	bytes->size = 0;
+	return gather(out, bytes->data, size, err);
 }
 
-/* A file of no bytes is not valid under any codec. */
-static int write_empty_stream(struct gf_output *out, struct gf_error *err)
+static int write_ending(struct gf_output *out, struct gf_error *err)
 {
-	struct gf_buffer empty = {0};
-	bool failed = out->codec->encode(&empty, err) || gf_output_write(out, &empty, err);
+	if (flush_gathered(out, err))
+		return -1;
+	struct gf_text ending = gf_compression_ending(out->compression, out->written);
 
-	gf_buffer_free(&empty);
-	return failed ? -1 : 0;
+	return write_bytes(out, ending.bytes, ending.size, err);
 }
 
 int gf_output_finish(struct gf_output *out, struct gf_error *err)
 {
 	if (!out->owns_fd)
 		return 0;
-	if (out->codec && !out->written && write_empty_stream(out, err))
+	if (write_ending(out, err))
 		return -1;
 	if (out->sync && out->temporary.exists && fsync(out->fd))
 		return gf_fail_errno(err, "%s: cannot sync", out->name);
@@ -78,5 +168,6 @@ void gf_output_discard(struct gf_output *out)
 	if (out->owns_fd && out->fd != STDOUT_FILENO)
 		close(out->fd);
 	out->owns_fd = false;
+	gf_buffer_free(&out->gathered);
 	gf_temporary_discard(&out->temporary);
 }

@@ -8,25 +8,33 @@
 struct gf_output {
 	const char *name;
 	int fd;
-	const struct gf_codec *codec; /* or NULL */
+	struct gf_compression compression;
+	unsigned threads;
+	struct gf_buffer gathered; /* small writes, to be compressed together */
 	bool owns_fd, sync, written;
 	char target[PATH_MAX];
 	struct gf_temporary temporary;
 };
 
-enum { GF_OUTPUT_SYNC = 1, GF_OUTPUT_CODEC_BY_NAME = 2 };
+struct gf_output_options {
+	struct gf_compression compression;
+	unsigned threads; /* that it may start to compress what no other thread has */
+	bool sync;
+};
 
 /* NULL or "-" is standard output. */
-GF_MUST_USE int gf_output_open(struct gf_output *, const char *path, unsigned flags, struct gf_error *err);
+GF_MUST_USE int gf_output_open(
+    struct gf_output *, const char *path, struct gf_output_options, struct gf_error *err);
 
 /* The part of that which opens the path in `name`: a temporary file beside it, unless it is a device. */
 GF_MUST_USE int gf_output_open_path(struct gf_output *, struct gf_error *err);
 
-/* Turns bytes into what is to be written, compressing them if need be. Any number of threads at once. */
+/* Turns bytes into what only gf_output_write may use, compressing them if need be. Any number of threads at
+ * once. */
 GF_MUST_USE int gf_output_pack(const struct gf_output *, struct gf_buffer *, struct gf_error *err);
 /* Writes packed bytes and empties the buffer. One thread at a time, as the kernel would have it anyway. */
 GF_MUST_USE int gf_output_write(struct gf_output *, struct gf_buffer *, struct gf_error *err);
-/* Both of those. */
+/* Both of those, for a thread that works alone. */
 GF_MUST_USE int gf_output_put(struct gf_output *, struct gf_buffer *, struct gf_error *err);
 
 /* Syncs and closes, so that only the rename is left to fail. Commit does it if the caller has not. */

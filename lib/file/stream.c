@@ -10,6 +10,8 @@
 #include "base/system.h"
 
 enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10, LARGE_READ = 256 << 10 };
+/* A decoder is fastest with a whole frame at hand. */
+enum { LARGEST_FILL = 1 << 20 };
 
 struct file {
 	struct gf_stream stream;
@@ -120,17 +122,32 @@ struct gf_stream *gf_stream_open(const struct gf_file_source *source, struct gf_
 	return &file->stream;
 }
 
+void *gf_stream_new(const struct gf_stream *like, size_t size, gf_producer *producer,
+    void (*release)(struct gf_stream *), struct gf_error *err)
+{
+	struct gf_stream *stream = gf_alloc(1, size, err);
+
+	if (!stream || gf_buffer_reserve(&stream->ahead, 0, err)) {
+		free(stream);
+		return NULL;
+	}
+	stream->name = like->name;
+	stream->codec = like->codec;
+	stream->produce = producer;
+	stream->release = release;
+	return stream;
+}
+
 void *gf_stream_push(struct gf_stream **stream, size_t size, gf_producer *producer,
     void (*release)(struct gf_stream *), struct gf_error *err)
 {
-	struct gf_stream *top = gf_alloc(1, size, err);
+	struct gf_stream *top = gf_stream_new(*stream, size, producer, release, err);
 
-	if (!top)
-		return NULL;
-	*top = (struct gf_stream){
-	    .name = (*stream)->name, .produce = producer, .release = release, .below = *stream};
-	*stream = top;
-	return gf_buffer_reserve(&top->ahead, 0, err) ? NULL : top;
+	if (top) {
+		top->below = *stream;
+		*stream = top;
+	}
+	return top;
 }
 
 void gf_stream_close(struct gf_stream *stream)
@@ -138,33 +155,40 @@ void gf_stream_close(struct gf_stream *stream)
 	while (stream) {
 		struct gf_stream *below = stream->below;
 
-		stream->release(stream);
+		if (stream->release)
+			stream->release(stream);
 		gf_buffer_free(&stream->ahead);
 		free(stream);
 		stream = below;
 	}
 }
 
-static ssize_t produce(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+ssize_t gf_stream_produce(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
 {
-	ssize_t count = stream->ended ? 0 : stream->produce(stream, out, size, wait, err);
+	bool is_over = stream->ended || stream->failure.status;
+	ssize_t count = is_over ? 0 : stream->produce(stream, out, size, wait, &stream->failure);
 
-	stream->ended = count == 0;
+	if (count <= 0 && stream->failure.status)
+		return gf_fail_as(err, &stream->failure);
+	stream->ended |= count == 0;
 	return count;
 }
 
 ssize_t gf_stream_fill(struct gf_stream *stream, bool wait, struct gf_error *err)
 {
 	struct gf_buffer *ahead = &stream->ahead;
+	size_t size = stream->fill_size ? stream->fill_size : FILL_SIZE;
 
 	if (stream->taken > gf_stream_ahead_size(stream)) {
 		ahead->size -= stream->taken;
 		memmove(ahead->data, ahead->data + stream->taken, ahead->size);
 		stream->taken = 0;
 	}
-	if (gf_buffer_reserve(ahead, FILL_SIZE, err))
-		return -1;
-	ssize_t count = produce(stream, ahead->data + ahead->size, FILL_SIZE, wait, err);
+	if (stream->ended)
+		return 0;
+	if (gf_buffer_reserve(ahead, size, err))
+		return gf_fail_as(&stream->failure, err);
+	ssize_t count = gf_stream_produce(stream, ahead->data + ahead->size, size, wait, err);
 
 	ahead->size += count > 0 ? (size_t)count : 0;
 	return count;
@@ -196,7 +220,7 @@ static ssize_t read_some(struct gf_stream *stream, uint8_t *out, size_t size, bo
 {
 	if (gf_stream_ahead_size(stream) == 0) {
 		if (size >= SMALLEST_DIRECT_READ)
-			return produce(stream, out, size, wait, err);
+			return gf_stream_produce(stream, out, size, wait, err);
 		ssize_t count = gf_stream_fill(stream, wait, err);
 
 		if (count <= 0)
@@ -208,20 +232,30 @@ static ssize_t read_some(struct gf_stream *stream, uint8_t *out, size_t size, bo
 	return (ssize_t)size;
 }
 
-ssize_t gf_stream_read(struct gf_stream *stream, uint8_t *out, size_t size, bool eager, struct gf_error *err)
+ssize_t gf_stream_read_good(
+    struct gf_stream *stream, uint8_t *out, size_t size, bool eager, struct gf_error *err)
 {
 	size_t done = 0;
 
 	while (done < size) {
-		ssize_t count = read_some(stream, out + done, size - done, !eager || done == 0, err);
+		ssize_t count = read_some(
+		    stream, out + done, size - done, !eager || done == 0, done ? &stream->failure : err);
 
-		if (count == -1)
+		if (count == -1 && done == 0)
 			return -1;
 		if (count <= 0)
 			break;
 		done += (size_t)count;
 	}
 	return (ssize_t)done;
+}
+
+ssize_t gf_stream_read(struct gf_stream *stream, uint8_t *out, size_t size, bool eager, struct gf_error *err)
+{
+	ssize_t count = gf_stream_read_good(stream, out, size, eager, err);
+
+	return count >= 0 && (size_t)count < size && stream->failure.status ? gf_fail_as(err, &stream->failure)
+	                                                                    : count;
 }
 
 int gf_stream_read_all(struct gf_stream *stream, struct gf_buffer *bulk, uint64_t most, struct gf_error *err)
@@ -241,11 +275,84 @@ bool gf_stream_claim(struct gf_stream *stream, uint64_t size, struct gf_extent *
 	struct file *file = (struct file *)stream;
 
 	/* A file that one fill has read whole needs no more calls. */
-	if (stream->produce != read_file || !file->regular || file->offset >= file->size)
+	if (gf_stream_left_in_file(stream) == GF_NO_FILE || file->offset >= file->size)
 		return false;
 	advance(file, -(uint64_t)gf_stream_ahead_size(stream));
 	gf_stream_consume(stream, gf_stream_ahead_size(stream));
 	*extent = (struct gf_extent){file->fd, file->offset, gf_min(size, file->size - file->offset)};
 	advance(file, extent->size);
 	return true;
+}
+
+uint64_t gf_stream_left_in_file(const struct gf_stream *stream)
+{
+	const struct file *file = (const struct file *)stream;
+
+	if (stream->produce != read_file || !file->regular)
+		return GF_NO_FILE;
+	return gf_stream_ahead_size(stream) + (file->size - gf_min(file->offset, file->size));
+}
+
+ssize_t gf_stream_look(struct gf_stream *stream, uint64_t offset, uint8_t *out, size_t least, size_t most,
+    bool wait, struct gf_error *err)
+{
+	const struct file *file = (const struct file *)stream;
+	uint64_t left = gf_stream_left_in_file(stream);
+
+	while (left == GF_NO_FILE && gf_stream_ahead_size(stream) < offset + least) {
+		ssize_t count = gf_stream_fill(stream, wait, err);
+
+		if (count <= 0)
+			return count;
+	}
+	size_t ahead = gf_stream_ahead_size(stream);
+
+	if (offset + least <= ahead) {
+		most = gf_min(most, ahead - offset);
+		memcpy(out, gf_stream_ahead(stream) + offset, most);
+		return (ssize_t)most;
+	}
+	if (offset + least > left)
+		return 0;
+	most = gf_min(most, left - offset);
+	return gf_read_at(file->fd, out, most, file->offset - ahead + offset, stream->name, err)
+	    ? -1
+	    : (ssize_t)most;
+}
+
+struct slice {
+	struct gf_stream stream;
+	struct gf_extent extent;
+};
+
+static ssize_t read_slice(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
+{
+	struct gf_extent *extent = &((struct slice *)stream)->extent;
+
+	(void)wait;
+	size = gf_min(size, extent->size);
+	if (gf_read_at(extent->fd, out, size, extent->offset, stream->name, err))
+		return -1;
+	extent->offset += size;
+	extent->size -= size;
+	stream->ended = extent->size == 0;
+	return (ssize_t)size;
+}
+
+struct gf_stream *gf_stream_split(struct gf_stream *stream, uint64_t size, struct gf_error *err)
+{
+	struct slice *slice = gf_stream_new(stream, sizeof *slice, read_slice, NULL, err);
+
+	if (!slice)
+		return NULL;
+	slice->stream.fill_size = gf_min(size, LARGEST_FILL);
+	if (size > gf_stream_ahead_size(stream) && gf_stream_claim(stream, size, &slice->extent))
+		return &slice->stream;
+	if (gf_buffer_append(&slice->stream.ahead, gf_stream_ahead(stream), size, err)) {
+		gf_stream_close(&slice->stream);
+		return NULL;
+	}
+	gf_stream_consume(stream, size);
+	slice->stream.ended = true;
+	return &slice->stream;
 }

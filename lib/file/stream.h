@@ -11,17 +11,22 @@
 
 struct gf_stream;
 
-/* Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. */
+/*
+ * Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. With a count it
+ * may set err too, for a failure that comes after those bytes.
+ */
 typedef ssize_t gf_producer(struct gf_stream *, uint8_t *out, size_t size, bool wait, struct gf_error *err);
 
 struct gf_stream {
 	const char *name; /* for messages */
 	gf_producer *produce;
-	void (*release)(struct gf_stream *);
-	struct gf_stream *below; /* owned */
-	struct gf_buffer ahead;  /* produced, and from `taken` on not yet consumed */
-	size_t taken;
+	void (*release)(struct gf_stream *); /* or NULL */
+	const struct gf_codec *codec;        /* that its bytes have been through, or NULL */
+	struct gf_stream *below;             /* owned */
+	struct gf_buffer ahead;              /* produced, and from `taken` on not yet consumed */
+	size_t taken, fill_size;             /* the second is 0 for the usual one */
 	bool ended;
+	struct gf_error failure; /* every later read meets it */
 };
 
 struct gf_file_source {
@@ -39,7 +44,10 @@ static inline const char *gf_input_name(const char *path)
 
 /* The bytes as they are stored. Returns NULL with err set. */
 GF_MUST_USE struct gf_stream *gf_stream_open(const struct gf_file_source *, struct gf_error *err);
-/* Puts a zeroed struct that starts with a stream on top, to be closed with the rest. NULL with err set. */
+/* A zeroed struct that starts with a stream, which has the name and the codec of another. NULL with err set. */
+GF_MUST_USE void *gf_stream_new(const struct gf_stream *, size_t size, gf_producer *,
+    void (*release)(struct gf_stream *), struct gf_error *err);
+/* Puts such a one on top, to be closed with the rest. */
 GF_MUST_USE void *gf_stream_push(
     struct gf_stream **, size_t size, gf_producer *, void (*release)(struct gf_stream *), struct gf_error *err);
 /* Takes NULL too. */
@@ -48,6 +56,13 @@ void gf_stream_close(struct gf_stream *);
 /* Fills `out`, unless the input ends or, if `eager`, pauses after some bytes. Returns the count, or -1. */
 GF_MUST_USE ssize_t gf_stream_read(
     struct gf_stream *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
+
+/* The same, but it also stops before a failure, which the next call meets. */
+GF_MUST_USE ssize_t gf_stream_read_good(
+    struct gf_stream *, uint8_t *out, size_t size, bool eager, struct gf_error *err);
+/* One call of the producer, for a stream that has nothing ahead. */
+GF_MUST_USE ssize_t gf_stream_produce(
+    struct gf_stream *, uint8_t *out, size_t size, bool wait, struct gf_error *err);
 
 /* Appends all that is left to a buffer in bulk memory, or stops soon after it has more than `most`. */
 GF_MUST_USE int gf_stream_read_all(
@@ -84,3 +99,16 @@ struct gf_extent {
 
 /* Consumes up to `size` bytes without reading them. False unless the stream is a plain file with more. */
 bool gf_stream_claim(struct gf_stream *, uint64_t size, struct gf_extent *);
+
+#define GF_NO_FILE UINT64_MAX
+
+/* How much of a plain file is not consumed yet, by its size when it was opened; or GF_NO_FILE. */
+uint64_t gf_stream_left_in_file(const struct gf_stream *);
+/* Copies `least` to `most` bytes from this far ahead. Returns as a producer does, and 0 if there are fewer. */
+GF_MUST_USE ssize_t gf_stream_look(struct gf_stream *, uint64_t offset, uint8_t *out, size_t least, size_t most,
+    bool wait, struct gf_error *err);
+/*
+ * Consumes `size` bytes, the last of which has been looked at, and makes a stream of them that another thread
+ * can read for as long as this one is open. Returns NULL with err set.
+ */
+GF_MUST_USE struct gf_stream *gf_stream_split(struct gf_stream *, uint64_t size, struct gf_error *err);

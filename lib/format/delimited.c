@@ -6,7 +6,7 @@ static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
 	const char *name = dialect.delimiter == '\t' ? "tsv" : "csv";
 
 	if (dialect.format == GF_LINES)
-		return (struct gf_format_names){"lines", "txt"};
+		return (struct gf_format_names){"lines", width > 1 ? name : "txt"};
 	return (struct gf_format_names){name, width == 1 && !dialect.quotes ? "txt" : name};
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "file/container.h"
 #include "file/decode.h"
 
 /* Inputs are recognised from the last entry up. The first reads the top of any text, and finds its dialect. */
@@ -20,6 +21,12 @@ int gf_open_input(struct gf_stream **stream, const struct gf_input *input, const
 	if (!(*stream = gf_stream_open(source, err)))
 		return -1;
 	return input->layout ? gf_decompress_by_name(stream, err) : gf_decompress(stream, err);
+}
+
+int gf_check_container(struct gf_stream *stream, const struct gf_input *input, struct gf_error *err)
+{
+	return gf_refuse_container(
+	    stream, (struct gf_suspicion){!input->eager, input->zero_terminated, input->layout}, err);
 }
 
 const struct gf_format *gf_recognise(const struct gf_opening *opening, struct gf_error *err)

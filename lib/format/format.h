@@ -14,6 +14,7 @@ struct gf_line;
 struct gf_head {
 	uint8_t terminator;
 	bool no_line_ends;
+	bool has_nul;                /* in the first row of text whose rows do not end so */
 	enum gf_line_end line_end;   /* for a last row that has none */
 	uint64_t first_row_line;     /* of the header, if there is one */
 	uint64_t line;               /* of the next byte in the stream */
@@ -105,6 +106,8 @@ static inline const struct gf_format *gf_format_of(struct gf_dialect dialect)
 /* Opens one input, and decompresses it. On failure *stream is still to close. */
 GF_MUST_USE int gf_open_input(
     struct gf_stream **stream, const struct gf_input *, const struct gf_file_source *, struct gf_error *err);
+/* Refuses such an input if it is an archive or the like. */
+GF_MUST_USE int gf_check_container(struct gf_stream *, const struct gf_input *, struct gf_error *err);
 /* The format of an input that has been opened so. Returns NULL with err set. */
 GF_MUST_USE const struct gf_format *gf_recognise(const struct gf_opening *, struct gf_error *err);
 

@@ -134,6 +134,7 @@ static int peek_row(const struct heading *from, struct gf_text delimiters, bool 
 		row->lines += byte == from->head->terminator;
 		if (byte == from->head->terminator && state != GF_IN_QUOTES)
 			break;
+		from->head->has_nul |= byte == 0 && !from->input->zero_terminated;
 		state = gf_quote_step(
 		    state, quotes && byte == '"', memchr(delimiters.bytes, byte, delimiters.size));
 		row->outside_quotes[byte] |= state != GF_IN_QUOTES;
@@ -439,6 +440,20 @@ static int has_header(const struct heading *from, struct gf_dialect dialect)
 	return found < 0 || missing < 0 ? -1 : missing < ranges;
 }
 
+/* Of a later input without a header, whose first row is not looked at otherwise. */
+static int look_for_nul(const struct heading *from)
+{
+	size_t size = 0;
+
+	if (from->input->zero_terminated)
+		return 0;
+	if (look_for(from, from->head->terminator, &size, LINE_END_WINDOW) < 0)
+		return -1;
+	from->head->first_row_line = from->head->line;
+	from->head->has_nul = memchr(gf_stream_ahead(from->stream), 0, size);
+	return 0;
+}
+
 int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 {
 	const struct gf_input *input = opening->input;
@@ -450,7 +465,7 @@ int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 	if (drop_byte_order_mark(&from) || find_line_end(&from) || skip_lines(&from))
 		return -1;
 	if (schema->width)
-		return schema->has_names ? check_later_header(&from, schema) : 0;
+		return schema->has_names ? check_later_header(&from, schema) : look_for_nul(&from);
 	schema->dialect = presumed_dialect(&from);
 	schema->line_end = opening->head->line_end;
 	int headed = has_header(&from, schema->dialect);

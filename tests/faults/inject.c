@@ -117,6 +117,7 @@ WRAP(int, deflateInit2_, Z_MEM_ERROR, NO_FILE,
     (stream, level, method, window, memory, strategy, version, size))
 #ifdef GF_HAVE_ZSTD
 WRAP(void *, ZSTD_createDCtx, NULL, NO_FILE, (void), ())
+WRAP(void *, ZSTD_createCCtx, NULL, NO_FILE, (void), ())
 #endif
 
 WRAP(int, pthread_create, errno, NO_FILE,

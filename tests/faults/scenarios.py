@@ -8,6 +8,11 @@ seq 24 | awk 'BEGIN { print "id,city,score" } { print $1 ",\"c" $1 % 3 "\"," $1 
 gzip -n <rows.csv | tail -c +11 >member
 size=$(printf %o $(($(wc -c <member) + 17)))
 for copy in 1 2 3; do printf "\37\213\10\4\0\0\0\0\0\3\6\0BC\2\0\\$size\0"; cat member; done >rows.bgz
+bgzip </dev/null >>rows.bgz
+zstd -qc rows.csv rows.csv >rows.zst
+xz -0 <rows.csv >rows.xz
+bzip2 -1 <rows.csv >rows.bz2
+seq -f %0500g 2200 | gzip -1 >blocks.gz
 { cat rows.csv; echo short; } >bad.csv
 iconv -t UTF-16 rows.csv >wide.csv
 seq 9000 | awk '{ print $1 * 7919 % 8009 "\t" $1 }' >many.tsv
@@ -48,6 +53,8 @@ SCENARIOS = {
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),
     "topk-count": Scenario("gtopk --count -k city --encoding=UTF-16 -o result", pipe="wide.csv"),
     "topk-bgzip": Scenario("gtopk --count @rows.bgz", "", threads=2, chunk="300"),
+    "topk-codecs": Scenario("gtopk --count --level=5 -o result.gz @rows.xz @rows.bz2 -", "", pipe="rows.zst"),
+    "topk-files": Scenario("gtopk -n 2 -o result.zst @blocks.gz @blocks.gz @blocks.gz", "", threads=2),
     "topk-runs": Scenario("gtopk -n 9 --ties=all --memory=64K -o result @long.txt", chunk="135001"),
     "topk-rounds": Scenario("gtopk --count --memory=64K -o result @two.txt", chunk="135001"),
     "totals-spill": Scenario("gtopk --sum 2 --max 2:str -k 1 --memory=64K -o result @many.tsv"),
@@ -55,6 +62,7 @@ SCENARIOS = {
     "totals-guarded": Scenario("gtopk --sum score --max-bad=1 --rejects=rejects -o result @bad.csv"),
     "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
     "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
+    "partition-zstd": Scenario("gpartition --rows 30 --zstd -o result @rows.zst", ""),
     "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
     "partition-quantiles": Scenario(
         "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"

@@ -21,7 +21,8 @@ from typing import NamedTuple
 from scenarios import DATA, MANY_PARTS, SCENARIOS
 from trial import Outcome, Tree, Trial, is_temporary, shell
 
-ALLOCATIONS = {"malloc", "calloc", "realloc", "strdup", "deflateInit2_", "ZSTD_createDCtx", "iconv_open"}
+ALLOCATIONS = {"malloc", "calloc", "realloc", "strdup", "iconv_open"}
+ALLOCATIONS |= {"deflateInit2_", "ZSTD_createDCtx", "ZSTD_createCCtx"}
 TRANSFERS = {"read", "write", "pread64", "pwrite64"}
 INTERRUPTIBLE = TRANSFERS | {"poll", "posix_fallocate64", "close"}
 FILL_THE_DISK = {"write", "pwrite64", "posix_fallocate64", "mkdir", "mkdirat"}

@@ -59,7 +59,7 @@ class Case:
         self.files, self.steps = {}, []
         # A large case has enough distinct keys to spill.
         self.large = rng.random() < 0.12
-        self.bytes, self.truncated = 0, False
+        self.bytes, self.truncated, self.has_nul = 0, False, False
 
     def chance(self, share):
         return self.rng.random() < share
@@ -76,6 +76,7 @@ class Case:
     def add(self, name, data, compress=0.0):
         """Saves an input, this often compressed, and returns its name."""
         self.bytes += len(data)
+        self.has_nul |= b"\0" in data
         if self.chance(compress):
             cut = self.rng.randint(0, len(data))
             codec = self.rng.choice(["gzip", "members", "bgzip", "zstd", "frames"])

@@ -103,7 +103,7 @@ def lay_out(case, folder):
 
 
 def agree_on_truncation(old, new):
-    """The chunk size decides whether a stream's last rows are looked at before its truncation is met."""
+    """In the release, the chunk size decides whether a bad row before a cut is named, or the cut."""
     messages = [re.sub(rb"(?m)^\S+ \S+:\d+: .*\n", b"", seen.get("stderr", b"")) for seen in (old, new)]
     rest = set(messages) - {b""}
     return len(rest) == 1 and b" data is truncated" in rest.pop()
@@ -118,8 +118,20 @@ def without_lone_quotes(seen):
     }
 
 
-def differences(case, old, new):
+def may_warn_of_nul(case, step):
+    """The release has no such warning. It is due only for text with a NUL that no option explains."""
+    return case.has_nul and not any(re.match(r"-[zb]|--(encoding|binary)", word) for word in step.arguments)
+
+
+def without_nul_warning(seen):
+    warning = rb"(?m)^\S+ \S+ the first row has a NUL byte;.*\n"
+    return seen | {"stderr": re.sub(warning, b"", seen.get("stderr", b""))}
+
+
+def differences(case, step, old, new):
     found = []
+    if may_warn_of_nul(case, step):
+        old, new = without_nul_warning(old), without_nul_warning(new)
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
     if any("=" in name and b'""' in data for name, data in new.items()):
@@ -159,7 +171,7 @@ def trial(options, number):
         counts[expected["status"].decode()] += 1
         if options.verbose:
             print(f"{number}: {new.script[-1]}\n  {seen['status'].decode()} {seen.get('stderr')!r}\n", end="")
-        if found := differences(case, expected, seen):
+        if found := differences(case, step, expected, seen):
             keep(case, [old, new], root)
             again = ["python3", sys.argv[0], str(options.old), str(options.new), f"--seed={options.seed}"]
             again += [f"--first={number}", "--trials=1", *(f"--env={setting}" for setting in options.env)]

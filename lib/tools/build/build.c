@@ -31,7 +31,8 @@ static int check_mode(
 
 static int open_output(struct gf_run *run, struct gf_error *err)
 {
-	if (gf_output_open(&run->output, run->job->output, run->job->sync ? GF_OUTPUT_SYNC : 0, err))
+	if (gf_output_open(
+	        &run->output, run->job->output, (struct gf_output_options){.sync = run->job->sync}, err))
 		return -1;
 	if (isatty(run->output.fd))
 		return gf_fail_usage(

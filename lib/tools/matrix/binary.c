@@ -161,7 +161,7 @@ static int check_size(const struct binary *binary, struct gf_error *err)
 	uint64_t stored = split->run.job->progress.total, header = binary->matrix->header_size;
 
 	if (stored == 0 || stored < header || split->run.job->input.path_count > 1 ||
-	    split->run.reader.stream->below)
+	    split->run.reader.stream->codec)
 		return 0;
 	uint64_t present = (stored - header) / binary->matrix->value_size;
 

@@ -20,7 +20,7 @@ struct cells {
 /* A file that was compressed later still has its .mtd under the old name. */
 static bool find_mtd(const char *input, char *path, size_t size)
 {
-	const struct gf_codec *codec = gf_codec_for_name(input, false);
+	const struct gf_codec *codec = gf_codec_for_name(input);
 
 	snprintf(path, size, "%s.mtd", input);
 	if (access(path, F_OK) && codec)
@@ -36,7 +36,7 @@ static int read_shape(struct gf_split *split, struct cells *cells, struct gf_err
 	if (!find_mtd(split->run.job->input.paths[0], cells->shape_path, sizeof cells->shape_path))
 		return gf_fail_usage(err,
 		    "%s: no .mtd file beside it gives the cells' shape; add --shape=ROWSxCOLUMNS",
-		    split->first->name);
+		    split->run.reader.stream->name);
 	if (gf_mtd_read(path, &mtd, err))
 		return -1;
 	if (!mtd.cells)

@@ -40,7 +40,7 @@ int gf_split_market(struct gf_split *split, struct gf_error *err)
 	struct gf_part_text top = {write_top, &market};
 	struct gf_grid *grid = &split->parts.grid;
 
-	if (gf_banner_read(split->first, split->run.job->input.max_record, &market.banner, err))
+	if (gf_banner_read(split->run.reader.stream, split->run.job->input.max_record, &market.banner, err))
 		return -1;
 	grid->rows.extent = banner->rows;
 	grid->columns.extent = banner->columns;

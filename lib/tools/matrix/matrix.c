@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "file/decode.h"
+#include "engine/output_name.h"
 #include "format/npy.h"
 #include "tools/matrix/formats.h"
 
@@ -77,11 +77,9 @@ static int recognise(struct gf_split *split, bool cells, struct gf_error *err)
 {
 	struct gf_job *job = split->run.job;
 	const struct gf_input *input = &job->input;
-	struct gf_file_source source = {input->paths[0], NULL, &split->run.reader.cancel, &job->progress};
-	struct gf_stream **stream = &split->first;
+	struct gf_stream **stream = &split->run.reader.stream;
 
-	split->run.reader.cancel = -1;
-	if (gf_open_input(stream, input, &source, err))
+	if (gf_reader_open_first(&split->run.reader, job, err))
 		return -1;
 	int found = gf_npy.recognise(&(struct gf_opening){.stream = stream, .input = input}, err);
 	if (found || input->layout)
@@ -99,7 +97,7 @@ static int open_parts(
 	parts->most = options->max_parts;
 	if (gf_directory_stage(&parts->files.fanout.directory, job->output, options->force, job->sync, err))
 		return -1;
-	return gf_part_files_open(&parts->files, job, options->codec, err);
+	return gf_part_files_open(&parts->files, job, options->compression, err);
 }
 
 static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct gf_error *err)
@@ -133,7 +131,6 @@ int gf_split_matrix(struct gf_job *job, const struct gf_matrix_job *options, str
 	struct gf_split split = {.run.job = job};
 	int failed = split_matrix(&split, options, err);
 
-	gf_stream_close(split.first);
 	gf_run_close(&split.run);
 	gf_fanout_free(&split.parts.files.fanout);
 	return failed;
@@ -154,17 +151,24 @@ static int merge_by_extension(struct gf_merge *merge, struct gf_error *err)
 	return gf_name_has_suffix(path, ".ijv") ? gf_merge_cells(merge, err) : gf_merge_dense(merge, err);
 }
 
+static const char *merged_extension(const struct gf_merge *merge)
+{
+	const char *path = merge->parts.items->path;
+
+	return gf_name_has_suffix(path, ".csv") ? "csv" : gf_name_has_suffix(path, ".tsv") ? "tsv" : "txt";
+}
+
 int gf_merge_matrix(struct gf_job *job, const char *directory, struct gf_error *err)
 {
 	struct gf_merge merge = {
 	    .memory = job->memory, .max_record = job->input.max_record, .stats = &job->stats};
 	struct gf_output *output = &merge.output;
-	bool failed = gf_merge_open(&merge, directory, err) ||
-	    gf_output_open(
-	        output, job->output, GF_OUTPUT_CODEC_BY_NAME | (job->sync ? GF_OUTPUT_SYNC : 0), err) ||
+	bool failed = gf_merge_open(&merge, directory, err) || gf_open_row_output(output, job, ".npy", err) ||
 	    merge_by_extension(&merge, err) || gf_output_put(output, &merge.out, err) ||
 	    gf_output_commit(output, err);
 
+	if (!failed)
+		gf_warn_of_output_name(job, merged_extension(&merge), false);
 	gf_merge_free(&merge);
 	return failed ? -1 : 0;
 }

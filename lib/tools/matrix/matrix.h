@@ -10,7 +10,7 @@ struct gf_matrix_job {
 	uint64_t block_size;
 	bool lenient, cells;
 	bool force;
-	const struct gf_codec *codec;
+	struct gf_compression compression;
 	uint64_t max_parts; /* from 1 to GF_MAX_PARTS */
 };
 

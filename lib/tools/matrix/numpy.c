@@ -46,7 +46,7 @@ int gf_split_numpy(struct gf_split *split, struct gf_error *err)
 	struct array array = {.grid = grid};
 	char layout[16];
 
-	if (read_header(split->first, &array.whole, err))
+	if (read_header(split->run.reader.stream, &array.whole, err))
 		return -1;
 	snprintf(layout, sizeof layout, "b%u", array.whole.dtype.size);
 	split->run.job->input.layout = layout;

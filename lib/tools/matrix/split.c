@@ -9,12 +9,8 @@ struct splitting {
 
 int gf_split_open(struct gf_split *split, struct gf_error *err)
 {
-	struct gf_job *job = split->run.job;
-	struct gf_stream *first = split->first;
-
-	split->first = NULL;
-	split->name = first->name;
-	return gf_reader_open(&split->run.reader, &job->input, first, &job->progress, err);
+	split->name = split->run.reader.stream->name;
+	return gf_reader_open(&split->run.reader, split->run.job, err);
 }
 
 int gf_split_create_parts(struct gf_split *split, const char *name, uint64_t line,

@@ -10,7 +10,7 @@
 /* Starts as zeros, but for the run's job. It must not move. */
 struct gf_split {
 	struct gf_run run;
-	struct gf_stream *first; /* the first input, decoded and only looked at; the reader takes it over */
+
 	struct gf_parts parts;
 	uint64_t items; /* so far */
 	/* Where the input starts and, after the pass, where it has ended. In binary a line is a value. */

@@ -165,7 +165,7 @@ static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 	                                         : gf_directory_stage(&job->files.fanout.directory,
 	                                               common->output, options->force, common->sync, err))
 		return -1;
-	return gf_part_files_open(&job->files, common, options->codec, err);
+	return gf_part_files_open(&job->files, common, options->compression, err);
 }
 
 static int route_rows(struct gf_partitioner *job, struct gf_error *err)

@@ -34,8 +34,8 @@ struct gf_partition_job {
 	const char *filter;
 	uint64_t jobs;
 	bool force;
-	const struct gf_codec *codec; /* or NULL */
-	uint64_t max_parts;           /* at most GF_MAX_PARTS if they are files */
+	struct gf_compression compression;
+	uint64_t max_parts; /* at most GF_MAX_PARTS if they are files */
 };
 
 GF_MUST_USE int gf_partition(struct gf_job *, const struct gf_partition_job *, struct gf_error *err);

@@ -243,8 +243,8 @@ static struct gf_printing printing_for(const struct gf_partitioner *job)
 {
 	const struct gf_partition_job *options = job->options;
 	bool sorts = options->split <= GF_BY_QUANTILES && options->destination == GF_TO_DIRECTORY &&
-	    !options->hive && !job->files.fanout.codec && job->fixed_parts <= GF_MOST_PRINTED_PARTS &&
-	    gf_run_copies_rows(&job->run);
+	    !options->hive && !job->files.fanout.compression.codec &&
+	    job->fixed_parts <= GF_MOST_PRINTED_PARTS && gf_run_copies_rows(&job->run);
 
 	if (options->destination == GF_TO_OUTPUT)
 		return gf_printing_for(&job->run, GF_EVERY_ROW);
