@@ -43,15 +43,24 @@ static bool uses_partials(const struct gf_groups *groups)
 	return !groups->aggregate.update || groups->aggregate.merge;
 }
 
+static int start_adding(
+    const struct level *level, struct gf_step *step, struct gf_adding *adding, struct gf_error *err)
+{
+	struct gf_groups *groups = level->job->groups;
+
+	step->found = &local_of(level, step)->found;
+	*adding = (struct gf_adding){
+	    &groups->map, step->found, step, &step->batch, &groups->aggregate, level->job->user->context};
+	return gf_found_keys_reset(step->found, step->batch.count, err);
+}
+
 static int add_batch(const struct level *level, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_groups *groups = level->job->groups;
 	struct local *local = local_of(level, step);
-	struct gf_adding adding = {
-	    &groups->map, &local->found, step, &step->batch, &groups->aggregate, level->job->user->context};
+	struct gf_adding adding;
 
-	step->found = &local->found;
-	if (gf_found_keys_reset(step->found, step->batch.count, err))
+	if (start_adding(level, step, &adding, err))
 		return -1;
 	if (!uses_partials(groups))
 		return gf_keymap_add_rows(&adding, NULL, step->batch.count, err);
@@ -127,6 +136,27 @@ static int work(void *context, struct gf_step *step, struct gf_error *err)
 	if (!level->job->groups->map.is_full || (failed && !step->fault))
 		return failed;
 	return gf_overflow_add(&level->overflow, step, step->found->records.items, err) ? -1 : failed;
+}
+
+static int settle(void *level, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_adding adding;
+
+	if (start_adding(level, step, &adding, err))
+		return -1;
+	return gf_settle_in_partials(&local_of(level, step)->partials, &adding, err);
+}
+
+/* Whether the order of a key's later rows is of no account. It settles ties between values that are ranked. */
+static bool repeats_commute(const struct grouping *job)
+{
+	const struct gf_plan *plan = &job->user->run->plan;
+	const struct gf_aggregate *aggregate = &job->groups->aggregate;
+
+	for (uint32_t i = 0; i < plan->value_count; i++)
+		if (plan->columns[gf_first_value(plan) + i].uses & 1 << GF_AS_ORDER)
+			return false;
+	return aggregate->merge && !aggregate->may_fail_at_row && !job->user->work && !job->user->commit;
 }
 
 static int commit(void *context, struct gf_step *step, struct gf_error *err)
@@ -214,6 +244,7 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 	    .wished_chunk = user->wished_chunk,
 	    .work = work,
 	    .commit = commit,
+	    .settle = repeats_commute(level->job) ? settle : NULL,
 	    .finish = finish,
 	    .close = close_step,
 	    .conclude = conclude,

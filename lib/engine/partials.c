@@ -1,5 +1,7 @@
 #include "engine/partials.h"
 
+#include <assert.h>
+
 /* Slots are mostly empty, since a key that is not in its first one costs a mispredicted branch. */
 enum { MOST_KEYS = 16 << 10, FEWEST_SLOTS = 256, MOST_SLOTS = 64 << 10, SLOTS_PER_KEY = 16 };
 enum { MOST_MEMORY = 2 << 20, INLINE_KEY = 16, IDLE_CHUNKS = 31 };
@@ -98,6 +100,7 @@ GF_HD void look_up(struct gf_partials *partials, const struct gf_adding *job, bo
 	uint8_t **records = job->found->records.items, *first = (uint8_t *)entry_at(&table, 0);
 	uint32_t *hit = table.hits.items;
 
+	assert(first);
 	for (size_t row = 0; row < batch.count; row++) {
 		struct gf_span span = batch.keys[row];
 		struct gf_text key = {
@@ -130,6 +133,17 @@ static __attribute__((noinline)) void look_up_in_chunk(struct gf_partials *table
 static __attribute__((noinline)) void look_up_anywhere(struct gf_partials *table, const struct gf_adding *job)
 {
 	look_up(table, job, true);
+}
+
+static int find_hits(struct gf_partials *table, const struct gf_adding *job, struct gf_error *err)
+{
+	uint32_t count = job->batch->count;
+
+	table->misses.count = 0;
+	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
+		return -1;
+	(job->batch->key_bytes ? look_up_anywhere : look_up_in_chunk)(table, job);
+	return 0;
 }
 
 static int add_to_keymap(struct gf_adding *job, const uint32_t *rows, uint32_t count, struct gf_error *err)
@@ -186,9 +200,8 @@ int gf_add_through_partials(struct gf_partials *table, struct gf_adding *job, st
 	}
 	if (!table->entries && open_table(table, job, err))
 		return -1;
-	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
+	if (find_hits(table, job, err))
 		return -1;
-	(job->batch->key_bytes ? look_up_anywhere : look_up_in_chunk)(table, job);
 	if (table->count == table->capacity && table->misses.count > table->hits.count)
 		table->idle_chunks = IDLE_CHUNKS;
 	if (add_to_keymap(job, table->misses.items, (uint32_t)table->misses.count, err))
@@ -196,6 +209,19 @@ int gf_add_through_partials(struct gf_partials *table, struct gf_adding *job, st
 	if (!job->aggregate->update)
 		gf_restore_records(table, job->found);
 	return update_hits(table, job, err) ? -1 : enter_misses(table, job, err);
+}
+
+int gf_settle_in_partials(struct gf_partials *table, const struct gf_adding *job, struct gf_error *err)
+{
+	struct gf_batch *batch = &job->step->batch;
+
+	if (!table->entries)
+		return 0;
+	if (find_hits(table, job, err) || update_hits(table, job, err))
+		return -1;
+	for (batch->count = 0; batch->count < table->misses.count; batch->count++)
+		batch->rows[batch->count] = batch->rows[table->misses.items[batch->count]];
+	return 0;
 }
 
 void gf_restore_records(const struct gf_partials *table, struct gf_found_keys *found)

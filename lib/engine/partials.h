@@ -21,6 +21,8 @@ struct gf_partials {
 
 /* gf_keymap_add_rows for a whole batch. The aggregate can merge, or has no update. */
 GF_MUST_USE int gf_add_through_partials(struct gf_partials *, struct gf_adding *, struct gf_error *err);
+/* A pass's `settle`: adds the rows whose keys are here, since those have appeared before them. */
+GF_MUST_USE int gf_settle_in_partials(struct gf_partials *, const struct gf_adding *, struct gf_error *err);
 /* Gives the rows that have just updated a partial state their key's record in its place. */
 void gf_restore_records(const struct gf_partials *, struct gf_found_keys *);
 /* Adds each partial state to its record's. No other thread may be at work. */

@@ -4,6 +4,7 @@
 
 #include "base/bulk.h"
 #include "engine/diagnose.h"
+#include "engine/sift.h"
 #include "engine/spill.h"
 #include "schema/plan.h"
 
@@ -44,8 +45,8 @@ static int prepare(void *context, void *state, struct gf_error *err)
 		if (!(step->worker = pass->session->open(pass->session, err)))
 			return -1;
 	}
-	if (!pass->source && pass->run->reader.decodes)
-		gf_prefetch(&pass->run->reader.prefetcher, NULL);
+	if (gf_work_ahead(step, err))
+		return -1;
 	step->block_size = chosen ? chosen : block_size_for(pass, step);
 	step->memory = step->worker->buffer(step->worker, gf_reader_memory_for(step->block_size), err);
 	return step->memory ? 0 : -1;

@@ -59,6 +59,11 @@ struct gf_pass {
 	 */
 	gf_step_call *work;
 	gf_step_call *commit;
+	/*
+	 * For a step that is out of order, and has no ticket: deals with the rows whose order does not matter,
+	 * and takes them out of the batch's `rows`. The others come again in order.
+	 */
+	gf_step_call *settle;
 	/* For each step's memory, when no thread is at work: `finish` only if nothing has failed. */
 	gf_step_call *finish;
 	void (*close)(void *context, struct gf_step *);
