@@ -1,6 +1,4 @@
 /* Whole commands on any input. Tiny chunks without vectors must give the same bytes, or the same message. */
-#include <ctype.h>
-
 #include "harness.h"
 #include "tools/build/build.h"
 #include "tools/partition/partition.h"
@@ -64,11 +62,7 @@ static void run(struct gf_text input, bool tiny, struct gf_buffer *result)
 	job.skip_bad_rows = choice & 1;
 	job.chunk_size = tiny ? 1 + choice / 2 : 1 << 16;
 	close_job(&job, command(&job, &err), &err);
-	/* Damage to encoded input may be met before a bad row or after it. No magic starts with a small letter.
-	 */
-	bool plain = !dialect.encoding && input.size && islower(*input.bytes);
-
-	EXPECT(gf_buffer_printf(result, &err, "%d %s\n", err.status, plain ? err.message : "") == 0);
+	EXPECT(gf_buffer_printf(result, &err, "%d %s\n", err.status, err.message) == 0);
 	take_file("output", result);
 }
 
