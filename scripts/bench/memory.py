@@ -12,6 +12,8 @@ STREAMING = {
     "top": Command("gtopk -n 100 -k 4 fact.tsv"),
     "top from a pipe": Command("cat fact.tsv | gtopk -n 100 -k 4"),
     "top-gzip": Command("gtopk -n 100 -k 4 fact.tsv.gz"),
+    "count-days": Command("gtopk --count -k 3 days/*"),
+    "filter-days": Command("gpartition --where 4>500 -o out.zst days/*"),
     "top-binary": Command("gtopk -b u32,f32 -n 100 -k 2 kv.bin"),
     "filter": Command("gpartition --where '4>500' -f 1,2,4 fact.tsv"),
     "10,000 totals": Command("gtopk --sum 4 --mean 4 --min 4 --max 4 --count -k 2 -n all few-keys.tsv"),

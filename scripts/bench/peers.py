@@ -79,6 +79,8 @@ PEERS: dict[str, tuple[list[str], Callable[[list[str]], None], list[str]]] = {
     "tinycdb": (["cdb", "-h"], _from_debian, ["tinycdb", "libcdb1"]),
     "mawk": (["mawk", "-W", "version"], _from_debian, ["mawk"]),
     "igzip": (["igzip", "--version"], _from_debian, ["isal", "libisal2"]),
+    "pigz": (["pigz", "--version"], _from_debian, ["pigz"]),
+    "zstd": (["zstd", "--version"], _from_conda, ["zstd"]),
 }
 
 

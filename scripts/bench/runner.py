@@ -17,6 +17,7 @@ import peers
 from workload import HOME, ROWS, Workload
 
 OUR_PROGRAMS = {"ghash-build", "ghash-query", "gtopk", "gpartition"}
+OUTPUTS = ("out", "out.gz", "out.zst")
 SAMPLE_SECONDS = 0.001
 
 Processes = list[subprocess.Popen[bytes]]
@@ -49,8 +50,8 @@ def _on_cores(count: int | None) -> Iterator[None]:
 @dataclass(frozen=True)
 class Runner:
     """A command is words and `|`, quoted as in sh. It names the workload's files as if they lay in its
-    folder, and writes to standard output or to `out`, both of which last until the next run.
-    FIRST_USER stands for the user in the first fact."""
+    folder, and writes to standard output or to one of OUTPUTS, which last until the next run.
+    FIRST_USER stands for the user in the first fact, and `days/*` for that folder's files."""
 
     programs: Path
     workload: Workload
@@ -65,12 +66,12 @@ class Runner:
 
     @property
     def result(self) -> Path:
-        return self.folder / "out" if (self.folder / "out").exists() else self.folder / "stdout"
+        return self.folder / next((name for name in OUTPUTS if (self.folder / name).exists()), "stdout")
 
     def warm(self, command: str) -> None:
         """Brings a command's inputs into the page cache."""
         for name in inputs(command):
-            subprocess.run(["cat", self.workload.path(name)], stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(["cat", *self.workload.files(name)], stdout=subprocess.DEVNULL, check=True)
 
     def seconds(self, command: str) -> float:
         self._discard_result()
@@ -90,19 +91,21 @@ class Runner:
         return max(samples)
 
     def convert_result(self, command: str) -> None:
-        """Replaces `out` by what a command prints."""
+        """Replaces the output file by what a command prints."""
         self._execute(command)
-        (self.folder / "out").unlink()
+        self.result.unlink()
 
     def _discard_result(self) -> None:
         if self.result.is_dir():
             shutil.rmtree(self.result)
-        for name in ("out", "stdout"):
+        for name in (*OUTPUTS, "stdout"):
             (self.folder / name).unlink(missing_ok=True)
 
     def _stages(self, command: str) -> list[list[str]]:
         if "FIRST_USER" in command:
             command = command.replace("FIRST_USER", self.workload.first_user())
+        if "days/*" in command:
+            command = command.replace("days/*", " ".join(f"days/{f.name}" for f in self.workload.files("days")))
         runs = itertools.groupby(shlex.split(command), lambda word: word == "|")
         return [self._resolve(*words) for is_pipe, words in runs if not is_pipe]
 

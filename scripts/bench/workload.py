@@ -14,6 +14,7 @@ HOME = ROOT / "build" / "bench"
 ROWS = {
     "fact.tsv": 10_000_000,
     "fact.tsv.gz": 10_000_000,
+    "days": 10_000_000,
     "fact.csv": 10_000_000,
     "dim.tsv": 1_000_000,
     "dim.csv": 1_000_000,
@@ -31,6 +32,7 @@ ROWS = {
     "all-equal.tsv": 4_000_000,
     "few-keys.tsv": 4_000_000,
 }
+DAYS = 32  # files in that folder
 
 
 def generator() -> Path:
@@ -53,18 +55,33 @@ class Workload:
     def path(self, name: str) -> Path:
         program = generator()
         path = HOME / "data" / ("" if self.scale == 1 else f"scale-{self.scale:g}") / name
-        if not path.exists():
+        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
             self._generate(program, path)
         return path
 
+    def files(self, name: str) -> list[Path]:
+        path = self.path(name)
+        return sorted(path.iterdir()) if path.is_dir() else [path]
+
     def size(self, name: str) -> int:
-        return self.path(name).stat().st_size
+        return sum(file.stat().st_size for file in self.files(name))
 
     def first_user(self) -> str:
         with self.path("fact.tsv").open() as facts:
             return facts.readline().split("\t")[1]
 
+    def _split_into_days(self, folder: Path) -> None:
+        facts, partial = self.path("fact.tsv"), folder.with_name(folder.name + ".partial")
+        print(f"generating {folder.relative_to(ROOT)}", file=sys.stderr)
+        partial.mkdir(exist_ok=True)
+        command = ["split", "-d", "-n", f"l/{DAYS}", "--filter=gzip -6 -n >$FILE.tsv.gz", str(facts), ""]
+        subprocess.run(command, cwd=partial, check=True)
+        partial.rename(folder)
+
     def _generate(self, program: Path, path: Path) -> None:
+        if path.name == "days":
+            self._split_into_days(path)
+            return
         if path.suffix == ".gz":
             command = ["gzip", "-6", "-n", "-c", str(self.path(path.stem))]
         else:
