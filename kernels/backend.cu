@@ -65,7 +65,7 @@ static size_t forecast_results(const gf_gpu_worker *worker)
 	size_t most = (size_t)(worker->card.data + worker->card.capacity - (uint8_t *)args->tally);
 	size_t size = worker->last_results * args->chunk.size / worker->last.chunk;
 
-	if (worker->ending == GF_TOTALLED || worker->has_floor)
+	if ((worker->ending == GF_TOTALLED && !gf_gpu_prints(worker)) || worker->has_floor)
 		size = worker->has_floor ? args->task.group_limit * (2 + args->layout.fields) * sizeof(uint64_t)
 		                         : 0;
 	else if (worker->last_results == 0)
@@ -88,8 +88,8 @@ static int start(gf_gpu_worker *worker)
 	if (gf_gpu_upload(worker) || gf_gpu_scan(worker) || gf_gpu_evaluate(worker) || gf_gpu_reduce(worker) ||
 	    gf_gpu_gather(worker))
 		return -1;
-	if ((worker->ending == GF_PRINTED && gf_gpu_print(worker)) ||
-	    (worker->ending == GF_TOTALLED && gf_gpu_total(worker)))
+	if ((worker->ending == GF_TOTALLED && gf_gpu_total(worker)) ||
+	    (gf_gpu_prints(worker) && gf_gpu_print(worker)))
 		return -1;
 	return download(worker, forecast_results(worker));
 }
@@ -107,7 +107,9 @@ static gf_ending ending_for(const gf_gpu_worker *worker)
 
 	if (shared->session.hand_over && !__atomic_load_n(&shared->has_refused, __ATOMIC_RELAXED))
 		return GF_TOTALLED;
-	return shared->task.printing.method && !worker->plain_chunks ? GF_PRINTED : GF_GATHERED;
+	return shared->task.printing.method && shared->task.kind != GF_TASK_KEYS && !worker->plain_chunks
+	    ? GF_PRINTED
+	    : GF_GATHERED;
 }
 
 static int submit(gf_worker *base, const gf_chunk *chunk, const gf_cutoff *cutoff, gf_error *err)

@@ -81,7 +81,7 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	    arrays.weights || tally.is_totalled ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count : 0;
 	batch.floor = tally.floor;
 	batch.is_totalled = tally.is_totalled;
-	batch.printed = worker->ending == GF_PRINTED ? arrays.bytes : nullptr;
+	batch.printed = gf_gpu_prints(worker) ? arrays.bytes : nullptr;
 	batch.printed_size = (uint32_t)tally.printed_size;
 	batch.printed_rows = tally.printed_rows;
 	batch.printed_parts = arrays.parts;

@@ -158,6 +158,9 @@ int gf_gpu_prepare(gf_gpu_worker *worker)
 	worker->last = worker->last.chunk ? worker->last : sample(worker);
 	gf_demand wanted = forecast(worker);
 
+	/* A chunk that has been totalled cannot be started again, so all of its rows must have room. */
+	if (worker->ending == GF_TOTALLED && task->printing.method)
+		wanted.printed = chunk->size;
 	if (make_room(worker, wanted))
 		return -1;
 	args->task.reduction = worker->ending == GF_TOTALLED ? GF_LINK_REPEATS

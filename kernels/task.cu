@@ -155,7 +155,6 @@ static int upload_table(gf_queue queue, gf_gpu_session *shared)
 	shared->task.index.file = nullptr;
 	if (size > free_memory / 2 && size + for_workers > free_memory) {
 		shared->task.kind = GF_TASK_KEYS;
-		shared->task.printing.method = GF_NO_PRINTING;
 		return gf_blocks_trust(task->blocks, 0, size, queue.err);
 	}
 	/* The lanes must not overtake the clearing. */

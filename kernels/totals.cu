@@ -33,8 +33,8 @@ GF_DEVICE gf_span field_of(const gf_kernel_args &args, gf_kept_total total, uint
 /* A row and an addend must be short, and an extreme must be short and settled by one word. */
 GF_DEVICE bool is_fit(const gf_kernel_args &args, uint32_t number)
 {
-	bool fit =
-	    args.task.totalling.kept_row != GF_KEEPS_ROW || args.draft.rows[number].size <= GF_LONGEST_WALK;
+	bool fit = gf_size_as_read(&args.chunk, args.draft.rows[number]) <= GF_LONGEST_WALK ||
+	    (args.task.totalling.kept_row != GF_KEEPS_ROW && !args.task.printing.method);
 
 	for (uint32_t i = 0; i < args.task.totalling.count; i++) {
 		gf_kept_total total = args.task.totalling.totals[i];
@@ -107,7 +107,7 @@ GF_DEVICE gf_kept_key put_key(const gf_kernel_args &args, uint32_t number, uint8
 
 	if (args.task.totalling.kept_row == GF_KEEPS_SPELLING)
 		sink_spelling(&sink, args, number);
-	else
+	else if (args.task.totalling.kept_row != GF_KEEPS_KEY)
 		sink_stored_row(&sink, args, number);
 	return {
 	    (uint32_t)(gf_whole_words(sizeof(gf_kept_key) + args.task.totalling.state_size + sink.size) / 8),
@@ -189,10 +189,14 @@ GF_KERNEL add_keys(
 	uint64_t added = growth(args, places, number),
 	         before = tiles[blockIdx.x] + gf_scan_block<gf_sum>(added);
 
+	uint32_t slot = added ? (uint32_t)(args.draft.values[number] >> 32) : 0;
+
+	/* Hashes have done their work, and a row with a new key is printed as a hit. */
+	if (gf_is_kept(args, number))
+		args.draft.values[number] = added;
 	if (!added || !args.tally->is_totalled)
 		return;
-	uint32_t place = 1 + args.tally->before.words + gf_low_count(before),
-	         slot = (uint32_t)(args.draft.values[number] >> 32);
+	uint32_t place = 1 + args.tally->before.words + gf_low_count(before);
 
 	for (uint32_t i = 1; i < gf_low_count(added); i++)
 		table.entries[place + i] = 0;

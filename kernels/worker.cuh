@@ -114,7 +114,7 @@ struct gf_votes {
 };
 
 /* What becomes of a chunk's good rows. */
-enum gf_ending { GF_GATHERED, GF_PRINTED, GF_TOTALLED };
+enum gf_ending { GF_GATHERED, GF_PRINTED, GF_TOTALLED /* and printed, if the task asks for both */ };
 
 /* All that the row kernels know of a chunk. Its pointers lead to the card. */
 struct gf_kernel_args {
@@ -244,6 +244,11 @@ struct gf_gpu_worker {
 	gf_memory<GF_PAGEABLE> input, output, amended; /* for what the slot cannot hold */
 	gf_buffer amended_keys;
 };
+
+static inline bool gf_gpu_prints(const gf_gpu_worker *worker)
+{
+	return worker->ending != GF_GATHERED && worker->task->printing.method;
+}
 
 gf_session *gf_gpu_begin(gf_backend *, const gf_task *, gf_error *err);
 gf_worker *gf_gpu_open_worker(gf_session *, gf_error *err);

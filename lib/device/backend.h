@@ -57,7 +57,7 @@ struct gf_task {
 
 	/* What a back end may finish by itself, in a chunk that has no bad row or whose bad rows are skipped.
 	 */
-	struct gf_printing printing;
+	struct gf_printing printing; /* KEYS: only along with totalling, and a hit is a row with a new key */
 	struct gf_totalling totalling;
 	bool skips_bad_rows;
 

@@ -37,6 +37,7 @@ struct gf_kept_total {
 /* What is kept of a key's first row. */
 enum gf_kept_row {
 	GF_KEEPS_NOTHING,  /* not even keys */
+	GF_KEEPS_KEY,      /* and no row; at the end of a pass, such keys are not handed over */
 	GF_KEEPS_SPELLING, /* a byte with the line end, and each key field after its size */
 	GF_KEEPS_ROW,      /* as a table stores it */
 	GF_KEEPS_FIELD,    /* the same, cut down to its one key field */

@@ -39,8 +39,8 @@ struct gf_aggregate {
 	int (*emit)(void *context, struct gf_error *err);
 
 	/*
-	 * Sets a key's states from those that a back end has kept by the pass's `totalling`, whose kept row stands
-	 * for `init`. Without it they have the same form: a count, or nothing.
+	 * Sets a key's states from those that a back end has kept by the pass's `totalling`, whose kept row
+	 * stands for `init`. Without it they have the same form: a count, or nothing.
 	 */
 	int (*adopt)(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err);
 

@@ -113,9 +113,11 @@ static int take_over(struct level *level, bool is_final, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
-static int conclude(void *level, struct gf_error *err)
+static int conclude(void *context, struct gf_error *err)
 {
-	return take_over(level, true, err);
+	struct level *level = context;
+
+	return level->pass.task.totalling.kept_row == GF_KEEPS_KEY ? 0 : take_over(level, true, err);
 }
 
 static int work(void *context, struct gf_step *step, struct gf_error *err)
@@ -163,7 +165,7 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 {
 	const struct grouping *job = ((struct level *)context)->job;
 
-	if (gf_keymap_commit(&job->groups->map, step->found, err))
+	if (!step->batch.printed && gf_keymap_commit(&job->groups->map, step->found, err))
 		return -1;
 	return job->user->commit ? job->user->commit(job->user->context, step, err) : 0;
 }
@@ -235,6 +237,7 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 	        .may_skip_hashes = uses_partials(groups),
 	        .reduction = groups->aggregate.reduction,
 	        .group_limit = user->task.group_limit,
+	        .printing = user->task.printing,
 	        .totalling = user->task.totalling},
 	    .source = partition,
 	    .is_uncounted = partition,

@@ -23,6 +23,6 @@ GF_MUST_USE int gf_groups_open(struct gf_groups *, struct gf_aggregate, unsigned
 /*
  * Runs the pass with its rows grouped by the plan's hashed key. Its `work`, which is optional here, sees a step
  * after the updates, with `found` set; its `spill` is for what the command holds besides the keys. Of its task,
- * only `group_limit` and `totalling` count.
+ * only `group_limit`, `totalling` and `printing` count.
  */
 GF_MUST_USE int gf_group_by(struct gf_groups *, const struct gf_pass *, struct gf_error *err);

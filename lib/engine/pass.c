@@ -348,8 +348,9 @@ static void advise_back_end(const struct gf_run *run, struct gf_task *task)
 {
 	bool decodes = run->reader.decodes;
 
-	if (run->output.compression.codec)
-		task->printing.method = GF_NO_PRINTING;
+	/* Rows that are totalled but not printed would be lost. */
+	if (run->output.compression.codec && task->printing.method)
+		task->printing.method = task->totalling.kept_row = 0;
 	task->skips_bad_rows = run->job->skip_bad_rows;
 	task->threads = run->job->threads;
 	task->input_size = decodes ? 0 : run->job->progress.total;

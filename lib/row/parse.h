@@ -158,6 +158,11 @@ GF_HD bool gf_is_text_type(unsigned type)
 	return type == GF_STR || type == GF_BYTES;
 }
 
+GF_HD bool gf_is_layout_type(unsigned type)
+{
+	return type >= GF_SIGNED;
+}
+
 GF_HD bool gf_is_time_type(unsigned type)
 {
 	return type >= GF_TIME && type <= GF_EPOCH_MS;

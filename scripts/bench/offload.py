@@ -1,4 +1,4 @@
-"""How much work the CUDA back end leaves to the host, on the stand-in at a card's sizes. These are no GPU figures."""
+"""How much work the CUDA back end leaves to the host, on the stand-in at a card's sizes."""
 
 import hashlib
 import statistics
@@ -11,7 +11,7 @@ from runner import CommandError, Runner, inputs
 from table import Table, size, verdict
 from workload import HOME, ROOT
 
-PROGRAMS = HOME / "simt/simt-real/bin"
+ACCOUNTED = f"env SIMT_USAGE_FILE=usage {HOME}/simt/simt-real/bin"
 MOST_WAITS = 140  # for each GiB
 MOST_ALLOCATIONS = 20
 MOST_PINNED = 64 << 20
@@ -42,14 +42,14 @@ def _read_usage(runner: Runner) -> dict[str, int]:
 
 
 def _usage(runner: Runner, job: Job, options: str) -> dict[str, int]:
-    runner.seconds(f"env SIMT_USAGE_FILE=usage {PROGRAMS}/{job.command} {options}")
+    runner.seconds(f"{ACCOUNTED}/{job.command} {options}")
     return _read_usage(runner)
 
 
 def _pinned(runner: Runner, job: Job) -> int:
     """On 16 threads. A pipe gets as large an arena as any file, so a few rows show it."""
     command = job.command.removesuffix(" fact.tsv")
-    runner.seconds(f"sed 1000q fact.tsv | env SIMT_USAGE_FILE=usage {PROGRAMS}/{command} --device=cuda --threads=16")
+    runner.seconds(f"sed 1000q fact.tsv | {ACCOUNTED}/{command} --device=cuda --threads=16")
     return _read_usage(runner)["pinned"]
 
 

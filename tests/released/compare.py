@@ -110,7 +110,7 @@ def agree_on_truncation(old, new):
 
 
 def without_lone_quotes(seen):
-    """A corrected result: a row that --hive cuts down to one empty field is "", where it was a lost blank line."""
+    """A corrected result: a row that --hive cuts down to one empty field is "", and not a blank line."""
     fixed = {name: re.sub(rb'(?<![^\r\n\0])""(?=[\r\n\0])', b"", data) for name, data in seen.items()}
     return {
         name: re.sub(rb"(?m)\t\d+$", b"", data) if name.endswith(".manifest.tsv") else data

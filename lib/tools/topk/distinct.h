@@ -1,6 +1,7 @@
 /*
  * --distinct. A second keymap holds each pair of a counter's address and a value, and the counters are set from
- * it at the end. When memory is short, the pairs go to a run that is sorted by hash, so equal ones meet in the merge.
+ * it at the end. When memory is short, the pairs go to a run that is sorted by hash, so equal ones meet in the
+ * merge.
  */
 #pragma once
 
@@ -27,7 +28,8 @@ struct gf_step_pairs {
 GF_MUST_USE int gf_distinct_open(struct gf_distinct *, const struct gf_totals *, struct gf_error *err);
 
 /* For a group-by's `work`, `commit`, `close` and `spill`. */
-GF_MUST_USE int gf_distinct_add(struct gf_distinct *, struct gf_step_pairs *, struct gf_step *, struct gf_error *err);
+GF_MUST_USE int gf_distinct_add(
+    struct gf_distinct *, struct gf_step_pairs *, struct gf_step *, struct gf_error *err);
 GF_MUST_USE int gf_distinct_commit(struct gf_distinct *, const struct gf_step_pairs *, struct gf_error *err);
 void gf_step_pairs_close(struct gf_distinct *, struct gf_step_pairs *);
 GF_MUST_USE int gf_distinct_spill(struct gf_distinct *, struct gf_error *err);

@@ -20,11 +20,6 @@ static bool is_counted(const struct gf_total *total)
 	return total->kind == GF_COUNT || total->kind == GF_DISTINCT;
 }
 
-static bool is_binary(const struct gf_totals *totals)
-{
-	return gf_is_binary(&totals->run->reader.schema);
-}
-
 static uint32_t number_column(const struct gf_totals *totals, const struct gf_total *total)
 {
 	unsigned type = total->kind == GF_MEAN ? GF_FLOAT : gf_total_column(totals, total)->type;
@@ -34,7 +29,8 @@ static uint32_t number_column(const struct gf_totals *totals, const struct gf_to
 
 static struct gf_rounding rounding_of(const struct gf_totals *totals, const struct gf_total *total)
 {
-	return (struct gf_rounding){total->kind == GF_MEAN, totals->options->decimals, totals->run->plan.notation.decimal_mark};
+	return (struct gf_rounding){
+	    total->kind == GF_MEAN, totals->options->decimals, totals->run->plan.notation.decimal_mark};
 }
 
 int gf_plan_results(struct gf_totals *totals, struct gf_error *err)
@@ -52,7 +48,7 @@ int gf_plan_results(struct gf_totals *totals, struct gf_error *err)
 	if (gf_is_extreme(first->kind)) {
 		plan->notation = input->notation;
 		column = *gf_total_column(totals, first);
-	} else if (gf_is_summed(first->kind) && is_binary(totals)) {
+	} else if (gf_is_summed(first->kind) && totals->is_binary) {
 		column = *gf_layout_column(&totals->numbers, number_column(totals, first));
 	}
 	column.ascending = totals->options->ascending;
@@ -63,7 +59,8 @@ static int append_result(struct gf_buffer *out, struct result result, struct gf_
 {
 	if (gf_buffer_reserve(out, GF_VARINT_MAX + result.bytes.size, err))
 		return -1;
-	uint8_t *at = gf_put_varint(out->data + out->size, result.count + result.bytes.size * 2 + result.is_null);
+	uint8_t *at =
+	    gf_put_varint(out->data + out->size, result.count + result.bytes.size * 2 + result.is_null);
 
 	gf_copy(at, result.bytes.bytes, result.bytes.size);
 	out->size = (size_t)(at - out->data) + result.bytes.size;
@@ -81,8 +78,8 @@ static struct result take_result(const struct gf_total *total, const uint8_t **a
 	return (struct result){0, {*at - number / 2, number / 2}, number % 2};
 }
 
-static int append_binary_sum(const struct gf_totals *totals, const struct gf_total *total, const struct gf_sum *sum,
-    struct gf_buffer *out, struct gf_error *err)
+static int append_binary_sum(const struct gf_totals *totals, const struct gf_total *total,
+    const struct gf_sum *sum, struct gf_buffer *out, struct gf_error *err)
 {
 	uint32_t type = number_column(totals, total);
 	bool is_null = gf_addend_count(sum) == 0;
@@ -95,9 +92,11 @@ static int append_binary_sum(const struct gf_totals *totals, const struct gf_tot
 		is_null = isnan(nearest);
 		memcpy(&bits, &nearest, sizeof bits);
 	} else if (!gf_sum_integer(sum, type == SIGNED_SUM, &bits)) {
-		struct gf_text name = gf_column_name(&totals->run->reader.schema, gf_total_column(totals, total)->index, &room);
+		struct gf_text name =
+		    gf_column_name(&totals->run->reader.schema, gf_total_column(totals, total)->index, &room);
 
-		return gf_fail(err, "a sum of column %s does not fit in %s; sums of text do, so pipe the records through gpartition --to=tsv",
+		return gf_fail(err,
+		    "a sum of column %s does not fit in %s; sums of text do, so pipe the records through gpartition --to=tsv",
 		    gf_excerpt(name.bytes, name.size).text, type == SIGNED_SUM ? "i64" : "u64");
 	}
 	return append_result(out, (struct result){0, {(const uint8_t *)&bits, sizeof bits}, is_null}, err);
@@ -108,7 +107,7 @@ static int append_sum(const struct gf_totals *totals, const struct gf_total *tot
 {
 	uint8_t text[GF_SUM_ROOM];
 
-	if (is_binary(totals))
+	if (totals->is_binary)
 		return append_binary_sum(totals, total, sum, out, err);
 	size_t size = gf_sum_text(sum, rounding_of(totals, total), text);
 
@@ -135,16 +134,18 @@ static int append_total(const struct gf_totals *totals, const struct gf_total *t
     struct gf_buffer *out, struct gf_error *err)
 {
 	if (is_counted(total))
-		return append_result(out, (struct result){.count = *gf_total_state(total, record, const uint64_t)}, err);
+		return append_result(
+		    out, (struct result){.count = *gf_total_state(total, record, const uint64_t)}, err);
 	if (gf_is_summed(total->kind))
 		return append_sum(totals, total, gf_total_state(total, record, const struct gf_sum), out, err);
 	const struct gf_best_field *best = gf_total_state(total, record, const struct gf_extreme)->field;
 
 	return best ? append_result(out, (struct result){.bytes = {best->bytes, best->size}}, err)
-	            : append_null(gf_total_column(totals, total), is_binary(totals), out, err);
+	            : append_null(gf_total_column(totals, total), totals->is_binary, out, err);
 }
 
-int gf_append_results(const struct gf_totals *totals, const uint8_t *record, struct gf_buffer *out, struct gf_error *err)
+int gf_append_results(
+    const struct gf_totals *totals, const uint8_t *record, struct gf_buffer *out, struct gf_error *err)
 {
 	for (size_t i = 0; i < totals->list.count; i++)
 		if (append_total(totals, &totals->list.items[i], record, out, err))
@@ -162,14 +163,15 @@ bool gf_quick_rank_word(const struct gf_totals *totals, const uint8_t *record, u
 	const struct gf_total *first = totals->list.items;
 
 	/* Whether a binary sum fits must not depend on the keys that rank. */
-	if (is_binary(totals) && !totals->counts_alone)
+	if (totals->is_binary)
 		return false;
 	if (is_counted(first)) {
 		*word = count_word(*gf_total_state(first, record, const uint64_t));
 	} else if (gf_is_extreme(first->kind)) {
 		*word = gf_total_state(first, record, const struct gf_extreme)->word;
 		*word = first->kind == GF_MIN ? 0 - *word : *word;
-	} else if (!gf_sum_word(gf_total_state(first, record, const struct gf_sum), rounding_of(totals, first), word)) {
+	} else if (!gf_sum_word(
+	               gf_total_state(first, record, const struct gf_sum), rounding_of(totals, first), word)) {
 		return false;
 	}
 	*word = gf_directed(totals->ranking.columns, *word);
@@ -182,7 +184,8 @@ bool gf_rank_word(const struct gf_totals *totals, const uint8_t *results, struct
 	const uint8_t *at = results;
 	struct result result = take_result(totals->list.items, &at);
 
-	*field = (struct gf_span){(uint32_t)((size_t)(at - results) - result.bytes.size), (uint32_t)result.bytes.size};
+	*field = (struct gf_span){
+	    (uint32_t)((size_t)(at - results) - result.bytes.size), (uint32_t)result.bytes.size};
 	if (result.is_null)
 		*word = gf_null_word(plan);
 	else if (is_counted(totals->list.items))
@@ -204,16 +207,20 @@ static int print_result(const struct gf_totals *totals, const struct gf_total *t
 {
 	if (is_counted(total))
 		return gf_line_number(line, result.count, sizeof result.count, err);
-	struct gf_cell cell = {&totals->run->reader.schema, gf_total_column(totals, total)->index, result.bytes};
+	struct gf_cell cell = {
+	    &totals->run->reader.schema, gf_total_column(totals, total)->index, result.bytes};
 
 	if (gf_is_summed(total->kind))
-		cell = (struct gf_cell){is_binary(totals) ? &totals->numbers : NULL, number_column(totals, total), result.bytes};
+		cell = (struct gf_cell){
+		    totals->is_binary ? &totals->numbers : NULL, number_column(totals, total), result.bytes};
 	return result.is_null ? gf_line_null(line, cell, err) : gf_line_cell(line, cell, err);
 }
 
-int gf_print_results(const struct gf_totals *totals, struct gf_line *line, const uint8_t *results, struct gf_error *err)
+int gf_print_results(
+    const struct gf_totals *totals, struct gf_line *line, const uint8_t *results, struct gf_error *err)
 {
-	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count; total++)
+	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
+	     total++)
 		if (print_result(totals, total, line, take_result(total, &results), err))
 			return -1;
 	return 0;

@@ -158,7 +158,7 @@ int gf_sum_add(struct gf_sum *sum, uint64_t word, const struct gf_plan *plan, co
 {
 	struct gf_value value;
 
-	if (lengthen(sum, plan->dialect.format == GF_BINARY, arena, err))
+	if (lengthen(sum, gf_is_layout_type(column->type), arena, err))
 		return -1;
 	sum->tag += 1 << GF_SCALE_BITS;
 	if (word != GF_ADDEND_LARGE)

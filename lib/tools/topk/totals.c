@@ -35,7 +35,7 @@ static int check_addends(enum gf_total_kind kind, const struct gf_schema *schema
 		return 0;
 	return gf_fail_usage(err, "--%s: column %s is no number%s", gf_total_words[kind],
 	    gf_excerpt(name.bytes, name.size).text,
-	    gf_is_binary(schema) ? " in the layout" : " under its type; use num, size, money, i32 or i64");
+	    column->type == GF_BYTES ? " in the layout" : " under its type; use num, size, money, i32 or i64");
 }
 
 /* Totals that read a field in the same way share its column of the plan. */
@@ -87,6 +87,7 @@ static int add_columns(struct gf_totals *totals, struct gf_run *run, enum gf_tot
 	for (size_t i = 0; !failed && i < found.count; i++) {
 		struct gf_total total = {.kind = kind};
 
+		totals->is_binary = gf_is_layout_type(found.items[i].type);
 		found.items[i].uses = 1 << (gf_is_summed(kind) ? GF_AS_ADDEND : GF_AS_ORDER);
 		failed = (gf_is_summed(kind) && check_addends(kind, schema, &found.items[i], err)) ||
 		    find_value_column(&run->plan, found.items[i], &total.value_column, err) ||
@@ -116,9 +117,6 @@ int gf_totals_plan(struct gf_totals *totals, struct gf_run *run, struct gf_error
 {
 	const struct gf_topk_job *options = totals->options;
 
-	if (options->decimals >= 0 && gf_is_binary(&run->reader.schema))
-		return gf_fail_usage(
-		    err, "--decimals does not apply to binary records, whose sums are binary numbers");
 	for (size_t i = 0, start = 0; i < options->total_count; start = totals->ref_ends.items[i++]) {
 		struct gf_columns list = totals->refs;
 		enum gf_total_kind kind = options->totals[i].kind;
@@ -129,6 +127,9 @@ int gf_totals_plan(struct gf_totals *totals, struct gf_run *run, struct gf_error
 		                     : add_columns(totals, run, kind, &list, err))
 			return -1;
 	}
+	if (options->decimals >= 0 && totals->is_binary)
+		return gf_fail_usage(
+		    err, "--decimals does not apply to binary records, whose sums are binary numbers");
 	sort_by_column(totals);
 	return gf_plan_results(totals, err);
 }

@@ -29,6 +29,7 @@ struct gf_totals {
 	const struct gf_total *count;
 	uint32_t state_size;
 	bool counts_alone, has_distinct;
+	bool is_binary;           /* their columns have the types of a layout, and so do their results */
 	struct gf_plan ranking;   /* has the first total's result as its one ordering column */
 	struct gf_schema numbers; /* the types that sums of binary numbers have */
 };

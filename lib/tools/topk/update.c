@@ -199,8 +199,7 @@ int gf_totals_merge(const struct gf_totals *totals, uint8_t *record, const uint8
 			*(uint64_t *)state += *(const uint64_t *)other;
 		if (gf_is_extreme(total->kind))
 			merge_extremes(totals, total, state, other);
-		if (gf_is_summed(total->kind) &&
-		    gf_sum_merge(state, other, gf_is_binary(&totals->run->reader.schema), arena, err))
+		if (gf_is_summed(total->kind) && gf_sum_merge(state, other, totals->is_binary, arena, err))
 			return -1;
 	}
 	return 0;
@@ -215,11 +214,10 @@ struct gf_totalling gf_totalling_for(const struct gf_totals *totals, uint64_t li
 	    [GF_MAX] = GF_KEPT_MAX};
 	const struct gf_topk_job *options = totals->options;
 	enum gf_total_kind first = totals->list.items->kind;
-	/* Whether a binary sum fits is checked for every key. */
-	bool needs_all = gf_is_binary(&totals->run->reader.schema) && !totals->counts_alone;
+	/* Whether a binary sum fits is checked for every key, so all must come back. */
 	struct gf_totalling kept = {GF_KEEPS_SPELLING, .memory = totals->run->job->memory / 4,
-	    .limit = needs_all ? 0 : limit, .is_mean = first == GF_MEAN, .ascending = options->ascending,
-	    .nulls_first = options->nulls == GF_NULLS_FIRST,
+	    .limit = totals->is_binary ? 0 : limit, .is_mean = first == GF_MEAN,
+	    .ascending = options->ascending, .nulls_first = options->nulls == GF_NULLS_FIRST,
 	    .first_wins = first == GF_COUNT && options->ties == GF_TIES_FIRST};
 
 	if (totals->has_distinct || totals->list.count > GF_MOST_KEPT_TOTALS)
@@ -252,8 +250,8 @@ int gf_totals_adopt(const struct gf_totals *totals, uint8_t *record, const uint8
 			*(uint64_t *)state = gf_load64(states);
 			states += sizeof(uint64_t);
 		} else if (gf_is_summed(total->kind)) {
-			if (gf_sum_adopt(state, (const struct gf_kept_sum *)states,
-			        gf_is_binary(&totals->run->reader.schema), arena, err))
+			if (gf_sum_adopt(
+			        state, (const struct gf_kept_sum *)states, totals->is_binary, arena, err))
 				return -1;
 			states += sizeof(struct gf_kept_sum);
 		} else {
