@@ -30,8 +30,8 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 	uint32_t *out = grid->marks, width = grid->width, size = chunk->size;
 	uint64_t *bits = grid->bits, faults = 0, every_row = 0, last_end = 1, last_return = 0;
 	/* For each number of marks into a row: which of the next marks end rows. */
-	uint64_t endings[GF_WIDEST_GRID];
-	uint8_t remainders[GF_WIDEST_GRID + 64];
+	uint64_t endings[GF_WIDEST_GRID] = {0};
+	uint8_t remainders[GF_WIDEST_GRID + 64] = {0};
 	__m512i base = _mm512_setzero_si512();
 
 	for (uint32_t i = 0; i < 64; i += width)

@@ -156,7 +156,7 @@ static int add_float(
 int gf_sum_add(struct gf_sum *sum, uint64_t word, const struct gf_plan *plan, const struct gf_column *column,
     struct gf_text field, struct gf_arena *arena, struct gf_error *err)
 {
-	struct gf_value value;
+	struct gf_value value = {0};
 
 	if (lengthen(sum, gf_is_layout_type(column->type), arena, err))
 		return -1;
@@ -306,7 +306,7 @@ static int decimals_for(const struct gf_sum *sum, struct gf_rounding rounding)
 static size_t write_long(const struct gf_sum *sum, struct gf_rounding rounding, uint8_t *out)
 {
 	int decimals = decimals_for(sum, rounding), count = 0;
-	uint8_t digits[2 * REACH * LIMB_DIGITS];
+	uint8_t digits[2 * REACH * LIMB_DIGITS] = {0};
 	struct magnitude number;
 
 	find_magnitude(sum, false, &number);
