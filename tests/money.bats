@@ -40,3 +40,11 @@ worth() {
 	fails 1 '*the type :money' gtopk --tsv --sum 1 <<<'$1,200'
 	fails 1 '*add --decimal-comma' gtopk --tsv --sum 1:money <<<'1.200,50 €'
 }
+
+@test "a plus may come before the symbol, as the only sign" {
+	worth 1200.50 '+$1,200.50'
+	worth 5 '$+5'
+	for text in + ++5 +-5 +5- '+$-5' '+$+5' '+(5)'; do
+		fails 1 '*is not an amount of money*' gtopk --tsv --sum 1:money <<<"$text"
+	done
+}

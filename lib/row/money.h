@@ -43,19 +43,20 @@ GF_HD bool gf_parse_money(
 {
 	uint8_t comma = notation->decimal_mark == '.' ? ',' : '.';
 	const uint8_t *last_group = NULL;
-	bool negative = gf_strip_minus(&at, &end);
+	bool negative = gf_strip_minus(&at, &end), positive = !negative && at < end && *at == '+';
 
+	at += positive;
 	gf_trim(&at, &end);
 	gf_strip_symbol(&at, &end);
 	gf_trim(&at, &end);
-	negative = negative || gf_strip_minus(&at, &end);
+	negative = negative || (!positive && gf_strip_minus(&at, &end));
 	for (const uint8_t *byte = at; byte < end; byte++)
 		last_group = *byte == comma ? byte + 1 : last_group;
 	if (last_group &&
 	    (end - last_group < 3 || !gf_is_digit(last_group[1]) || !gf_is_digit(last_group[2]) ||
 	        (end - last_group > 3 && gf_is_digit(last_group[3]))))
 		return false;
-	if (negative && at < end && (*at == '-' || *at == '+'))
+	if ((negative || positive) && at < end && (*at == '-' || *at == '+'))
 		return false;
 	if (gf_parse_decimal(
 	        at, end, notation->decimal_mark, last_group ? comma : notation->thousands, value) != end)
