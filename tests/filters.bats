@@ -415,3 +415,12 @@ orders() {
 	fails 1 '(stdin):3: *' ghash-query -q t.ght <<<$'1\n2\nx'
 	fails 1 '*--min-rows*' ghash-query -q --min-rows=2 t.ght <<<2
 }
+
+@test "a bound in another notation is never sent to :str, whose order would be wrong" {
+	for pair in '1,000|-1200.5' '1,5|-1200.5' '5%|-1200.5' '31.01.2024|2024-01-31' '2024-02|:month' \
+		'1.5G|:size' '1 and 1<3|repeat the option' '|give one'; do
+		fails 2 "--where: *${pair#*|}*" gpartition --where "1>${pair%|*}" <<<1
+		never_said '*:str*'
+	done
+	fails 2 '--where: *:str to compare text' gpartition --where '1>b' <<<1
+}

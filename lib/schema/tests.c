@@ -195,6 +195,27 @@ static int add_typed_operand(struct making *job)
 	return add_operand(job, operand, &value);
 }
 
+/* Why an untyped value has no order. Text order would be wrong for a number or a time in another notation. */
+static const char *advise_on_bound(struct making *job)
+{
+	const uint8_t *text = job->text.data, *end = text + job->text.size;
+	const uint8_t *after_digits = gf_pass_digits(text, end);
+
+	if (text == end)
+		return "give one to compare with";
+	if (strpbrk(job->parsed->value, "=<>"))
+		return "a test has one operator, so repeat the option for another";
+	if (is_value_of(job, GF_SIZE))
+		return "give the column the type :size";
+	if (is_value_of(job, GF_DMY) || is_value_of(job, GF_MDY))
+		return "write a date as 2024-01-31";
+	if (after_digits - text == 4 && end - text == 7 && *after_digits == '-')
+		return "give the column the type :month to compare months";
+	if (is_value_of(job, GF_MONEY) || (after_digits > text && after_digits < end && *after_digits == ','))
+		return "write a number as -1200.5, however the input has it";
+	return "give the column the type :str to compare text";
+}
+
 static int add_value(struct making *job)
 {
 	struct gf_value value;
@@ -205,8 +226,9 @@ static int add_value(struct making *job)
 	if (!job->is_typed && job->test.passing != GF_EQUAL) {
 		job->test.column.type = is_value_of(job, GF_NUM) ? GF_NUM : GF_TIME;
 		if (!is_value_of(job, job->test.column.type))
-			return fail_value(job,
-			    "is neither a number nor a time; give the column a type, such as :str or :size");
+			return gf_fail_usage(job->err, "%s: %s is neither a number nor a time; %s",
+			    job->parsed->option, gf_excerpt(job->text.data, job->text.size).text,
+			    advise_on_bound(job));
 	}
 	if (add_typed_operand(job))
 		return -1;
