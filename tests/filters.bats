@@ -416,6 +416,13 @@ orders() {
 	fails 1 '*--min-rows*' ghash-query -q --min-rows=2 t.ght <<<2
 }
 
+@test "a bound may be the value that --null names" {
+	prints '2\n' gpartition --where '1>-1' --null=-1 <<<$'-1\n2\n-3'
+	prints '-3\n' gpartition --where '1:i32<=0' --null=0 <<<$'0\n2\n-3'
+	put f '\000\002'
+	prints '2\n' gpartition -b u8 --where '1>=0' --null=0 --to=tsv f
+}
+
 @test "a bound in another notation is never sent to :str, whose order would be wrong" {
 	for pair in '1,000|-1200.5' '1,5|-1200.5' '5%|-1200.5' '31.01.2024|2024-01-31' '2024-02|:month' \
 		'1.5G|:size' '1 and 1<3|repeat the option' '|give one'; do

@@ -263,12 +263,13 @@ int gf_tests_find(struct gf_tests *tests, struct gf_plan *plan, const struct gf_
 	    &tests->columns, &(struct gf_lookup){schema, where, plan->ragged, GF_STR, false}, &found, err);
 
 	gf_plan_start_for_option(&job.plan);
-	job.plan.notation = plan->notation;
-	job.plan.notation.decimal_mark = '.';
-	job.plan.notation.thousands = 0;
 	tests->tests.count = tests->operands.count = tests->words.count = 0;
 	for (size_t i = 0; !failed && i < found.count; i++) {
 		job.parsed = &tests->parsed.items[i];
+		/* A bound is a value even if --null names it, as in v>0 with --null=0. */
+		job.plan.notation = job.parsed->passing == GF_EQUAL ? plan->notation : (struct gf_notation){0};
+		job.plan.notation.decimal_mark = '.';
+		job.plan.notation.thousands = 0;
 		job.is_typed = tests->columns.refs.items[i].typed || gf_is_binary(schema);
 		gf_plan_require(plan, found.items[i].index);
 		failed = add_test(&job, found.items[i]);
