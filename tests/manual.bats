@@ -120,6 +120,18 @@ declared_to_zsh() {
 	[[ $(completed_by_fish ghash-query --join=l) == --join=left ]]
 }
 
+@test "a column's type is completed after its colon" {
+	[[ $(completed_by_bash gtopk --sum amount : mone) == money ]]
+	[[ $(completed_by_bash gtopk --key = ts : epoch : mi) == minute ]]
+	[[ -z $(completed_by_bash gtopk --sum mone) && -z $(completed_by_bash gtopk --columns a : mone) ]]
+	[[ $(completed_by_fish gtopk --sum amount:mone) == amount:money ]]
+	[[ $(completed_by_fish gtopk --key=a,b:mone) == --key=a,b:money ]]
+	completed_by_bash gtopk -k 1 : | diff - <(completed_by_fish gtopk -k 1: | cut -c 3-)
+	for word in $(completed_by_bash gtopk -k 1 :); do
+		gtopk -k "1:$word" </dev/null
+	done
+}
+
 @test "--help starts with examples, and fits two screens" {
 	for tool in "${TOOLS[@]}"; do
 		"$tool" --help >help

@@ -8,12 +8,16 @@ function bash_option(    names) {
 		print "\t" names ") return ;;"
 	else if (choices)
 		print "\t" names ") words='" choices "' ;;"
+	else if (is_typed)
+		print "\t" names ") compopt +o default; [[ $colon ]] && words='" types "' ;;"
 	else if (value)
 		print "\t" names ") compopt +o default; return ;;"
 }
 
 function zsh_option(    action) {
 	action = !value ? "" : value == "FILE" ? ":file:_files" : choices ? ":choice:(" choices ")" : ":" value ": "
+	if (is_typed)
+		action = ":" value ":{compset -P \"*\\:\" && compadd " types "}"
 	if (short)
 		print "\t'*-" short (value ? "+" : "") "[" purpose "]" action "' \\"
 	if (long)
@@ -22,20 +26,33 @@ function zsh_option(    action) {
 
 function fish_option() {
 	print "complete -c " tool (short ? " -s " short : "") (long ? " -l " long : "") \
-	    (!value ? "" : value == "FILE" ? " -r" : " -x") (choices ? " -a '" choices "'" : "") " -d '" purpose "'"
+	    (!value ? "" : value == "FILE" ? " -r" : " -x") (choices ? " -a '" choices "'" : "") \
+	    (is_typed ? " -a '(__gfilters_types)'" : "") " -d '" purpose "'"
 }
 
 BEGIN {
 	FS = "\t"
+	types = "str icase trim num size money time dmy mdy epoch epochms i32 i64 year month day hour minute"
 	initial = tool
 	sub(/^g(hash-)?/, "", initial)
 	initial = toupper(substr(initial, 1, 1))
 	if (shell == "zsh")
 		print "#compdef " tool "\n\n_arguments -s -S \\"
+	if (shell == "fish") {
+		print "function __gfilters_types"
+		print "\tset -l column (commandline -ct | string match -r -- '^(?:--[a-z]+=|-[a-z])?(.*:)')[2]"
+		print "\tset -l types " types
+		print "\tstring join \\n -- $column$types"
+		print "end"
+	}
 	if (shell == "bash") {
 		print "_" tool "() {"
-		print "\tlocal option=$3 words"
-		print "\t[[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}"
+		print "\tlocal at=$COMP_CWORD colon option words"
+		# Bash makes a word of each colon and equals sign.
+		print "\t[[ ${COMP_WORDS[at]} == : ]] && ((at++))"
+		print "\twhile ((at > 2)) && [[ ${COMP_WORDS[at - 1]} == : ]]; do colon=1 at=$((at - 2)); done"
+		print "\toption=${COMP_WORDS[at - 1]}"
+		print "\t[[ $option == = ]] && option=${COMP_WORDS[at - 2]}"
 		print "\tcase $option in"
 	}
 }
@@ -45,6 +62,7 @@ BEGIN {
 	long = $3 == "-" ? "" : $3
 	value = choices = $4 == "-" ? "" : $4
 	purpose = $5
+	is_typed = value == "COLS" && long != "columns" && long != "fields"
 	if (!gsub(/\|/, " ", choices))
 		choices = ""
 	if (shell == "bash")
@@ -61,7 +79,7 @@ END {
 	if (shell == "bash") {
 		print "\t*) [[ $2 == -* ]] && words='" all "' ;;"
 		print "\tesac"
-		print "\tmapfile -t COMPREPLY < <(compgen -W \"${words-}\" -- \"${2#=}\")"
+		print "\tmapfile -t COMPREPLY < <(compgen -W \"${words-}\" -- \"${2#[=:]}\")"
 		print "}"
 		print "complete -o default -F _" tool " " tool
 	}
