@@ -240,6 +240,11 @@ sums_to() {
 	gpartition --hash 1000000 -k 1:epochms --tag -f part <<<1706688000250 | cmp - want
 }
 
+@test "advice on a type keeps the period" {
+	fails 1 '*the type :dmy, and keep :month after it' gtopk -c -k 1:month <<<31.01.2024
+	prints '1\t2024-01\n' gtopk -c -k 1:dmy:month <<<31.01.2024
+}
+
 @test "epoch does not combine with another type" {
 	for words in epoch:epochms num:epoch dmy:epochms; do
 		fails 2 '--key*' gtopk -c -k 1:$words </dev/null

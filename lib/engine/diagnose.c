@@ -151,6 +151,9 @@ static void diagnose_value(
 	else if (!advise_on_marks(field, &advice))
 		snprintf(
 		    advice.text, sizeof advice.text, "%s", advise_on_place(field, schema, index, starts_input));
+	if (type && field->column.period)
+		snprintf(otherwise.text, sizeof otherwise.text, ", and keep :%s after it",
+		    gf_period_word(field->column.period));
 	if (!type && !field->is_addend && !field->must_be_time)
 		snprintf(otherwise.text, sizeof otherwise.text,
 		    ", or give the %s the type :str to compare text", field->role);
