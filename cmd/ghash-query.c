@@ -1,19 +1,21 @@
-#include <sys/stat.h>
-
 #include "cli.h"
 #include "message.h"
+#include "table/table.h"
 #include "tools/query/query.h"
 #include "values.h"
 
 static const char help[] =
-    "usage: ghash-query [--join=KIND] [-k COLS] TABLE [FILE...]\n"
-    "Look each row up in a table that ghash-build made. TABLE may be - or a pipe.\n"
+    "usage: ghash-query [--join=KIND] [-k COLS] [-K COLS] TABLE [FILE...]\n"
+    "Look each row up in TABLE: a file of rows, or a table that ghash-build made.\n"
+    "TABLE may be - or a pipe.\n"
     "\n"
+    "  ghash-query -k user -K id users.csv orders.csv\n"
     "  ghash-query -k origin airports.ght flights.csv.gz\n"
     "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
     "  ghash-query -e SFO airports.ght\n"
     "\n"
-    "  -k, --key=COLS          the input's key columns (those of the build)\n"
+    "  -k, --key=COLS          the input's key columns (those of -K, or of the build)\n"
+    "  -K, --table-key=COLS    the key columns of a TABLE of rows (those of -k)\n"
     "      --join=inner|left|full|semi|anti  inner is the default\n"
     "  -l, -s, -v              left: keep misses too; semi: only hits; anti: only misses\n"
     "  -f, --fields=COLS       add only these of the table's value columns\n"
@@ -30,6 +32,7 @@ static const char help[] =
 enum { JOIN = CLI_FIRST_TOOL_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
 
 static const struct option options[] = {
+    {"table-key", required_argument, NULL, 'K'},
     {"join", required_argument, NULL, JOIN},
     {"fields", required_argument, NULL, 'f'},
     {"fill", required_argument, NULL, FILL},
@@ -67,6 +70,7 @@ static void take_option(int code, const char *value)
 {
 	switch (code) {
 	case JOIN: set_join(parse_choice("--join", value, "inner|left|full|semi|anti")); break;
+	case 'K': add_columns("--table-key", &query.table_keys, value); break;
 	case 'l': set_join(GF_LEFT); break;
 	case 's': set_join(GF_SEMI); break;
 	case 'v': set_join(GF_ANTI); break;
@@ -91,8 +95,14 @@ static void check_action(const struct gf_job *job)
 {
 	bool prints_rows = query.action == GF_QUERY_GET || query.action == GF_QUERY_DUMP;
 
-	if (cli_input_option())
-		usage_error("--%s does not apply, since %s reads no input", cli_input_option(), chosen);
+	/* The others may say how a TABLE of rows is written. */
+	query.input_option = cli_input_option();
+	if (query.input_option && !prints_rows)
+		usage_error("--%s does not apply, since %s reads no input", query.input_option, chosen);
+	refuse_if(job->where_count || job->skip_bad_rows || job->guards.min_rows, chosen,
+	    "reads no input, so tests, guards and the options on bad rows do not apply");
+	refuse_if(
+	    query.table_keys && !prints_rows, chosen, "takes only a table, so --table-key does not apply");
 	refuse_if(job->input.path_count, chosen, "takes a table and no other file");
 	refuse_if(query.fill || query.prefix || query.replace || query.decode, chosen,
 	    "does not go with --fill, --prefix, --replace or --decode");
@@ -119,19 +129,16 @@ static void check_join(const struct gf_job *job)
 	refuse_if(query.decode && query.join == GF_FULL, "--decode", "does not go with a full join");
 }
 
-/* A table that is not a file has to be held in memory. */
+/* Anything but a table in a file has to be held in memory. */
 static bool only_glances(void)
 {
-	struct stat status;
-
-	return (query.action == GF_QUERY_GET || query.action == GF_QUERY_INFO) &&
-	    strcmp(query.table, "-") != 0 && stat(query.table, &status) == 0 && S_ISREG(status.st_mode);
+	return (query.action == GF_QUERY_GET || query.action == GF_QUERY_INFO) && gf_is_table_file(query.table);
 }
 
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "ghash-query", help, "lsvf:ce:q", options, true, true, take_option};
+	    "ghash-query", help, "K:lsvf:ce:q", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -13,6 +13,7 @@ BEGIN {
 		may["tools/" tools[i]] = "engine table " may["engine"]
 		all_tools = all_tools " tools/" tools[i]
 	}
+	may["tools/query"] = "tools/build " may["tools/query"]
 	may["cmd"] = "device/cpu" all_tools " " may["tools/build"]
 }
 

@@ -115,7 +115,7 @@ birds() {
 @test "--key takes as many columns as the table's key, and no types" {
 	table 'x\ty\n' -k 1,2
 	refused 2 '--key must give 2 columns*' ghash-query -k 1 t.ght
-	refused 2 "--key: 'num' does not apply*" ghash-query -k 1:num,2 t.ght
+	refused 2 't.ght: --key takes columns only*' ghash-query -k 1:num,2 t.ght
 	given 'y\tx\n'
 	prints 'y\tx\n' ghash-query --key=2 -k 1 t.ght
 	refused 1 '(stdin):1: there is no column 3*' ghash-query -k 2,3 -o out t.ght
@@ -246,7 +246,8 @@ birds() {
 
 @test "a file that is no table gets the pipeline that was meant" {
 	printf 'k,v\n1,2\n' >plain.csv
-	refused 1 'plain.csv: this is not a table*ghash-build*| ghash-query - *' ghash-query -o out plain.csv plain.csv
+	cp plain.csv plain.ght
+	refused 1 'plain.ght: this is not a table*ghash-build*| ghash-query - *' ghash-query -o out plain.ght plain.csv
 	refused 1 '(stdin): the table has no bytes*' ghash-query - plain.csv
 	refused 1 'gone.ght: *No such file*' ghash-query gone.ght plain.csv
 }

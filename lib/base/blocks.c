@@ -39,6 +39,12 @@ int gf_blocks_open(struct gf_blocks *blocks, struct gf_error *err)
 	return 0;
 }
 
+void gf_blocks_trust_all(struct gf_blocks *blocks)
+{
+	memset(blocks->trusted, 1, block_count(blocks));
+	blocks->all_trusted = true;
+}
+
 void gf_blocks_close(struct gf_blocks *blocks)
 {
 	if (blocks->trusted)

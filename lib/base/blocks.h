@@ -27,6 +27,8 @@ uint32_t gf_crc32(uint32_t crc, const void *bytes, size_t size);
 
 /* Sets `trusted`, once the size is known. */
 GF_MUST_USE int gf_blocks_open(struct gf_blocks *, struct gf_error *err);
+/* For bytes that this process has made, and that have no CRCs. */
+void gf_blocks_trust_all(struct gf_blocks *);
 /* Accepts any state. */
 void gf_blocks_close(struct gf_blocks *);
 

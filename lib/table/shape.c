@@ -25,7 +25,7 @@ uint32_t gf_stored_place(const struct gf_table_shape *shape, uint32_t index)
 		return index;
 	const uint32_t *found = bsearch(&index, shape->kept.items, shape->kept.count, sizeof index, ascending);
 
-	return (uint32_t)(found - shape->kept.items);
+	return found ? (uint32_t)(found - shape->kept.items) : UINT32_MAX;
 }
 
 static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
@@ -116,6 +116,24 @@ int gf_shape_find(
 	shape->adjacent_keys = keys_are_adjacent(shape);
 	shape->values_around_key = values_lie_around_key(shape);
 	return 0;
+}
+
+int gf_shape_narrow(struct gf_table_shape *shape, const struct gf_schema *schema,
+    const struct gf_column_array *wanted, struct gf_error *err)
+{
+	if (gf_array_append(&shape->values, wanted->items, wanted->count, err) || list_kept(shape, err))
+		return -1;
+	shape->values.count = 0;
+	if (shape->kept.count == schema->width)
+		return 0;
+	shape->whole_rows = shape->other_values = shape->values_around_key = false;
+	shape->adjacent_keys = keys_are_adjacent(shape);
+	for (uint32_t index = 0; index < schema->width; index++)
+		if (!gf_has_column(&shape->keys, index) &&
+		    gf_array_push(&shape->values, (struct gf_column){.index = index}, err))
+			return -1;
+	gf_schema_free(&shape->stored);
+	return describe_stored(shape, schema, err);
 }
 
 void gf_shape_free(struct gf_table_shape *shape)

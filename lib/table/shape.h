@@ -24,7 +24,10 @@ GF_MUST_USE int gf_shape_parse(
 /* Then finds those columns in the schema. `where` starts any message. */
 GF_MUST_USE int gf_shape_find(
     struct gf_table_shape *, const struct gf_table_spec *, const char *where, struct gf_error *err);
+/* Has a shape with `other_values` store only the wanted ones. The rest keep their places, and have no bytes. */
+GF_MUST_USE int gf_shape_narrow(struct gf_table_shape *, const struct gf_schema *,
+    const struct gf_column_array *wanted, struct gf_error *err);
 void gf_shape_free(struct gf_table_shape *);
 
-/* Where a column that the table keeps stands in a stored row. */
+/* Where a column stands in a stored row, or UINT32_MAX if the table does not keep it. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);

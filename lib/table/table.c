@@ -12,12 +12,39 @@
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
 
-static int fail_foreign(const char *name, struct gf_error *err)
+int gf_fail_foreign(const char *name, struct gf_error *err)
 {
 	return gf_fail(err,
 	    "%s: this is not a table; make one with ghash-build -o, or join in one go: "
 	    "ghash-build -k KEY FILE | ghash-query - INPUT",
 	    name);
+}
+
+int gf_fail_no_table(const char *name, struct gf_error *err)
+{
+	return gf_fail(
+	    err, "%s: the table has no bytes; the command that should write it may have failed", name);
+}
+
+int gf_starts_as_table(struct gf_stream *stream, struct gf_error *err)
+{
+	return gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err);
+}
+
+bool gf_is_table_file(const char *path)
+{
+	char magic[8];
+	struct stat status;
+	bool is_file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	int fd = is_file ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return false;
+	bool found =
+	    pread(fd, magic, sizeof magic, 0) == sizeof magic && !memcmp(magic, GF_TABLE_MAGIC, sizeof magic);
+
+	close(fd);
+	return found;
 }
 
 /*
@@ -51,27 +78,30 @@ static int read_whole(struct gf_table *table, struct gf_stream *stream, struct g
 	return 0;
 }
 
-static int load_stream(struct gf_table *table, const char *path, struct gf_error *err)
+static int load_stream(
+    struct gf_table *table, const struct gf_file_source *source, struct gf_stream **other, struct gf_error *err)
 {
-	struct gf_stream *stream = gf_stream_open(&(struct gf_file_source){.path = path}, err);
-	int ours = stream ? gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err) : -1;
+	struct gf_stream *stream = gf_stream_open(source, err);
+	int ours = stream ? gf_starts_as_table(stream, err) : -1;
 
-	if (ours == 0 && gf_stream_ahead_size(stream) == 0)
-		ours = gf_fail(err,
-		    "%s: the table has no bytes; the ghash-build that should write it may have failed",
-		    stream->name);
-	bool failed = ours < 0 || (ours ? read_whole(table, stream, err) : fail_foreign(stream->name, err));
+	if (ours == 0 && gf_stream_ahead_size(stream)) {
+		*other = stream;
+		return 0;
+	}
+	bool failed = ours < 0 || (ours ? read_whole(table, stream, err) : gf_fail_no_table(stream->name, err));
 
 	gf_stream_close(stream);
 	return failed ? -1 : 0;
 }
 
-static int load(struct gf_table *table, const char *path, struct gf_error *err)
+static int load(
+    struct gf_table *table, const struct gf_file_source *source, struct gf_stream **other, struct gf_error *err)
 {
+	const char *path = source->path;
 	struct stat status;
 
 	if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
-		return load_stream(table, path, err);
+		return load_stream(table, source, other, err);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	void *mapping = fd < 0 || fstat(fd, &status)
 	    ? MAP_FAILED
@@ -82,6 +112,11 @@ static int load(struct gf_table *table, const char *path, struct gf_error *err)
 		if (fd >= 0)
 			close(fd);
 		return -1;
+	}
+	if (memcmp(mapping, GF_TABLE_MAGIC, gf_min((uint64_t)status.st_size, 8)) != 0) {
+		munmap(mapping, (size_t)status.st_size);
+		close(fd);
+		return (*other = gf_stream_open(source, err)) ? 0 : -1;
 	}
 	table->fd = fd;
 	table->modified = status.st_mtim;
@@ -126,16 +161,17 @@ static int read_spec(struct gf_table *table, const struct gf_table_header *heade
 	return 0;
 }
 
-int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err)
+int gf_table_open_or_pass(
+    struct gf_table *table, const struct gf_file_source *source, struct gf_stream **other, struct gf_error *err)
 {
-	const char *name = gf_input_name(path);
+	const char *name = gf_input_name(source->path);
 	struct gf_table_header header;
 
 	table->blocks.name = name;
-	if (load(table, path, err))
+	if (load(table, source, other, err))
 		return -1;
-	if (memcmp(table->index.file, GF_TABLE_MAGIC, table->file_size < 8 ? table->file_size : 8) != 0)
-		return fail_foreign(name, err);
+	if (*other)
+		return 0;
 	if (table->file_size < sizeof header + sizeof table->counts)
 		return gf_blocks_damaged(&table->blocks, err);
 	memcpy(&header, table->index.file, sizeof header);
@@ -149,6 +185,33 @@ int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err
 	    gf_blocks_check(&table->blocks, 0, table->index.entries_start, err))
 		return -1;
 	return read_spec(table, &header, err);
+}
+
+int gf_table_open(struct gf_table *table, const char *path, struct gf_error *err)
+{
+	struct gf_stream *other = NULL;
+	int failed = gf_table_open_or_pass(table, &(struct gf_file_source){.path = path}, &other, err);
+
+	if (other)
+		failed = gf_fail_foreign(other->name, err);
+	gf_stream_close(other);
+	return failed;
+}
+
+int gf_table_adopt(struct gf_table *table, struct gf_buffer *image, uint64_t entries_start,
+    struct gf_table_footer counts, struct gf_error *err)
+{
+	table->copy = *image;
+	*image = (struct gf_buffer){0};
+	table->counts = counts;
+	table->index = (struct gf_index){table->copy.data, entries_start, counts.entries_end,
+	    gf_round_to_bucket(counts.entries_end), counts.home_buckets, gf_hasher_for(counts.seed)};
+	table->blocks.bytes = table->copy.data;
+	table->blocks.size = table->file_size = table->copy.size;
+	if (gf_blocks_open(&table->blocks, err))
+		return -1;
+	gf_blocks_trust_all(&table->blocks);
+	return 0;
 }
 
 void gf_table_close(struct gf_table *table)

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "file/stream.h"
 #include "table/format.h"
 #include "table/shape.h"
 
@@ -18,16 +19,30 @@ struct gf_table {
 	void *mapping;
 	int fd; /* of the mapping */
 	struct timespec modified;
-	struct gf_buffer copy; /* of a table that came through a pipe */
+	struct gf_buffer copy; /* of a table that came through a pipe, or was made here */
 };
 
 /* Takes constant time for a file. "-" is standard input. */
 GF_MUST_USE int gf_table_open(struct gf_table *, const char *path, struct gf_error *err);
+/* The same, but what has bytes and is no table is left unread in *other, for the caller to close. */
+GF_MUST_USE int gf_table_open_or_pass(
+    struct gf_table *, const struct gf_file_source *, struct gf_stream **other, struct gf_error *err);
+/* Takes over bulk memory with entries and then slots, which need no checks. The caller sets spec and shape. */
+GF_MUST_USE int gf_table_adopt(struct gf_table *, struct gf_buffer *image, uint64_t entries_start,
+    struct gf_table_footer, struct gf_error *err);
 /* Accepts any state. */
 void gf_table_close(struct gf_table *);
 /* A block is checked only once, so call this after the last read, in case the file was written over. */
 GF_MUST_USE int gf_table_check_unchanged(const struct gf_table *, struct gf_error *err);
 GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
+
+/* Returns 1, 0 or -1. */
+GF_MUST_USE int gf_starts_as_table(struct gf_stream *, struct gf_error *err);
+/* False too for a pipe, and for a file that cannot be read. */
+bool gf_is_table_file(const char *path);
+/* These say that a file is no table, or has no bytes, and return -1. */
+int gf_fail_foreign(const char *name, struct gf_error *err);
+int gf_fail_no_table(const char *name, struct gf_error *err);
 
 /* One key, and a walk over its rows. */
 struct gf_entry {

@@ -48,6 +48,8 @@ SCENARIOS = {
     "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
     "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),
+    "query-rows": Scenario("ghash-query -k city -f score -o result @rows.csv.gz @rows.csv"),
+    "query-rows-spill": Scenario("ghash-query -c --memory=64K - @two.txt", "", pipe="two.txt", chunk="135001"),
     "query-dump": Scenario("ghash-query --dump -o result.gz @cities.ght", ""),
     "query-get": Scenario("ghash-query -e c1 -e c2 @cities.ght", ""),
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),

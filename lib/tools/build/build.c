@@ -65,29 +65,44 @@ static int close_ranges(const char **text, const struct gf_columns *list, const 
 	return 0;
 }
 
-static int open_input(struct gf_builder *builder, struct gf_error *err)
+int gf_describe_input(struct gf_builder *builder, struct gf_error *err)
 {
 	struct gf_run *run = &builder->run;
 	struct gf_table_spec *spec = &builder->spec;
 	struct gf_table_shape *shape = &builder->shape;
-	struct gf_input *input = &run->job->input;
 
-	gf_input_use(input, &shape->key_refs);
-	gf_input_use(input, &shape->field_refs);
-	if (gf_run_parse_options(run, NULL, NULL, err) || gf_run_open_input(run, err) ||
-	    gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
+	if (gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
 	    gf_shape_find(shape, spec, run->reader.where, err))
 		return -1;
 	if (close_ranges(&spec->keys, &shape->key_refs, &spec->schema, &builder->closed_keys, err) ||
 	    close_ranges(&spec->fields, &shape->field_refs, &spec->schema, &builder->closed_fields, err))
 		return -1;
-	spec->header = gf_input_has_header(input) || gf_has_header_row(&spec->schema);
+	spec->header = gf_input_has_header(&run->job->input) || gf_has_header_row(&spec->schema);
+	return 0;
+}
+
+int gf_plan_build(struct gf_builder *builder, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+	const struct gf_table_shape *shape = &builder->shape;
+
 	for (uint32_t i = 0; i < shape->keys.count; i++)
 		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
 			return -1;
 	run->plan.min_width = (uint32_t)gf_max(run->plan.min_width, shape->min_width);
-	run->plan.skip_empty = spec->skip_empty;
+	run->plan.skip_empty = builder->spec.skip_empty;
 	return 0;
+}
+
+static int open_input(struct gf_builder *builder, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+
+	gf_input_use(&run->job->input, &builder->shape.key_refs);
+	gf_input_use(&run->job->input, &builder->shape.field_refs);
+	if (gf_run_parse_options(run, NULL, NULL, err) || gf_run_open_input(run, err))
+		return -1;
+	return gf_describe_input(builder, err) ? -1 : gf_plan_build(builder, err);
 }
 
 static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
@@ -119,30 +134,41 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 		return -1;
 	if (old->index.file && gf_inherit_entries(builder, old, err))
 		return -1;
-	if (gf_gather_rows(builder, err) || gf_save_table(builder, err) || gf_table_check_unchanged(old, err))
+	if (gf_gather_rows(builder, err) || gf_save_table(builder, &run->output, err) ||
+	    gf_table_check_unchanged(old, err))
 		return -1;
 	return gf_run_commit(run, err);
 }
 
+struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *options)
+{
+	return (struct gf_builder){
+	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
+}
+
+void gf_builder_free(struct gf_builder *builder)
+{
+	gf_run_close(&builder->run);
+	gf_keymap_free(&builder->groups.map);
+	gf_arena_free(&builder->staged);
+	gf_arena_free(&builder->memberships);
+	gf_array_free(&builder->batches);
+	gf_extsort_free(&builder->spill);
+	gf_shape_free(&builder->shape);
+	gf_buffer_free(&builder->closed_keys);
+	gf_buffer_free(&builder->closed_fields);
+	gf_schema_free(&builder->spec.schema);
+}
+
 int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_error *err)
 {
-	struct gf_builder builder = {
-	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
+	struct gf_builder builder = gf_builder_for(job, options);
 	struct gf_temporary lock = {0};
 	struct gf_table old = {0};
 	int failed = build(&builder, options, &lock, &old, err);
 
-	gf_run_close(&builder.run);
+	gf_builder_free(&builder);
 	gf_temporary_discard(&lock);
 	gf_table_close(&old);
-	gf_keymap_free(&builder.groups.map);
-	gf_arena_free(&builder.staged);
-	gf_arena_free(&builder.memberships);
-	gf_array_free(&builder.batches);
-	gf_extsort_free(&builder.spill);
-	gf_shape_free(&builder.shape);
-	gf_buffer_free(&builder.closed_keys);
-	gf_buffer_free(&builder.closed_fields);
-	gf_schema_free(&builder.spec.schema);
 	return failed;
 }

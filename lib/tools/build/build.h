@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/job.h"
-#include "table/spec.h"
+#include "table/table.h"
 
 struct gf_build_job {
 	enum gf_mode mode;
@@ -16,3 +16,19 @@ struct gf_build_job {
 };
 
 GF_MUST_USE int gf_build(struct gf_job *, const struct gf_build_job *, struct gf_error *err);
+
+/* A table that one query makes for itself. In basic mode it has only keys. */
+struct gf_memory_build {
+	enum gf_mode mode;
+	struct gf_stream **first; /* the first input, or NULL; it is set to NULL once it has been taken over */
+	int *cancel;              /* of that stream's source */
+	const struct gf_columns *other_keys; /* the other side's, whose types apply too */
+	/* Lists the value columns that have to be stored. */
+	int (*choose)(void *context, const struct gf_table_spec *, const struct gf_table_shape *,
+	    struct gf_column_array *wanted, struct gf_error *err);
+	void *context;
+};
+
+/* The table has its name already. */
+GF_MUST_USE int gf_build_in_memory(
+    struct gf_job *, const struct gf_memory_build *, struct gf_table *, struct gf_error *err);

@@ -62,6 +62,13 @@ static inline const uint8_t *gf_chosen_row(const struct gf_table_spec *spec, con
 	return later ? later->row : gf_record_extra(record);
 }
 
+struct gf_builder gf_builder_for(struct gf_job *, const struct gf_build_job *);
+/* Once the input is open: finds the table's columns in it, and then adds the keys to the run's plan. */
+GF_MUST_USE int gf_describe_input(struct gf_builder *, struct gf_error *err);
+GF_MUST_USE int gf_plan_build(struct gf_builder *, struct gf_error *err);
+/* Accepts any state. */
+void gf_builder_free(struct gf_builder *);
+
 /* Takes the spec from the table that is extended, and refuses options that differ from it. */
 GF_MUST_USE int gf_inherit_spec(
     struct gf_builder *, const struct gf_build_job *, const struct gf_table *, struct gf_error *err);
@@ -123,5 +130,6 @@ GF_MUST_USE int gf_emit_entries(void *builder, struct gf_error *err);
 /* Appends the merge's next record as an entry starts, or its next bundle. Returns 1 for a record, 0 or -1. */
 GF_MUST_USE int gf_take_spilled(struct gf_builder *, uint64_t id, struct gf_buffer *, struct gf_error *err);
 
-/* Writes the table to the run's output. */
-GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_error *err);
+GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_output *, struct gf_error *err);
+/* Makes the same entries and slots in memory. A multivalue table in which no key came twice becomes basic. */
+GF_MUST_USE int gf_hold_table(struct gf_builder *, struct gf_table *, struct gf_error *err);

@@ -35,10 +35,10 @@ static const struct gf_span *kept_fields(
 	struct gf_span *fields =
 	    gf_array_room(&((struct gatherer *)step->local)->fields, builder->shape.min_width, err);
 
-	if (fields && builder->spec.fields)
+	if (fields && builder->shape.values.count)
 		gf_format_of(plan->dialect)
 		    ->split(&builder->spec.schema, gf_step_row(step, row), builder->shape.min_width, fields);
-	for (uint32_t i = 0; fields && !builder->spec.fields && i < plan->key_count; i++) {
+	for (uint32_t i = 0; fields && !builder->shape.values.count && i < plan->key_count; i++) {
 		struct gf_span field = gf_step_fields(step, row)[i];
 
 		fields[plan->columns[i].index] =
@@ -262,8 +262,8 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 {
 	const struct gf_table_spec *spec = &builder->spec;
 	bool has_values = !builder->shape.whole_key && !spec->keys_only;
-	struct gf_aggregate aggregate = {
-	    .emit = gf_emit_entries, .reads_only_fields = !builder->shape.whole_rows && !spec->fields};
+	struct gf_aggregate aggregate = {.emit = gf_emit_entries,
+	    .reads_only_fields = !builder->shape.whole_rows && !builder->shape.values.count};
 
 	if (spec->mode != GF_MULTIVALUE) {
 		aggregate.init_bound = row_bound;

@@ -8,6 +8,9 @@ enum { PIECE_SIZE = 256 << 10, SEEDS_TRIED = 16, STRETCH_BUCKETS = 16, MOST_SLIC
 struct saving {
 	struct gf_builder *builder;
 	struct gf_table_writer writer;
+	struct gf_buffer *image; /* in bulk memory, if the table is held there and not written */
+	bool has_room;           /* the image will not move, so pieces are copied there as they are made */
+	bool drops_counts;       /* of a multivalue table, since all are 1 */
 	struct gf_table_footer footer;
 	/* From memory, the entries are a list of items: the records, or else what gf_group_rows gives. */
 	const uint8_t **items, **grouped_items;
@@ -52,6 +55,7 @@ static int put_items(const struct saving *job, struct piece *piece, size_t start
 		if (is_row ? gf_put_stored_row(&piece->bytes, item, err)
 		           : put_record(&job->builder->spec, piece, item, i, err))
 			return -1;
+		piece->bytes.size -= job->drops_counts && !is_row;
 	}
 	return 0;
 }
@@ -96,14 +100,25 @@ static int make_piece(void *context, void *state, struct gf_ticket *ticket, stru
 		gf_prefetch_to_write(placed + i);
 		placed[i] = (struct gf_placement){gf_hash(hasher, key.bytes, key.size), offset + starts[i]};
 	}
-	return gf_checksum_entries(&piece->bytes, offset, &piece->crcs, err);
+	if (job->has_room)
+		gf_copy(job->image->data + offset, piece->bytes.data, piece->bytes.size);
+	return job->image ? 0 : gf_checksum_entries(&piece->bytes, offset, &piece->crcs, err);
 }
 
 static int write_piece(void *context, void *state, struct gf_error *err)
 {
+	struct saving *job = context;
 	const struct piece *piece = state;
 
-	return gf_write_entries(&((struct saving *)context)->writer, &piece->bytes, &piece->crcs, err);
+	if (!job->image)
+		return gf_write_entries(&job->writer, &piece->bytes, &piece->crcs, err);
+	if (!job->has_room) {
+		if (gf_bulk_reserve(job->image, piece->bytes.size, err))
+			return -1;
+		gf_copy(job->image->data + job->image->size, piece->bytes.data, piece->bytes.size);
+	}
+	job->image->size += piece->bytes.size;
+	return 0;
 }
 
 static bool may_leave(void *context, void *state)
@@ -129,7 +144,7 @@ static int write_entries(struct saving *job, struct gf_error *err)
 	    (builder->groups.map.arena.total + builder->staged.total) / (job->item_count + 1) + 1;
 
 	job->items_in_piece = PIECE_SIZE / item_size + 1;
-	job->next_offset = job->writer.size;
+	job->next_offset = job->image ? job->image->size : job->writer.size;
 	struct gf_pipeline pieces = {.context = job,
 	    .state_size = sizeof(struct piece),
 	    .threads = builder->run.job->threads,
@@ -220,16 +235,31 @@ static bool surely_fits(const struct saving *job)
 	return fits;
 }
 
+/* In an image, the slots follow the entries. */
+static uint64_t *make_slots(struct saving *job, struct gf_error *err)
+{
+	uint64_t count = gf_slot_count(job->footer.home_buckets);
+	struct gf_buffer *image = job->image;
+
+	if (!image)
+		return gf_bulk_alloc(count, sizeof *job->slots, err);
+	size_t start = gf_round_to_bucket(image->size), end = start + count * sizeof *job->slots;
+
+	if (gf_bulk_reserve(image, end - image->size, err))
+		return NULL;
+	image->size = end;
+	return (uint64_t *)(image->data + start);
+}
+
 static int place_keys(struct saving *job, struct gf_error *err)
 {
 	struct gf_backend *backend = job->builder->run.job->backend;
-	uint64_t buckets = job->footer.keys * job->builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1;
+	uint64_t buckets = job->footer.home_buckets;
 
-	job->footer.home_buckets = buckets;
 	/* Only another seed needs the keys' bytes, and placing would otherwise be the peak of memory. */
 	if (surely_fits(job))
 		gf_keymap_free(&job->builder->groups.map);
-	if (!(job->slots = gf_bulk_alloc(gf_slot_count(buckets), sizeof *job->slots, err)))
+	if (!(job->slots = make_slots(job, err)))
 		return -1;
 	for (int tried = 0; tried < SEEDS_TRIED; tried++) {
 		int crowded = backend->place(backend, job->keys, job->footer.keys, buckets, job->slots, err);
@@ -260,33 +290,79 @@ static int order_entries(struct saving *job, struct gf_error *err)
 	return 0;
 }
 
-static int save(struct saving *job, struct gf_error *err)
+/* Offset 0 stands for no entry. Entries in memory take no more than their records and rows, and an ID each. */
+static int start_image(struct saving *job, struct gf_error *err)
+{
+	const struct gf_builder *builder = job->builder;
+	size_t entries =
+	    builder->groups.map.arena.total + builder->staged.total + job->footer.keys * GF_VARINT_MAX;
+	size_t size = (size_t)3 * GF_BUCKET_SIZE + gf_slot_count(job->footer.home_buckets) * sizeof *job->slots;
+
+	job->has_room = !builder->groups.spilled;
+	size += job->has_room ? entries : 0;
+	*job->image = (struct gf_buffer){gf_bulk_alloc(size, 1, err), GF_BUCKET_SIZE, size};
+	return job->image->data ? 0 : -1;
+}
+
+static int make_table(struct saving *job, struct gf_error *err)
 {
 	struct gf_builder *builder = job->builder;
 
-	if (order_entries(job, err) || !(job->keys = gf_bulk_alloc(job->footer.keys, sizeof *job->keys, err)) ||
-	    gf_write_table_start(&job->writer, &builder->spec, err) || write_entries(job, err))
+	if (order_entries(job, err) || !(job->keys = gf_bulk_alloc(job->footer.keys, sizeof *job->keys, err)))
 		return -1;
+	if ((job->image ? start_image(job, err) : gf_write_table_start(&job->writer, &builder->spec, err)) ||
+	    write_entries(job, err))
+		return -1;
+	job->footer.entries_end = job->next_offset;
 	gf_arena_free(&builder->staged);
 	if (place_keys(job, err))
 		return -1;
 	gf_keymap_free(&builder->groups.map);
-	return gf_write_table_end(&job->writer, builder->spec.mode, job->footer, job->keys, job->slots, err);
+	return 0;
 }
 
-int gf_save_table(struct gf_builder *builder, struct gf_error *err)
+static struct saving saving_for(struct gf_builder *builder)
 {
-	uint64_t keys = builder->groups.map.count + builder->spilled_keys,
-	         rows = builder->spec.mode == GF_BASIC ? keys : builder->rows;
-	struct saving job = {.builder = builder,
-	    .writer.output = &builder->run.output,
-	    .footer = {.keys = keys, .rows = rows, .seed = GF_TABLE_FIRST_SEED}};
-	int failed = save(&job, err);
+	uint64_t keys = builder->groups.map.count + builder->spilled_keys;
 
-	builder->run.job->stats.rows_out = builder->spec.mode == GF_MULTIVALUE ? rows : keys;
+	return (struct saving){.builder = builder,
+	    .footer = {.keys = keys,
+	        .rows = builder->spec.mode == GF_BASIC ? keys : builder->rows,
+	        .home_buckets = keys * builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1,
+	        .seed = GF_TABLE_FIRST_SEED}};
+}
+
+int gf_save_table(struct gf_builder *builder, struct gf_output *output, struct gf_error *err)
+{
+	struct saving job = saving_for(builder);
+
+	job.writer.output = output;
+	bool failed = make_table(&job, err) ||
+	    gf_write_table_end(&job.writer, builder->spec.mode, job.footer, job.keys, job.slots, err);
+
+	if (output == &builder->run.output)
+		builder->run.job->stats.rows_out =
+		    builder->spec.mode == GF_MULTIVALUE ? job.footer.rows : job.footer.keys;
 	gf_bulk_free(job.grouped_items);
 	gf_bulk_free(job.keys);
 	gf_bulk_free(job.slots);
 	gf_table_writer_free(&job.writer);
-	return failed;
+	return failed ? -1 : 0;
+}
+
+int gf_hold_table(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+{
+	struct saving job = saving_for(builder);
+	struct gf_buffer image = {0};
+
+	job.image = &image;
+	job.drops_counts = builder->spec.mode == GF_MULTIVALUE && !builder->groups.spilled &&
+	    job.footer.rows == job.footer.keys;
+	bool failed = make_table(&job, err) || gf_table_adopt(table, &image, GF_BUCKET_SIZE, job.footer, err);
+
+	builder->spec.mode = job.drops_counts ? GF_BASIC : builder->spec.mode;
+	gf_bulk_free(job.grouped_items);
+	gf_bulk_free(job.keys);
+	gf_bulk_free(image.data);
+	return failed ? -1 : 0;
 }

@@ -136,26 +136,31 @@ static bool is_copy_of(struct gf_text name, struct gf_text stem)
 	    (has_suffix && gf_names_alike((struct gf_text){name.bytes, size - 1}, stem));
 }
 
+bool gf_may_be_added_as(const struct gf_query_job *options, struct gf_text name, struct gf_text column)
+{
+	struct gf_text prefix = gf_text_of(options->prefix ? options->prefix : "");
+
+	return name.size >= prefix.size && gf_names_alike((struct gf_text){name.bytes, prefix.size}, prefix) &&
+	    is_copy_of((struct gf_text){name.bytes + prefix.size, name.size - prefix.size}, column);
+}
+
 bool gf_query_adds(const void *context, struct gf_text name)
 {
 	const struct gf_querier *querier = context;
 	const struct gf_query_job *options = querier->options;
 	const struct gf_table *table = &querier->table;
-	struct gf_text prefix = gf_text_of(options->prefix ? options->prefix : "");
 	bool adds_whole_rows = querier->other_values || gf_has_column(&querier->joined, GF_WHOLE_ROW),
 	     found = false;
 	struct gf_name_room room;
 
-	if (options->replace || name.size < prefix.size ||
-	    !gf_names_alike((struct gf_text){name.bytes, prefix.size}, prefix))
+	if (options->replace)
 		return false;
-	name = (struct gf_text){name.bytes + prefix.size, name.size - prefix.size};
 	if (options->join > GF_FULL)
-		return options->join == GF_COUNT && is_copy_of(name, gf_text_of("count"));
+		return options->join == GF_COUNT && gf_may_be_added_as(options, name, gf_text_of("count"));
 	for (uint32_t i = 0; i < querier->joined.count; i++)
-		found |= is_copy_of(name, gf_joined_name(querier, i, &room));
+		found |= gf_may_be_added_as(options, name, gf_joined_name(querier, i, &room));
 	for (uint32_t index = 0; adds_whole_rows && index < table->spec.schema.width; index++)
 		found |= !gf_has_column(&table->shape.keys, index) &&
-		    is_copy_of(name, gf_column_name(&table->spec.schema, index, &room));
+		    gf_may_be_added_as(options, name, gf_column_name(&table->spec.schema, index, &room));
 	return found;
 }

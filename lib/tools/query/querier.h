@@ -24,6 +24,9 @@ struct gf_querier {
 	uint64_t rows_checked_for_spaces;
 };
 
+/* Opens the table, or makes it from rows, and refuses the options that do not go with what it was. */
+GF_MUST_USE int gf_open_source(struct gf_querier *, struct gf_error *err);
+
 /* One column of the table, by its index in the table's input or by a stand-in. */
 GF_MUST_USE int gf_print_column(const struct gf_querier *, struct gf_line *, const struct gf_entry *,
     const struct gf_unpacked *, uint32_t index, struct gf_error *err);
@@ -32,7 +35,8 @@ GF_MUST_USE int gf_print_joined(const struct gf_querier *, struct gf_line *, con
     const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
 /* The name of the joined column at this place, before any prefix or suffix. */
 struct gf_text gf_joined_name(const struct gf_querier *, uint32_t place, struct gf_name_room *);
-/* Whether a name in --columns may be one that the query adds. */
+/* Whether a name in --columns may be that of this added column, or of any that the query adds. */
+bool gf_may_be_added_as(const struct gf_query_job *, struct gf_text name, struct gf_text column);
 bool gf_query_adds(const void *querier, struct gf_text name);
 /* Sets the querier's `fill` and, if `header` is not NULL, adds the joined columns' names to it. */
 GF_MUST_USE int gf_describe_joined(struct gf_querier *, struct gf_header *, struct gf_error *err);

@@ -171,12 +171,11 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 	struct gf_run *run = &querier->run;
 	const char *keys = run->job->keys || !options->decode ? run->job->keys : "1";
 
-	if (gf_columns_parse(&querier->key_refs, keys,
-	        options->action == GF_QUERY_JOIN ? GF_TAKES_OPEN_RANGES : 0, "--key", err) ||
+	if (gf_columns_parse(&querier->key_refs, keys, GF_TAKES_TYPES | GF_TAKES_OPEN_RANGES,
+	        keys == options->table_keys ? "--table-key" : "--key", err) ||
 	    gf_columns_parse(&querier->field_refs, options->fields, GF_TAKES_OPEN_RANGES, "--fields", err))
 		return -1;
-	if (gf_run_open_output(run, err) || gf_table_open(&querier->table, options->table, err) ||
-	    check_options(querier, err))
+	if (gf_run_open_output(run, err) || gf_open_source(querier, err) || check_options(querier, err))
 		return -1;
 	int missing = act(querier, err);
 	if (missing == 0 && options->quiet && options->action != GF_QUERY_GET)
@@ -189,7 +188,10 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_error *err)
 {
 	struct gf_querier querier = {.run.job = job, .options = options};
+
+	job->keys = job->keys ? job->keys : options->table_keys;
 	int result = query(&querier, err);
+
 	gf_run_close(&querier.run);
 	gf_table_close(&querier.table);
 	gf_columns_free(&querier.key_refs);

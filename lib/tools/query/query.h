@@ -8,6 +8,8 @@ enum gf_join { GF_INNER, GF_LEFT, GF_FULL, GF_SEMI, GF_ANTI, GF_COUNT };
 
 struct gf_query_job {
 	const char *table;
+	const char *table_keys;   /* every -K, joined by commas; or NULL */
+	const char *input_option; /* the name of one that says how to read rows, or NULL */
 	enum gf_query_action action;
 	enum gf_join join;
 	const char *fields, *fill, *prefix;

@@ -1,0 +1,102 @@
+/* A table that is made for one query, and never leaves memory. */
+#include "tools/build/builder.h"
+
+static bool same_type(const struct gf_column *column, const struct gf_column_ref *ref)
+{
+	return column->type == ref->type && column->period == ref->period && column->icase == ref->icase &&
+	    column->trim == ref->trim;
+}
+
+/* The COL that gives the column at this place among `count`, or NULL. An open range takes what is left over. */
+static const struct gf_column_ref *ref_at(const struct gf_columns *list, uint64_t place, uint64_t count)
+{
+	uint64_t spare = count - gf_min(gf_columns_width(list), count);
+
+	for (size_t i = 0; i < list->refs.count; i++) {
+		const struct gf_column_ref *ref = &list->refs.items[i];
+		uint64_t width = ref->last - ref->first + 1 + (ref->open_from ? spare : 0);
+
+		if (place < width)
+			return ref;
+		place -= width;
+	}
+	return NULL;
+}
+
+static int adopt_types(struct gf_builder *builder, const struct gf_columns *other, struct gf_error *err)
+{
+	struct gf_column_array *keys = &builder->shape.keys;
+
+	if (other->has_types && builder->spec.schema.layout.count)
+		return gf_fail_usage(err, "a binary column has the type of its layout, and takes no other");
+	for (uint32_t i = 0; other->has_types && i < keys->count; i++) {
+		const struct gf_column_ref *ref = ref_at(other, i, keys->count),
+		                           *own = ref_at(&builder->shape.key_refs, i, keys->count);
+		struct gf_column *column = &keys->items[i];
+
+		if (!ref || !ref->typed)
+			continue;
+		if (own && own->typed && !same_type(column, ref))
+			return gf_fail_usage(
+			    err, "--key and --table-key give a column different types; give the type once");
+		*column = (struct gf_column){.index = column->index,
+		    .type = (uint8_t)ref->type,
+		    .period = (uint8_t)ref->period,
+		    .icase = ref->icase,
+		    .trim = ref->trim};
+	}
+	return 0;
+}
+
+static int narrow(struct gf_builder *builder, const struct gf_memory_build *options, struct gf_error *err)
+{
+	struct gf_column_array wanted = {0};
+	bool failed = options->choose(options->context, &builder->spec, &builder->shape, &wanted, err) ||
+	    gf_shape_narrow(&builder->shape, &builder->spec.schema, &wanted, err);
+
+	gf_array_free(&wanted);
+	return failed ? -1 : 0;
+}
+
+static int open_rows(struct gf_builder *builder, const struct gf_memory_build *options, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+	struct gf_job *job = run->job;
+	struct gf_stream *first = *options->first;
+
+	if (gf_shape_parse(&builder->shape, &builder->spec, false, err))
+		return -1;
+	gf_input_use(&job->input, &builder->shape.key_refs);
+	*options->first = NULL;
+	if (gf_reader_open(&run->reader, &job->input, first, &job->progress, err))
+		return -1;
+	*options->cancel = run->reader.cancel;
+	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
+	if (gf_describe_input(builder, err) || adopt_types(builder, options->other_keys, err))
+		return -1;
+	/* A ragged row may lack a value, which only a row that is stored whole can show. */
+	bool may_narrow = builder->shape.other_values && builder->spec.schema.width && !run->plan.ragged;
+
+	return may_narrow && narrow(builder, options, err) ? -1 : gf_plan_build(builder, err);
+}
+
+int gf_build_in_memory(
+    struct gf_job *job, const struct gf_memory_build *options, struct gf_table *table, struct gf_error *err)
+{
+	struct gf_build_job kind = {
+	    .mode = options->mode, .duplicates = GF_DUPLICATES_FIRST, .keys_only = options->mode == GF_BASIC};
+	struct gf_builder builder = gf_builder_for(job, &kind);
+	bool failed = open_rows(&builder, options, err) ||
+	    gf_groups_open(&builder.groups, gf_table_aggregate(&builder), job->threads, err) ||
+	    gf_gather_rows(&builder, err) || gf_hold_table(&builder, table, err);
+
+	if (!failed) {
+		table->spec = builder.spec;
+		table->spec.keys = job->keys;
+		table->shape = builder.shape;
+		builder.spec.schema = (struct gf_schema){0};
+		builder.shape = (struct gf_table_shape){0};
+	}
+	gf_builder_free(&builder);
+	return failed ? -1 : 0;
+}
