@@ -13,7 +13,6 @@ struct cli_tool {
 	const char *help; /* the common options follow it */
 	const char *letters;
 	const struct option *options; /* ends in zeros */
-	bool prints_rows;             /* so it takes --to and --columns */
 	bool streams;                 /* it prints rows while it is still reading */
 	void (*take_option)(int code, const char *value);
 };

@@ -6,11 +6,11 @@
 #include "values.h"
 
 static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
-                           "Save rows as a hash table, for ghash-query.\n"
+                           "Save rows as a hash table, for ghash-query, or print those whose key is new.\n"
                            "\n"
                            "  ghash-build -k iata -o airports.ght airports.csv\n"
                            "  ghash-build -m compacting -k user --extend=ids.ght --create -o ids.ght day.csv\n"
-                           "  ghash-build blocked.txt | ghash-query -v -w -k 1 - access.log\n"
+                           "  tail -f access.log | ghash-build --print=new -w -k 1\n"
                            "\n"
                            "  -k, --key=COLS          the key columns (the whole row)\n"
                            "  -m, --mode=MODE         basic: one row for each key (the default);\n"
@@ -22,9 +22,11 @@ static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o
                            "      --space=X           slots for each key, from 1.05 to 8 (2)\n"
                            "      --extend=TABLE      start from this table; with --create it may be missing\n"
                            "      --allow-empty       let input of no bytes replace an existing table\n"
+                           "      --print=new|repeats  print the rows whose key has not come before, or the\n"
+                           "                          others; a table is then written only with -o\n"
                            "  -o, --output=TABLE      write here, whole or not at all (standard output)\n";
 
-enum { KEYS_ONLY = CLI_FIRST_TOOL_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY };
+enum { KEYS_ONLY = CLI_FIRST_TOOL_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY, PRINT };
 
 static const struct option options[] = {
     {"mode", required_argument, NULL, 'm'},
@@ -36,6 +38,7 @@ static const struct option options[] = {
     {"extend", required_argument, NULL, EXTEND},
     {"create", no_argument, NULL, CREATE},
     {"allow-empty", no_argument, NULL, ALLOW_EMPTY},
+    {"print", required_argument, NULL, PRINT},
     {0},
 };
 
@@ -80,13 +83,35 @@ static void take_option(int code, const char *value)
 	case SPACE: build.space = parse_space(value); break;
 	case EXTEND: build.extend = value; break;
 	case CREATE: build.create = true; break;
+	case PRINT: build.print = GF_PRINT_NEW + parse_choice("--print", value, "new|repeats"); break;
 	default: build.allow_empty = true;
 	}
 }
 
+static bool is_stdout(const char *path)
+{
+	return path &&
+	    (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || same_path(path, "/dev/stdout"));
+}
+
+static void check_printing(struct gf_job *job)
+{
+	refuse_if(job->to_delimiter && !build.print, "--to",
+	    "applies only with --print, since a table keeps its input's dialect");
+	refuse_if(job->columns && !build.print, "--columns",
+	    "applies only with --print; --fields chooses a table's columns");
+	refuse_if(job->level, "--level", "does not apply, since a table is not compressed");
+	if (!build.print)
+		return;
+	refuse_if(is_stdout(job->output) || is_stdout(job->rejects), "--print",
+	    "takes standard output for its rows, so -o and --rejects need other files");
+	build.table = job->output;
+	job->output = NULL;
+}
+
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, false, take_option};
+	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
@@ -94,5 +119,6 @@ int main(int argc, char **argv)
 	refuse_if(build.create && !build.extend, "--create", "applies only with --extend");
 	refuse_if(build.extend && strcmp(build.extend, "-") == 0 && cli_reads_stdin(job), "--extend",
 	    "and the input cannot both be standard input");
+	check_printing(job);
 	return cli_finish(job, cli_start(job, &err) || gf_build(job, &build, &err), &err);
 }

@@ -137,8 +137,7 @@ static bool only_glances(void)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {
-	    "ghash-query", help, "K:lsvf:ce:q", options, true, true, take_option};
+	static const struct cli_tool tool = {"ghash-query", help, "K:lsvf:ce:q", options, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

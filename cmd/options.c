@@ -147,7 +147,7 @@ static _Noreturn void finish_printing(void)
 
 static _Noreturn void print_help(const struct cli_tool *tool)
 {
-	printf("%s%s%s", tool->help, input_help, tool->prints_rows ? to_help : "");
+	printf("%s%s%s", tool->help, input_help, to_help);
 	printf(running_help, tool->name);
 	finish_printing();
 }
@@ -303,19 +303,13 @@ static void check_rejects(const struct gf_job *job)
 		refuse_if(same_path(job->rejects, job->input.paths[i]), "--rejects", "cannot be an input too");
 }
 
-static void check_together(const struct cli_tool *tool, struct gf_job *job)
+static void check_together(struct gf_job *job)
 {
 	const struct gf_input *input = &job->input;
 	uint8_t thousands = job->spelling.thousands;
 
 	if (input->layout && given.text_only)
 		usage_error("--%s does not apply to --binary records", given.text_only);
-	refuse_if(job->to_delimiter && !tool->prints_rows, "--to",
-	    "does not apply, since a table keeps its input's dialect");
-	refuse_if(
-	    job->level && !tool->prints_rows, "--level", "does not apply, since a table is not compressed");
-	refuse_if(job->columns && !tool->prints_rows, "--columns",
-	    "does not apply, since no rows are printed; --fields chooses a table's columns");
 	refuse_if(
 	    job->guards.max_bad && given.stop_at_bad_rows, "--max-bad", "does not go with --bad-rows=error");
 	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
@@ -372,5 +366,5 @@ void read_options(
 		take_option(tool, job, settings, code);
 	job->input.paths = (const char *const *)argv + optind;
 	job->input.path_count = (size_t)(argc - optind);
-	check_together(tool, job);
+	check_together(job);
 }

@@ -107,7 +107,7 @@ info() {
 	refused 2 '--duplicates: *' ghash-build --duplicates=all -o t.ght
 	refused 2 '--create applies only*' ghash-build --create -o t.ght
 	refused 2 '--extend and the input*' ghash-build --extend=- -o t.ght
-	refused 2 '--to does not apply*' ghash-build --to=csv -o t.ght
+	refused 2 '--to applies only with --print*' ghash-build --to=csv -o t.ght
 	refused 2 "--key: 'asc'*" ghash-build -k 1:asc -o t.ght
 	refused 2 "--fields: 'num'*" ghash-build -k 1 -f 2:num -o t.ght
 }

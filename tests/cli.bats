@@ -60,7 +60,7 @@ TOOLS=(ghash-build ghash-query gtopk gpartition)
 		--keep-blank --decimal-comma '--thousands=,'; do
 		fails 2 '--* does not apply to --binary records' gtopk -b u8 "$option" </dev/null
 	done
-	fails 2 '--to does not apply*' ghash-build --to=csv -o t.ght </dev/null
+	fails 2 '--to applies only with --print*' ghash-build --to=csv -o t.ght </dev/null
 	only_files
 }
 

@@ -102,8 +102,11 @@ int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_er
 	uint32_t count;
 	const uint32_t *rows = gf_step_list(step, wanted, &count, err);
 
-	if (!rows)
-		return -1;
+	return rows ? gf_step_print_listed(step, rows, count, err) : -1;
+}
+
+int gf_step_print_listed(struct gf_step *step, const uint32_t *rows, uint32_t count, struct gf_error *err)
+{
 	step->rows_out += count;
 	if (gf_run_copies_rows(step->pass->run))
 		return copy_rows(step, rows, count, err);

@@ -14,6 +14,8 @@ GF_MUST_USE const uint32_t *gf_step_list(
     struct gf_step *, enum gf_wanted_rows, uint32_t *count, struct gf_error *err);
 /* Prints those rows, unchanged but for --to and --columns. */
 GF_MUST_USE int gf_step_print(struct gf_step *, enum gf_wanted_rows, struct gf_error *err);
+GF_MUST_USE int gf_step_print_listed(
+    struct gf_step *, const uint32_t *rows, uint32_t count, struct gf_error *err);
 
 /*
  * Has the back end find the fields of --columns, if gf_step_print can then simply copy them. For a plan with no

@@ -46,6 +46,8 @@ SCENARIOS = {
     "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
     "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
     "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
+    "build-new": Scenario("ghash-build --print=new --extend=result -o result @rows.csv", OLD_TABLE),
+    "build-repeats": Scenario("ghash-build --print=repeats -k 1 --memory=64K @many.tsv", ""),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
     "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),
     "query-rows": Scenario("ghash-query -k city -f score -o result @rows.csv.gz @rows.csv"),

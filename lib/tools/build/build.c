@@ -29,12 +29,12 @@ static int check_mode(
 	return 0;
 }
 
-static int open_output(struct gf_run *run, struct gf_error *err)
+static int open_output(
+    const struct gf_job *job, const char *path, struct gf_output *table, struct gf_error *err)
 {
-	if (gf_output_open(
-	        &run->output, run->job->output, (struct gf_output_options){.sync = run->job->sync}, err))
+	if (gf_output_open(table, path, (struct gf_output_options){.sync = job->sync}, err))
 		return -1;
-	if (isatty(run->output.fd))
+	if (isatty(table->fd))
 		return gf_fail_usage(
 		    err, "a table is not written to a terminal; use -o, or pipe it to ghash-query -");
 	return 0;
@@ -42,10 +42,8 @@ static int open_output(struct gf_run *run, struct gf_error *err)
 
 /* The lock comes first, so that the table read is the one that the run before has left. */
 static int open_old_table(struct gf_builder *builder, const struct gf_build_job *options,
-    struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+    const struct gf_output *output, struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
 {
-	const struct gf_output *output = &builder->run.output;
-
 	if (output->temporary.exists && gf_temporary_lock(lock, output->target, output->name, err))
 		return -1;
 	if (options->create && strcmp(options->extend, "-") != 0 && access(options->extend, F_OK) &&
@@ -106,10 +104,8 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 }
 
 static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
-    const struct gf_table *old, struct gf_error *err)
+    const struct gf_output *output, const struct gf_table *old, struct gf_error *err)
 {
-	const struct gf_output *output = &run->output;
-
 	if (run->reader.has_bytes || options->allow_empty || old->index.file || !output->temporary.exists ||
 	    access(output->target, F_OK))
 		return 0;
@@ -118,32 +114,68 @@ static int guard_against_empty_input(const struct gf_run *run, const struct gf_b
 	    output->name);
 }
 
-static int build(struct gf_builder *builder, const struct gf_build_job *options, struct gf_temporary *lock,
-    struct gf_table *old, struct gf_error *err)
+/* Under --print, a key that comes again is the point, and no mistake. */
+static void expect_repeats(struct gf_builder *builder, const struct gf_build_job *options)
 {
-	const struct gf_table_spec *spec = &builder->spec;
-	struct gf_run *run = &builder->run;
+	struct gf_table_spec *spec = &builder->spec;
+	bool refuses_conflicts = spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_ERROR;
 
-	if (open_output(run, err) || (options->extend && open_old_table(builder, options, lock, old, err)))
-		return -1;
-	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
-		return -1;
-	if (open_input(builder, err) || guard_against_empty_input(run, options, old, err))
-		return -1;
-	if (gf_groups_open(&builder->groups, gf_table_aggregate(builder), run->job->threads, err))
+	if (refuses_conflicts && !options->duplicates_given)
+		spec->duplicates = GF_DUPLICATES_FIRST;
+	builder->only_sees = !options->table && !(refuses_conflicts && options->duplicates_given);
+	builder->run.job->input.eager = true;
+}
+
+static int read_rows(struct gf_builder *builder, struct gf_table *old, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+	struct gf_aggregate aggregate = gf_table_aggregate(builder);
+
+	if (builder->seen.kind) {
+		if (gf_seen_start(run, err))
+			return -1;
+		gf_seen_adapt(&builder->seen, run, &aggregate);
+	}
+	if (gf_groups_open(&builder->groups, aggregate, run->job->threads, err))
 		return -1;
 	if (old->index.file && gf_inherit_entries(builder, old, err))
 		return -1;
-	if (gf_gather_rows(builder, err) || gf_save_table(builder, &run->output, err) ||
-	    gf_table_check_unchanged(old, err))
+	return gf_gather_rows(builder, err) ? -1 : gf_seen_finish(&builder->seen, run, err);
+}
+
+/* The table comes last, so that a run that fails prints its rows again the next time. */
+static int build(struct gf_builder *builder, const struct gf_build_job *options, struct gf_output *table,
+    struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+{
+	const struct gf_table_spec *spec = &builder->spec;
+	struct gf_run *run = &builder->run;
+	bool saves = !options->print || options->table;
+
+	if ((options->print && gf_run_open_output(run, err)) ||
+	    (saves && open_output(run->job, options->print ? options->table : run->job->output, table, err)))
 		return -1;
-	return gf_run_commit(run, err);
+	if (options->extend && open_old_table(builder, options, table, lock, old, err))
+		return -1;
+	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
+		return -1;
+	if (options->print)
+		expect_repeats(builder, options);
+	if (open_input(builder, err) || guard_against_empty_input(run, options, table, old, err) ||
+	    read_rows(builder, old, err))
+		return -1;
+	if (saves && ((options->print && gf_seen_deliver(run, err)) || gf_save_table(builder, table, err)))
+		return -1;
+	if (gf_table_check_unchanged(old, err) || gf_output_finish(table, err) || gf_run_commit(run, err))
+		return -1;
+	return gf_output_commit(table, err);
 }
 
 struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *options)
 {
-	return (struct gf_builder){
-	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
+	return (struct gf_builder){.run.job = job,
+	    .spec = spec_from_options(job, options),
+	    .seen = {.kind = options->print, .held.memory = job->memory},
+	    .spill.memory = job->memory};
 }
 
 void gf_builder_free(struct gf_builder *builder)
@@ -154,6 +186,7 @@ void gf_builder_free(struct gf_builder *builder)
 	gf_arena_free(&builder->memberships);
 	gf_array_free(&builder->batches);
 	gf_extsort_free(&builder->spill);
+	gf_extsort_free(&builder->seen.held);
 	gf_shape_free(&builder->shape);
 	gf_buffer_free(&builder->closed_keys);
 	gf_buffer_free(&builder->closed_fields);
@@ -165,9 +198,12 @@ int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_e
 	struct gf_builder builder = gf_builder_for(job, options);
 	struct gf_temporary lock = {0};
 	struct gf_table old = {0};
-	int failed = build(&builder, options, &lock, &old, err);
+	struct gf_output beside_rows = {0};
+	int failed =
+	    build(&builder, options, options->print ? &beside_rows : &builder.run.output, &lock, &old, err);
 
 	gf_builder_free(&builder);
+	gf_output_discard(&beside_rows);
 	gf_temporary_discard(&lock);
 	gf_table_close(&old);
 	return failed;

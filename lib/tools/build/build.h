@@ -4,6 +4,8 @@
 #include "engine/job.h"
 #include "table/table.h"
 
+enum gf_printed_rows { GF_PRINT_NONE, GF_PRINT_NEW, GF_PRINT_REPEATS };
+
 struct gf_build_job {
 	enum gf_mode mode;
 	enum gf_duplicates duplicates;
@@ -13,6 +15,8 @@ struct gf_build_job {
 	uint32_t space; /* 0 if it was not given */
 	const char *extend;
 	bool create, allow_empty;
+	enum gf_printed_rows print;
+	const char *table; /* if rows are printed, where any table goes; otherwise it is the job's output */
 };
 
 GF_MUST_USE int gf_build(struct gf_job *, const struct gf_build_job *, struct gf_error *err);

@@ -4,7 +4,7 @@
 #include "engine/extsort.h"
 #include "engine/groupby.h"
 #include "table/table.h"
-#include "tools/build/build.h"
+#include "tools/build/seen.h"
 
 struct gf_membership {
 	uint8_t *record;
@@ -28,6 +28,8 @@ struct gf_builder {
 	struct gf_buffer closed_keys, closed_fields; /* the spec's, if the options had open ranges */
 	struct gf_groups groups;
 	uint64_t rows;
+	struct gf_seen seen;
+	bool only_sees; /* no table is made, so a record is just its key */
 
 	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
 	struct gf_arena staged, memberships;

@@ -127,6 +127,15 @@ static int inherit_rows(struct gf_builder *builder, struct gf_table *table, stru
 	return 0;
 }
 
+static int inherit_key(
+    struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
+{
+	for (struct gf_stored_row row; entry->rows_left;)
+		if (gf_read_row(table, entry, &row, err))
+			return -1;
+	return gf_keymap_add(&builder->groups.map, entry->key, (struct gf_text){0}, err) ? 0 : -1;
+}
+
 static int inherit_entry(
     struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
 {
@@ -134,6 +143,8 @@ static int inherit_entry(
 	uint64_t start = entry->next;
 	struct gf_stored_row row;
 
+	if (builder->only_sees)
+		return inherit_key(builder, table, entry, err);
 	if (!multivalue && gf_read_row(table, entry, &row, err))
 		return -1;
 	uint8_t *record = gf_keymap_add(&builder->groups.map, entry->key,

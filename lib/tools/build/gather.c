@@ -257,7 +257,12 @@ static int fail_conflict(struct gf_step *step, uint32_t row, struct gf_error *er
 	return gf_blame_row(step, row);
 }
 
-/* Whether a row whose key has come before matters for more than its number. */
+static int forget_keys(void *context, struct gf_error *err)
+{
+	(void)context, (void)err;
+	return 0;
+}
+
 struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 {
 	const struct gf_table_spec *spec = &builder->spec;
@@ -265,6 +270,8 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 	struct gf_aggregate aggregate = {.emit = gf_emit_entries,
 	    .reads_only_fields = !builder->shape.whole_rows && !builder->shape.values.count};
 
+	if (builder->only_sees)
+		return (struct gf_aggregate){.emit = forget_keys, .reduction = GF_MERGE_REPEATS};
 	if (spec->mode != GF_MULTIVALUE) {
 		aggregate.init_bound = row_bound;
 		aggregate.init = put_row;
@@ -287,12 +294,15 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 
 static int gather(void *context, struct gf_step *step, struct gf_error *err)
 {
+	struct gf_builder *builder = context;
 	struct gatherer *local = step->local;
 
 	local->batch.count = 0;
 	if (local->members && stage_rows(context, step, err))
 		return -1;
-	return local->has_conflict ? fail_conflict(step, local->first_conflict, err) : 0;
+	if (local->has_conflict)
+		return fail_conflict(step, local->first_conflict, err);
+	return builder->seen.kind ? gf_seen_print(&builder->seen, &builder->groups, step, err) : 0;
 }
 
 static int commit(void *context, struct gf_step *step, struct gf_error *err)
@@ -336,12 +346,12 @@ static struct gf_totalling totalling_for(const struct gf_builder *builder)
 
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
-	bool stages_rows = builder->spec.mode == GF_MULTIVALUE;
+	bool stages_rows = builder->spec.mode == GF_MULTIVALUE && !builder->only_sees;
 	struct gf_pass pass = {.run = &builder->run,
 	    .task.totalling = totalling_for(builder),
 	    .context = builder,
 	    .local_size = sizeof(struct gatherer),
-	    .runs_ahead = stages_rows,
+	    .runs_ahead = stages_rows || builder->seen.kind,
 	    .wished_chunk = stages_rows ? STAGED_CHUNK : 0,
 	    .work = gather,
 	    .commit = commit,

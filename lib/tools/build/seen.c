@@ -1,0 +1,113 @@
+#include "tools/build/seen.h"
+
+#include <unistd.h>
+
+#include "engine/print.h"
+
+enum { WRITE_SIZE = 256 << 10 };
+
+static int name_columns(void *run, struct gf_header *header, struct gf_error *err)
+{
+	return gf_header_columns(header, &((struct gf_run *)run)->reader.schema, err);
+}
+
+int gf_seen_start(struct gf_run *run, struct gf_error *err)
+{
+	const struct gf_schema *schema = &run->reader.schema;
+
+	if (gf_run_choose_dialect(run, run->plan.dialect, err) ||
+	    gf_run_choose_columns(run, schema, run->reader.where, name_columns, run, err))
+		return -1;
+	/* Without bytes, the header would be only that of the table that is extended. */
+	bool is_inherited = run->reader.input.continues && !run->reader.has_bytes;
+
+	return is_inherited ? 0 : gf_run_put_header(run, schema, name_columns, run, err);
+}
+
+void gf_seen_adapt(const struct gf_seen *seen, const struct gf_run *run, struct gf_aggregate *aggregate)
+{
+	bool reads_files = run->job->progress.total > 0;
+
+	aggregate->reads_only_fields = false;
+	aggregate->may_fail_at_row |= gf_may_refuse(&run->reader.schema, run->to);
+	aggregate->reduction = seen->kind == GF_PRINT_REPEATS ? GF_LINK_REPEATS : aggregate->reduction;
+	/* A row in a partition would wait for the end of a pipe. Past the limit, its keys go to mapped files.
+	 */
+	aggregate->emit = reads_files ? aggregate->emit : NULL;
+}
+
+static int hold_row(struct gf_seen *seen, struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	struct gf_buffer *out = &step->line.out;
+	uint64_t origin = gf_step_origin(step, row);
+
+	if (gf_step_print_row(step, row, err) || gf_line_finish(&step->line, gf_step_line_end(step, row), err))
+		return gf_blame_row(step, row);
+	/* Each partition starts again near the top of the input. */
+	if (origin < seen->last_held && gf_extsort_end_run(&seen->held, err))
+		return -1;
+	struct gf_text printed = {out->data, out->size};
+
+	seen->last_held = origin;
+	out->size = 0;
+	return gf_extsort_put_bytes(&seen->held, origin, 0, printed, err);
+}
+
+int gf_seen_print(
+    struct gf_seen *seen, const struct gf_groups *groups, struct gf_step *step, struct gf_error *err)
+{
+	const bool *is_new = step->found->is_new.items;
+	uint8_t *const *records = step->found->records.items;
+	uint32_t *rows = gf_array_room(&step->listed, step->batch.count, err), count = 0;
+	bool wants_new = seen->kind == GF_PRINT_NEW, is_full = groups->map.is_full;
+
+	if (!rows)
+		return -1;
+	/* A row without a record goes to a partition, and comes here again. */
+	for (uint32_t row = 0, end = step->batch.count; row < end; row++) {
+		rows[count] = row;
+		count += (is_new[row] == wants_new) & (!is_full || records[row]);
+	}
+	if (!is_full && !step->pass->source)
+		return gf_step_print_listed(step, rows, count, err);
+	if (count && gf_await_commit(step->ticket))
+		return -1;
+	for (uint32_t i = 0; i < count; i++)
+		if (hold_row(seen, step, rows[i], err))
+			return -1;
+	return 0;
+}
+
+static int print_held(struct gf_extsort *held, struct gf_run *run, struct gf_error *err)
+{
+	struct gf_buffer page = {0};
+	bool failed = gf_extsort_end_run(held, err) || gf_extsort_rewind(held, err);
+
+	for (; !failed && held->next; run->job->stats.rows_out++) {
+		const struct gf_kept *kept = held->next->row.item;
+
+		failed = gf_buffer_append(&page, gf_kept_bytes(kept), kept->size, err) ||
+		    gf_extsort_advance(held, err) ||
+		    ((page.size >= WRITE_SIZE || !held->next) && gf_output_put(&run->output, &page, err));
+	}
+	gf_buffer_free(&page);
+	return failed ? -1 : 0;
+}
+
+int gf_seen_finish(struct gf_seen *seen, struct gf_run *run, struct gf_error *err)
+{
+	if (seen->last_held && print_held(&seen->held, run, err))
+		return -1;
+	gf_extsort_free(&seen->held);
+	return 0;
+}
+
+int gf_seen_deliver(struct gf_run *run, struct gf_error *err)
+{
+	struct gf_output *output = &run->output;
+	struct stat status;
+
+	if (run->job->sync && fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode) && fsync(output->fd))
+		return gf_fail_errno(err, "%s: cannot sync", output->name);
+	return gf_output_finish(output, err);
+}
