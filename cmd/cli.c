@@ -12,6 +12,7 @@
 #include "device/auto.h"
 #include "device/cpu/cpu.h"
 #include "device/cuda.h"
+#include "file/manifest.h"
 #include "machine.h"
 #include "message.h"
 #include "options.h"
@@ -22,6 +23,7 @@
 enum { DEFAULT_MAX_RECORD = 64 << 20 };
 
 static struct settings settings;
+static struct gf_path_list inputs;
 static double started;
 static bool streams;
 
@@ -131,7 +133,8 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
 	spare_address_space();
-	if (open_backend(job, err))
+	if (gf_expand_directories(&job->input.paths, &job->input.path_count, &inputs, err) ||
+	    open_backend(job, err))
 		return -1;
 	if (settings.progress == PROGRESS_ALWAYS ||
 	    (settings.progress == PROGRESS_IF_WATCHED && isatty(STDERR_FILENO) && !output_is_watched))

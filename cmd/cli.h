@@ -27,7 +27,7 @@ const char *cli_input_option(void);
 
 /* Spares cli_start from finding the machine's limits, which takes a fifth of the shortest runs. */
 void cli_need_little(struct gf_job *);
-/* Fills in the limits, opens the back end and starts the progress bar. Returns -1 with err set. */
+/* Fills in the limits and the parts of directories, opens the back end and starts the progress bar. */
 GF_MUST_USE int cli_start(struct gf_job *, struct gf_error *err);
 /* Prints the failure or the statistics, and returns the exit status. */
 int cli_finish(struct gf_job *, bool failed, const struct gf_error *err);

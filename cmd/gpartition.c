@@ -18,6 +18,7 @@ static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
                            "      --hash=N            by the key's hash; --seed=N gives another split, and\n"
                            "                          --hash-function=native|spark|kafka|iceberg another hash\n"
                            "      --by-value          a part for each key; --hive names them COLUMN=VALUE/\n"
+                           "                          and drops the key's columns, unless --keep-keys\n"
                            "      --range=B1,B2,...   between these bounds; --quantiles=N finds them\n"
                            "      --rows=N, --size=SIZE, --round-robin=N  by position\n"
                            "      --matrix=FORMAT     NONE, ROW_WISE, COLUMN_WISE, ROW_BLOCK_WISE[_N,N],\n"
@@ -27,7 +28,8 @@ static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
                            "\n"
                            "  -k, --key=COLS          the key columns (the whole row; column 1 for ranges)\n"
                            "  -o, --output=DIR        appears whole or not at all\n"
-                           "      --force             replace the earlier parts\n"
+                           "      --append            add to its parts by hash, range or value, or make it\n"
+                           "      --force             delete the earlier parts\n"
                            "      --gzip, --zstd      compress each part\n"
                            "      --max-parts=N       refuse more (100000)\n"
                            "      --select=LIST       no DIR: print the rows of these parts, such as 0,3-5\n"
@@ -54,6 +56,8 @@ enum {
 	FILTER,
 	JOBS,
 	FORCE,
+	APPEND,
+	KEEP_KEYS,
 	GZIP,
 	ZSTD,
 	MAX_PARTS,
@@ -83,6 +87,8 @@ static const struct option options[] = {
     {"filter", required_argument, NULL, FILTER},
     {"jobs", required_argument, NULL, JOBS},
     {"force", no_argument, NULL, FORCE},
+    {"append", no_argument, NULL, APPEND},
+    {"keep-keys", no_argument, NULL, KEEP_KEYS},
     {"gzip", no_argument, NULL, GZIP},
     {"zstd", no_argument, NULL, ZSTD},
     {"max-parts", required_argument, NULL, MAX_PARTS},
@@ -96,7 +102,7 @@ static const struct option options[] = {
 static struct gf_partition_job rows = {.jobs = 1};
 static struct gf_matrix_job matrix;
 static int mode;
-static const char *mode_name, *destination_name;
+static const char *mode_name, *destination_name, *merged;
 static uint32_t given; /* a bit for each option */
 
 static bool has(int code)
@@ -199,6 +205,9 @@ static void check_mode(const struct gf_job *job)
 	    has(SEED) && rows.hash_function != GF_ROUTE_NATIVE, "--seed", "applies only to the native hash");
 	refuse_if(
 	    has(HIVE) && (mode != BY_VALUE || !job->keys), "--hive", "applies only to --by-value with --key");
+	refuse_if(has(KEEP_KEYS) && !has(HIVE), "--keep-keys",
+	    "applies only to --hive, since other parts keep their keys");
+	refuse_if(has(APPEND) && mode > RANGE, "--append", "applies only to --hash, --by-value and --range");
 	refuse_if(has(SELECT) && mode == BY_VALUE, "--select",
 	    "takes numbered parts, and those of --by-value have names");
 	refuse_if(
@@ -223,6 +232,9 @@ static void check_destination(const struct gf_job *job)
 	refuse_if(has(FILTER) && job->output, "--filter", "takes the place of -o");
 	refuse_if(has(JOBS) && !has(FILTER), "--jobs", "applies only to --filter");
 	refuse_if(has(FORCE) && destination_name, "--force", "applies only to a directory of parts");
+	refuse_if(has(APPEND) && destination_name, "--append", "applies only to a directory of parts");
+	refuse_if(has(APPEND) && has(FORCE), "--append",
+	    "keeps the earlier parts, and --force deletes them; give one");
 	refuse_if(prints && (has(GZIP) || has(HIVE)), destination_name,
 	    "makes no parts, so --gzip and --hive do not apply");
 	refuse_if(prints && has(ZSTD), destination_name, "makes no parts, so --zstd does not apply");
@@ -247,6 +259,8 @@ static int run(struct gf_job *job, struct gf_error *err)
 	bool prints = has(SELECT) || has(TAG);
 
 	rows.hive = has(HIVE);
+	rows.keep_keys = has(KEEP_KEYS);
+	rows.append = has(APPEND);
 	rows.force = matrix.force = has(FORCE);
 	matrix.cells = has(CELLS);
 	matrix.lenient = has(LENIENT);
@@ -255,7 +269,7 @@ static int run(struct gf_job *job, struct gf_error *err)
 	matrix.max_parts = rows.max_parts =
 	    prints || rows.max_parts < GF_MAX_PARTS ? rows.max_parts : GF_MAX_PARTS;
 	if (mode == MERGE)
-		return gf_merge_matrix(job, job->input.paths[0], err);
+		return gf_merge_matrix(job, merged, err);
 	return mode == MATRIX ? gf_split_matrix(job, &matrix, err) : gf_partition(job, &rows, err);
 }
 
@@ -272,5 +286,6 @@ int main(int argc, char **argv)
 		check_plain_filter(job);
 	}
 	choose_compression(job);
+	merged = mode == MERGE ? cli_take_operand(job) : NULL;
 	return cli_finish(job, cli_start(job, &err) || run(job, &err), &err);
 }

@@ -86,7 +86,8 @@ static const struct option common[] = {
 };
 
 static const char input_help[] =
-    "\nInput (no FILE, or -, is standard input; gzip, zstd, xz and bzip2 are read):\n"
+    "\nInput (no FILE, or -, is standard input; a directory of parts stands for them;\n"
+    "gzip, zstd, xz and bzip2 are read):\n"
     "  -H, --header            the first row names the columns; a name implies it\n"
     "      --csv, --tsv        the dialect, if no header or file name tells it\n"
     "  -t, --delimiter=C       another delimiter\n"

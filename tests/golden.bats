@@ -170,7 +170,7 @@ merges() {
 @test "the frozen parts are made again, and --force accepts their manifest" {
 	cp -R "$GOLDEN/parts" parts
 	prints '' gpartition --hash=3 -k name:icase --force -o parts "$GOLDEN/trees.csv"
-	diff -r parts "$GOLDEN/parts"
+	same_parts parts "$GOLDEN/parts"
 }
 
 @test "keys and the native hash match their pinned vectors" {

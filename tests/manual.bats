@@ -22,7 +22,7 @@ options_in_help() {
 
 options_in_manual() {
 	sed -n 's/^\.It Fl \(.*\)/-\1/p' "$ROOT/man/$1.1" "$ROOT/man/gfilters.7" | sed -E 's/, (Fl )?/ -/g; s/ Ns .*//' |
-		options_among_words | if [[ $1 == ghash-build ]]; then grep -vxe --to -e --level; else cat; fi
+		options_among_words | if [[ $1 == ghash-build ]]; then grep -vxe --level; else cat; fi
 }
 
 # completed_by_SHELL WORD...: what the shell offers for the last word.

@@ -122,7 +122,7 @@ tags() {
 	prints '' gpartition -H --rows=2 -o parts
 	holds parts/part-00000.csv 'k,v\n1,"x\ny"\n2,z\n'
 	holds parts/part-00001.csv 'k,v\n3,w\n'
-	holds parts/.manifest.tsv 'path\trows\tbytes\npart-00000.csv\t2\t16\npart-00001.csv\t1\t8\n'
+	holds <(cut -f 1-3 parts/.manifest.tsv) 'path\trows\tbytes\npart-00000.csv\t2\t16\npart-00001.csv\t1\t8\n'
 }
 
 @test "--size counts the header, and gives a part at least one row" {

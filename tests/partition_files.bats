@@ -32,7 +32,7 @@ names() {
 	given 'k,v\n'
 	prints '' gpartition --hash=2 -k k --force -o parts
 	holds parts/part-00001.csv 'k,v\n'
-	holds parts/.manifest.tsv 'path\trows\tbytes\npart-00000.csv\t0\t4\npart-00001.csv\t0\t4\n'
+	holds <(cut -f 1-3 parts/.manifest.tsv) 'path\trows\tbytes\npart-00000.csv\t0\t4\npart-00001.csv\t0\t4\n'
 }
 
 @test "other modes make only a manifest of empty input" {
@@ -46,7 +46,7 @@ names() {
 	given 'n,fish\n1,pike\n2,eel\r\n3,"pike"\n'
 	prints '' gpartition --by-value -k fish -o parts
 	holds parts/pike.csv 'n,fish\n1,pike\n3,"pike"\n'
-	holds parts/.manifest.tsv 'path\trows\tbytes\npike.csv\t2\t23\neel.csv\t1\t14\n'
+	holds <(cut -f 1-3 parts/.manifest.tsv) 'path\trows\tbytes\npike.csv\t2\t23\neel.csv\t1\t14\n'
 }
 
 @test "a key is named by its first spelling, and empty and null are one key" {
@@ -110,7 +110,7 @@ names() {
 	seq 30000 >rows
 	prints '' gpartition --range=1e6 --gzip -o parts rows
 	gzip -dc parts/part-00000.txt.gz parts/part-00001.txt.gz | cmp - rows
-	holds parts/.manifest.tsv "path\trows\tbytes\npart-00000.txt.gz\t30000\t$(wc -c <rows)\npart-00001.txt.gz\t0\t0\n"
+	holds <(cut -f 1-3 parts/.manifest.tsv) "path\trows\tbytes\npart-00000.txt.gz\t30000\t$(wc -c <rows)\npart-00001.txt.gz\t0\t0\n"
 }
 
 @test "a directory may exist if it is empty, and otherwise needs --force, which leaves nothing stale" {

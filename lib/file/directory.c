@@ -141,13 +141,14 @@ static int check_accounted_for(const struct gf_directory *directory, struct gf_e
 	int result = -1;
 
 	if (gf_manifest_read(directory->target, &manifest, &unreadable))
-		gf_fail(err, "%s: --force replaces only gpartition's own output (%s)", directory->name,
-		    unreadable.message);
+		gf_fail(err, "%s: %s only gpartition's own output (%s)", directory->name,
+		    directory->appends ? "--append adds to" : "--force replaces", unreadable.message);
 	else if (!list_paths(&manifest, &walk, err) && (result = walk_path(&walk, directory->target)) < 0)
 		gf_fail_errno(err, "%s: cannot read", directory->name);
 	if (result > 0)
-		gf_fail(err, "%s: %s is not in its manifest, so --force will not remove it; move it away first",
-		    directory->name, gf_excerpt(walk.path, strlen(walk.path)).text);
+		gf_fail(err, "%s: %s is not in its manifest, so %s; move it away first", directory->name,
+		    gf_excerpt(walk.path, strlen(walk.path)).text,
+		    directory->appends ? "--append cannot keep it" : "--force will not remove it");
 	gf_buffer_free(&manifest);
 	gf_array_free(&walk.listed);
 	return result ? -1 : 0;
@@ -162,23 +163,30 @@ static int inspect_target(const struct gf_directory *directory, struct gf_error 
 	if (occupied < 0)
 		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write parts here", directory->name);
 	if (occupied && !directory->force)
-		return gf_fail(
-		    err, "%s: the directory is not empty; --force replaces earlier parts", directory->name);
+		return gf_fail(err,
+		    "%s: the directory is not empty; --append adds rows to parts by hash, range or value, and --force deletes the earlier parts",
+		    directory->name);
 	return occupied && check_accounted_for(directory, err) ? -1 : occupied;
 }
 
 /* Runs that may replace the directory take turns to look at it, to clear away stale ones, and to swap it. */
 static int await_turn(const struct gf_directory *directory, struct gf_temporary *lock, struct gf_error *err)
 {
-	return directory->force ? gf_temporary_lock(lock, directory->target, directory->name, err) : 0;
+	return directory->force && !directory->appends
+	    ? gf_temporary_lock(lock, directory->target, directory->name, err)
+	    : 0;
 }
 
 static int create_staged(struct gf_directory *directory, struct gf_error *err)
 {
 	struct gf_temporary lock = {0};
-	bool failed = await_turn(directory, &lock, err) || inspect_target(directory, err) < 0 ||
+	int occupied = await_turn(directory, &lock, err) ? -1 : inspect_target(directory, err);
+	bool failed = occupied < 0 ||
 	    gf_temporary_create(&directory->staged, directory->target, true, directory->name, err);
 
+	directory->has_old_parts = directory->appends && occupied > 0;
+	/* An append must not replace what a run that takes no turn puts in an empty place. */
+	directory->force = directory->appends ? directory->has_old_parts : directory->force;
 	gf_temporary_discard(&lock);
 	return failed ? -1 : 0;
 }
@@ -205,7 +213,7 @@ int gf_directory_stage(
 	size_t size = strlen(path);
 
 	directory->name = path;
-	directory->force = force;
+	directory->force = force || directory->appends;
 	directory->sync = sync;
 	while (size > 1 && path[size - 1] == '/')
 		size--;
@@ -214,6 +222,8 @@ int gf_directory_stage(
 			return gf_fail_errno(err, "%s: cannot write parts here", path);
 		snprintf(directory->target, PATH_MAX, "%.*s", (int)size, path);
 	}
+	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, path, err))
+		return -1;
 	bool exists = stat(directory->target, &old) == 0;
 
 	if (!exists && errno != ENOENT)
@@ -234,21 +244,32 @@ int gf_directory_stage_scratch(struct gf_directory *directory, struct gf_error *
 	return fchmod(directory->staged.fd, S_IRWXU) ? gf_fail_errno(err, "%s", directory->staged.path) : 0;
 }
 
-int gf_directory_open(const struct gf_directory *directory, const char *path, int flags)
+static int make_parents(const struct gf_directory *directory, const char *path)
 {
 	char parent[PATH_MAX];
 
-	gf_temporaries_check();
-	int fd = openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
-
-	if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
-		return fd;
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
 		snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
 		if (mkdirat(directory->staged.fd, parent, 0777) && errno != EEXIST)
 			return -1;
 	}
-	return openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
+	return 0;
+}
+
+int gf_directory_open(const struct gf_directory *directory, const char *path, int flags)
+{
+	gf_temporaries_check();
+	int fd = openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
+
+	if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
+		return fd;
+	return make_parents(directory, path) ? -1 : openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
+}
+
+int gf_directory_link(const struct gf_directory *directory, const char *source, const char *path)
+{
+	gf_temporaries_check();
+	return make_parents(directory, path) ? -1 : linkat(AT_FDCWD, source, directory->staged.fd, path, 0);
 }
 
 int gf_directory_put(const struct gf_directory *directory, const char *path, const struct gf_buffer *content,
@@ -319,4 +340,5 @@ int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 void gf_directory_discard(struct gf_directory *directory)
 {
 	gf_temporary_discard(&directory->staged);
+	gf_temporary_discard(&directory->lock);
 }

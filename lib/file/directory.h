@@ -12,6 +12,10 @@ struct gf_directory {
 	bool force, sync;
 	char target[PATH_MAX];
 	struct gf_temporary staged;
+	/* Set before staging, to go on from the parts that are there. Other runs wait until it is discarded. */
+	bool appends;
+	bool has_old_parts;
+	struct gf_temporary lock;
 };
 
 /* Fails at once if the directory could not be replaced in the end. */
@@ -22,13 +26,15 @@ GF_MUST_USE int gf_directory_stage_scratch(struct gf_directory *, struct gf_erro
 
 /* Opens a file in it, and makes any directories on the way if `flags` has O_CREAT. Returns as openat does. */
 int gf_directory_open(const struct gf_directory *, const char *path, int flags);
+/* Gives the file at `source` this path in it too. Returns as linkat does. */
+int gf_directory_link(const struct gf_directory *, const char *source, const char *path);
 /* Writes a whole new file. Thread-safe. */
 GF_MUST_USE int gf_directory_put(
     const struct gf_directory *, const char *path, const struct gf_buffer *content, struct gf_error *err);
 
 /* Syncs every file, all of which must be closed, and puts the directory in place. */
 GF_MUST_USE int gf_directory_publish(struct gf_directory *, struct gf_error *err);
-/* Accepts any state, and does nothing after publishing. */
+/* Accepts any state, and after publishing only lets other runs in. */
 void gf_directory_discard(struct gf_directory *);
 
 /* Reads the manifest of the directory at `path`, with a NUL after it. */

@@ -28,6 +28,11 @@ static const char *const period_words[] = {[GF_YEAR] = "year",
 
 #define CONTRADICTION "contradicts the word before it"
 
+const char *gf_type_word(enum gf_type type)
+{
+	return type < sizeof type_words / sizeof *type_words ? type_words[type] : NULL;
+}
+
 const char *gf_period_word(enum gf_period period)
 {
 	return period_words[period];

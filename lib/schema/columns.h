@@ -45,6 +45,8 @@ static inline bool gf_is_name(const struct gf_column_ref *ref)
 	return ref->first == 0 && ref->open_from == 0;
 }
 
+/* NULL for a type of binary columns. */
+const char *gf_type_word(enum gf_type);
 const char *gf_period_word(enum gf_period);
 
 /* Appends the text of a list, as a string in which no range is open, for those who read it without the schema.

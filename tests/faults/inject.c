@@ -138,6 +138,8 @@ WRAP_TRANSFER(read, (int fd, void *bytes, size_t size), (fd, bytes, size))
 WRAP_TRANSFER(write, (int fd, const void *bytes, size_t size), (fd, bytes, size))
 WRAP_TRANSFER(pread64, (int fd, void *bytes, size_t size, off_t offset), (fd, bytes, size, offset))
 WRAP_TRANSFER(pwrite64, (int fd, const void *bytes, size_t size, off_t offset), (fd, bytes, size, offset))
+WRAP_TRANSFER(copy_file_range, (int from, off_t *at, int fd, off_t *to, size_t size, unsigned flags),
+    (from, at, fd, to, size, flags))
 WRAP(off_t, lseek64, -1, fd, (int fd, off_t offset, int from), (fd, offset, from))
 WRAP(int, posix_fallocate64, errno, fd, (int fd, off_t offset, off_t size), (fd, offset, size))
 WRAP(int, fsync, -1, fd, (int fd), (fd))
@@ -156,6 +158,8 @@ WRAP(void *, readdir64, NULL, NO_FILE, (DIR *directory), (directory))
 WRAP(int, mkdir, -1, NO_FILE, (const char *path, mode_t mode), (path, mode))
 WRAP(int, mkdirat, -1, NO_FILE, (int at, const char *path, mode_t mode), (at, path, mode))
 WRAP(int, unlinkat, -1, NO_FILE, (int at, const char *path, int flags), (at, path, flags))
+WRAP(int, linkat, -1, NO_FILE, (int from_at, const char *from, int to_at, const char *to, int flags),
+    (from_at, from, to_at, to, flags))
 WRAP(int, rename, -1, NO_FILE, (const char *from, const char *to), (from, to))
 WRAP(int, renameat2, -1, NO_FILE, (int from_at, const char *from, int to_at, const char *to, unsigned flags),
     (from_at, from, to_at, to, flags))

@@ -23,11 +23,16 @@ printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
 ghash-build -m multivalue -k city -o cities.ght rows.csv
 ghash-build -m compacting -k id -o ids.ght rows.csv
 gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
+gpartition --hash 2 -k id -o parts rows.csv
 """
 
 OLD_FILE = "echo old >result; chmod 640 result"
 OLD_LINK = "echo old >linked; ln -s linked result"
 OLD_PARTS = "gpartition --round-robin 2 -o result ../data/dense.csv; chmod 750 result"
+OLD_VALUES = "printf 'id,city,score\\n1,c1,2\\n3,c7,4\\n' | gpartition --by-value -k city -o result"
+OLD_HIVE = OLD_VALUES + " --hive"
+RELEASED_PARTS = r"""gpartition --hash 3 -k city --gzip -o result ../data/rows.csv
+sed -i -E 's/(\t[^\t]*){3}$//' result/.manifest.tsv"""
 OLD_TABLE = "cp ../data/ids.ght result"
 
 
@@ -67,6 +72,14 @@ SCENARIOS = {
     "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
     "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
     "partition-zstd": Scenario("gpartition --rows 30 --zstd -o result @rows.zst", ""),
+    "partition-append": Scenario("gpartition --by-value -k city --append -o result @rows.csv", OLD_VALUES),
+    "partition-append-old": Scenario(
+        "gpartition --hash 3 -k city --gzip --append -o result @rows.csv", RELEASED_PARTS
+    ),
+    "partition-append-hive": Scenario(
+        "gpartition --by-value --hive -k city --append -o result @rows.csv", OLD_HIVE
+    ),
+    "topk-parts": Scenario("gtopk -k score -o result @parts"),
     "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
     "partition-quantiles": Scenario(
         "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"

@@ -23,13 +23,14 @@ from trial import Outcome, Tree, Trial, is_temporary, shell
 
 ALLOCATIONS = {"malloc", "calloc", "realloc", "strdup", "iconv_open"}
 ALLOCATIONS |= {"deflateInit2_", "ZSTD_createDCtx", "ZSTD_createCCtx"}
-TRANSFERS = {"read", "write", "pread64", "pwrite64"}
+TRANSFERS = {"read", "write", "pread64", "pwrite64", "copy_file_range"}
 INTERRUPTIBLE = TRANSFERS | {"poll", "posix_fallocate64", "close"}
 FILL_THE_DISK = {"write", "pwrite64", "posix_fallocate64", "mkdir", "mkdirat"}
 SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGPIPE)
 
 # What some file systems answer every time. A run must do without.
 UNSUPPORTED = {"renameat2": errno.EINVAL, "flock": errno.ENOLCK, "pthread_create": errno.EAGAIN}
+UNSUPPORTED |= {"linkat": errno.EPERM, "copy_file_range": errno.EXDEV}
 # A message about these has no file to name.
 PATHLESS = ALLOCATIONS | {"mmap64", "eventfd", "posix_spawn"}
 PATH = re.compile(r"result|rejects|\.\./data/|\(std(in|out)\)|\btmp\b|part-0")
@@ -138,7 +139,7 @@ def judge_order(trial: Trial, clean: Outcome) -> Iterator[str]:
         return
     unsynced: set[str] = set()
     for call, file in clean.calls[: renames[0]]:
-        if call in ("write", "pwrite64") and ".gf-" in file:
+        if call in ("write", "pwrite64", "copy_file_range") and ".gf-" in file:
             parents = (str(parent) for parent in Path(file).parents)
             unsynced |= {file, *(parent for parent in parents if ".gf-" in parent)}
         elif call in ("fsync", "syncfs"):

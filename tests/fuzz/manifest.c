@@ -1,9 +1,11 @@
-/* A directory for --merge and --force. Form feeds separate its files, and the first line of each is its name.
+/* A directory for --merge, --force and as an input. Form feeds separate its files, and the first line of each
+ * is its name.
  */
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "file/directory.h"
+#include "file/manifest.h"
 #include "harness.h"
 #include "tools/matrix/matrix.h"
 
@@ -22,6 +24,17 @@ static void put_parts(struct gf_text input)
 	}
 }
 
+static void list_as_input(const char *directory)
+{
+	const char *const *paths = &directory;
+	struct gf_path_list list = {0};
+	struct gf_error err = {0};
+	size_t count = 1;
+
+	EXPECT(gf_expand_directories(&paths, &count, &list, &err) ? *err.message != 0 : count > 0);
+	gf_path_list_free(&list);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	uint8_t *copy = padded_copy((struct gf_text){data, size}, 1, 0);
@@ -38,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	close_job(&job, gf_merge_matrix(&job, parts, &err), &err);
 	EXPECT(gf_directory_stage(&replacement, parts, true, false, &refusal) == 0 || *refusal.message);
 	gf_directory_discard(&replacement);
+	list_as_input(parts);
 	remove_directory("parts");
 	free(copy);
 	return 0;

@@ -1,6 +1,7 @@
 """DuckDB and Spark read a --hive directory back whole, whatever its keys are."""
 
 import itertools
+import subprocess
 
 import duckdb
 from support import Case, spark_csv
@@ -37,13 +38,17 @@ class Hive(Case):
         self.expected = {number: (key or None, inner or None, value) for number, key, inner, value in rows}
 
     def check(self, read):
-        for options in [], ["--gzip"]:
-            rows = read(self.partition(self.source, "--by-value", "--hive", "-k", "key,inner_key", *options))
+        for options, nights in itertools.product([[], ["--gzip"]], [1, 2]):
+            mode = ["--by-value", "--hive", "-k", "key,inner_key", *options]
+            parts = self.partition(self.source, *mode)
+            for _ in range(1, nights):
+                subprocess.run(["gpartition", *mode, "--append", "-o", parts, self.source], check=True)
+            rows = read(parts)
             wrong = [
                 (self.expected[row[0]], row[1:]) for row in rows if self.expected[row[0]] != tuple(row[1:])
             ]
             self.assertEqual(wrong, [])
-            self.assertCountEqual([row[0] for row in rows], self.expected)
+            self.assertCountEqual([row[0] for row in rows], [*self.expected] * nights)
 
     def test_duckdb(self):
         query = """SELECT id, key, inner_key, value FROM read_csv(?, header = true, all_varchar = true,

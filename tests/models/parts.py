@@ -107,7 +107,8 @@ def check_directory(rng, source, options, parts, count):
         expect(gzip.decompress(content) if packed else content, source.text(rows))
         manifest += f"{path}\t{len(rows)}\t{len(source.text(rows))}\n"
         paths.add(path)
-    expect(Path("parts/.manifest.tsv").read_text(), manifest)
+    lines = Path("parts/.manifest.tsv").read_text().split("\n")
+    expect("\n".join("\t".join(line.split("\t")[:3]) for line in lines), manifest)
     expect({str(path.relative_to("parts")) for path in Path("parts").rglob("*") if path.is_file()}, paths)
 
 

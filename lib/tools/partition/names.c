@@ -3,10 +3,14 @@
 
 #include "row/key.h"
 #include "schema/period.h"
+#include "schema/plan.h"
 #include "tools/partition/partitioner.h"
 
 /* A cut name ends in ^ and 16 hex digits. Every other ^ is escaped. */
 enum { LONGEST_NAME = 255, HASH_MARK_SIZE = 17, NAMINGS_TRIED = 4 };
+
+#define NO_KEY "_empty"
+#define NO_HIVE_KEY "__HIVE_DEFAULT_PARTITION__"
 
 struct naming {
 	struct gf_partitioner *job;
@@ -71,14 +75,15 @@ static int spell(struct naming *name, const struct gf_column *column, const uint
 	return gf_append_value(&name->text, cell, name->err);
 }
 
-static int append_column_name(const struct naming *name, const struct gf_column *column)
+static int append_column_name(struct gf_buffer *path, const struct gf_schema *schema,
+    const struct gf_column *column, struct gf_error *err)
 {
-	struct gf_buffer text = {0}, *path = &name->job->path;
-	bool failed = gf_append_key_name(&text, &name->job->run.reader.schema, column, name->err) ||
-	    append_escaped(path, (struct gf_text){text.data, text.size}, false, false, name->err);
+	struct gf_buffer text = {0};
+	bool failed = gf_append_key_name(&text, schema, column, err) ||
+	    append_escaped(path, (struct gf_text){text.data, text.size}, false, false, err);
 
 	gf_buffer_free(&text);
-	return failed ? -1 : gf_buffer_append(path, "=", 1, name->err);
+	return failed ? -1 : gf_buffer_append(path, "=", 1, err);
 }
 
 static int append_level(struct naming *name, const struct gf_column *column, size_t room)
@@ -90,10 +95,10 @@ static int append_level(struct naming *name, const struct gf_column *column, siz
 	/* DuckDB reads k=NULL, in any case, as null. */
 	bool looks_null = hive && gf_is_word(text.bytes, text.bytes + text.size, "null");
 
-	if (hive && append_column_name(name, column))
+	if (hive && append_column_name(path, &name->job->run.reader.schema, column, name->err))
 		return -1;
 	if (text.size ? append_escaped(path, text, looks_null, name->attempt, name->err)
-	              : gf_buffer_printf(path, name->err, hive ? "__HIVE_DEFAULT_PARTITION__" : "_empty"))
+	              : gf_buffer_printf(path, name->err, hive ? NO_HIVE_KEY : NO_KEY))
 		return -1;
 	return cut_to_fit(name, start, room);
 }
@@ -116,27 +121,137 @@ static int name_value(struct naming *name, const uint8_t *data, const struct gf_
 	return job->options->hive ? gf_buffer_printf(&job->path, name->err, "part-00000") : 0;
 }
 
+int gf_name_value(
+    struct gf_partitioner *job, const uint8_t *data, const struct gf_span *fields, struct gf_error *err)
+{
+	struct naming name = {.job = job, .err = err};
+	int failed = name_value(&name, data, fields);
+
+	gf_buffer_free(&name.text);
+	return failed ? -1 : gf_buffer_printf(&job->path, err, "%s", job->suffix);
+}
+
+static int unescape(struct gf_text name, struct gf_buffer *text, struct gf_error *err)
+{
+	if (!gf_buffer_room(text, name.size, err))
+		return -1;
+	for (size_t at = 0; at < name.size; at++) {
+		bool is_escape = name.bytes[at] == '%' && at + 2 < name.size;
+		char digits[3] = {0};
+
+		gf_copy(digits, name.bytes + at + 1, is_escape ? 2 : 0);
+		text->data[text->size++] = is_escape ? (uint8_t)strtoul(digits, NULL, 16) : name.bytes[at];
+		at += is_escape ? 2 : 0;
+	}
+	return 0;
+}
+
+/* Appends the key that one level of a path stands for, and its size. Returns 1 if it is no such key. */
+static int read_value(const struct gf_plan *plan, struct gf_column column, struct gf_text name,
+    struct gf_buffer *text, struct gf_buffer *key, struct gf_error *err)
+{
+	bool is_empty = gf_same_text(name, gf_text_of(NO_KEY)) || gf_same_text(name, gf_text_of(NO_HIVE_KEY)),
+	     null;
+	bool is_cut = memchr(name.bytes, '^', name.size);
+
+	if (unescape(is_empty ? (struct gf_text){0} : name, text, err) ||
+	    gf_buffer_reserve(key, gf_key_bound((uint32_t)text->size) + sizeof(size_t), err))
+		return -1;
+	uint8_t *start = key->data + key->size;
+
+	/* A period has only one spelling, and a name that was cut cannot be read. */
+	column.type = is_cut || column.period || column.type == GF_BYTES ? GF_STR : column.type;
+	column.period = GF_NO_PERIOD;
+	column.index = GF_WHOLE_ROW;
+	uint8_t *end = is_empty ? start
+	                        : gf_put_key_column(start, plan, &column, text->data,
+	                              (struct gf_span){0, (uint32_t)text->size}, &null);
+
+	if (!end)
+		return 1;
+	gf_store64(end, (uint64_t)(end - start) * 2 + is_cut);
+	key->size = (size_t)(end + sizeof(uint64_t) - key->data);
+	return 0;
+}
+
+/* Takes COLUMN= off the front of a level, unless it was cut before its end. Returns 1 if it is another's. */
+static int pass_column_name(const struct gf_schema *schema, const struct gf_column *column,
+    struct gf_text *level, struct gf_buffer *expected, struct gf_error *err)
+{
+	expected->size = 0;
+	if (append_column_name(expected, schema, column, err))
+		return -1;
+	if (level->size < expected->size || memcmp(level->bytes, expected->data, expected->size) != 0)
+		return memchr(level->bytes, '=', level->size) || !memchr(level->bytes, '^', level->size);
+	*level = (struct gf_text){level->bytes + expected->size, level->size - expected->size};
+	return 0;
+}
+
+int gf_fail_other_name(const char *path, struct gf_error *err)
+{
+	return gf_fail(err, "this mode and key would not name a part %s", gf_excerpt(path, strlen(path)).text);
+}
+
+int gf_read_name(
+    const struct gf_partitioner *job, const char *path, struct gf_buffer *key, struct gf_error *err)
+{
+	const struct gf_run *run = &job->run;
+	const char *at = path, *end = path + strlen(path) - strlen(job->suffix);
+	bool hive = job->options->hive;
+	struct gf_buffer text = {0};
+	struct gf_plan plan;
+	int result = 0;
+
+	gf_plan_start_for_option(&plan);
+	plan.notation.decimal_mark = run->plan.notation.decimal_mark;
+	plan.notation.thousands = run->plan.notation.thousands;
+	key->size = 0;
+	for (uint32_t i = 0; result == 0 && i < run->plan.key_count; i++) {
+		const char *slash = strchr(at, '/');
+		struct gf_text level = {(const uint8_t *)at, (size_t)((slash ? slash : end) - at)};
+
+		if (!slash != (i + 1 == run->plan.key_count && !hive))
+			result = 1;
+		else if (hive)
+			result =
+			    pass_column_name(&run->reader.schema, &run->plan.columns[i], &level, &text, err);
+		result = result ? result : read_value(&plan, run->plan.columns[i], level, &text, key, err);
+		at = slash ? slash + 1 : end;
+	}
+	gf_buffer_free(&text);
+	if (result == 0 && hive && (strncmp(at, "part-", 5) != 0 || strchr(at, '/')))
+		result = 1;
+	return result > 0 ? gf_fail_other_name(path, err) : result;
+}
+
 /* Creates the file at the job's path. Returns as gf_fanout_add does. */
 static int create_file(struct gf_partitioner *job, struct gf_error *err)
 {
 	const struct gf_buffer *header = &job->header.line.out;
-	int result = gf_buffer_printf(&job->path, err, "%s", job->suffix)
-	    ? -1
+	bool is_continued = false;
+
+	if (gf_buffer_printf(&job->path, err, "%s", job->suffix))
+		return -1;
+	int result = job->old.manifest.parts.count
+	    ? gf_add_appended_part(job, &is_continued, err)
 	    : gf_fanout_add(&job->files.fanout, (char *)job->path.data, err);
 
-	if (result || header->size == 0)
+	if (result || is_continued || header->size == 0)
 		return result;
 	return gf_buffer_append(&gf_fanout_part(&job->files.fanout, job->files.fanout.count - 1)->pending,
 	    header->data, header->size, err);
 }
 
+int gf_fail_too_many_parts(const struct gf_partitioner *job, struct gf_error *err)
+{
+	return gf_fail(err,
+	    "this row starts one part more than --max-parts, %" PRIu64 "; raise it, or check the key",
+	    job->options->max_parts);
+}
+
 static int count_part(struct gf_partitioner *job, struct gf_error *err)
 {
-	if (job->parts++ == job->options->max_parts)
-		return gf_fail(err,
-		    "this row starts one part more than --max-parts, %" PRIu64 "; raise it, or check the key",
-		    job->options->max_parts);
-	return 0;
+	return job->parts++ == job->options->max_parts ? gf_fail_too_many_parts(job, err) : 0;
 }
 
 static int fail_taken(const struct gf_partitioner *job, struct gf_error *err)

@@ -98,7 +98,7 @@ static int name_part_columns(void *context, struct gf_header *header, struct gf_
 	const struct gf_partitioner *job = context;
 	const struct gf_schema *schema = &job->run.reader.schema;
 
-	if (!job->options->hive)
+	if (!gf_drops_keys(job->options))
 		return gf_header_columns(header, schema, err);
 	for (uint32_t index = 0; index < schema->width; index++)
 		if (!gf_is_key_column(&job->run.plan, index) && gf_header_keep(header, schema, index, err))
@@ -130,11 +130,12 @@ static int make_headers(struct gf_partitioner *job, struct gf_error *err)
 	const struct gf_schema *schema = &run->reader.schema;
 	uint32_t keys = 0;
 
-	while (job->options->hive && keys < schema->width && gf_is_key_column(&run->plan, keys))
+	while (gf_drops_keys(job->options) && keys < schema->width && gf_is_key_column(&run->plan, keys))
 		keys++;
 	if (keys && keys == schema->width)
-		return gf_fail(
-		    err, "%s: every column is a key, so --hive would leave the rows empty", run->reader.where);
+		return gf_fail(err,
+		    "%s: every column is a key, so --hive would leave the rows empty; add --keep-keys",
+		    run->reader.where);
 	job->header.line = gf_run_line(run);
 	if (!gf_prints_header(schema, run->to))
 		return 0;
@@ -161,6 +162,7 @@ static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 
 	if (!gf_writes_files(options))
 		return gf_run_open_output(&job->run, err);
+	job->files.fanout.directory.appends = options->append;
 	if (options->destination == GF_TO_FILTER ? gf_directory_stage_scratch(&job->files.fanout.directory, err)
 	                                         : gf_directory_stage(&job->files.fanout.directory,
 	                                               common->output, options->force, common->sync, err))
@@ -175,6 +177,11 @@ static int route_rows(struct gf_partitioner *job, struct gf_error *err)
 
 static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 {
+	if (gf_describe_layout(job, err) || gf_open_old_parts(job, err))
+		return -1;
+	/* Input of no bytes adds nothing, but the guards still apply. */
+	if (job->old.manifest.parts.count && job->run.reader.schema.width == 0)
+		return route_rows(job, err);
 	while (job->parts < job->fixed_parts)
 		if (gf_add_numbered_part(job, err))
 			return -1;
@@ -183,7 +190,7 @@ static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 		return -1;
 	if (job->options->destination == GF_TO_FILTER)
 		return gf_run_filters(job, err);
-	return gf_fanout_write_manifest(&job->files.fanout, NULL, err) ||
+	return gf_keep_old_parts(job, err) || gf_write_part_manifest(job, err) ||
 	        gf_output_commit(&job->run.rejects, err)
 	    ? -1
 	    : gf_directory_publish(&job->files.fanout.directory, err);
@@ -225,6 +232,8 @@ int gf_partition(struct gf_job *common, const struct gf_partition_job *options, 
 	gf_array_free(&job.bound_words);
 	gf_array_free(&job.bound_starts);
 	gf_buffer_free(&job.path);
+	gf_buffer_free(&job.layout_text);
+	gf_old_parts_free(&job.old);
 	gf_header_free(&job.header);
 	gf_keymap_free(&job.values.map);
 	gf_arena_free(&job.names);

@@ -26,14 +26,14 @@ struct gf_partition_job {
 	const char *bounds; /* of --range */
 	enum gf_route_rule hash_function;
 	uint64_t seed;
-	bool hive;
+	bool hive, keep_keys;
 
 	enum gf_destination destination;
 	const struct gf_selected_parts *selected;
 	size_t selected_count;
 	const char *filter;
 	uint64_t jobs;
-	bool force;
+	bool force, append;
 	struct gf_compression compression;
 	uint64_t max_parts; /* at most GF_MAX_PARTS if they are files */
 };

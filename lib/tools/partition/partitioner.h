@@ -4,7 +4,17 @@
 #include "engine/appender.h"
 #include "engine/groupby.h"
 #include "engine/reread.h"
+#include "file/manifest.h"
 #include "tools/partition/partition.h"
+
+/* The parts that --append finds in the directory. Starts as zeros. Parts are numbered from 1 here. */
+struct gf_old_parts {
+	struct gf_manifest manifest;
+	struct gf_keymap keys; /* of --by-value, as their names give them; a state is the key's last old part */
+	struct gf_buffer key;
+	uint32_t *successors;        /* for each old part, the staged one that goes on from it, or 0 */
+	struct gf_u32s predecessors; /* and the other way round */
+};
 
 struct gf_partitioner {
 	struct gf_run run;
@@ -19,6 +29,9 @@ struct gf_partitioner {
 	struct gf_part_files files;
 	struct gf_header header; /* for the top of each part */
 	char suffix[16];         /* such as .csv.gz */
+	struct gf_part_layout layout;
+	struct gf_buffer layout_text;
+	struct gf_old_parts old;
 
 	struct gf_groups values; /* each state is a gf_value_part */
 
@@ -39,10 +52,41 @@ static inline bool gf_writes_files(const struct gf_partition_job *options)
 	return options->destination == GF_TO_DIRECTORY || options->destination == GF_TO_FILTER;
 }
 
+static inline bool gf_drops_keys(const struct gf_partition_job *options)
+{
+	return options->hive && !options->keep_keys;
+}
+
 /* Counts the next part, and creates its file if there are files. One thread at a time. */
 GF_MUST_USE int gf_add_numbered_part(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_add_value_part(struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields,
     struct gf_value_part *, struct gf_error *err);
+/* Sets the job's path to that of the first part for this key. */
+GF_MUST_USE int gf_name_value(
+    struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields, struct gf_error *err);
+/* Sets `key` to bytes that are the same for the paths of equal keys, however those were spelled. */
+GF_MUST_USE int gf_read_name(
+    const struct gf_partitioner *, const char *path, struct gf_buffer *key, struct gf_error *err);
+int gf_fail_other_name(const char *path, struct gf_error *err);
+int gf_fail_too_many_parts(const struct gf_partitioner *, struct gf_error *err);
+
+/* Sets the job's layout; and refuses old parts that have another. Both once the header and suffix are known. */
+GF_MUST_USE int gf_describe_layout(struct gf_partitioner *, struct gf_error *err);
+GF_MUST_USE int gf_check_layout(struct gf_partitioner *, struct gf_error *err);
+
+/* The steps of --append, in order. */
+GF_MUST_USE int gf_open_old_parts(struct gf_partitioner *, struct gf_error *err);
+GF_MUST_USE int gf_index_old_parts(struct gf_partitioner *, struct gf_error *err);
+/* gf_fanout_add for the job's path. The part is continued if it starts with an old one, and so has a header. */
+GF_MUST_USE int gf_add_appended_part(struct gf_partitioner *, bool *is_continued, struct gf_error *err);
+GF_MUST_USE int gf_keep_old_parts(struct gf_partitioner *, struct gf_error *err);
+
+bool gf_has_old_bytes(const struct gf_partitioner *);
+/* Gives the last old part, or 0, with the key of the job's path or the number of its latest part. */
+GF_MUST_USE int gf_find_old_part(struct gf_partitioner *, uint32_t *found, struct gf_error *err);
+void gf_old_parts_free(struct gf_old_parts *);
+/* Lists any old parts, and the new ones. */
+GF_MUST_USE int gf_write_part_manifest(const struct gf_partitioner *, struct gf_error *err);
 
 /* Both set the bounds and `fixed_parts`. */
 GF_MUST_USE int gf_parse_bounds(struct gf_partitioner *, struct gf_error *err);
@@ -50,5 +94,6 @@ GF_MUST_USE int gf_find_quantiles(struct gf_partitioner *, struct gf_error *err)
 /* Copies the inputs that cannot be read twice to scratch files, and has the job read those. */
 GF_MUST_USE int gf_spool_inputs(struct gf_partitioner *, struct gf_error *err);
 
+struct gf_task gf_routing_task(const struct gf_partitioner *);
 GF_MUST_USE int gf_route_rows(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_run_filters(const struct gf_partitioner *, struct gf_error *err);

@@ -34,10 +34,10 @@ static int convert_row(
 	struct gf_text text = gf_step_row(step, row);
 	size_t start = line->out.size;
 
-	if (job->options->hive ? print_without_keys(job, local, text, err)
-	                       : gf_line_row(line, &job->run.reader.schema, text, err))
+	if (gf_drops_keys(job->options) ? print_without_keys(job, local, text, err)
+	                                : gf_line_row(line, &job->run.reader.schema, text, err))
 		return -1;
-	if ((job->options->hive && gf_line_keep_visible(line, start, err)) ||
+	if ((gf_drops_keys(job->options) && gf_line_keep_visible(line, start, err)) ||
 	    gf_line_finish(line, gf_step_line_end(step, row), err))
 		return -1;
 	if (line->out.size > UINT32_MAX)
@@ -70,7 +70,7 @@ static int find_bytes(const struct gf_partitioner *job, struct gf_step *step, st
 
 	if (!(local->rows.spans = spans))
 		return -1;
-	if (job->options->hive || !gf_run_copies_rows(&job->run))
+	if (gf_drops_keys(job->options) || !gf_run_copies_rows(&job->run))
 		return convert_rows(job, step, err);
 	local->rows.bytes = chunk.data;
 	/* If no row was dropped, each ends where the next starts, and the chunk need not be read again. */
@@ -251,7 +251,7 @@ static struct gf_printing printing_for(const struct gf_partitioner *job)
 	return (struct gf_printing){sorts ? GF_PRINT_ROWS : GF_NO_PRINTING, GF_EVERY_ROW, .by_part = true};
 }
 
-static struct gf_task task_for(const struct gf_partitioner *job)
+struct gf_task gf_routing_task(const struct gf_partitioner *job)
 {
 	const struct gf_partition_job *options = job->options;
 
@@ -273,7 +273,7 @@ int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,
-	    .task = task_for(job),
+	    .task = gf_routing_task(job),
 	    .context = job,
 	    .local_size = sizeof(struct router),
 	    .runs_ahead = job->options->split != GF_BY_VALUE,

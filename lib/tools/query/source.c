@@ -1,6 +1,7 @@
 /* Opens TABLE, which is a table, or rows that are made into one in memory. */
 #include "codec/codec.h"
 #include "file/decode.h"
+#include "file/manifest.h"
 #include "format/npy.h"
 #include "tools/build/build.h"
 #include "tools/query/querier.h"
@@ -115,8 +116,13 @@ static int build_from_rows(
 	side.input.paths = &options->table;
 	side.input.path_count = 1;
 	side.input.header |= needs_header(&querier->field_refs);
-	return check_rows(&side.input, rows, err) ? -1
-	                                          : gf_build_in_memory(&side, &build, &querier->table, err);
+	struct gf_path_list parts = {0};
+	bool failed = (*rows ? check_rows(&side.input, rows, err)
+	                     : gf_expand_directories(&side.input.paths, &side.input.path_count, &parts, err)) ||
+	    gf_build_in_memory(&side, &build, &querier->table, err);
+
+	gf_path_list_free(&parts);
+	return failed ? -1 : 0;
 }
 
 static int check_for_rows(const struct gf_querier *querier, struct gf_error *err)
@@ -159,9 +165,12 @@ int gf_open_source(struct gf_querier *querier, struct gf_error *err)
 	int cancel = -1;
 	struct gf_file_source source = {.path = querier->options->table, .cancel = &cancel};
 	struct gf_stream *rows = NULL;
-	bool failed = gf_table_open_or_pass(&querier->table, &source, &rows, err);
+	int has_parts = gf_is_directory(source.path, err);
+	bool failed =
+	    has_parts < 0 || (!has_parts && gf_table_open_or_pass(&querier->table, &source, &rows, err));
 
-	if (!failed && rows)
+	querier->table.blocks.name = gf_input_name(source.path);
+	if (!failed && (rows || has_parts))
 		failed = check_for_rows(querier, err) || build_from_rows(querier, &rows, &cancel, err);
 	else if (!failed)
 		failed = check_for_table(querier, err);
