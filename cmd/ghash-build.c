@@ -15,6 +15,8 @@ static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o
                            "  -k, --key=COLS          the key columns (the whole row)\n"
                            "  -m, --mode=MODE         basic: one row for each key (the default);\n"
                            "                          compacting: an ID and a count; multivalue: every row\n"
+                           "      --each              compacting: each key column is a key by itself\n"
+                           "      --first-id=N        compacting: the ID of the first key (0)\n"
                            "  -f, --fields=COLS       the value columns (all but the key)\n"
                            "      --keys-only         store no values\n"
                            "      --duplicates=error|first|last  when a key comes again with other values\n"
@@ -26,7 +28,18 @@ static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o
                            "                          others; a table is then written only with -o\n"
                            "  -o, --output=TABLE      write here, whole or not at all (standard output)\n";
 
-enum { KEYS_ONLY = CLI_FIRST_TOOL_OPTION, DUPLICATES, SKIP_EMPTY, SPACE, EXTEND, CREATE, ALLOW_EMPTY, PRINT };
+enum {
+	KEYS_ONLY = CLI_FIRST_TOOL_OPTION,
+	DUPLICATES,
+	SKIP_EMPTY,
+	SPACE,
+	EXTEND,
+	CREATE,
+	ALLOW_EMPTY,
+	PRINT,
+	EACH,
+	FIRST_ID
+};
 
 static const struct option options[] = {
     {"mode", required_argument, NULL, 'm'},
@@ -39,6 +52,8 @@ static const struct option options[] = {
     {"create", no_argument, NULL, CREATE},
     {"allow-empty", no_argument, NULL, ALLOW_EMPTY},
     {"print", required_argument, NULL, PRINT},
+    {"each", no_argument, NULL, EACH},
+    {"first-id", required_argument, NULL, FIRST_ID},
     {0},
 };
 
@@ -82,6 +97,11 @@ static void take_option(int code, const char *value)
 	case SKIP_EMPTY: build.skip_empty = true; break;
 	case SPACE: build.space = parse_space(value); break;
 	case EXTEND: build.extend = value; break;
+	case EACH: build.each = true; break;
+	case FIRST_ID:
+		build.first_id = parse_number("--first-id", value, 0, GF_LARGEST_FIRST_ID);
+		build.first_id_given = true;
+		break;
 	case CREATE: build.create = true; break;
 	case PRINT: build.print = GF_PRINT_NEW + parse_choice("--print", value, "new|repeats"); break;
 	default: build.allow_empty = true;

@@ -91,6 +91,7 @@ declared_to_zsh() {
 	ghash-build -m compacting -k 2 -o t.ght in.csv
 	read_table t.ght | cmp - <(awk -F, '!n[$2]++ { key[ids++] = $2 }
 		END { for (id = 0; id < ids; id++) print id "," n[key[id]] "," key[id] }' in.csv)
+	[[ $(read_table "$GOLDEN/format-2.ght" | tail -n +2) == $'7,2,x\n8,2,"y"\n9,2,z' ]]
 	printf 'a1.b2.c3.' | ghash-build -b b1,u8,x1 -k 2 -f 1 -o t.ght
 	[[ $(read_table t.ght) == a1b2c3 ]]
 }

@@ -1,5 +1,6 @@
 #include "table/keys.h"
 
+#include "row/key.h"
 #include "schema/plan.h"
 
 int gf_check_query_format(
@@ -28,7 +29,8 @@ static int adopt_type(
     struct gf_plan *plan, uint32_t place, const struct gf_table *table, const char *where, struct gf_error *err)
 {
 	struct gf_column *column = &plan->columns[place];
-	const struct gf_column *stored = &table->shape.keys.items[place];
+	const struct gf_column *stored = &table->shape.keys.items[table->spec.each ? 0 : place];
+
 	if (plan->dialect.format != GF_BINARY) {
 		uint32_t index = column->index;
 
@@ -57,7 +59,7 @@ int gf_plan_as_keys(struct gf_plan *plan, const struct gf_table *table, const st
 	plan->notation.null_count = 0;
 	gf_plan_add_nulls(plan, &table->spec.spelling, gf_is_binary(&table->spec.schema));
 	gf_plan_add_nulls(plan, spelling, plan->dialect.format == GF_BINARY);
-	for (uint32_t i = 0; i < plan->key_count && i < table->shape.keys.count; i++)
+	for (uint32_t i = 0; i < plan->key_count && (table->spec.each || i < table->shape.keys.count); i++)
 		if (adopt_type(plan, i, table, where, err))
 			return -1;
 	return 0;
@@ -65,14 +67,26 @@ int gf_plan_as_keys(struct gf_plan *plan, const struct gf_table *table, const st
 
 int gf_plan_as_id(struct gf_plan *plan, const char *where, struct gf_error *err)
 {
-	struct gf_column *column = plan->columns;
-
-	if (plan->dialect.format != GF_BINARY)
-		column->type = GF_NUM;
-	else if (!is_binary_number(column))
-		return gf_fail(
-		    err, "%s: column %u is not a number, so it holds no ID", where, column->index + 1);
+	for (struct gf_column *column = plan->columns; column < plan->columns + plan->key_count; column++) {
+		if (plan->dialect.format != GF_BINARY)
+			*column = (struct gf_column){.index = column->index, .type = GF_NUM};
+		else if (!is_binary_number(column))
+			return gf_fail(
+			    err, "%s: column %u is not a number, so it holds no ID", where, column->index + 1);
+	}
 	return 0;
+}
+
+void gf_split_key(const uint8_t *bytes, struct gf_span key, uint32_t width, struct gf_span *columns)
+{
+	uint32_t at = 0;
+
+	for (uint32_t i = 0, size; i + 1 < width; i++, at += size) {
+		memcpy(&size, bytes + at, GF_KEY_LENGTH_SIZE);
+		at += GF_KEY_LENGTH_SIZE;
+		columns[i] = (struct gf_span){key.start + at, size};
+	}
+	columns[width - 1] = (struct gf_span){key.start + at, key.size - at};
 }
 
 int gf_plan_for_get(

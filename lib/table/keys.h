@@ -7,10 +7,12 @@
 /* Refuses input of a format that cannot spell the table's keys or, with `by_id`, its IDs. */
 GF_MUST_USE int gf_check_query_format(
     const struct gf_table *, const struct gf_schema *input, bool by_id, struct gf_error *err);
-/* Has the plan's key columns read as the table's keys, or its one column as an ID. `where` is the input's. */
+/* Has the plan's key columns read as the table's keys, or as IDs. `where` is the input's. */
 GF_MUST_USE int gf_plan_as_keys(struct gf_plan *, const struct gf_table *, const struct gf_spelling *,
     const char *where, struct gf_error *err);
 GF_MUST_USE int gf_plan_as_id(struct gf_plan *, const char *where, struct gf_error *err);
+/* Lists the keys that the columns of a key, whose bytes are given too, would each be alone. */
+void gf_split_key(const uint8_t *bytes, struct gf_span key, uint32_t width, struct gf_span *columns);
 /* A plan for keys from the command line, as rows that end in NUL. Columns are split as the table's rows are. */
 GF_MUST_USE int gf_plan_for_get(
     struct gf_plan *, const struct gf_table *, const char *first_key, struct gf_error *err);

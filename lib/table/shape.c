@@ -98,6 +98,19 @@ static bool values_lie_around_key(const struct gf_table_shape *shape)
 	return shape->adjacent_keys && stored->dialect.format != GF_WORDS && unpadded == stored->record_size;
 }
 
+static int take_one_key(struct gf_table_shape *shape, struct gf_error *err)
+{
+	const struct gf_column *first = shape->each.items;
+
+	for (const struct gf_column *other = first; other < first + shape->each.count; other++)
+		if (other->type != first->type || other->period != first->period ||
+		    other->icase != first->icase || other->trim != first->trim || other->size != first->size ||
+		    other->big_endian != first->big_endian)
+			return gf_fail_usage(
+			    err, "--each: the key columns share a dictionary, so give them all one type");
+	return gf_array_push(&shape->keys, *first, err);
+}
+
 int gf_shape_find(
     struct gf_table_shape *shape, const struct gf_table_spec *spec, const char *where, struct gf_error *err)
 {
@@ -109,7 +122,8 @@ int gf_shape_find(
 	shape->whole_rows = shape->whole_key || !projects;
 	shape->other_values = !shape->whole_key && !projects;
 	if ((shape->whole_key && gf_array_push(&shape->keys, whole_row, err)) ||
-	    gf_columns_find(&shape->key_refs, &lookup, &shape->keys, err) ||
+	    gf_columns_find(&shape->key_refs, &lookup, spec->each ? &shape->each : &shape->keys, err) ||
+	    (spec->each && take_one_key(shape, err)) ||
 	    gf_columns_find(&shape->field_refs, &lookup, &shape->values, err) || list_kept(shape, err) ||
 	    describe_stored(shape, &spec->schema, err))
 		return -1;
@@ -141,6 +155,7 @@ void gf_shape_free(struct gf_table_shape *shape)
 	gf_columns_free(&shape->key_refs);
 	gf_columns_free(&shape->field_refs);
 	gf_array_free(&shape->keys);
+	gf_array_free(&shape->each);
 	gf_array_free(&shape->values);
 	gf_array_free(&shape->kept);
 	gf_schema_free(&shape->stored);

@@ -7,6 +7,7 @@
 struct gf_table_shape {
 	struct gf_columns key_refs, field_refs;
 	struct gf_column_array keys;   /* in key order */
+	struct gf_column_array each;   /* under --each: all of -k, and `keys` has only the first */
 	struct gf_column_array values; /* in -f order */
 	struct gf_u32s kept;           /* ascending: the stored columns, unless whole rows are stored */
 	bool whole_key;                /* the key is the whole row */
@@ -31,3 +32,9 @@ void gf_shape_free(struct gf_table_shape *);
 
 /* Where a column stands in a stored row, or UINT32_MAX if the table does not keep it. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);
+
+/* The columns that a build reads as keys. */
+static inline const struct gf_column_array *gf_key_columns(const struct gf_table_shape *shape)
+{
+	return shape->each.count ? &shape->each : &shape->keys;
+}

@@ -17,6 +17,8 @@ enum flag {
 	DECIMAL_COMMA = 32,
 	QUOTES = 64,
 	ZERO_TERMINATED = 128,
+	EACH = 256,
+	FIRST_ID = 512,
 };
 
 const char *gf_mode_name(enum gf_mode mode)
@@ -59,13 +61,16 @@ int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, stru
 	    (uint16_t)(spec->keys_only * KEYS_ONLY | spec->skip_empty * SKIP_EMPTY |
 	        (spec->header && !gf_is_binary(schema)) * HEADER | spec->ragged * RAGGED |
 	        spec->keep_blank * KEEP_BLANK | spec->spelling.decimal_comma * DECIMAL_COMMA |
-	        schema->dialect.quotes * QUOTES | schema->dialect.zero_terminated * ZERO_TERMINATED),
+	        schema->dialect.quotes * QUOTES | schema->dialect.zero_terminated * ZERO_TERMINATED |
+	        spec->each * EACH | (spec->first_id != 0) * FIRST_ID),
 	    spec->space, schema->width, spec->spelling.null_count};
 	bool failed = gf_buffer_append(out, &fixed, sizeof fixed, err) || put_string(out, spec->keys, err) ||
 	    put_string(out, spec->fields, err) || put_columns(out, schema, err);
 
 	for (uint32_t i = 0; !failed && i < fixed.null_count; i++)
 		failed = put_string(out, spec->spelling.nulls[i], err);
+	failed =
+	    failed || (spec->first_id && gf_buffer_append(out, &spec->first_id, sizeof spec->first_id, err));
 	return failed ? -1 : 0;
 }
 
@@ -84,7 +89,8 @@ static const char *take_string(struct gf_text *rest, uint32_t *size)
 static bool is_sound(const struct fixed *fixed)
 {
 	return fixed->mode <= GF_MULTIVALUE && fixed->duplicates <= GF_DUPLICATES_LAST &&
-	    fixed->format <= GF_BINARY && fixed->line_end <= GF_NUL && fixed->flags < 2 * ZERO_TERMINATED &&
+	    fixed->format <= GF_BINARY && fixed->line_end <= GF_NUL &&
+	    fixed->flags < (fixed->mode == GF_COMPACTING ? 2 * FIRST_ID : EACH) &&
 	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE && fixed->width <= GF_MAX_COLUMNS &&
 	    fixed->null_count <= GF_MAX_NULLS;
 }
@@ -103,7 +109,8 @@ static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, co
 	    : 0;
 }
 
-static const char *decode_strings(struct gf_table_spec *spec, struct gf_text rest, uint32_t *columns_size)
+static const char *decode_rest(
+    struct gf_table_spec *spec, struct gf_text rest, bool has_first_id, uint32_t *columns_size)
 {
 	uint32_t size;
 
@@ -116,7 +123,10 @@ static const char *decode_strings(struct gf_table_spec *spec, struct gf_text res
 	for (uint32_t i = 0; i < spec->spelling.null_count; i++)
 		if (!(spec->spelling.nulls[i] = take_string(&rest, &size)) || size > GF_MAX_NULL_SIZE)
 			return NULL;
-	return columns;
+	if (has_first_id && rest.size < sizeof spec->first_id)
+		return NULL;
+	spec->first_id = has_first_id ? gf_load64(rest.bytes) : 0;
+	return spec->first_id > GF_LARGEST_FIRST_ID || (spec->each && !spec->keys) ? NULL : columns;
 }
 
 int gf_spec_decode(struct gf_table_spec *spec, const uint8_t *bytes, size_t size, struct gf_error *err)
@@ -131,6 +141,7 @@ int gf_spec_decode(struct gf_table_spec *spec, const uint8_t *bytes, size_t size
 	    .space = fixed.space,
 	    .keys_only = fixed.flags & KEYS_ONLY,
 	    .skip_empty = fixed.flags & SKIP_EMPTY,
+	    .each = fixed.flags & EACH,
 	    .header = fixed.flags & HEADER,
 	    .ragged = fixed.flags & RAGGED,
 	    .keep_blank = fixed.flags & KEEP_BLANK,
@@ -138,8 +149,8 @@ int gf_spec_decode(struct gf_table_spec *spec, const uint8_t *bytes, size_t size
 	        .thousands = fixed.thousands,
 	        .null_count = fixed.null_count}};
 	if (size >= sizeof fixed && is_sound(&fixed))
-		columns = decode_strings(
-		    spec, (struct gf_text){bytes + sizeof fixed, size - sizeof fixed}, &columns_size);
+		columns = decode_rest(spec, (struct gf_text){bytes + sizeof fixed, size - sizeof fixed},
+		    fixed.flags & FIRST_ID, &columns_size);
 	if (!columns)
 		return gf_fail(err, "its description is not valid");
 	return decode_schema(&spec->schema, &fixed, columns, columns_size, err);

@@ -12,12 +12,17 @@ enum gf_duplicates { GF_DUPLICATES_ERROR, GF_DUPLICATES_FIRST, GF_DUPLICATES_LAS
 #define GF_MOST_SPACE 8000
 #define GF_DEFAULT_SPACE 2000
 
+/* So that no ID overflows. */
+#define GF_LARGEST_FIRST_ID INT64_MAX
+
 /* Owns its schema. Its strings belong to the options, or to the mapped table. */
 struct gf_table_spec {
 	enum gf_mode mode;
 	enum gf_duplicates duplicates;
 	uint32_t space;
 	bool keys_only, skip_empty;
+	bool each; /* every key column is a key by itself */
+	uint64_t first_id;
 	bool header, ragged, keep_blank;
 	const char *keys, *fields; /* as they were typed, or NULL */
 	struct gf_spelling spelling;
@@ -25,6 +30,12 @@ struct gf_table_spec {
 };
 
 const char *gf_mode_name(enum gf_mode);
+
+/* The oldest format that can hold such a table, so that the most releases read it. */
+static inline uint32_t gf_format_needed(const struct gf_table_spec *spec)
+{
+	return spec->each || spec->first_id ? 2 : 1;
+}
 
 GF_MUST_USE int gf_spec_encode(const struct gf_table_spec *, struct gf_buffer *out, struct gf_error *err);
 /* Any bytes are safe, if GF_SLACK more follow them. */

@@ -175,10 +175,10 @@ int gf_table_open_or_pass(
 	if (table->file_size < sizeof header + sizeof table->counts)
 		return gf_blocks_damaged(&table->blocks, err);
 	memcpy(&header, table->index.file, sizeof header);
-	if (header.version != GF_TABLE_VERSION)
+	if (header.version == 0 || header.version > GF_NEWEST_TABLE_FORMAT)
 		return gf_fail(err,
-		    "%s: the table has format %u, and this release reads format %d; upgrade gfilters", name,
-		    header.version, GF_TABLE_VERSION);
+		    "%s: the table has format %u, and this release reads formats up to %d; upgrade gfilters",
+		    name, header.version, GF_NEWEST_TABLE_FORMAT);
 	if (!read_footer(table, &header))
 		return gf_blocks_damaged(&table->blocks, err);
 	if (gf_blocks_open(&table->blocks, err) ||
@@ -258,8 +258,10 @@ int gf_table_verify(struct gf_table *table, unsigned threads, struct gf_error *e
 	return gf_pipeline_run(&steps, err);
 }
 
-int gf_entry_of_id(struct gf_table *table, uint64_t id, uint64_t *offset, struct gf_error *err)
+int gf_entry_of_id(struct gf_table *table, struct gf_text key, uint64_t *offset, struct gf_error *err)
 {
+	/* A key has 8 bytes just when it is a whole number from 0 up. One below the first ID wraps around. */
+	uint64_t id = key.size == 8 ? gf_load64(key.bytes) - table->spec.first_id : UINT64_MAX;
 	uint64_t place = table->ids_start + id * sizeof *offset;
 
 	*offset = 0;
@@ -270,5 +272,31 @@ int gf_entry_of_id(struct gf_table *table, uint64_t id, uint64_t *offset, struct
 	*offset = gf_load64(table->index.file + place);
 	if (*offset < table->index.entries_start || *offset >= table->index.entries_end)
 		return gf_blocks_damaged(&table->blocks, err);
+	return 0;
+}
+
+int gf_entry_of_key(
+    struct gf_table *table, struct gf_text key, uint64_t hash, uint64_t *offset, struct gf_error *err)
+{
+	uint64_t bucket = gf_home_bucket(table, hash), slot = 0;
+	struct gf_entry entry;
+
+	for (uint32_t distance = 0; distance == 0 || gf_search_continues(slot, distance - 1); distance++) {
+		if (gf_blocks_trust(&table->blocks, bucket, GF_BUCKET_SIZE, err))
+			return -1;
+		for (int i = 0; i < GF_BUCKET_SLOTS; i++, bucket += sizeof slot) {
+			slot = gf_load64(table->index.file + bucket);
+			*offset = gf_slot_offset(slot);
+			if (!slot || gf_slot_tag(slot) != gf_tag_for(hash, distance))
+				continue;
+			if (*offset < table->index.entries_start || *offset >= table->index.entries_end)
+				return gf_blocks_damaged(&table->blocks, err);
+			if (gf_read_entry(table, *offset, &entry, err))
+				return -1;
+			if (gf_same_text(entry.key, key))
+				return 0;
+		}
+	}
+	*offset = 0;
 	return 0;
 }

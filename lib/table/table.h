@@ -115,5 +115,14 @@ GF_HD bool gf_read_excerpt(const struct gf_table *table, uint64_t offset, const 
 	    gf_blocks_are_trusted(&table->blocks, offset, whole);
 }
 
-/* Gives the offset of the entry with this ID in a compacting table, or 0 if there is none. */
-GF_MUST_USE int gf_entry_of_id(struct gf_table *, uint64_t id, uint64_t *offset, struct gf_error *err);
+/* Gives the offset of the entry whose ID is this key in a compacting table, or 0 if there is none. */
+GF_MUST_USE int gf_entry_of_id(struct gf_table *, struct gf_text key, uint64_t *offset, struct gf_error *err);
+/* The same for the entry with this key and hash, one at a time, where the back ends look up a whole chunk. */
+GF_MUST_USE int gf_entry_of_key(
+    struct gf_table *, struct gf_text key, uint64_t hash, uint64_t *offset, struct gf_error *err);
+
+/* The offset at which a search for this hash starts. */
+static inline uint64_t gf_home_bucket(const struct gf_table *table, uint64_t hash)
+{
+	return table->index.slots_start + gf_scale(hash, table->index.home_buckets) * GF_BUCKET_SIZE;
+}

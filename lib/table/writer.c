@@ -24,7 +24,7 @@ static int append(struct gf_table_writer *writer, const uint8_t *bytes, size_t s
 
 int gf_write_table_start(struct gf_table_writer *writer, const struct gf_table_spec *spec, struct gf_error *err)
 {
-	struct gf_table_header header = {.version = GF_TABLE_VERSION};
+	struct gf_table_header header = {.version = gf_format_needed(spec)};
 	struct gf_buffer encoded = {0};
 	int failed = gf_spec_encode(spec, &encoded, err);
 

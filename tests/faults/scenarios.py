@@ -22,6 +22,7 @@ printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 3' '1 1 5' 
 printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
 ghash-build -m multivalue -k city -o cities.ght rows.csv
 ghash-build -m compacting -k id -o ids.ght rows.csv
+ghash-build -m compacting --each -k id,score -o each.ght rows.csv
 gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
 gpartition --hash 2 -k id -o parts rows.csv
 """
@@ -51,6 +52,8 @@ SCENARIOS = {
     "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
     "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
     "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
+    "build-each": Scenario("ghash-build -m compacting --each --first-id=1 -k id,score -o result @rows.csv"),
+    "query-each": Scenario("ghash-query -l --decode -k id,score --to=tsv -o result @each.ght @rows.csv"),
     "build-new": Scenario("ghash-build --print=new --extend=result -o result @rows.csv", OLD_TABLE),
     "build-repeats": Scenario("ghash-build --print=repeats -k 1 --memory=64K @many.tsv", ""),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),

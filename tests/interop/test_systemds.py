@@ -97,6 +97,18 @@ class SystemDS(Case):
         splits.append((self.partition(f"{path}.mtx", "--matrix=BLOCK_WISE_M_N,5,4"), values))
         self.check(splits)
 
+    def test_edge_list(self):
+        pairs = np.unique(np.random.default_rng(1).integers(0, 300, (2000, 2)), axis=0)
+        source = self.save_csv(["from", "to"], [(f"node {a}", f"node {b}") for a, b in pairs])
+        ids = {node: place for place, node in enumerate(dict.fromkeys(pairs.flat))}
+        rows, columns = np.vectorize(ids.get)(pairs).T
+        values = scipy.sparse.coo_array((np.ones(len(pairs)), (rows, columns)), (len(ids), len(ids))).toarray()
+        coded = self.folder / "coded.csv"
+        script = 'ghash-build -m compacting --each --first-id=1 -k from,to "$0" | ghash-query --replace - "$0"'
+        coded.write_bytes(subprocess.run(["sh", "-c", script, source], check=True, capture_output=True).stdout)
+        shape = f"--shape={len(ids)}x{len(ids)}"
+        self.check([(self.partition(coded, "--matrix=BLOCK_WISE_M_N,128,100", "--cells", "-H", shape), values)])
+
     def test_files_that_it_wrote(self):
         matrices = {"X": np.arange(12.0).reshape(3, 4), "Z": np.zeros((3, 4))}
         kinds = {"text": ["--cells"], "mm": [], "csv": ["--csv"]}

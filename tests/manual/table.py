@@ -23,9 +23,10 @@ class Table:
     def __init__(self, data):
         self.data, self.file = data, io.BytesIO(data)
         magic, version, description_size = self.take("8sII")
-        assert (magic.hex(" "), version) == ("89 47 48 54 0d 0a 1a 0a", 1)
         self.mode, _, self.splitting, _, self.line_end, _, self.flags, self.space, _, nulls = self.take("6BH3I")
         _, _, self.columns, *_ = [self.string() for _ in range(3 + nulls)]
+        (self.first_id,) = self.take("Q") if self.flags & 512 else (0,)
+        assert (magic.hex(" "), version) == ("89 47 48 54 0d 0a 1a 0a", 1 if self.flags < 256 else 2)
         self.entries_start = self.file.tell()
         assert self.entries_start == 16 + description_size
 
@@ -115,7 +116,7 @@ def main():
     for offset, key, count, number, rows in entries:
         assert table.find(key) == offset and table.find(key + b"absent") is None
         if table.mode == COMPACTING:
-            assert table.ids[number] == offset
+            assert table.ids[number - table.first_id] == offset
             sys.stdout.buffer.write(b"%d,%d," % (number, count))
         sys.stdout.buffer.write(b"".join(rows))
 

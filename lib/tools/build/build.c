@@ -10,6 +10,8 @@ static struct gf_table_spec spec_from_options(const struct gf_job *job, const st
 	    .space = options->space ? options->space : GF_DEFAULT_SPACE,
 	    .keys_only = options->keys_only,
 	    .skip_empty = options->skip_empty,
+	    .each = options->each,
+	    .first_id = options->first_id,
 	    .header = job->input.header,
 	    .ragged = job->input.ragged,
 	    .keep_blank = job->input.keep_blank,
@@ -23,6 +25,13 @@ static int check_mode(
 {
 	if (options->duplicates_given && spec->mode != GF_BASIC)
 		return gf_fail_usage(err, "--duplicates applies only to a basic table");
+	if ((options->each || options->first_id_given) && spec->mode != GF_COMPACTING)
+		return gf_fail_usage(err, "--each and --first-id apply only to a compacting table");
+	if (spec->each && !spec->keys)
+		return gf_fail_usage(err, "--each needs the columns that share the dictionary: add --key");
+	if (spec->each && options->print)
+		return gf_fail_usage(
+		    err, "--print does not go with --each, under which a row has several keys");
 	if (spec->fields && spec->mode == GF_COMPACTING)
 		return gf_fail_usage(
 		    err, "--fields does not apply to a compacting table, whose value is an ID");
@@ -84,8 +93,8 @@ int gf_plan_build(struct gf_builder *builder, struct gf_error *err)
 	struct gf_run *run = &builder->run;
 	const struct gf_table_shape *shape = &builder->shape;
 
-	for (uint32_t i = 0; i < shape->keys.count; i++)
-		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
+	for (uint32_t i = 0; i < gf_key_columns(shape)->count; i++)
+		if (gf_plan_add(&run->plan, gf_key_columns(shape)->items[i], GF_HASHED, err))
 			return -1;
 	run->plan.min_width = (uint32_t)gf_max(run->plan.min_width, shape->min_width);
 	run->plan.skip_empty = builder->spec.skip_empty;
@@ -129,7 +138,7 @@ static void expect_repeats(struct gf_builder *builder, const struct gf_build_job
 static int read_rows(struct gf_builder *builder, struct gf_table *old, struct gf_error *err)
 {
 	struct gf_run *run = &builder->run;
-	struct gf_aggregate aggregate = gf_table_aggregate(builder);
+	struct gf_aggregate aggregate = builder->spec.each ? gf_each_aggregate() : gf_table_aggregate(builder);
 
 	if (builder->seen.kind) {
 		if (gf_seen_start(run, err))
@@ -140,6 +149,8 @@ static int read_rows(struct gf_builder *builder, struct gf_table *old, struct gf
 		return -1;
 	if (old->index.file && gf_inherit_entries(builder, old, err))
 		return -1;
+	if (builder->spec.each)
+		return gf_gather_each(builder, err);
 	return gf_gather_rows(builder, err) ? -1 : gf_seen_finish(&builder->seen, run, err);
 }
 

@@ -11,7 +11,9 @@ struct gf_build_job {
 	enum gf_duplicates duplicates;
 	bool mode_given, duplicates_given;
 	const char *fields;
-	bool keys_only, skip_empty;
+	bool keys_only, skip_empty, each;
+	uint64_t first_id;
+	bool first_id_given;
 	uint32_t space; /* 0 if it was not given */
 	const char *extend;
 	bool create, allow_empty;

@@ -80,6 +80,9 @@ GF_MUST_USE int gf_inherit_entries(struct gf_builder *, struct gf_table *, struc
 /* What the table's mode keeps for each key; and then the pass that reads the input. */
 struct gf_aggregate gf_table_aggregate(const struct gf_builder *);
 GF_MUST_USE int gf_gather_rows(struct gf_builder *, struct gf_error *err);
+/* Both of those under --each. */
+struct gf_aggregate gf_each_aggregate(void);
+GF_MUST_USE int gf_gather_each(struct gf_builder *, struct gf_error *err);
 
 /*
  * Lists each record of a multivalue table that has rows in memory, with GF_RECORD_MARK set, and then those

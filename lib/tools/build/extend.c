@@ -65,12 +65,16 @@ static const char *conflicting_option(
 
 	if (options->mode_given && options->mode != old->mode)
 		return "--mode";
-	if (columns_differ(table, job->keys, old->keys, &table->shape.keys))
+	if (columns_differ(table, job->keys, old->keys, gf_key_columns(&table->shape)))
 		return "--key";
 	if (columns_differ(table, options->fields, old->fields, &table->shape.values))
 		return "--fields";
 	if (options->keys_only && !old->keys_only)
 		return "--keys-only";
+	if (options->each && !old->each)
+		return "--each";
+	if (options->first_id_given && options->first_id != old->first_id)
+		return "--first-id";
 	if (nulls_differ(&job->spelling, &old->spelling))
 		return "--null";
 	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;

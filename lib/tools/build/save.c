@@ -35,7 +35,8 @@ static inline int put_record(const struct gf_table_spec *spec, struct piece *pie
 
 	if (gf_array_push(&piece->starts, piece->bytes.size, err))
 		return -1;
-	return gf_put_entry(&piece->bytes, spec->mode, record, count, id, gf_chosen_row(spec, record), err);
+	return gf_put_entry(
+	    &piece->bytes, spec->mode, record, count, spec->first_id + id, gf_chosen_row(spec, record), err);
 }
 
 static int put_items(const struct saving *job, struct piece *piece, size_t start, struct gf_error *err)
@@ -68,7 +69,8 @@ static int take_from_runs(void *context, void *state, struct gf_error *err)
 	piece->bytes.size = piece->starts.count = 0;
 	while (job->builder->spill.next && piece->bytes.size < PIECE_SIZE) {
 		size_t start = piece->bytes.size;
-		int is_key = gf_take_spilled(job->builder, job->taken_keys, &piece->bytes, err);
+		int is_key = gf_take_spilled(
+		    job->builder, job->builder->spec.first_id + job->taken_keys, &piece->bytes, err);
 
 		if (is_key < 0 || (is_key && gf_array_push(&piece->starts, start, err)))
 			return -1;

@@ -10,6 +10,8 @@
 /* SystemDS cannot read a file of no bytes. */
 #define NO_ENTRIES "0 0 0\n"
 
+enum { CSV_WINDOW = 4096 };
+
 struct cells {
 	struct gf_parts *parts;
 	struct gf_sparse_matrix matrix;
@@ -79,18 +81,41 @@ static int finish_parts(const struct gf_split *split, const struct cells *cells,
 	return gf_parts_describe(cells->parts, (struct gf_part_text){describe_part, cells}, err);
 }
 
+/* Cells that SystemDS wrote have blanks whatever their file is called. Returns 1, 0 or -1. */
+static int has_commas(struct gf_stream *first, struct gf_error *err)
+{
+	if (!gf_name_has_suffix(first->name, ".csv"))
+		return 0;
+	if (gf_stream_peek(first, CSV_WINDOW, err) < 0)
+		return -1;
+	struct gf_text top = {gf_stream_ahead(first), gf_min(gf_stream_ahead_size(first), CSV_WINDOW)};
+
+	return memchr(top.bytes, ',', top.size) != NULL;
+}
+
 int gf_split_cells(struct gf_split *split, bool shaped, struct gf_error *err)
 {
 	struct cells cells = {.parts = &split->parts,
 	    .matrix = {.value_words = 1,
 	        .takes_placeholder = true,
+	        .implies_ones = true,
 	        .most_entries = UINT64_MAX,
 	        .shape_source = "--shape"}};
 
-	gf_input_set_words(&split->run.job->input);
+	struct gf_input *input = &split->run.job->input;
+	const struct gf_schema *schema = &split->run.reader.schema;
+	int is_csv = input->skip ? 0 : has_commas(split->first, err);
+
+	if (is_csv < 0)
+		return -1;
+	if (!input->header && !gf_input_sets_dialect(input) && !is_csv)
+		gf_input_set_words(input);
 	split->parts.extension = "ijv";
 	if ((!shaped && read_shape(split, &cells, err)) || gf_split_open(split, err))
 		return -1;
+	/* A header of one column, such as `from to`, has blanks between its names. */
+	cells.matrix.schema =
+	    gf_input_is_words(input) || (schema->has_names && schema->width == 1) ? NULL : schema;
 	if (gf_split_create_parts(split, shaped ? split->name : cells.shape_path, 1, NULL, err))
 		return -1;
 	cells.matrix.zeros = gf_alloc(split->parts.files.fanout.count, sizeof *cells.matrix.zeros, err);

@@ -22,6 +22,51 @@ static inline bool parse_cell(struct gf_text line, unsigned value_words, struct 
 	    gf_take_value(line, value_words, &cell->value);
 }
 
+/* The one word, or none, that a field holds. */
+static bool take_field(
+    const struct gf_schema *schema, struct gf_text line, struct gf_span field, struct gf_text *word)
+{
+	uint32_t quoted = schema->dialect.quotes && field.size >= 2 && line.bytes[field.start] == '"' &&
+	    line.bytes[field.start + field.size - 1] == '"';
+	struct gf_text rest = {line.bytes + field.start + quoted, field.size - 2 * quoted};
+
+	*word = gf_take_word(&rest);
+	return gf_take_word(&rest).size == 0;
+}
+
+static bool split_cell(const struct gf_schema *schema, struct gf_text line, struct gf_text words[3])
+{
+	struct gf_span fields[4];
+
+	line.size -= line.size && line.bytes[line.size - 1] == '\r';
+	uint32_t count = gf_format_of(schema->dialect)->split(schema, line, 4, fields);
+	bool is_sound = count <= 3;
+
+	for (uint32_t i = 0; is_sound && i < count; i++)
+		is_sound = take_field(schema, line, fields[i], &words[i]);
+	return is_sound;
+}
+
+/* A line of the input. A value that is missing has no bytes, but still lies in the line. */
+static inline bool parse_entry(const struct gf_sparse_matrix *matrix, struct gf_text line, struct cell *cell)
+{
+	if (!matrix->schema && parse_cell(line, matrix->value_words, cell))
+		return true;
+	struct gf_text words[3] = {{line.bytes, 0}, {line.bytes, 0}, {line.bytes, 0}};
+
+	if (!matrix->schema) {
+		words[0] = gf_take_word(&line);
+		words[1] = gf_take_word(&line);
+	}
+	bool has_form =
+	    matrix->schema ? split_cell(matrix->schema, line, words) : gf_take_word(&line).size == 0;
+
+	cell->value = words[2];
+	return matrix->implies_ones && has_form && gf_parse_count(words[0], &cell->row) &&
+	    gf_parse_count(words[1], &cell->column) &&
+	    (words[2].size == 0 || gf_take_value(words[2], 1, &cell->value));
+}
+
 static bool is_placeholder(struct gf_text line)
 {
 	struct cell cell;
@@ -58,14 +103,22 @@ static int pass_other_line(
 	struct gf_text rest = line, first = gf_take_word(&rest);
 	struct cell cell;
 
-	cutter->blank_count += first.size == 0;
-	if (first.size == 0 || (matrix->has_comments && *first.bytes == '%') ||
-	    (matrix->takes_placeholder && is_placeholder(line)))
+	struct gf_text words[3] = {0};
+	bool is_blank = first.size == 0 ||
+	    (matrix->schema && split_cell(matrix->schema, line, words) &&
+	        words[0].size + words[1].size + words[2].size == 0);
+
+	cutter->blank_count += is_blank;
+	if (is_blank || (matrix->has_comments && *first.bytes == '%'))
 		return 0;
-	if (!parse_cell(line, matrix->value_words, &cell))
+	if (!parse_entry(matrix, line, &cell))
 		return gf_fail_at(cutter, line.bytes, err,
-		    "%s is no entry; write %s, with whole numbers as indices and blanks between",
-		    gf_line_excerpt(line).text, forms[matrix->value_words]);
+		    "%s is no entry; write %s, with whole numbers as indices%s%s", gf_line_excerpt(line).text,
+		    forms[matrix->value_words], matrix->schema ? "" : " and blanks between",
+		    matrix->implies_ones ? "; -H passes a header, and --csv or -t gives a delimiter" : "");
+	if (matrix->takes_placeholder && cell.row == 0 && cell.column == 0 && cell.value.size &&
+	    gf_is_zero(cell.value))
+		return 0;
 	return gf_fail_at(cutter, line.bytes, err,
 	    "row %" PRIu64 ", column %" PRIu64 " is outside the %" PRIu64 " by %" PRIu64
 	    " matrix; indices start at 1, and %s gives the shape",
@@ -101,7 +154,7 @@ static int scan_entries(void *context, struct gf_cutter *cutter, struct gf_error
 	for (struct gf_text text = {chunk->data, chunk->size}; text.size;) {
 		struct gf_text line = gf_take_line(&text, chunk->terminator);
 		struct cell cell;
-		bool is_entry = parse_cell(line, matrix->value_words, &cell) &&
+		bool is_entry = parse_entry(matrix, line, &cell) &&
 		    lies_within(cell, grid->rows.extent, grid->columns.extent);
 
 		if (is_entry ? add_entry(cutter, cell, matrix->symmetry, err)
@@ -128,12 +181,13 @@ static int send_entries(void *context, struct gf_cutter *cutter, struct gf_error
 {
 	const struct sparse *sparse = context;
 	const struct gf_sparse_matrix *matrix = sparse->matrix;
+	static const uint8_t one[1 + GF_SLACK] = "1";
 	const struct gf_parts *parts = &sparse->split->parts;
 	const struct gf_nonzero *entry = cutter->entries.items;
 	uint32_t width = (uint32_t)gf_band_count(parts->grid.columns);
 	/* A local index is never longer than the one that it replaces. */
-	size_t room =
-	    (size_t)cutter->chunk->size * (cutter->mirrored ? 2 : 1) + cutter->mirrored * GF_MIRROR_GROWTH;
+	size_t room = (size_t)cutter->chunk->size * (cutter->mirrored ? 2 : 1) +
+	    cutter->mirrored * GF_MIRROR_GROWTH + (matrix->implies_ones ? 2 * cutter->entries.count : 0);
 	uint8_t *text = gf_buffer_room(&cutter->fragments.text, room, err), *out = text;
 
 	if (!out || gf_route_entries(&sparse->routes, cutter, err))
@@ -145,6 +199,8 @@ static int send_entries(void *context, struct gf_cutter *cutter, struct gf_error
 		uint32_t part = entry->band[0] * width + entry->band[1];
 		size_t start = (size_t)(out - text);
 
+		if (matrix->implies_ones && cell.value.size == 0)
+			cell.value = (struct gf_text){one, 1};
 		out = put_cell(out, cell, matrix->value_words, entry->mirror);
 		if (matrix->zeros && gf_is_zero(cell.value))
 			matrix->zeros[part]++;

@@ -8,10 +8,12 @@ struct gf_sparse_matrix {
 	unsigned value_words;
 	enum gf_symmetry symmetry;
 	bool has_comments;
-	bool takes_placeholder;   /* the line 0 0 0, which SystemDS writes for a matrix without entries */
-	uint64_t most_entries;    /* as declared, or UINT64_MAX */
-	const char *shape_source; /* what messages call it */
-	_Atomic uint64_t *zeros;  /* if not NULL, counts each part's entries whose value is 0 */
+	bool takes_placeholder;         /* the line 0 0 0, which SystemDS writes for a matrix without entries */
+	bool implies_ones;              /* a missing value is 1 */
+	const struct gf_schema *schema; /* if not NULL, fields are split as it says, and not at blanks */
+	uint64_t most_entries;          /* as declared, or UINT64_MAX */
+	const char *shape_source;       /* what messages call it */
+	_Atomic uint64_t *zeros;        /* if not NULL, counts each part's entries whose value is 0 */
 };
 
 /* Fills the parts, which exist, with their entries. The reader is open. */

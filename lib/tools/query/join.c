@@ -13,14 +13,9 @@ struct joiner {
 
 static int ids_to_entries(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
 {
-	for (uint32_t i = 0; i < step->batch.count; i++) {
-		struct gf_text id = gf_step_key(step, i);
-
-		/* A key has 8 bytes just when it is a whole number from 0 up. */
-		if (gf_entry_of_id(&querier->table, id.size == 8 ? gf_load64(id.bytes) : UINT64_MAX,
-		        &step->batch.values[i], err))
+	for (uint32_t i = 0; i < step->batch.count; i++)
+		if (gf_entry_of_id(&querier->table, gf_step_key(step, i), &step->batch.values[i], err))
 			return -1;
-	}
 	return 0;
 }
 
@@ -379,8 +374,10 @@ static int describe_output(void *context, struct gf_header *header, struct gf_er
 
 	if (header && !replaces_row && gf_header_columns(header, &run->reader.schema, err))
 		return -1;
-	if (options->join <= GF_FULL)
-		return gf_describe_joined(querier, !options->replace || replaces_row ? header : NULL, err);
+	for (uint32_t i = 0;
+	     options->join <= GF_FULL && i < (querier->table.spec.each ? run->plan.key_count : 1); i++)
+		if (gf_describe_joined(querier, !options->replace || replaces_row ? header : NULL, err))
+			return -1;
 	return header && options->join == GF_COUNT
 	    ? gf_header_name(header, options->prefix, gf_text_of("count"), err)
 	    : 0;
@@ -451,6 +448,8 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 		return -1;
 	if (start_output(querier, err))
 		return -1;
+	if (querier->table.spec.each)
+		return gf_join_each(querier, err);
 	pass.task.printing = printing_for(querier);
 	if (gf_pass_run(&pass, err))
 		return -1;

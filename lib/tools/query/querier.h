@@ -42,6 +42,8 @@ bool gf_query_adds(const void *querier, struct gf_text name);
 GF_MUST_USE int gf_describe_joined(struct gf_querier *, struct gf_header *, struct gf_error *err);
 
 GF_MUST_USE int gf_join_input(struct gf_querier *, struct gf_error *err);
+/* The pass of that for a table of --each. */
+GF_MUST_USE int gf_join_each(struct gf_querier *, struct gf_error *err);
 /* The end of --join=full. */
 GF_MUST_USE int gf_print_unmatched(struct gf_querier *, struct gf_error *err);
 /* Warns, once, if one of the first rows would match but for spaces. Call in each commit. */

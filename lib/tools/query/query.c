@@ -69,7 +69,8 @@ static int check_key_width(const struct gf_querier *querier, uint64_t given, str
 	const struct gf_table *table = &querier->table;
 	uint32_t width = querier->options->decode ? 1 : (uint32_t)table->shape.keys.count;
 
-	if (!querier->run.job->keys || given == width || !(table->spec.schema.width || table->spec.keys))
+	if (!querier->run.job->keys || table->spec.each || given == width ||
+	    !(table->spec.schema.width || table->spec.keys))
 		return 0;
 	return gf_fail_usage(
 	    err, "--key must give %u column%s for %s", width, width == 1 ? "" : "s", table->blocks.name);
@@ -86,6 +87,10 @@ static int check_options(const struct gf_querier *querier, struct gf_error *err)
 		return gf_fail_usage(err, "%s: %s needs a compacting table, and this one is %s",
 		    table->blocks.name, options->decode ? "--decode" : "--replace",
 		    gf_mode_name(table->spec.mode));
+	if (table->spec.each && (options->join == GF_COUNT || options->join == GF_FULL))
+		return gf_fail_usage(err,
+		    "%s: %s does not apply to a table of --each, in which a row has several keys",
+		    table->blocks.name, options->join == GF_COUNT ? "--count" : "--join=full");
 	if (options->replace && key_width != 1)
 		return gf_fail_usage(err, "%s: --replace needs a key of one column, and this one has %u",
 		    table->blocks.name, key_width);

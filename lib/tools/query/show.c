@@ -287,16 +287,19 @@ static int describe_table(void *context, struct gf_page *page, struct gf_error *
 	struct gf_buffer *out = &page->line.out;
 
 	if (gf_buffer_printf(out, err,
-	        "format\t%d\nmode\t%s\nkeys\t%" PRIu64 "\nrows\t%" PRIu64 "\nslots\t%" PRIu64
+	        "format\t%u\nmode\t%s\nkeys\t%" PRIu64 "\nrows\t%" PRIu64 "\nslots\t%" PRIu64
 	        "\nbytes\t%" PRIu64 "\ndialect\t%s\nheader\t%s\nkey\t",
-	        GF_TABLE_VERSION, gf_mode_name(spec->mode), table->counts.keys, table->counts.rows,
+	        gf_format_needed(spec), gf_mode_name(spec->mode), table->counts.keys, table->counts.rows,
 	        table->counts.home_buckets * GF_BUCKET_SLOTS, table->file_size,
 	        gf_format_of(dialect)->names(dialect, spec->schema.width).dialect, spec->header ? "yes" : "no"))
 		return -1;
 	if (append_printable(out, gf_text_of(spec->keys ? spec->keys : "(whole row)"), err) ||
 	    gf_buffer_printf(out, err, "\nvalues\t") || append_value_names(querier, out, err))
 		return -1;
-	return gf_buffer_printf(out, err, "\n");
+	if (gf_format_needed(spec) == 1)
+		return gf_buffer_printf(out, err, "\n");
+	return gf_buffer_printf(
+	    out, err, "\neach\t%s\nfirst_id\t%" PRIu64 "\n", spec->each ? "yes" : "no", spec->first_id);
 }
 
 int gf_print_info(struct gf_querier *querier, struct gf_error *err)

@@ -22,15 +22,14 @@ static struct gf_span padded_field(
 	return fields[plan->key_count - 1];
 }
 
-static void warn(
-    const struct gf_querier *querier, struct gf_step *step, uint32_t row, const struct gf_span *fields)
+static void warn(struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_text key)
 {
-	struct gf_span field = padded_field(&querier->run.plan, step->chunk->data, fields);
 	struct gf_error warning = {0};
 
 	gf_fail(&warning,
 	    "the key %s misses only because of spaces around it; build the table with :trim, as in -k COLUMN:trim",
-	    gf_excerpt(step->chunk->data + field.start, field.size).text);
+	    gf_excerpt(key.bytes, key.size).text);
+	querier->rows_checked_for_spaces = ROWS_CHECKED;
 	if (gf_locate_row(step, row, &warning) == 0)
 		querier->run.job->warn(warning.message);
 }
@@ -52,13 +51,52 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 
 	for (uint32_t i = 0; !failed && i < count; i++) {
 		if (again.values[i] && !step->batch.values[i]) {
-			warn(querier, step, i, again.fields + (size_t)i * trimming->key_count);
-			querier->rows_checked_for_spaces = ROWS_CHECKED;
+			struct gf_span field = padded_field(&querier->run.plan, step->chunk->data,
+			    again.fields + (size_t)i * trimming->key_count);
+
+			warn(querier, step, i, (struct gf_text){step->chunk->data + field.start, field.size});
 			break;
 		}
 	}
 	gf_close_alone(worker);
 	return failed;
+}
+
+/* Returns 1 if a key of text is in the table only without the spaces around it, 0 if not, or -1. */
+static int misses_by_spaces(struct gf_table *table, struct gf_text key, struct gf_error *err)
+{
+	struct gf_text bare = key;
+	uint64_t as_written = 0, trimmed = 0;
+
+	while (bare.size && gf_is_blank(bare.bytes[bare.size - 1]))
+		bare.size--;
+	while (bare.size && gf_is_blank(*bare.bytes))
+		bare = (struct gf_text){bare.bytes + 1, bare.size - 1};
+	if (bare.size < key.size &&
+	    (gf_entry_of_key(table, key, gf_hash(table->index.hasher, key.bytes, key.size), &as_written, err) ||
+	        gf_entry_of_key(
+	            table, bare, gf_hash(table->index.hasher, bare.bytes, bare.size), &trimmed, err)))
+		return -1;
+	return trimmed && !as_written;
+}
+
+/* The same for a table of --each. */
+static int look_at_each(struct gf_querier *querier, struct gf_step *step, uint32_t count, struct gf_error *err)
+{
+	uint32_t width = querier->run.plan.key_count;
+	struct gf_span keys[GF_MAX_KEY_COLUMNS];
+	int found = 0;
+
+	for (uint32_t row = 0; found == 0 && row < count; row++) {
+		gf_split_key(gf_step_key(step, row).bytes, step->batch.keys[row], width, keys);
+		for (uint32_t i = 0; found == 0 && i < width; i++) {
+			struct gf_text key = {gf_key_bytes(step->chunk, &step->batch, keys[i]), keys[i].size};
+
+			if ((found = misses_by_spaces(&querier->table, key, err)) > 0)
+				warn(querier, step, row, key);
+		}
+	}
+	return found < 0 ? -1 : 0;
 }
 
 static int check_rows(
@@ -67,6 +105,8 @@ static int check_rows(
 	uint32_t count = (uint32_t)gf_min(step->batch.count, ROWS_CHECKED - querier->rows_checked_for_spaces);
 
 	querier->rows_checked_for_spaces += count;
+	if (querier->table.spec.each)
+		return look_at_each(querier, step, count, err);
 	return count ? look_again(querier, step, count, trimming, err) : 0;
 }
 
