@@ -80,6 +80,16 @@ _BUILD_MULTIVALUE = "ghash-build -m multivalue -k 2 -o {} fact.tsv"
 _CDB_MULTIVALUE = r"mawk -F '\t' '{{print $2, $0}}' fact.tsv | cdb -c -m {}"
 _IN_FILE_ORDER = "SETTINGS parallelize_output_from_storages = 0"
 _MATRIX_BLOCKS = " ".join(f"{first}-{first + 249}" for first in range(1, 2000, 250))
+_TSV_JOIN_PEERS = {
+    **_join_peers(_JOIN, "fact.join(dim, on='user')"),
+    "chDB": Command(chdb("SELECT fact.*, country, account, plan FROM {fact} JOIN {dim} USING (user)")),
+}
+_NEW_ROWS = Command("ghash-build --print=new -k 2 fact.tsv")
+_TSV_UNIQ = {"tsv-utils": Command("tsv-uniq -f 2 fact.tsv")}
+_FIRST_ROW_ENGINES = {
+    "Polars": Command(polars("fact.filter(pl.col('user').is_first_distinct())")),
+    "chDB": Command(chdb("SELECT * FROM {fact} LIMIT 1 BY user " + _IN_FILE_ORDER)),
+}
 
 PROBE = Command("ghash-query -k 2 dim.ght fact.tsv", setup="ghash-build -k 1 -o dim.ght dim.tsv")
 
@@ -206,10 +216,7 @@ JOBS = [
         "inner join, TSV",
         7,
         Command("ghash-build -k 1 dim.tsv | ghash-query -k 2 - fact.tsv"),
-        {
-            **_join_peers(_JOIN, "fact.join(dim, on='user')"),
-            "chDB": Command(chdb("SELECT fact.*, country, account, plan FROM {fact} JOIN {dim} USING (user)")),
-        },
+        _TSV_JOIN_PEERS,
         answers.row_set,
         _copy("fact.tsv"),
     ),
@@ -221,6 +228,16 @@ JOBS = [
         _join_peers(_JOIN, "fact.join(dim, on='user')", "csv"),
         answers.row_set,
         _copy("fact.csv"),
+    ),
+    Job(
+        "join-files",
+        "inner join, two files",
+        7,
+        Command("ghash-query -k 2 -K 1 dim.tsv fact.tsv"),
+        _TSV_JOIN_PEERS,
+        answers.row_set,
+        _copy("fact.tsv"),
+        released=False,
     ),
     Job(
         "semi-join",
@@ -236,13 +253,29 @@ JOBS = [
         "dedupe by user",
         4,
         Command("ghash-build -k 2 --duplicates=first fact.tsv | ghash-query --dump -"),
-        {
-            "Polars": Command(polars("fact.filter(pl.col('user').is_first_distinct())")),
-            "chDB": Command(chdb("SELECT * FROM {fact} LIMIT 1 BY user " + _IN_FILE_ORDER)),
-            "tsv-utils": Command("tsv-uniq -f 2 fact.tsv"),
-        },
+        {**_FIRST_ROW_ENGINES, **_TSV_UNIQ},
         answers.row_set,
         _count_lines("fact.tsv"),
+    ),
+    Job(
+        "new-rows",
+        "new rows, against tsv-uniq",
+        8,
+        _NEW_ROWS,
+        _TSV_UNIQ,
+        answers.row_set,
+        _count_lines("fact.tsv"),
+        released=False,
+    ),
+    Job(
+        "new-engines",
+        "new rows, against the engines",
+        4,
+        _NEW_ROWS,
+        _FIRST_ROW_ENGINES,
+        answers.row_set,
+        _count_lines("fact.tsv"),
+        released=False,
     ),
     Job(
         "encode",
