@@ -39,6 +39,12 @@ shop() {
 	done
 }
 
+@test "a key that first repeats in the last row keeps both rows" {
+	seq 20000 | awk '{ print $1 "\ta" } END { print "1\tb" }' >rows
+	given '1\n'
+	GFILTERS_CHUNK=4K prints '1\ta\n1\tb\n' ghash-query -k 1 rows
+}
+
 @test "each of -k and -K defaults to the other, and a type on either serves both" {
 	printf 'id,w\n101,X\n' | gzip >t.csv.gz
 	given 'id,v\n101.0,a\n5,b\n'

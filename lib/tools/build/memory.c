@@ -80,15 +80,21 @@ static int open_rows(struct gf_builder *builder, const struct gf_memory_build *o
 	return may_narrow && narrow(builder, options, err) ? -1 : gf_plan_build(builder, err);
 }
 
-int gf_build_in_memory(
-    struct gf_job *job, const struct gf_memory_build *options, struct gf_table *table, struct gf_error *err)
+/* With `assumes_unique`, it makes a basic table, and returns 1 at the first key that has come before. */
+static int build(struct gf_job *job, const struct gf_memory_build *options, bool assumes_unique,
+    struct gf_table *table, struct gf_error *err)
 {
-	struct gf_build_job kind = {
-	    .mode = options->mode, .duplicates = GF_DUPLICATES_FIRST, .keys_only = options->mode == GF_BASIC};
+	struct gf_build_job kind = {.mode = assumes_unique ? GF_BASIC : options->mode,
+	    .duplicates = GF_DUPLICATES_FIRST,
+	    .keys_only = options->mode == GF_BASIC};
+	struct gf_input input = job->input;
 	struct gf_builder builder = gf_builder_for(job, &kind);
-	bool failed = open_rows(&builder, options, err) ||
-	    gf_groups_open(&builder.groups, gf_table_aggregate(&builder), job->threads, err) ||
-	    gf_gather_rows(&builder, err) || gf_hold_table(&builder, table, err);
+	struct gf_error cause = {0};
+
+	builder.stops_at_repeat = assumes_unique;
+	bool failed = open_rows(&builder, options, &cause) ||
+	    gf_groups_open(&builder.groups, gf_table_aggregate(&builder), job->threads, &cause) ||
+	    gf_gather_rows(&builder, &cause) || gf_hold_table(&builder, table, &cause);
 
 	if (!failed) {
 		table->spec = builder.spec;
@@ -98,5 +104,28 @@ int gf_build_in_memory(
 		builder.shape = (struct gf_table_shape){0};
 	}
 	gf_builder_free(&builder);
-	return failed ? -1 : 0;
+	job->input = input;
+	return builder.has_stopped ? 1 : failed ? gf_fail_as(err, &cause) : 0;
+}
+
+static bool can_read_twice(const struct gf_input *input)
+{
+	struct stat status;
+
+	for (size_t i = 0; i < input->path_count; i++)
+		if (strcmp(input->paths[i], "-") == 0 || gf_stat_input(input, i, &status) ||
+		    !S_ISREG(status.st_mode))
+			return false;
+	return true;
+}
+
+/* Most such files have one row for each key, which a basic table holds with less work, and the rest soon show.
+ */
+int gf_build_in_memory(
+    struct gf_job *job, const struct gf_memory_build *options, struct gf_table *table, struct gf_error *err)
+{
+	bool may_guess = options->mode == GF_MULTIVALUE && can_read_twice(&job->input);
+	int result = may_guess ? build(job, options, true, table, err) : 1;
+
+	return result > 0 ? build(job, options, false, table, err) : result;
 }
