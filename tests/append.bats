@@ -122,7 +122,7 @@ as_released() {
 		for other in '--hash=3 -k k 2.csv' '--hash=4 -k n 2.csv' '--hash=4 -k k --seed=1 2.csv' '--by-value -k k 2.csv' \
 			'--range=1,2,3 -k n 2.csv' '--by-value --hive -k k 2.csv' '--hash=4 -k k --gzip 2.csv' \
 			'--hash=4 -k k --to=tsv 2.csv' '--hash=4 -k k renamed.csv' '--hash=4 -k 2 bare.csv' \
-			'--hash=4 -k k semicolons.csv' '--hash=4 -k k -f k,n 2.csv'; do
+			'--hash=4 -k k semicolons.csv' '--hash=4 -k k -f k,n 2.csv' '--by-value -k k -f 1-3 2.csv'; do
 			# shellcheck disable=SC2086
 			refused 1 'parts: cannot append: *' gpartition $other --append -o parts
 		done
@@ -143,9 +143,9 @@ as_released() {
 	refused 1 '(stdin):2: *' gpartition --by-value -k 1:num --append -o parts
 	given '2\n3\n'
 	refused 1 '(stdin):2: *--max-parts*' gpartition --by-value -k 1:num --max-parts=2 --append -o parts
-	touch parts/notes
-	refused 1 "parts: 'notes' is not in its manifest*" gpartition --by-value -k 1:num --append -o parts
-	rm parts/notes
+	touch parts/1.txt.mtd
+	refused 1 "parts: '1.txt.mtd' is not in its manifest*" gpartition --by-value -k 1:num --append -o parts
+	rm parts/1.txt.mtd
 	echo 2 >>parts/2.txt
 	refused 1 '*parts/2.txt: the part was changed*' gpartition --by-value -k 1:num --append -o parts
 }
@@ -182,7 +182,7 @@ as_released() {
 
 @test "other directories are refused" {
 	mkdir plain
-	refused 1 'plain: Is a directory*' gtopk plain
+	refused 1 'plain: *Is a directory' gtopk plain
 	printf '1,2\n' | gpartition --matrix NONE --csv -o matrix
 	refused 1 'matrix: *--merge*' gtopk matrix
 	echo a | gpartition --hash=1 -o parts

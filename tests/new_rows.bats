@@ -44,7 +44,7 @@ remember() {
 @test "the table is the one that a plain build writes, in every mode" {
 	feed
 	for mode in '' --duplicates=last '-m compacting' '-m multivalue' --keys-only; do
-		# shellcheck disable=SC2086
+		# shellcheck disable=SC2046,SC2086
 		ghash-build -k 1 $([[ $mode == -m* ]] || echo --duplicates=first) $mode -o plain.ght feed.tsv
 		for memory in 1G 128K; do
 			for rows in new repeats; do

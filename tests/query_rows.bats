@@ -89,12 +89,12 @@ shop() {
 	ghash-build -o t.ght in
 	: >empty
 	cp in rows.ght
-	tail -c +2 t.ght >cut
+	tail -c +2 t.ght >clipped
 	gzip <t.ght >packed
 	refused 1 'empty: *no bytes*' ghash-query -v empty in
 	refused 1 '(stdin): *no bytes*' ghash-query -v - in
 	refused 1 'rows.ght: this is not a table*' ghash-query -v rows.ght in
-	refused 1 'cut: *NUL*' ghash-query -v cut in
+	refused 1 'clipped: *NUL*' ghash-query -v clipped in
 	refused 1 'packed: *compressed*' ghash-query -v packed in
 }
 

@@ -21,6 +21,7 @@ struct walk {
 	char path[PATH_MAX];
 	struct GF_ARRAY(const char *) listed; /* sorted */
 	size_t count;
+	bool allows_mtd; /* beside a listed file */
 };
 
 static int walk_below(struct walk *walk, int fd)
@@ -90,7 +91,8 @@ static int stop_at_stranger(struct walk *walk, int parent, const char *name, boo
 
 	(void)parent, (void)name;
 	return !(strcmp(walk->path, GF_MANIFEST) == 0 || is_listed(walk, size, is_directory) ||
-	    (size > 4 && strcmp(walk->path + size - 4, ".mtd") == 0 && is_listed(walk, size - 4, false)));
+	    (walk->allows_mtd && size > 4 && strcmp(walk->path + size - 4, ".mtd") == 0 &&
+	        is_listed(walk, size - 4, false)));
 }
 
 static int stop_at_anything(struct walk *walk, int parent, const char *name, bool is_directory)
@@ -136,7 +138,7 @@ static int list_paths(struct gf_buffer *manifest, struct walk *walk, struct gf_e
 static int check_accounted_for(const struct gf_directory *directory, struct gf_error *err)
 {
 	struct gf_buffer manifest = {0};
-	struct walk walk = {.visit = stop_at_stranger};
+	struct walk walk = {.visit = stop_at_stranger, .allows_mtd = !directory->appends};
 	struct gf_error unreadable = {0};
 	int result = -1;
 

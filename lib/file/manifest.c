@@ -1,6 +1,8 @@
 #include "file/manifest.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "file/directory.h"
 
@@ -60,31 +62,26 @@ void gf_manifest_free(struct gf_manifest *manifest)
 	manifest->layout = (struct gf_part_layout){0};
 }
 
-int gf_is_directory(const char *path, struct gf_error *err)
+int gf_has_manifest(const char *path, struct gf_error *err)
 {
-	struct stat status;
+	char name[PATH_MAX + sizeof GF_MANIFEST + 1];
 
-	if (strcmp(path, "-") == 0)
+	if (!*path || strcmp(path, "-") == 0)
 		return 0;
-	if (stat(path, &status) == 0)
-		return S_ISDIR(status.st_mode);
-	/* Whoever opens it says so, after any fault of the inputs before it. */
-	return errno == ENOENT || errno == EACCES ? 0 : gf_fail_errno(err, "%s: cannot open", path);
+	snprintf(name, sizeof name, "%s/" GF_MANIFEST, path);
+	if (access(name, F_OK) == 0)
+		return 1;
+	/* Whoever opens a wrong path says so, after any fault of the inputs before it. */
+	return errno == EIO || errno == ENOMEM ? gf_fail_errno(err, "%s: cannot open", path) : 0;
 }
 
 /* Appends the path of each part, with a NUL after it. */
 static int list_parts(const char *directory, struct gf_buffer *text, struct gf_error *err)
 {
 	struct gf_manifest manifest = {0};
-	struct gf_error cause = {0};
 	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-	bool failed = gf_manifest_open(&manifest, directory, &cause);
+	bool failed = gf_manifest_open(&manifest, directory, err);
 
-	if (failed && manifest.text.size == 0)
-		gf_fail(err, "%s: Is a directory, and not one that gpartition wrote (%s); name its files",
-		    directory, cause.message);
-	else if (failed)
-		gf_fail_as(err, &cause);
 	for (size_t i = 0; !failed && i < manifest.parts.count; i++)
 		failed =
 		    gf_buffer_printf(text, err, "%s%s%s%c", directory, slash, manifest.parts.items[i].path, 0);
@@ -100,7 +97,7 @@ int gf_expand_directories(
 
 	for (size_t i = 0; i < *count; i++) {
 		const char *path = (*paths)[i];
-		int found = gf_is_directory(path, err);
+		int found = gf_has_manifest(path, err);
 
 		if (found < 0 ||
 		    (found ? list_parts(path, text, err) : gf_buffer_append(text, path, strlen(path) + 1, err)))

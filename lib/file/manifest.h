@@ -33,10 +33,11 @@ struct gf_path_list {
 	struct gf_buffer text;
 };
 
-/* Has each directory among the paths stand for its parts. If there is one, the result lies in the list. */
+/* Has each directory of parts among the paths stand for its parts. If there is one, the result lies in the
+ * list. */
 GF_MUST_USE int gf_expand_directories(
     const char *const **paths, size_t *count, struct gf_path_list *, struct gf_error *err);
 void gf_path_list_free(struct gf_path_list *);
 
-/* Returns 1, 0 or -1. */
-GF_MUST_USE int gf_is_directory(const char *path, struct gf_error *err);
+/* Whether the path is a directory of parts. Returns 1, 0 or -1. */
+GF_MUST_USE int gf_has_manifest(const char *path, struct gf_error *err);

@@ -23,7 +23,7 @@ int gf_fail_foreign(const char *name, struct gf_error *err)
 int gf_fail_no_table(const char *name, struct gf_error *err)
 {
 	return gf_fail(
-	    err, "%s: the table has no bytes; the command that should write it may have failed", name);
+	    err, "%s: the table has no bytes; the ghash-build that should write it may have failed", name);
 }
 
 int gf_starts_as_table(struct gf_stream *stream, struct gf_error *err)

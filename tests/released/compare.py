@@ -134,6 +134,13 @@ def differences(case, step, old, new):
         old, new = without_nul_warning(old), without_nul_warning(new)
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
+    # The advice on a directory that is in use names --append now.
+    old, new = (
+        seen | {"stderr": re.sub(rb"(the directory is not empty); .*", rb"\1", seen["stderr"])}
+        if "stderr" in seen
+        else seen
+        for seen in (old, new)
+    )
     if any("=" in name and b'""' in data for name, data in new.items()):
         old, new = without_lone_quotes(old), without_lone_quotes(new)
     if new["status"] not in (b"0", b"1", b"2", b"3"):

@@ -139,6 +139,10 @@ static int check_files(const struct gf_partitioner *job, struct gf_error *err)
 	if (job->fixed_parts && job->fixed_parts != old->parts.count)
 		return gf_fail(
 		    err, "it has %zu parts, and this run makes %" PRIu64, old->parts.count, job->fixed_parts);
+	/* Where no row can show it, a numbered part is not taken for that of a key which is spelled so. */
+	if (!old->layout.mode && !job->fixed_parts && !gf_run_copies_rows(&job->run) && old->parts.count &&
+	    strncmp(old->parts.items->path, "part-00000.", strlen("part-00000.")) == 0)
+		return gf_fail_other_name(old->parts.items->path, err);
 	for (size_t i = 0; i < old->parts.count; i++) {
 		const char *path = old->parts.items[i].path;
 		size_t size = strlen(path), stem = size - gf_min(size, strlen(job->suffix));

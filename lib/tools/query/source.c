@@ -165,7 +165,7 @@ int gf_open_source(struct gf_querier *querier, struct gf_error *err)
 	int cancel = -1;
 	struct gf_file_source source = {.path = querier->options->table, .cancel = &cancel};
 	struct gf_stream *rows = NULL;
-	int has_parts = gf_is_directory(source.path, err);
+	int has_parts = gf_has_manifest(source.path, err);
 	bool failed =
 	    has_parts < 0 || (!has_parts && gf_table_open_or_pass(&querier->table, &source, &rows, err));
 
