@@ -310,7 +310,7 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gf_builder *builder = context;
 	struct gatherer *local = step->local;
 
-	if (builder->stops_at_repeat &&
+	if (builder->stops_at_repeat && !step->batch.is_totalled &&
 	    step->found->new_records.count < step->batch.count + step->batch.merged_count) {
 		builder->has_stopped = true;
 		return gf_fail(err, "a key comes again");
@@ -341,12 +341,13 @@ static struct gf_totalling totalling_for(const struct gf_builder *builder)
 	const struct gf_table_shape *shape = &builder->shape;
 	bool counts = aggregate->update == gf_count_update, compares = aggregate->update == find_conflicts;
 
-	if (!aggregate->init || (aggregate->update && !counts && !compares) ||
+	/* --print needs every row as it comes. */
+	if (builder->seen.kind || !aggregate->init || (aggregate->update && !counts && !compares) ||
 	    (compares && builder->groups.map.count) || !(shape->whole_rows || shape->stored.width == 1))
 		return (struct gf_totalling){0};
 	return (struct gf_totalling){shape->whole_rows ? GF_KEEPS_ROW : GF_KEEPS_FIELD, shape->adjacent_keys,
-	    compares, counts, (uint32_t)aggregate->state_size, {{GF_KEPT_COUNT, 0, 0}},
-	    .memory = builder->run.job->memory / 4};
+	    compares || builder->stops_at_repeat, counts, (uint32_t)aggregate->state_size,
+	    {{GF_KEPT_COUNT, 0, 0}}, .memory = builder->run.job->memory / 4};
 }
 
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
