@@ -22,12 +22,18 @@ printf '%s\n' '%%MatrixMarket matrix coordinate real symmetric' '3 3 3' '1 1 5' 
 printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
 ghash-build -m multivalue -k city -o cities.ght rows.csv
 ghash-build -m compacting -k id -o ids.ght rows.csv
+ghash-build -m compacting --each -k id,score -o each.ght rows.csv
 gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
+gpartition --hash 2 -k id -o parts rows.csv
 """
 
 OLD_FILE = "echo old >result; chmod 640 result"
 OLD_LINK = "echo old >linked; ln -s linked result"
 OLD_PARTS = "gpartition --round-robin 2 -o result ../data/dense.csv; chmod 750 result"
+OLD_VALUES = "printf 'id,city,score\\n1,c1,2\\n3,c7,4\\n' | gpartition --by-value -k city -o result"
+OLD_HIVE = OLD_VALUES + " --hive"
+RELEASED_PARTS = r"""gpartition --hash 3 -k city --gzip -o result ../data/rows.csv
+sed -i -E 's/(\t[^\t]*){3}$//' result/.manifest.tsv"""
 OLD_TABLE = "cp ../data/ids.ght result"
 
 
@@ -46,8 +52,15 @@ SCENARIOS = {
     "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
     "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
     "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
+    "build-each": Scenario("ghash-build -m compacting --each --first-id=1 -k id,score -o result @rows.csv"),
+    "query-each": Scenario("ghash-query -l --decode -k id,score --to=tsv -o result @each.ght @rows.csv"),
+    "build-new": Scenario("ghash-build --print=new --extend=result -o result @rows.csv", OLD_TABLE),
+    "build-repeats": Scenario("ghash-build --print=repeats -k 1 --memory=64K @many.tsv", ""),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
     "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),
+    "query-rows": Scenario("ghash-query -k city -f score -o result @rows.csv.gz @rows.csv"),
+    "query-rows-spill": Scenario("ghash-query -c --memory=64K @two.txt @two.txt", "", chunk="135001"),
+    "query-rows-pipe": Scenario("ghash-query -k id - @rows.csv", "", pipe="rows.csv"),
     "query-dump": Scenario("ghash-query --dump -o result.gz @cities.ght", ""),
     "query-get": Scenario("ghash-query -e c1 -e c2 @cities.ght", ""),
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),
@@ -63,6 +76,14 @@ SCENARIOS = {
     "topk-threads": Scenario("gtopk -k score", "", pipe="rows.csv", threads=3, chunk="64"),
     "partition-force": Scenario("gpartition --hash 2 -k id --force --gzip -o result @rows.csv", OLD_PARTS),
     "partition-zstd": Scenario("gpartition --rows 30 --zstd -o result @rows.zst", ""),
+    "partition-append": Scenario("gpartition --by-value -k city --append -o result @rows.csv", OLD_VALUES),
+    "partition-append-old": Scenario(
+        "gpartition --hash 3 -k city --gzip --append -o result @rows.csv", RELEASED_PARTS
+    ),
+    "partition-append-hive": Scenario(
+        "gpartition --by-value --hive -k city --append -o result @rows.csv", OLD_HIVE
+    ),
+    "topk-parts": Scenario("gtopk -k score -o result @parts"),
     "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
     "partition-quantiles": Scenario(
         "gpartition --quantiles 2 -k score -o result", "mkdir result", pipe="rows.csv"

@@ -10,6 +10,8 @@ static struct gf_table_spec spec_from_options(const struct gf_job *job, const st
 	    .space = options->space ? options->space : GF_DEFAULT_SPACE,
 	    .keys_only = options->keys_only,
 	    .skip_empty = options->skip_empty,
+	    .each = options->each,
+	    .first_id = options->first_id,
 	    .header = job->input.header,
 	    .ragged = job->input.ragged,
 	    .keep_blank = job->input.keep_blank,
@@ -23,18 +25,25 @@ static int check_mode(
 {
 	if (options->duplicates_given && spec->mode != GF_BASIC)
 		return gf_fail_usage(err, "--duplicates applies only to a basic table");
+	if ((options->each || options->first_id_given) && spec->mode != GF_COMPACTING)
+		return gf_fail_usage(err, "--each and --first-id apply only to a compacting table");
+	if (spec->each && !spec->keys)
+		return gf_fail_usage(err, "--each needs the columns that share the dictionary: add --key");
+	if (spec->each && options->print)
+		return gf_fail_usage(
+		    err, "--print does not go with --each, under which a row has several keys");
 	if (spec->fields && spec->mode == GF_COMPACTING)
 		return gf_fail_usage(
 		    err, "--fields does not apply to a compacting table, whose value is an ID");
 	return 0;
 }
 
-static int open_output(struct gf_run *run, struct gf_error *err)
+static int open_output(
+    const struct gf_job *job, const char *path, struct gf_output *table, struct gf_error *err)
 {
-	if (gf_output_open(
-	        &run->output, run->job->output, (struct gf_output_options){.sync = run->job->sync}, err))
+	if (gf_output_open(table, path, (struct gf_output_options){.sync = job->sync}, err))
 		return -1;
-	if (isatty(run->output.fd))
+	if (isatty(table->fd))
 		return gf_fail_usage(
 		    err, "a table is not written to a terminal; use -o, or pipe it to ghash-query -");
 	return 0;
@@ -42,10 +51,8 @@ static int open_output(struct gf_run *run, struct gf_error *err)
 
 /* The lock comes first, so that the table read is the one that the run before has left. */
 static int open_old_table(struct gf_builder *builder, const struct gf_build_job *options,
-    struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+    const struct gf_output *output, struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
 {
-	const struct gf_output *output = &builder->run.output;
-
 	if (output->temporary.exists && gf_temporary_lock(lock, output->target, output->name, err))
 		return -1;
 	if (options->create && strcmp(options->extend, "-") != 0 && access(options->extend, F_OK) &&
@@ -65,36 +72,49 @@ static int close_ranges(const char **text, const struct gf_columns *list, const 
 	return 0;
 }
 
-static int open_input(struct gf_builder *builder, struct gf_error *err)
+int gf_describe_input(struct gf_builder *builder, struct gf_error *err)
 {
 	struct gf_run *run = &builder->run;
 	struct gf_table_spec *spec = &builder->spec;
 	struct gf_table_shape *shape = &builder->shape;
-	struct gf_input *input = &run->job->input;
 
-	gf_input_use(input, &shape->key_refs);
-	gf_input_use(input, &shape->field_refs);
-	if (gf_run_parse_options(run, NULL, NULL, err) || gf_run_open_input(run, err) ||
-	    gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
+	if (gf_schema_copy(&spec->schema, &run->reader.schema, err) ||
 	    gf_shape_find(shape, spec, run->reader.where, err))
 		return -1;
 	if (close_ranges(&spec->keys, &shape->key_refs, &spec->schema, &builder->closed_keys, err) ||
 	    close_ranges(&spec->fields, &shape->field_refs, &spec->schema, &builder->closed_fields, err))
 		return -1;
-	spec->header = gf_input_has_header(input) || gf_has_header_row(&spec->schema);
-	for (uint32_t i = 0; i < shape->keys.count; i++)
-		if (gf_plan_add(&run->plan, shape->keys.items[i], GF_HASHED, err))
-			return -1;
-	run->plan.min_width = (uint32_t)gf_max(run->plan.min_width, shape->min_width);
-	run->plan.skip_empty = spec->skip_empty;
+	spec->header = gf_input_has_header(&run->job->input) || gf_has_header_row(&spec->schema);
 	return 0;
 }
 
-static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
-    const struct gf_table *old, struct gf_error *err)
+int gf_plan_build(struct gf_builder *builder, struct gf_error *err)
 {
-	const struct gf_output *output = &run->output;
+	struct gf_run *run = &builder->run;
+	const struct gf_table_shape *shape = &builder->shape;
 
+	for (uint32_t i = 0; i < gf_key_columns(shape)->count; i++)
+		if (gf_plan_add(&run->plan, gf_key_columns(shape)->items[i], GF_HASHED, err))
+			return -1;
+	run->plan.min_width = (uint32_t)gf_max(run->plan.min_width, shape->min_width);
+	run->plan.skip_empty = builder->spec.skip_empty;
+	return 0;
+}
+
+static int open_input(struct gf_builder *builder, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+
+	gf_input_use(&run->job->input, &builder->shape.key_refs);
+	gf_input_use(&run->job->input, &builder->shape.field_refs);
+	if (gf_run_parse_options(run, NULL, NULL, err) || gf_run_open_input(run, err))
+		return -1;
+	return gf_describe_input(builder, err) ? -1 : gf_plan_build(builder, err);
+}
+
+static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
+    const struct gf_output *output, const struct gf_table *old, struct gf_error *err)
+{
 	if (run->reader.has_bytes || options->allow_empty || old->index.file || !output->temporary.exists ||
 	    access(output->target, F_OK))
 		return 0;
@@ -103,46 +123,99 @@ static int guard_against_empty_input(const struct gf_run *run, const struct gf_b
 	    output->name);
 }
 
-static int build(struct gf_builder *builder, const struct gf_build_job *options, struct gf_temporary *lock,
-    struct gf_table *old, struct gf_error *err)
+/* Under --print, a key that comes again is the point, and no mistake. */
+static void expect_repeats(struct gf_builder *builder, const struct gf_build_job *options)
 {
-	const struct gf_table_spec *spec = &builder->spec;
-	struct gf_run *run = &builder->run;
+	struct gf_table_spec *spec = &builder->spec;
+	bool refuses_conflicts = spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_ERROR;
 
-	if (open_output(run, err) || (options->extend && open_old_table(builder, options, lock, old, err)))
-		return -1;
-	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
-		return -1;
-	if (open_input(builder, err) || guard_against_empty_input(run, options, old, err))
-		return -1;
-	if (gf_groups_open(&builder->groups, gf_table_aggregate(builder), run->job->threads, err))
+	if (refuses_conflicts && !options->duplicates_given)
+		spec->duplicates = GF_DUPLICATES_FIRST;
+	builder->only_sees = !options->table && !(refuses_conflicts && options->duplicates_given);
+	builder->run.job->input.eager = true;
+}
+
+static int read_rows(struct gf_builder *builder, struct gf_table *old, struct gf_error *err)
+{
+	struct gf_run *run = &builder->run;
+	struct gf_aggregate aggregate = builder->spec.each ? gf_each_aggregate() : gf_table_aggregate(builder);
+
+	if (builder->seen.kind) {
+		if (gf_seen_start(run, err))
+			return -1;
+		gf_seen_adapt(&builder->seen, run, &aggregate);
+	}
+	if (gf_groups_open(&builder->groups, aggregate, run->job->threads, err))
 		return -1;
 	if (old->index.file && gf_inherit_entries(builder, old, err))
 		return -1;
-	if (gf_gather_rows(builder, err) || gf_save_table(builder, err) || gf_table_check_unchanged(old, err))
+	if (builder->spec.each)
+		return gf_gather_each(builder, err);
+	return gf_gather_rows(builder, err) ? -1 : gf_seen_finish(&builder->seen, run, err);
+}
+
+/* The table comes last, so that a run that fails prints its rows again the next time. */
+static int build(struct gf_builder *builder, const struct gf_build_job *options, struct gf_output *table,
+    struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+{
+	const struct gf_table_spec *spec = &builder->spec;
+	struct gf_run *run = &builder->run;
+	bool saves = !options->print || options->table;
+
+	if ((options->print && gf_run_open_output(run, err)) ||
+	    (saves && open_output(run->job, options->print ? options->table : run->job->output, table, err)))
 		return -1;
-	return gf_run_commit(run, err);
+	if (options->extend && open_old_table(builder, options, table, lock, old, err))
+		return -1;
+	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
+		return -1;
+	if (options->print)
+		expect_repeats(builder, options);
+	if (open_input(builder, err) || guard_against_empty_input(run, options, table, old, err) ||
+	    read_rows(builder, old, err))
+		return -1;
+	if (saves && ((options->print && gf_seen_deliver(run, err)) || gf_save_table(builder, table, err)))
+		return -1;
+	if (gf_table_check_unchanged(old, err) || gf_output_finish(table, err) || gf_run_commit(run, err))
+		return -1;
+	return gf_output_commit(table, err);
+}
+
+struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *options)
+{
+	return (struct gf_builder){.run.job = job,
+	    .spec = spec_from_options(job, options),
+	    .seen = {.kind = options->print, .held.memory = job->memory},
+	    .spill.memory = job->memory};
+}
+
+void gf_builder_free(struct gf_builder *builder)
+{
+	gf_run_close(&builder->run);
+	gf_keymap_free(&builder->groups.map);
+	gf_arena_free(&builder->staged);
+	gf_arena_free(&builder->memberships);
+	gf_array_free(&builder->batches);
+	gf_extsort_free(&builder->spill);
+	gf_extsort_free(&builder->seen.held);
+	gf_shape_free(&builder->shape);
+	gf_buffer_free(&builder->closed_keys);
+	gf_buffer_free(&builder->closed_fields);
+	gf_schema_free(&builder->spec.schema);
 }
 
 int gf_build(struct gf_job *job, const struct gf_build_job *options, struct gf_error *err)
 {
-	struct gf_builder builder = {
-	    .run.job = job, .spec = spec_from_options(job, options), .spill.memory = job->memory};
+	struct gf_builder builder = gf_builder_for(job, options);
 	struct gf_temporary lock = {0};
 	struct gf_table old = {0};
-	int failed = build(&builder, options, &lock, &old, err);
+	struct gf_output beside_rows = {0};
+	int failed =
+	    build(&builder, options, options->print ? &beside_rows : &builder.run.output, &lock, &old, err);
 
-	gf_run_close(&builder.run);
+	gf_builder_free(&builder);
+	gf_output_discard(&beside_rows);
 	gf_temporary_discard(&lock);
 	gf_table_close(&old);
-	gf_keymap_free(&builder.groups.map);
-	gf_arena_free(&builder.staged);
-	gf_arena_free(&builder.memberships);
-	gf_array_free(&builder.batches);
-	gf_extsort_free(&builder.spill);
-	gf_shape_free(&builder.shape);
-	gf_buffer_free(&builder.closed_keys);
-	gf_buffer_free(&builder.closed_fields);
-	gf_schema_free(&builder.spec.schema);
 	return failed;
 }

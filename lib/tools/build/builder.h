@@ -4,7 +4,7 @@
 #include "engine/extsort.h"
 #include "engine/groupby.h"
 #include "table/table.h"
-#include "tools/build/build.h"
+#include "tools/build/seen.h"
 
 struct gf_membership {
 	uint8_t *record;
@@ -28,6 +28,9 @@ struct gf_builder {
 	struct gf_buffer closed_keys, closed_fields; /* the spec's, if the options had open ranges */
 	struct gf_groups groups;
 	uint64_t rows;
+	struct gf_seen seen;
+	bool stops_at_repeat, has_stopped;
+	bool only_sees; /* no table is made, so a record is just its key */
 
 	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
 	struct gf_arena staged, memberships;
@@ -62,6 +65,13 @@ static inline const uint8_t *gf_chosen_row(const struct gf_table_spec *spec, con
 	return later ? later->row : gf_record_extra(record);
 }
 
+struct gf_builder gf_builder_for(struct gf_job *, const struct gf_build_job *);
+/* Once the input is open: finds the table's columns in it, and then adds the keys to the run's plan. */
+GF_MUST_USE int gf_describe_input(struct gf_builder *, struct gf_error *err);
+GF_MUST_USE int gf_plan_build(struct gf_builder *, struct gf_error *err);
+/* Accepts any state. */
+void gf_builder_free(struct gf_builder *);
+
 /* Takes the spec from the table that is extended, and refuses options that differ from it. */
 GF_MUST_USE int gf_inherit_spec(
     struct gf_builder *, const struct gf_build_job *, const struct gf_table *, struct gf_error *err);
@@ -71,6 +81,9 @@ GF_MUST_USE int gf_inherit_entries(struct gf_builder *, struct gf_table *, struc
 /* What the table's mode keeps for each key; and then the pass that reads the input. */
 struct gf_aggregate gf_table_aggregate(const struct gf_builder *);
 GF_MUST_USE int gf_gather_rows(struct gf_builder *, struct gf_error *err);
+/* Both of those under --each. */
+struct gf_aggregate gf_each_aggregate(void);
+GF_MUST_USE int gf_gather_each(struct gf_builder *, struct gf_error *err);
 
 /*
  * Lists each record of a multivalue table that has rows in memory, with GF_RECORD_MARK set, and then those
@@ -123,5 +136,6 @@ GF_MUST_USE int gf_emit_entries(void *builder, struct gf_error *err);
 /* Appends the merge's next record as an entry starts, or its next bundle. Returns 1 for a record, 0 or -1. */
 GF_MUST_USE int gf_take_spilled(struct gf_builder *, uint64_t id, struct gf_buffer *, struct gf_error *err);
 
-/* Writes the table to the run's output. */
-GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_error *err);
+GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_output *, struct gf_error *err);
+/* Makes the same entries and slots in memory. A multivalue table in which no key came twice becomes basic. */
+GF_MUST_USE int gf_hold_table(struct gf_builder *, struct gf_table *, struct gf_error *err);

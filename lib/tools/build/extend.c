@@ -65,12 +65,16 @@ static const char *conflicting_option(
 
 	if (options->mode_given && options->mode != old->mode)
 		return "--mode";
-	if (columns_differ(table, job->keys, old->keys, &table->shape.keys))
+	if (columns_differ(table, job->keys, old->keys, gf_key_columns(&table->shape)))
 		return "--key";
 	if (columns_differ(table, options->fields, old->fields, &table->shape.values))
 		return "--fields";
 	if (options->keys_only && !old->keys_only)
 		return "--keys-only";
+	if (options->each && !old->each)
+		return "--each";
+	if (options->first_id_given && options->first_id != old->first_id)
+		return "--first-id";
 	if (nulls_differ(&job->spelling, &old->spelling))
 		return "--null";
 	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
@@ -127,6 +131,15 @@ static int inherit_rows(struct gf_builder *builder, struct gf_table *table, stru
 	return 0;
 }
 
+static int inherit_key(
+    struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
+{
+	for (struct gf_stored_row row; entry->rows_left;)
+		if (gf_read_row(table, entry, &row, err))
+			return -1;
+	return gf_keymap_add(&builder->groups.map, entry->key, (struct gf_text){0}, err) ? 0 : -1;
+}
+
 static int inherit_entry(
     struct gf_builder *builder, struct gf_table *table, struct gf_entry *entry, struct gf_error *err)
 {
@@ -134,6 +147,8 @@ static int inherit_entry(
 	uint64_t start = entry->next;
 	struct gf_stored_row row;
 
+	if (builder->only_sees)
+		return inherit_key(builder, table, entry, err);
 	if (!multivalue && gf_read_row(table, entry, &row, err))
 		return -1;
 	uint8_t *record = gf_keymap_add(&builder->groups.map, entry->key,

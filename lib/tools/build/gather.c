@@ -35,10 +35,10 @@ static const struct gf_span *kept_fields(
 	struct gf_span *fields =
 	    gf_array_room(&((struct gatherer *)step->local)->fields, builder->shape.min_width, err);
 
-	if (fields && builder->spec.fields)
+	if (fields && builder->shape.values.count)
 		gf_format_of(plan->dialect)
 		    ->split(&builder->spec.schema, gf_step_row(step, row), builder->shape.min_width, fields);
-	for (uint32_t i = 0; fields && !builder->spec.fields && i < plan->key_count; i++) {
+	for (uint32_t i = 0; fields && !builder->shape.values.count && i < plan->key_count; i++) {
 		struct gf_span field = gf_step_fields(step, row)[i];
 
 		fields[plan->columns[i].index] =
@@ -257,14 +257,21 @@ static int fail_conflict(struct gf_step *step, uint32_t row, struct gf_error *er
 	return gf_blame_row(step, row);
 }
 
-/* Whether a row whose key has come before matters for more than its number. */
+static int forget_keys(void *context, struct gf_error *err)
+{
+	(void)context, (void)err;
+	return 0;
+}
+
 struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 {
 	const struct gf_table_spec *spec = &builder->spec;
 	bool has_values = !builder->shape.whole_key && !spec->keys_only;
-	struct gf_aggregate aggregate = {
-	    .emit = gf_emit_entries, .reads_only_fields = !builder->shape.whole_rows && !spec->fields};
+	struct gf_aggregate aggregate = {.emit = gf_emit_entries,
+	    .reads_only_fields = !builder->shape.whole_rows && !builder->shape.values.count};
 
+	if (builder->only_sees)
+		return (struct gf_aggregate){.emit = forget_keys, .reduction = GF_MERGE_REPEATS};
 	if (spec->mode != GF_MULTIVALUE) {
 		aggregate.init_bound = row_bound;
 		aggregate.init = put_row;
@@ -287,12 +294,15 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 
 static int gather(void *context, struct gf_step *step, struct gf_error *err)
 {
+	struct gf_builder *builder = context;
 	struct gatherer *local = step->local;
 
 	local->batch.count = 0;
 	if (local->members && stage_rows(context, step, err))
 		return -1;
-	return local->has_conflict ? fail_conflict(step, local->first_conflict, err) : 0;
+	if (local->has_conflict)
+		return fail_conflict(step, local->first_conflict, err);
+	return builder->seen.kind ? gf_seen_print(&builder->seen, &builder->groups, step, err) : 0;
 }
 
 static int commit(void *context, struct gf_step *step, struct gf_error *err)
@@ -300,6 +310,11 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gf_builder *builder = context;
 	struct gatherer *local = step->local;
 
+	if (builder->stops_at_repeat && !step->batch.is_totalled &&
+	    step->found->new_records.count < step->batch.count + step->batch.merged_count) {
+		builder->has_stopped = true;
+		return gf_fail(err, "a key comes again");
+	}
 	if (!step->pass->is_uncounted)
 		builder->rows += step->batch.count + step->batch.merged_count;
 	return local->batch.count ? gf_array_push(&builder->batches, local->batch, err) : 0;
@@ -326,22 +341,23 @@ static struct gf_totalling totalling_for(const struct gf_builder *builder)
 	const struct gf_table_shape *shape = &builder->shape;
 	bool counts = aggregate->update == gf_count_update, compares = aggregate->update == find_conflicts;
 
-	if (!aggregate->init || (aggregate->update && !counts && !compares) ||
+	/* --print needs every row as it comes. */
+	if (builder->seen.kind || !aggregate->init || (aggregate->update && !counts && !compares) ||
 	    (compares && builder->groups.map.count) || !(shape->whole_rows || shape->stored.width == 1))
 		return (struct gf_totalling){0};
 	return (struct gf_totalling){shape->whole_rows ? GF_KEEPS_ROW : GF_KEEPS_FIELD, shape->adjacent_keys,
-	    compares, counts, (uint32_t)aggregate->state_size, {{GF_KEPT_COUNT, 0, 0}},
-	    .memory = builder->run.job->memory / 4};
+	    compares || builder->stops_at_repeat, counts, (uint32_t)aggregate->state_size,
+	    {{GF_KEPT_COUNT, 0, 0}}, .memory = builder->run.job->memory / 4};
 }
 
 int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 {
-	bool stages_rows = builder->spec.mode == GF_MULTIVALUE;
+	bool stages_rows = builder->spec.mode == GF_MULTIVALUE && !builder->only_sees;
 	struct gf_pass pass = {.run = &builder->run,
 	    .task.totalling = totalling_for(builder),
 	    .context = builder,
 	    .local_size = sizeof(struct gatherer),
-	    .runs_ahead = stages_rows,
+	    .runs_ahead = stages_rows || builder->seen.kind,
 	    .wished_chunk = stages_rows ? STAGED_CHUNK : 0,
 	    .work = gather,
 	    .commit = commit,

@@ -69,7 +69,8 @@ static int check_key_width(const struct gf_querier *querier, uint64_t given, str
 	const struct gf_table *table = &querier->table;
 	uint32_t width = querier->options->decode ? 1 : (uint32_t)table->shape.keys.count;
 
-	if (!querier->run.job->keys || given == width || !(table->spec.schema.width || table->spec.keys))
+	if (!querier->run.job->keys || table->spec.each || given == width ||
+	    !(table->spec.schema.width || table->spec.keys))
 		return 0;
 	return gf_fail_usage(
 	    err, "--key must give %u column%s for %s", width, width == 1 ? "" : "s", table->blocks.name);
@@ -86,6 +87,10 @@ static int check_options(const struct gf_querier *querier, struct gf_error *err)
 		return gf_fail_usage(err, "%s: %s needs a compacting table, and this one is %s",
 		    table->blocks.name, options->decode ? "--decode" : "--replace",
 		    gf_mode_name(table->spec.mode));
+	if (table->spec.each && (options->join == GF_COUNT || options->join == GF_FULL))
+		return gf_fail_usage(err,
+		    "%s: %s does not apply to a table of --each, in which a row has several keys",
+		    table->blocks.name, options->join == GF_COUNT ? "--count" : "--join=full");
 	if (options->replace && key_width != 1)
 		return gf_fail_usage(err, "%s: --replace needs a key of one column, and this one has %u",
 		    table->blocks.name, key_width);
@@ -171,12 +176,11 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 	struct gf_run *run = &querier->run;
 	const char *keys = run->job->keys || !options->decode ? run->job->keys : "1";
 
-	if (gf_columns_parse(&querier->key_refs, keys,
-	        options->action == GF_QUERY_JOIN ? GF_TAKES_OPEN_RANGES : 0, "--key", err) ||
+	if (gf_columns_parse(&querier->key_refs, keys, GF_TAKES_TYPES | GF_TAKES_OPEN_RANGES,
+	        keys == options->table_keys ? "--table-key" : "--key", err) ||
 	    gf_columns_parse(&querier->field_refs, options->fields, GF_TAKES_OPEN_RANGES, "--fields", err))
 		return -1;
-	if (gf_run_open_output(run, err) || gf_table_open(&querier->table, options->table, err) ||
-	    check_options(querier, err))
+	if (gf_run_open_output(run, err) || gf_open_source(querier, err) || check_options(querier, err))
 		return -1;
 	int missing = act(querier, err);
 	if (missing == 0 && options->quiet && options->action != GF_QUERY_GET)
@@ -189,7 +193,10 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_error *err)
 {
 	struct gf_querier querier = {.run.job = job, .options = options};
+
+	job->keys = job->keys ? job->keys : options->table_keys;
 	int result = query(&querier, err);
+
 	gf_run_close(&querier.run);
 	gf_table_close(&querier.table);
 	gf_columns_free(&querier.key_refs);
