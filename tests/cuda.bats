@@ -208,6 +208,18 @@ gather_gpu_tools() {
 	done
 }
 
+@test "the card prints new rows and repeats, and the host goes on when its table is full" {
+	export GFILTERS_CHUNK=4K GFILTERS_THREADS=3
+	seq 12000 | awk '{ print $1 "\tk" ($1 % 2 ? $1 % 50 : $1) }' >keys.tsv
+	for flavour in "${flavours[@]}"; do
+		see() { "$build/simt-$flavour/bin/ghash-build" --device=cuda -k 2 "$@" keys.tsv; }
+		see --print=new | cmp - <(awk '!seen[$2]++' keys.tsv)
+		see --print=repeats | cmp - <(awk 'seen[$2]++' keys.tsv)
+		see --print=new -o table | cmp - <(awk '!seen[$2]++' keys.tsv)
+		ghash-query --dump table | cmp - <(awk '!seen[$2]++' keys.tsv)
+	done
+}
+
 @test "the card's rough ranking loses no key that ties once it is rounded" {
 	printf '%s\t%s\n' a 0.96 b 1.04 c 1.01 d 0.5 e '' f 99999999999999999 f -99999999999999998 >near.tsv
 	export GFILTERS_DEVICE=cuda

@@ -33,6 +33,7 @@ JOBS = [
     Job("sum", "gtopk --sum 4 -n 20 -k 2 fact.tsv", 0.2, 0.02),
     Job("hash parts", "gpartition --hash 16 -k 2 -o out fact.tsv", 0.2),
     Job("build", "ghash-build -k 2 --duplicates=first -o out fact.tsv", 0.5),
+    Job("new rows", "ghash-build --print=new -k 2 fact.tsv", 0.5),
 ]
 
 

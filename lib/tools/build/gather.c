@@ -1,4 +1,5 @@
 /* The pass of a build: each row goes to its key's record, in the form in which the table stores it. */
+#include "engine/print.h"
 #include "table/keys.h"
 #include "tools/build/builder.h"
 
@@ -334,6 +335,14 @@ static void close_gatherer(void *context, struct gf_step *step)
 	gf_array_free(&local->fields);
 	gf_unpacked_free(&local->unpacked);
 }
+/* A back end can tell new rows from repeats only if it has seen every key. */
+static struct gf_printing printing_for(const struct gf_builder *builder)
+{
+	if (!builder->seen.kind || builder->groups.map.count)
+		return (struct gf_printing){0};
+	return gf_printing_for(&builder->run, builder->seen.kind == GF_PRINT_NEW ? GF_HITS : GF_MISSES);
+}
+
 /* A back end can keep the first row of each key by itself, if no column has to be cut out of it. */
 static struct gf_totalling totalling_for(const struct gf_builder *builder)
 {
@@ -341,8 +350,11 @@ static struct gf_totalling totalling_for(const struct gf_builder *builder)
 	const struct gf_table_shape *shape = &builder->shape;
 	bool counts = aggregate->update == gf_count_update, compares = aggregate->update == find_conflicts;
 
-	/* --print needs every row as it comes. */
-	if (builder->seen.kind || !aggregate->init || (aggregate->update && !counts && !compares) ||
+	if (builder->seen.kind && !printing_for(builder).method)
+		return (struct gf_totalling){0};
+	if (builder->only_sees)
+		return (struct gf_totalling){GF_KEEPS_KEY, .memory = builder->run.job->memory / 4};
+	if (!aggregate->init || (aggregate->update && !counts && !compares) ||
 	    (compares && builder->groups.map.count) || !(shape->whole_rows || shape->stored.width == 1))
 		return (struct gf_totalling){0};
 	return (struct gf_totalling){shape->whole_rows ? GF_KEEPS_ROW : GF_KEEPS_FIELD, shape->adjacent_keys,
@@ -355,6 +367,7 @@ int gf_gather_rows(struct gf_builder *builder, struct gf_error *err)
 	bool stages_rows = builder->spec.mode == GF_MULTIVALUE && !builder->only_sees;
 	struct gf_pass pass = {.run = &builder->run,
 	    .task.totalling = totalling_for(builder),
+	    .task.printing = printing_for(builder),
 	    .context = builder,
 	    .local_size = sizeof(struct gatherer),
 	    .runs_ahead = stages_rows || builder->seen.kind,
