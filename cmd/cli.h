@@ -13,6 +13,7 @@ struct cli_tool {
 	const char *help; /* the common options follow it */
 	const char *letters;
 	const struct option *options; /* ends in zeros */
+	bool compresses;              /* so it takes --level */
 	bool streams;                 /* it prints rows while it is still reading */
 	void (*take_option)(int code, const char *value);
 };

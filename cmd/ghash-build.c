@@ -131,7 +131,7 @@ static void check_printing(struct gf_job *job)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, true, take_option};
+	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

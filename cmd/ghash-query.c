@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "codec/codec.h"
 #include "message.h"
 #include "table/table.h"
 #include "tools/query/query.h"
@@ -97,7 +98,7 @@ static void check_action(const struct gf_job *job)
 
 	/* The others may say how a TABLE of rows is written. */
 	query.input_option = cli_input_option();
-	if (query.input_option && !prints_rows)
+	if (query.input_option && (!prints_rows || gf_name_has_suffix(query.table, ".ght")))
 		usage_error("--%s does not apply, since %s reads no input", query.input_option, chosen);
 	refuse_if(job->where_count || job->skip_bad_rows || job->guards.min_rows, chosen,
 	    "reads no input, so tests, guards and the options on bad rows do not apply");
@@ -137,7 +138,8 @@ static bool only_glances(void)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-query", help, "K:lsvf:ce:q", options, true, take_option};
+	static const struct cli_tool tool = {
+	    "ghash-query", help, "K:lsvf:ce:q", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

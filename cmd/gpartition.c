@@ -275,7 +275,7 @@ static int run(struct gf_job *job, struct gf_error *err)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"gpartition", help, "", options, true, take_option};
+	static const struct cli_tool tool = {"gpartition", help, "", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -88,7 +88,7 @@ static void take_option(int code, const char *value)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"gtopk", help, "n:ag:c", options, false, take_option};
+	static const struct cli_tool tool = {"gtopk", help, "n:ag:c", options, true, false, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

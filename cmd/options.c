@@ -110,9 +110,10 @@ static const char input_help[] =
     "      --max-bad=N|P%      skip bad rows, but fail likewise if there are more\n"
     "\nRunning:\n";
 
-static const char to_help[] =
-    "      --columns=COLS      print only these columns of the output\n"
-    "      --to=tsv|csv        print rows in this dialect\n"
+static const char to_help[] = "      --columns=COLS      print only these columns of the output\n"
+                              "      --to=tsv|csv        print rows in this dialect\n";
+
+static const char level_help[] =
     "      --level=N           how hard to compress: 1-9 for gzip, 1-22 for zstd (2)\n";
 
 static const char running_help[] =
@@ -148,7 +149,7 @@ static _Noreturn void finish_printing(void)
 
 static _Noreturn void print_help(const struct cli_tool *tool)
 {
-	printf("%s%s%s", tool->help, input_help, to_help);
+	printf("%s%s%s%s", tool->help, input_help, to_help, tool->compresses ? level_help : "");
 	printf(running_help, tool->name);
 	finish_printing();
 }

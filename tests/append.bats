@@ -71,6 +71,14 @@ as_released() {
 	holds parts/1.0/A%2Fb.csv '"k",s\r\n1.0,A/b\n1,a/B\n'
 }
 
+@test "parts under zstd are appended to" {
+	needs zstd
+	seq 1 50 | gpartition --hash=2 --zstd --append -o parts
+	seq 51 52 | gpartition --hash=2 --zstd --append -o parts
+	zstd -dc parts/* | sort -n | cmp - <(seq 52)
+	refused 1 'parts: cannot append: *' gpartition --hash=2 --gzip --append -o parts
+}
+
 @test "binary records are appended" {
 	given '\1\2\3\4'
 	prints '' gpartition -b u8,u8 --by-value -k 1 -o parts

@@ -55,7 +55,8 @@ static const struct {
 	const char *advice;
 } others[] = {
     {GF_MAGIC("\xd0\xcf\x11\xe0"), "a spreadsheet; save it as CSV"},
-    {GF_MAGIC("\x89GHT\r\n\x1a\n"), "a table, which goes first in ghash-query; its --dump prints the rows"},
+    {GF_MAGIC("\x89GHT\r\n\x1a\n"),
+        "a table, which goes first in ghash-query and is never compressed; its --dump prints the rows"},
 };
 
 static struct gf_text top_of(const struct gf_stream *stream)

@@ -18,7 +18,10 @@ const struct gf_format *const gf_formats[] = {
 int gf_open_input(struct gf_stream **stream, const struct gf_input *input, const struct gf_file_source *source,
     struct gf_error *err)
 {
-	if (!(*stream = gf_stream_open(source, err)))
+	*stream = input->opened ? *input->opened : NULL;
+	if (*stream)
+		*input->opened = NULL;
+	else if (!(*stream = gf_stream_open(source, err)))
 		return -1;
 	return input->layout ? gf_decompress_by_name(stream, err) : gf_decompress(stream, err);
 }

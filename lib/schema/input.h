@@ -19,6 +19,8 @@ struct gf_spelling {
 	uint32_t null_count;
 };
 
+struct gf_stream;
+
 struct gf_input {
 	const char *const *paths; /* at least one; "-" is standard input */
 	size_t path_count;
@@ -37,6 +39,9 @@ struct gf_input {
 	bool always_split;                 /* as if a column were given */
 	bool eager;                        /* give rows whenever a pipe pauses */
 	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */
+	/* If not NULL, the first input's stored bytes, which have only been looked at. Taking them leaves NULL.
+	 */
+	struct gf_stream **opened;
 };
 
 /* Adds to `in_use`. The list must outlive the input. */

@@ -26,11 +26,6 @@ int gf_fail_no_table(const char *name, struct gf_error *err)
 	    err, "%s: the table has no bytes; the ghash-build that should write it may have failed", name);
 }
 
-int gf_starts_as_table(struct gf_stream *stream, struct gf_error *err)
-{
-	return gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err);
-}
-
 bool gf_is_table_file(const char *path)
 {
 	char magic[8];
@@ -82,7 +77,7 @@ static int load_stream(
     struct gf_table *table, const struct gf_file_source *source, struct gf_stream **other, struct gf_error *err)
 {
 	struct gf_stream *stream = gf_stream_open(source, err);
-	int ours = stream ? gf_starts_as_table(stream, err) : -1;
+	int ours = stream ? gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err) : -1;
 
 	if (ours == 0 && gf_stream_ahead_size(stream)) {
 		*other = stream;

@@ -36,8 +36,6 @@ void gf_table_close(struct gf_table *);
 GF_MUST_USE int gf_table_check_unchanged(const struct gf_table *, struct gf_error *err);
 GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
 
-/* Returns 1, 0 or -1. */
-GF_MUST_USE int gf_starts_as_table(struct gf_stream *, struct gf_error *err);
 /* False too for a pipe, and for a file that cannot be read. */
 bool gf_is_table_file(const char *path);
 /* These say that a file is no table, or has no bytes, and return -1. */

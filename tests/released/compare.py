@@ -128,19 +128,19 @@ def without_nul_warning(seen):
     return seen | {"stderr": re.sub(warning, b"", seen.get("stderr", b""))}
 
 
+def with_old_advice_cut(seen):
+    """The advice on a directory in use names --append now, and that on a query's typed key names the build."""
+    pattern = rb"(?<=the directory is not empty); .*|(?<=ghash-query: ).*--key.* takes columns only.*"
+    return {name: re.sub(pattern, b"", data) if name == "stderr" else data for name, data in seen.items()}
+
+
 def differences(case, step, old, new):
     found = []
     if may_warn_of_nul(case, step):
         old, new = without_nul_warning(old), without_nul_warning(new)
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
-    # The advice on a directory that is in use names --append now.
-    old, new = (
-        seen | {"stderr": re.sub(rb"(the directory is not empty); .*", rb"\1", seen["stderr"])}
-        if "stderr" in seen
-        else seen
-        for seen in (old, new)
-    )
+    old, new = with_old_advice_cut(old), with_old_advice_cut(new)
     if any("=" in name and b'""' in data for name, data in new.items()):
         old, new = without_lone_quotes(old), without_lone_quotes(new)
     if new["status"] not in (b"0", b"1", b"2", b"3"):

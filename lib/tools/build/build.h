@@ -26,8 +26,9 @@ GF_MUST_USE int gf_build(struct gf_job *, const struct gf_build_job *, struct gf
 /* A table that one query makes for itself. In basic mode it has only keys. */
 struct gf_memory_build {
 	enum gf_mode mode;
-	struct gf_stream **first; /* the first input, or NULL; it is set to NULL once it has been taken over */
-	int *cancel;              /* of that stream's source */
+	int *cancel; /* of the source of the input's `opened` */
+	/* If not NULL, may refuse the first input by its top. */
+	int (*check)(const struct gf_input *, struct gf_stream **, struct gf_error *err);
 	const struct gf_columns *other_keys; /* the other side's, whose types apply too */
 	/* Lists the value columns that have to be stored. */
 	int (*choose)(void *context, const struct gf_table_spec *, const struct gf_table_shape *,

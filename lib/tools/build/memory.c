@@ -62,13 +62,13 @@ static int open_rows(struct gf_builder *builder, const struct gf_memory_build *o
 {
 	struct gf_run *run = &builder->run;
 	struct gf_job *job = run->job;
-	struct gf_stream *first = *options->first;
 
 	if (gf_shape_parse(&builder->shape, &builder->spec, false, err))
 		return -1;
 	gf_input_use(&job->input, &builder->shape.key_refs);
-	*options->first = NULL;
-	if (gf_reader_open(&run->reader, &job->input, first, &job->progress, err))
+	if (gf_reader_open_first(&run->reader, job, err) ||
+	    (options->check && options->check(&job->input, &run->reader.stream, err)) ||
+	    gf_reader_open(&run->reader, job, err))
 		return -1;
 	*options->cancel = run->reader.cancel;
 	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);

@@ -104,7 +104,7 @@ int gf_split_cells(struct gf_split *split, bool shaped, struct gf_error *err)
 
 	struct gf_input *input = &split->run.job->input;
 	const struct gf_schema *schema = &split->run.reader.schema;
-	int is_csv = input->skip ? 0 : has_commas(split->first, err);
+	int is_csv = input->skip ? 0 : has_commas(split->run.reader.stream, err);
 
 	if (is_csv < 0)
 		return -1;

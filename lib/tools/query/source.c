@@ -1,6 +1,5 @@
 /* Opens TABLE, which is a table, or rows that are made into one in memory. */
 #include "codec/codec.h"
-#include "file/decode.h"
 #include "file/manifest.h"
 #include "format/npy.h"
 #include "tools/build/build.h"
@@ -11,19 +10,15 @@ enum { SNIFFED_SIZE = 4096 };
 /* A damaged table must not pass for rows that nothing matches. */
 static int check_rows(const struct gf_input *input, struct gf_stream **rows, struct gf_error *err)
 {
-	if (input->layout ? gf_decompress_by_name(rows, err) : gf_decompress(rows, err))
-		return -1;
 	const char *name = (*rows)->name;
-	int is_table = gf_stream_peek(*rows, SNIFFED_SIZE, err) < 0 ? -1 : gf_starts_as_table(*rows, err);
-	int is_array =
-	    is_table ? 0 : gf_npy.recognise(&(struct gf_opening){.stream = rows, .input = input}, err);
+	int is_array = gf_stream_peek(*rows, SNIFFED_SIZE, err) < 0
+	    ? -1
+	    : gf_npy.recognise(&(struct gf_opening){.stream = rows, .input = input}, err);
 	size_t size = gf_min(gf_stream_ahead_size(*rows), SNIFFED_SIZE);
 	bool may_have_nul = is_array || input->layout || input->zero_terminated || input->encoding;
 
-	if (is_table < 0 || is_array < 0)
+	if (is_array < 0)
 		return -1;
-	if (is_table)
-		return gf_fail(err, "%s: this table is compressed; decompress it first", name);
 	if (size == 0)
 		return gf_fail_no_table(name, err);
 	if (may_have_nul || !memchr(gf_stream_ahead(*rows), 0, size))
@@ -100,8 +95,8 @@ static int build_from_rows(
 {
 	const struct gf_query_job *options = querier->options;
 	const struct gf_job *job = querier->run.job;
-	struct gf_memory_build build = {
-	    mode_for(options->join), rows, cancel, &querier->key_refs, choose_values, querier};
+	struct gf_memory_build build = {mode_for(options->join), cancel, *rows ? check_rows : NULL,
+	    &querier->key_refs, choose_values, querier};
 	/* Tests, guards and the options on bad rows are the input's alone. */
 	struct gf_job side = {.input = job->input,
 	    .spelling = job->spelling,
@@ -115,10 +110,11 @@ static int build_from_rows(
 
 	side.input.paths = &options->table;
 	side.input.path_count = 1;
+	side.input.opened = rows;
 	side.input.header |= needs_header(&querier->field_refs);
 	struct gf_path_list parts = {0};
-	bool failed = (*rows ? check_rows(&side.input, rows, err)
-	                     : gf_expand_directories(&side.input.paths, &side.input.path_count, &parts, err)) ||
+	bool failed =
+	    (!*rows && gf_expand_directories(&side.input.paths, &side.input.path_count, &parts, err)) ||
 	    gf_build_in_memory(&side, &build, &querier->table, err);
 
 	gf_path_list_free(&parts);
