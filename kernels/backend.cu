@@ -65,7 +65,7 @@ static size_t forecast_results(const gf_gpu_worker *worker)
 	size_t most = (size_t)(worker->card.data + worker->card.capacity - (uint8_t *)args->tally);
 	size_t size = worker->last_results * args->chunk.size / worker->last.chunk;
 
-	if ((worker->ending == GF_TOTALLED && !gf_gpu_prints(worker)) || worker->has_floor)
+	if ((!gf_gpu_gives_rows(worker) && !gf_gpu_prints(worker)) || worker->has_floor)
 		size = worker->has_floor ? args->task.group_limit * (2 + args->layout.fields) * sizeof(uint64_t)
 		                         : 0;
 	else if (worker->last_results == 0)
@@ -85,10 +85,10 @@ static int start(gf_gpu_worker *worker)
 	worker->has_floor = task->kind == GF_TASK_SELECT && !worker->is_unreduced && task->group_limit &&
 	    task->group_limit < worker->args.row_room / 2 &&
 	    (worker->args.cutoff.length == 0 || worker->last_kept / 2 > task->group_limit);
-	if (gf_gpu_upload(worker) || gf_gpu_scan(worker) || gf_gpu_evaluate(worker) || gf_gpu_reduce(worker) ||
-	    gf_gpu_gather(worker))
+	if (gf_gpu_upload(worker) || gf_gpu_scan(worker) || gf_gpu_fetch_floor(worker) ||
+	    gf_gpu_evaluate(worker) || gf_gpu_reduce(worker))
 		return -1;
-	if ((worker->ending == GF_TOTALLED && gf_gpu_total(worker)) ||
+	if ((worker->ending == GF_TOTALLED && gf_gpu_total(worker)) || gf_gpu_gather(worker) ||
 	    (gf_gpu_prints(worker) && gf_gpu_print(worker)))
 		return -1;
 	return download(worker, forecast_results(worker));

@@ -61,7 +61,8 @@ GF_DEVICE gf_verdict evaluate_row(
 	}
 	if (gf_needs_key(what))
 		verdict = gf_make_key(args, fields, room, &out->key);
-	return verdict == GF_GOOD ? gf_use_fields(what, args, fields, out) : verdict;
+	verdict = verdict == GF_GOOD ? gf_use_fields(what, args, fields, out) : verdict;
+	return what == SELECT && verdict == GF_GOOD && out->prefix < args.tally->floor ? GF_DROPPED : verdict;
 }
 
 /* Three blocks to a multiprocessor leave each thread enough registers not to spill. */

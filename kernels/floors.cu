@@ -1,5 +1,6 @@
 /* Finds the K-th best prefix of a chunk or of every group in it, by sorting its rows by prefix and then by
  * group. */
+#include "kept.cuh"
 #include "votes.cuh"
 
 /* A group is known by its first row. A row that is not kept is a group of its own. */
@@ -28,10 +29,47 @@ GF_KERNEL read_floors(
 		floors[groups[start]] = ~complements[last];
 }
 
-GF_KERNEL read_floor(const uint64_t *complement, gf_tally *tally)
+/* The thread at the start of each group merges its best prefixes with the kept ones, from the last place up. */
+GF_KERNEL merge_floors(const __grid_constant__ gf_kernel_args args, gf_radix_sort sorted, gf_kept_table table,
+    const uint32_t *places, uint64_t *floors)
 {
+	const uint64_t *groups = sorted.keys, *complements = sorted.values;
+	size_t start = gf_thread_number(), limit = args.task.group_limit, fresh = 0;
+
+	if (start >= sorted.count || !args.tally->is_totalled ||
+	    (start && groups[start - 1] == groups[start]) || !gf_is_kept(args, (uint32_t)groups[start]))
+		return;
+	uint64_t *best = gf_state_at<uint64_t>(table, places[groups[start]], 0);
+
+	while (fresh < limit && start + fresh < sorted.count && groups[start + fresh] == groups[start] &&
+	    ~complements[start + fresh] > best[limit - 1 - fresh])
+		fresh++;
+	for (size_t old = limit - fresh; fresh;) {
+		uint64_t prefix = ~complements[start + fresh - 1];
+		bool takes_old = old && best[old - 1] < prefix;
+
+		best[old + fresh - 1] = takes_old ? best[old - 1] : prefix;
+		old -= takes_old;
+		fresh -= !takes_old;
+	}
+	floors[groups[start]] = best[limit - 1];
+}
+
+/* `complement` is that of this chunk's own floor, or null. */
+GF_KERNEL share_floor(const uint64_t *complement, uint64_t *shared, gf_tally *tally)
+{
+	uint64_t own = complement ? ~*complement : 0;
+
 	if (gf_thread_number() == 0)
-		tally->floor = ~*complement;
+		tally->floor = gf_most(own, atomicMax(gf_atomic(shared), (unsigned long long)own));
+}
+
+int gf_gpu_fetch_floor(gf_gpu_worker *worker)
+{
+	if (worker->task->kind != GF_TASK_SELECT || !worker->task->group_limit)
+		return 0;
+	return gf_launch(worker->queue, share_floor, 1, (const uint64_t *)nullptr, worker->shared->floor,
+	    worker->args.tally);
 }
 
 static int sort_by_prefix(gf_gpu_worker *worker, gf_radix_sort *sorter, uint64_t *floors)
@@ -49,8 +87,8 @@ int gf_gpu_find_floor(gf_gpu_worker *worker)
 
 	if (sort_by_prefix(worker, &sorter, nullptr))
 		return -1;
-	return gf_launch(
-	    worker->queue, read_floor, 1, sorter.keys + worker->task->group_limit - 1, worker->args.tally);
+	return gf_launch(worker->queue, share_floor, 1, sorter.keys + worker->task->group_limit - 1,
+	    worker->shared->floor, worker->args.tally);
 }
 
 int gf_gpu_find_floors(gf_gpu_worker *worker)
@@ -65,6 +103,9 @@ int gf_gpu_find_floors(gf_gpu_worker *worker)
 	sorter.keys = groups;
 	if (gf_radix_run(worker->queue, &sorter, 0, 32 - __builtin_clz(worker->args.row_room)))
 		return -1;
+	if (worker->ending == GF_TOTALLED)
+		return gf_launch(worker->queue, merge_floors, sorter.count, worker->args, sorter,
+		    worker->shared->kept, worker->row_scratch, worker->floors);
 	return gf_launch(worker->queue, read_floors, sorter.count, sorter.keys, sorter.values, sorter.count,
 	    worker->task->group_limit, worker->floors);
 }

@@ -36,7 +36,7 @@ int gf_gpu_gather(gf_gpu_worker *worker)
 
 	/* Rows that are finished here leave only bad ones to gather, and those matter only if they are skipped.
 	 */
-	if (worker->ending != GF_GATHERED && !args->task.skips_bad_rows)
+	if (!gf_gpu_gives_rows(worker) && !args->task.skips_bad_rows)
 		return 0;
 	if (gf_scan_tiles<gf_sum>(worker->queue, args->tiles, args->row_room))
 		return -1;
@@ -77,8 +77,9 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	gf_gpu_give_arrays(&arrays, &batch);
 	batch.count = arrays.rows ? gf_low_count(counts) : 0;
 	batch.key_bytes = arrays.keys ? arrays.bytes : nullptr;
-	batch.merged_count =
-	    arrays.weights || tally.is_totalled ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count : 0;
+	batch.merged_count = arrays.weights || (tally.is_totalled && !arrays.rows)
+	    ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count
+	    : 0;
 	batch.floor = tally.floor;
 	batch.is_totalled = tally.is_totalled;
 	batch.printed = gf_gpu_prints(worker) ? arrays.bytes : nullptr;

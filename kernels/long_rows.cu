@@ -60,6 +60,8 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 		return -1;
 	if (verdict == GF_GOOD)
 		verdict = gf_use_fields(what, host->args, fields, &out);
+	if (verdict == GF_GOOD && out.prefix < host->batch.floor)
+		verdict = GF_DROPPED;
 	if (what == PROBE && out.value == GF_DAMAGED_SLOT)
 		return gf_blocks_damaged(task->blocks, host->err);
 	if (verdict == GF_GOOD) {

@@ -78,22 +78,25 @@ GF_DEVICE void rescue_key(const gf_kernel_args &args, uint32_t number, bool stay
 		((uint64_t *)(key_bytes + start))[i] = ((const uint64_t *)gf_bytes_of(args, key))[i];
 }
 
-GF_DEVICE bool survives(const gf_kernel_args &args, gf_key_table table, const uint64_t *floors, uint32_t number)
+GF_DEVICE bool survives(const gf_kernel_args &args, gf_key_table table, const uint64_t *floors,
+    const uint32_t *places, uint32_t number)
 {
 	if (args.task.kind == GF_TASK_SELECT)
 		return args.draft.prefixes[number] >= args.tally->floor;
 	uint32_t first = first_with_key(table, number);
 
-	return first == number || (floors && args.draft.prefixes[number] >= floors[first]);
+	bool is_new = first == number && (!places || places[first] > args.tally->before.words);
+
+	return is_new || (floors && args.draft.prefixes[number] >= floors[first]);
 }
 
 /* Takes the votes again. Each key's first row stays, and so do those that reach its floor, if it has one. */
-GF_KERNEL drop_rows(
-    const __grid_constant__ gf_kernel_args args, gf_key_table table, const uint64_t *floors, uint8_t *key_bytes)
+GF_KERNEL drop_rows(const __grid_constant__ gf_kernel_args args, gf_key_table table, const uint64_t *floors,
+    const uint32_t *places, uint8_t *key_bytes)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
 	bool bad = gf_is_bad(args, number),
-	     stays = gf_is_kept(args, number) && survives(args, table, floors, number);
+	     stays = gf_is_kept(args, number) && survives(args, table, floors, places, number);
 
 	__syncwarp();
 	if (args.draft.keys)
@@ -101,13 +104,13 @@ GF_KERNEL drop_rows(
 	gf_count_verdicts(args, stays ? GF_GOOD : bad ? GF_BAD_VALUE : GF_DROPPED);
 }
 
-static int thin_out(gf_gpu_worker *worker, const uint64_t *floors)
+int gf_gpu_thin_out(gf_gpu_worker *worker, const uint64_t *floors)
 {
 	gf_kernel_args *args = &worker->args;
 
 	args->stage = 1;
-	int failed = gf_launch(
-	    worker->queue, drop_rows, args->row_room, *args, worker->key_table, floors, worker->key_bytes[1]);
+	int failed = gf_launch(worker->queue, drop_rows, args->row_room, *args, worker->key_table, floors,
+	    worker->ending == GF_TOTALLED ? worker->row_scratch : nullptr, worker->key_bytes[1]);
 
 	args->key_bytes = worker->key_bytes[1];
 	return failed;
@@ -120,7 +123,7 @@ int gf_gpu_reduce(gf_gpu_worker *worker)
 	gf_queue queue = worker->queue;
 
 	if (worker->has_floor)
-		return gf_gpu_find_floor(worker) ? -1 : thin_out(worker, nullptr);
+		return gf_gpu_find_floor(worker) ? -1 : gf_gpu_thin_out(worker, nullptr);
 	if (args->task.reduction == GF_UNREDUCED)
 		return 0;
 	if (gf_clear(queue, table.slots, ((size_t)table.mask + 1) * sizeof *table.slots) ||
@@ -130,10 +133,10 @@ int gf_gpu_reduce(gf_gpu_worker *worker)
 		return gf_clear(queue, args->draft.weights, args->row_room * sizeof *args->draft.weights) ||
 		        gf_launch(queue, weigh_repeats, args->row_room, *args, table)
 		    ? -1
-		    : thin_out(worker, nullptr);
+		    : gf_gpu_thin_out(worker, nullptr);
 	if (gf_launch(queue, link_repeats, args->row_room, *args, table))
 		return -1;
 	if (args->task.reduction == GF_LINK_REPEATS || args->row_room <= args->task.group_limit)
 		return 0;
-	return gf_gpu_find_floors(worker) ? -1 : thin_out(worker, worker->floors);
+	return gf_gpu_find_floors(worker) ? -1 : gf_gpu_thin_out(worker, worker->floors);
 }

@@ -22,7 +22,7 @@ gf_layout gf_gpu_batch_layout(const gf_gpu_worker *worker)
 	gf_layout layout = draft_layout(worker);
 
 	layout.weights &= !worker->is_unreduced;
-	layout.firsts &= !worker->is_unreduced && !layout.weights;
+	layout.firsts &= !worker->is_unreduced && !layout.weights && worker->ending != GF_TOTALLED;
 	layout.fields = worker->task->wants_fields ? layout.fields : 0;
 	return layout;
 }
@@ -107,7 +107,7 @@ static void carve_arrays(gf_gpu_worker *worker, gf_carver *memory)
 	worker->row_tiles = memory->take<uint64_t>(tiles);
 	worker->row_scratch = memory->take<uint32_t>(tiles * GF_BLOCK);
 	worker->key_table = {memory->take<uint32_t>(slots_for(keys)), 0, memory->take<uint32_t>(keys)};
-	worker->floors = memory->take<uint64_t>(args->task.reduction == GF_DROP_OUTRANKED ? rows : 0);
+	worker->floors = memory->take<uint64_t>(worker->task->reduction == GF_DROP_OUTRANKED ? rows : 0);
 	gf_radix_carve(memory, &worker->sorter);
 	args->tally = memory->take<gf_tally>(1);
 	largest.parts = worker->task->printing.by_part ? GF_MOST_PRINTED_PARTS : 0;
@@ -172,7 +172,7 @@ int gf_gpu_prepare(gf_gpu_worker *worker)
 	args->key_bytes = worker->key_bytes[args->stage = 0];
 	args->key_room = gf_least(worker->room.key_bytes, GF_KEY_ENCODED - 1);
 	args->print_room = worker->room.printed;
-	args->layout = worker->ending == GF_GATHERED ? gf_gpu_batch_layout(worker) : gf_layout{};
+	args->layout = gf_gpu_gives_rows(worker) ? gf_gpu_batch_layout(worker) : gf_layout{};
 	args->layout.parts = worker->ending == GF_PRINTED && task->printing.by_part ? task->parts : 0;
 	worker->key_table.mask = (uint32_t)(slots_for(wanted.rows) - 1);
 	worker->sorter.count = wanted.rows;

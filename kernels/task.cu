@@ -22,7 +22,9 @@ static size_t share_of_results(const gf_task *task)
 {
 	if (task->printing.method >= GF_PRINT_VALUES)
 		return 43;
-	return task->host_is_idle && !task->printing.method ? 2 : 35;
+	if (task->host_is_idle && !task->printing.method)
+		return task->totalling.keeps_floors ? 8 : 2;
+	return 35;
 }
 
 /* A host that only reads and writes gets a few large slots, and any other two for each thread. */
@@ -61,6 +63,7 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 	size_t word_count = has_bounds ? task->bounds.word_count : 0, bounds = has_bounds ? task->parts - 1 : 0;
 	auto carve = [&](gf_carver *memory) {
 		card->plan = memory->take<gf_plan>(1);
+		shared->floor = memory->take<uint64_t>(1);
 		card->bounds.words = memory->take<uint64_t>(word_count);
 		card->bounds.starts = memory->take<uint32_t>(bounds);
 		card->filter.tests = memory->take<gf_test>(filter->test_count);

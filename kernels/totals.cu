@@ -192,7 +192,7 @@ GF_KERNEL add_keys(
 	uint32_t slot = added ? (uint32_t)(args.draft.values[number] >> 32) : 0;
 
 	/* Hashes have done their work, and a row with a new key is printed as a hit. */
-	if (gf_is_kept(args, number))
+	if (args.task.printing.method && gf_is_kept(args, number))
 		args.draft.values[number] = added;
 	if (!added || !args.tally->is_totalled)
 		return;
@@ -322,7 +322,12 @@ int gf_gpu_total(gf_gpu_worker *worker)
 	    (gf_launch(queue, settle_extremes, rows, args, table, places, false) ||
 	        gf_launch(queue, settle_extremes, rows, args, table, places, true)))
 		return -1;
-	return gf_cuda_check(cudaEventRecord(shared->totalled, queue.stream), queue.err);
+	bool keeps_floors = args.task.totalling.keeps_floors;
+
+	if ((keeps_floors && gf_gpu_find_floors(worker)) ||
+	    gf_cuda_check(cudaEventRecord(shared->totalled, queue.stream), queue.err))
+		return -1;
+	return keeps_floors ? gf_gpu_thin_out(worker, worker->floors) : 0;
 }
 
 /* It never grows: when it is full, the host takes over. Ranking needs about twice as much again. */

@@ -46,6 +46,7 @@ struct gf_gpu_session {
 	size_t chunk_size, input_room, output_room;
 	uint64_t taken_slots; /* atomic: a bit for each */
 
+	uint64_t *floor; /* on the card: the highest that any chunk of a selection has found */
 	gf_kept_table kept;
 	gf_memory<GF_ON_CARD> kept_memory;
 	cudaEvent_t totalled; /* the last chunk's turn at the kept table is over */
@@ -250,6 +251,11 @@ static inline bool gf_gpu_prints(const gf_gpu_worker *worker)
 	return worker->ending != GF_GATHERED && worker->task->printing.method;
 }
 
+static inline bool gf_gpu_gives_rows(const gf_gpu_worker *worker)
+{
+	return worker->ending == GF_GATHERED || worker->task->totalling.keeps_floors;
+}
+
 gf_session *gf_gpu_begin(gf_backend *, const gf_task *, gf_error *err);
 gf_worker *gf_gpu_open_worker(gf_session *, gf_error *err);
 
@@ -270,10 +276,17 @@ GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_print(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_total(gf_gpu_worker *);
 
-/* Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. */
+/*
+ * Leaves at each group's first row the prefix of its group_limit-th best, or 0. The draft has its firsts. A
+ * chunk that is totalled adds to the best prefixes in the kept table, and gets the floors of all rows so far.
+ */
 GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *);
-/* The same for all rows as one group, in the tally. */
+/* The same for all rows as one group, in the tally; which starts with the session's, and raises that. */
+GF_MUST_USE int gf_gpu_fetch_floor(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_find_floor(gf_gpu_worker *);
+/* Keeps the rows that reach their floors, which may be null, and each key's first if the host does not know it.
+ */
+GF_MUST_USE int gf_gpu_thin_out(gf_gpu_worker *, const uint64_t *floors);
 
 /* The size of the results, by the worker's tally; and their batch, once they are on the host. */
 size_t gf_gpu_results_size(const gf_gpu_worker *);

@@ -220,6 +220,21 @@ gather_gpu_tools() {
 	done
 }
 
+@test "each group's cutoff stays on the card, so that later chunks send few rows back" {
+	seq 20000 | awk '{ print "g" $1 % 97 "\t" $1 * 7919 % 10007 }' >groups.tsv
+	export GFILTERS_CHUNK=2K
+	for limit in 1 3; do
+		sort -s -k2,2nr groups.tsv | awk -v k=$limit '++seen[$1] <= k' | sort >expected
+		for flavour in "${flavours[@]}"; do
+			SIMT_SEED=1 SIMT_USAGE_FILE=usage "$build/simt-$flavour/bin/gtopk" --device=cuda --threads=3 -n $limit -k 2 -g 1 groups.tsv >out
+			sort out | cmp - expected
+			gtopk --device=cpu -n $limit -k 2 -g 1 groups.tsv | cmp - out
+			# Each chunk has every group, so cutoffs of its own would let over 300,000 bytes through.
+			(($(sed -n 's/^bytes_back //p' usage) < 250000))
+		done
+	done
+}
+
 @test "the card's rough ranking loses no key that ties once it is rounded" {
 	printf '%s\t%s\n' a 0.96 b 1.04 c 1.01 d 0.5 e '' f 99999999999999999 f -99999999999999998 >near.tsv
 	export GFILTERS_DEVICE=cuda

@@ -431,3 +431,8 @@ orders() {
 	done
 	fails 2 '--where: *:str to compare text' gpartition --where '1>b' <<<1
 }
+
+
+@test "a short row that an open range leaves nothing of is not lost" {
+	[[ $(printf 'a,b,c\nd\n' | gpartition --csv --ragged -f 2-) == $'b,c\n""' ]]
+}

@@ -45,7 +45,7 @@ checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
 checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
 # What CI runs of the slow builds: the files that thread and spill most, and those that reach the vector code.
 tsan_files := faults_memory random query_random partition_random matrix_random topk build bgzip codecs \
-	sifting input_files partition_files
+	sifting totals new_rows input_files partition_files
 aarch64_files := query_random golden keys binary input topk partition
 checks_ci := $(if $(ONLY),,released) $(checks_test) $(filter $(tsan_files:%=tsan/%),$(checks_test-tsan)) \
 	$(filter $(aarch64_files:%=aarch64/%),$(checks_test-aarch64)) $(checks_test-threads) $(checks_lint)

@@ -300,3 +300,9 @@ sums_to() {
 	warns '*' '40000\t50001\n' gtopk --distinct 1 --count --memory=256K --stats f
 	(($(figure spilled) > 0))
 }
+
+
+@test "the totals of no binary records print no header either" {
+	gtopk -b a:u8 --sum a --to csv </dev/null >out
+	[[ ! -s out ]]
+}

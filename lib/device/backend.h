@@ -42,8 +42,7 @@ struct gf_task {
 
 	bool may_skip_hashes;        /* KEYS: the command can make the few that it needs */
 	enum gf_reduction reduction; /* KEYS */
-	/* At least 1. In SELECT it is 0, or lets a back end drop the rows that this many in their chunk
-	 * outrank. */
+	/* At least 1. In SELECT it is 0, or lets a back end drop the rows that this many outrank. */
 	uint64_t group_limit;
 
 	struct gf_index index; /* PROBE */
@@ -97,7 +96,8 @@ struct gf_batch {
 	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
 
 	uint64_t floor; /* SELECT: rows with a lower prefix were outranked */
-	/* If either is set, the back end has finished the good rows, and `count` is 0. */
+	/* If either is set, the back end has finished the good rows, and `count` is 0 unless it keeps floors.
+	 */
 	bool is_totalled;
 	const uint8_t *printed;
 	uint32_t printed_size, printed_rows;

@@ -148,8 +148,6 @@ static const char *kept_difference(const struct comparison *job)
 			return difference;
 		place++;
 	}
-	if (job->other->floor && place < job->task->group_limit)
-		return "floors";
 	uint32_t merged = job->other->weights ? job->plain->count - place : 0;
 
 	return place == job->other->count && merged == job->other->merged_count ? NULL : "kept rows";

@@ -8,6 +8,7 @@
 #include "row/addend.h"
 
 #define GF_MOST_KEPT_TOTALS 16
+#define GF_MOST_KEPT_PREFIXES 128
 
 /* These states take additions from many threads in any order. */
 enum gf_kept_kind { GF_KEPT_COUNT /* a uint64_t */, GF_KEPT_SUM, GF_KEPT_MIN, GF_KEPT_MAX };
@@ -37,7 +38,7 @@ struct gf_kept_total {
 /* What is kept of a key's first row. */
 enum gf_kept_row {
 	GF_KEEPS_NOTHING,  /* not even keys */
-	GF_KEEPS_KEY,      /* and no row; at the end of a pass, such keys are not handed over */
+	GF_KEEPS_KEY,      /* and no row; see gf_needs_keys_back */
 	GF_KEEPS_SPELLING, /* a byte with the line end, and each key field after its size */
 	GF_KEEPS_ROW,      /* as a table stores it */
 	GF_KEEPS_FIELD,    /* the same, cut down to its one key field */
@@ -50,6 +51,11 @@ struct gf_totalling {
 	uint32_t count, state_size;
 	struct gf_kept_total totals[GF_MOST_KEPT_TOTALS];
 	uint64_t memory; /* the most that is ever handed over */
+	/*
+	 * In place of totals: the state is each key's `group_limit` best prefixes. Rows are then still given,
+	 * but only those that reach their key's lowest, and the first with each key.
+	 */
+	bool keeps_floors;
 
 	/* Which keys may be among the best, by the first total. With no limit, all may. */
 	uint64_t limit;
@@ -66,6 +72,12 @@ struct gf_kept_key {
 	uint32_t words; /* of all that, with the header and padding */
 	uint32_t row_size;
 };
+
+/* Bare keys only tell later rows from new ones, and with floors the host has seen every key. */
+GF_HD bool gf_needs_keys_back(const struct gf_totalling *totalling, bool is_final)
+{
+	return !totalling->keeps_floors && !(is_final && totalling->kept_row == GF_KEEPS_KEY);
+}
 
 GF_HD size_t gf_kept_state_size(unsigned kind)
 {

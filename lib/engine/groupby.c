@@ -96,6 +96,7 @@ static int take_over(struct level *level, bool is_final, struct gf_error *err)
 	struct gf_arena arena = {0};
 	struct gf_text keys = {0};
 	bool failed = session->hand_over && !level->has_taken_over &&
+	    gf_needs_keys_back(&level->pass.task.totalling, is_final) &&
 	    session->hand_over(session, is_final, &arena, &keys, err);
 
 	for (size_t at = 0; !failed && at < keys.size;) {
@@ -113,11 +114,9 @@ static int take_over(struct level *level, bool is_final, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
-static int conclude(void *context, struct gf_error *err)
+static int conclude(void *level, struct gf_error *err)
 {
-	struct level *level = context;
-
-	return level->pass.task.totalling.kept_row == GF_KEEPS_KEY ? 0 : take_over(level, true, err);
+	return take_over(level, true, err);
 }
 
 static int work(void *context, struct gf_step *step, struct gf_error *err)

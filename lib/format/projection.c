@@ -78,7 +78,11 @@ int gf_project(struct gf_line *line, struct gf_error *err)
 	size_t start = line->out.size;
 
 	line->projection = NULL;
-	int failed = write_chosen(line, chosen, err) ? -1 : gf_line_keep_visible(line, start, err);
+	int failed = write_chosen(line, chosen, err);
+
+	/* An open range may have found no field at all. */
+	line->started = true;
+	failed = failed ? -1 : gf_line_keep_visible(line, start, err);
 
 	line->projection = chosen;
 	line->held.fields.count = line->held.text.size = line->held.input_width = 0;

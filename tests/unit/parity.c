@@ -162,11 +162,23 @@ static void note(const struct gf_task *task, const struct gf_batch *batch)
 		seen.linked += batch->firsts[i] != i;
 }
 
+/* A floor may come from any chunk so far, whose prefixes are in `all`. */
+static void check_floor(
+    const struct gf_task *task, const struct gf_batch *plain, uint64_t floor, struct gf_buffer *all)
+{
+	uint64_t reaching = 0;
+
+	put(all, plain->prefixes, plain->count * sizeof floor);
+	for (size_t at = 0; at < all->size; at += sizeof floor)
+		reaching += gf_load64(all->data + at) >= floor;
+	require(floor == 0 || reaching >= task->group_limit, "a floor is too high");
+}
+
 static void compare_batches(
     const struct gf_task *task, const struct shape *shape, const struct gf_cutoff *cutoff)
 {
 	struct gf_worker *expert = gf_open_alone(cpu, task, &err), *worker = gf_open_alone(gpu, task, &err);
-	struct gf_buffer text = {0};
+	struct gf_buffer text = {0}, prefixes = {0};
 
 	require(expert && worker, "");
 	for (int i = 0; i < CHUNKS; i++) {
@@ -183,12 +195,15 @@ static void compare_batches(
 		const char *difference = gf_batch_difference(task, &chunk, &expected, &batch);
 
 		require(!difference, difference);
+		if (task->kind == GF_TASK_SELECT)
+			check_floor(task, &expected, batch.floor, &prefixes);
 		note(task, &batch);
 		seen.outranked += batch.printed ? 0 : expected.count - batch.count - batch.merged_count;
 	}
 	gf_close_alone(expert);
 	gf_close_alone(worker);
 	gf_buffer_free(&text);
+	gf_buffer_free(&prefixes);
 }
 
 static void compare_reductions(struct gf_task task, const struct shape *shape)

@@ -219,7 +219,12 @@ static int rank_in_groups(struct gf_ranker *ranker, struct gf_pass *pass, struct
 	struct gf_aggregate rankings = {sizeof(struct gf_ranking), .update = offer_to_groups,
 	    .emit = gf_spill_rankings, .reduction = GF_DROP_OUTRANKED};
 
-	pass->task.group_limit = ranker->stores[0].limit;
+	uint64_t limit = pass->task.group_limit = ranker->stores[0].limit;
+
+	if (limit <= GF_MOST_KEPT_PREFIXES)
+		pass->task.totalling =
+		    (struct gf_totalling){GF_KEEPS_KEY, .state_size = (uint32_t)(limit * sizeof limit),
+		        .memory = ranker->run.job->memory, .keeps_floors = true};
 	if (gf_groups_open(&ranker->groups, rankings, ranker->run.job->threads, err))
 		return -1;
 	return gf_group_by(&ranker->groups, pass, err);
