@@ -91,7 +91,7 @@ refuses() {
 }
 
 @test "num refuses all else" {
-	refuses 1 1,5 '1 000' 12abc 0x1F 1e 1e1234567890 . + --1 1.2.3 5- '(5)' 5% €5 −5 infinite 1K
+	refuses 1 1,5 '1 000' 12abc 0x1F 1e 1e1234567890 . + --1 1.2.3 5- '(5)' 5% €5 infinite 1K
 }
 
 @test "size reads suffixes as powers of 1024" {
@@ -112,7 +112,7 @@ refuses() {
 
 @test "time refuses dates that do not exist, and those that could be misread" {
 	refuses 1:time 2023-02-29 1900-02-29 2024-04-31 2024-13-01 2024-01/31 24:00 12:60 12:00:61 2024-01-31T \
-		01/02/2024 24-01-31 20240131 '2024-01-31 3:04 PM' '2024-01-31 10:00 CET' 2024-01-31T10:00+1 10000-01-01
+		01/02/2024 24-01-31 240131 '2024-01-31 13:04 PM' '2024-01-31 10:00 CET' 2024-01-31T10:00+1 10000-01-01
 }
 
 @test "dmy and mdy say whether the day or the month is first" {
@@ -170,7 +170,6 @@ refuses() {
 		1|31.01.2024|:dmy
 		1:time|1/31/2024|:mdy
 		1:time|1/2/2024|:dmy*:mdy
-		1:time|10:00:00,250|--decimal-comma
 		1|4.0K|:size
 		1:i32|2.5|:num
 		1|pear|:str

@@ -10,13 +10,18 @@
 #error "gfilters needs a little-endian processor"
 #endif
 
-/* GF_HD is for hot code that must be inlined, and GF_HD_COLD for code that should stay out of loops. */
+/*
+ * GF_HD is for hot code that must be inlined, and GF_HD_COLD for code that should stay out of loops. GF_HD_RARE
+ * is for what cold code seldom calls: on a GPU it is inlined, since a call within a call spills registers.
+ */
 #ifdef __CUDACC__
 #define GF_HD static __host__ __device__ __forceinline__
 #define GF_HD_COLD static __host__ __device__ __noinline__ __attribute__((unused))
+#define GF_HD_RARE GF_HD
 #else
 #define GF_HD static inline __attribute__((always_inline))
 #define GF_HD_COLD static __attribute__((noinline, unused))
+#define GF_HD_RARE GF_HD_COLD
 #endif
 
 #define GF_LIKELY(condition) __builtin_expect(!!(condition), 1)

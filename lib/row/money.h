@@ -32,7 +32,7 @@ GF_HD bool gf_strip_symbol(const uint8_t **at, const uint8_t **end)
 GF_HD bool gf_strip_minus(const uint8_t **at, const uint8_t **end)
 {
 	if (*end - *at < 2 || **at != '(' || (*end)[-1] != ')')
-		return gf_strip(at, end, "-", 1);
+		return gf_strip(at, end, "-", 1) || gf_strip(at, end, "\xe2\x88\x92", 3);
 	++*at;
 	--*end;
 	return true;
@@ -56,7 +56,7 @@ GF_HD bool gf_parse_money(
 	    (end - last_group < 3 || !gf_is_digit(last_group[1]) || !gf_is_digit(last_group[2]) ||
 	        (end - last_group > 3 && gf_is_digit(last_group[3]))))
 		return false;
-	if ((negative || positive) && at < end && (*at == '-' || *at == '+'))
+	if ((negative || positive) && at < end && (gf_minus_size(at, end) || *at == '+'))
 		return false;
 	if (gf_parse_decimal(
 	        at, end, notation->decimal_mark, last_group ? comma : notation->thousands, value) != end)

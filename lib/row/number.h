@@ -17,6 +17,14 @@ GF_HD uint64_t gf_non_digits(uint64_t values)
 	return (values | ((values & 0x7f7f7f7f7f7f7f7fu) + 0x7676767676767676u)) & 0x8080808080808080u;
 }
 
+/* The bytes in the minus sign that starts the text: a hyphen, U+2212, or none. */
+GF_HD int gf_minus_size(const uint8_t *at, const uint8_t *end)
+{
+	if (at < end && GF_LIKELY(*at != 0xe2))
+		return *at == '-';
+	return end - at >= 3 && at[1] == 0x88 && at[2] == 0x92 ? 3 : 0;
+}
+
 /* Reads an exponent such as e-12 if one starts here. Returns where it ends. */
 GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, int64_t *exponent)
 {
@@ -25,9 +33,9 @@ GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, in
 
 	if (at == end || gf_lower(*at) != 'e' || digit == end)
 		return at;
-	bool negative = *digit == '-';
+	int negative = gf_minus_size(digit, end);
 
-	digit += negative || *digit == '+';
+	digit += negative + (*digit == '+');
 	const uint8_t *first = digit;
 
 	for (; digit < end && gf_is_digit(*digit) && digit - first < 9; digit++)
@@ -78,9 +86,11 @@ GF_HD const uint8_t *gf_parse_digits(
 GF_HD const uint8_t *gf_parse_decimal(
     const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
 {
+	int minus = gf_minus_size(at, end);
+
 	value->kind = GF_IS_DECIMAL;
-	value->negative = at < end && *at == '-';
-	at += at < end && (*at == '-' || *at == '+');
+	value->negative = minus > 0;
+	at += minus + (at < end && *at == '+');
 	if (at < end && gf_lower(*at) == 'i') {
 		value->digits[0] = '1';
 		value->at = value->digits;

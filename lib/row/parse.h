@@ -2,7 +2,7 @@
 #pragma once
 
 #include "row/money.h"
-#include "row/time.h"
+#include "row/written_time.h"
 
 #ifndef __CUDA_ARCH__
 #include <stdio.h>
@@ -171,7 +171,8 @@ GF_HD bool gf_parse_any_time(const struct gf_notation *notation, const struct gf
     const uint8_t *at, const uint8_t *end, struct gf_value *value)
 {
 	if (column->type < GF_EPOCH) {
-		if (!gf_parse_time(at, end, column->type, notation->decimal_mark, value))
+		if (!gf_parse_time(at, end, column->type, notation->decimal_mark, value) &&
+		    (at == end || !gf_parse_written_time(at, end, column->type, value)))
 			return false;
 	} else if (gf_parse_decimal(at, end, notation->decimal_mark, notation->thousands, value) != end ||
 	    !gf_epoch_to_time(value, column->type == GF_EPOCH ? 0 : 3)) {
@@ -200,7 +201,7 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 	                                  : gf_parse_number(notation, column, at, end, value))
 		return true;
 	value->kind = GF_IS_NULL;
-	return gf_is_null_word(at, end);
+	return gf_is_null_word(at, end) || (gf_is_time_type(column->type) && gf_is_word(at, end, "nat"));
 }
 
 GF_HD bool gf_field_is_quoted(

@@ -52,8 +52,10 @@ int gf_adapt_to_option(struct gf_column *column, struct gf_buffer *text, struct 
 		return -1;
 	if (column->period == GF_MONTH && has_form(text, "9999-99") && gf_buffer_printf(text, err, "-01"))
 		return -1;
-	if (gf_is_time_type(column->type) &&
-	    gf_parse_time(text->data, text->data + text->size, GF_TIME, '.', &value))
+	/* Eight digits alone are left to the column, for which they may count seconds. */
+	if (gf_is_time_type(column->type) && text->size && !has_form(text, "99999999") &&
+	    (gf_parse_time(text->data, text->data + text->size, GF_TIME, '.', &value) ||
+	        gf_parse_written_time(text->data, text->data + text->size, GF_TIME, &value)))
 		column->type = GF_TIME;
 	return 0;
 }
