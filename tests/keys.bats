@@ -173,7 +173,7 @@ refuses() {
 		1|4.0K|:size
 		1:i32|2.5|:num
 		1|pear|:str
-		1|10.0.0.1|:str
+		1|10.0.0.1|:ip
 	EOF
 }
 

@@ -30,12 +30,20 @@ static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, 
 	return mark != thousands && gf_parse_text(&notation, &column, field->at, field->end, &value);
 }
 
+/* Its dots are neither decimal marks nor groups of digits. */
+static bool is_dotted_name(const struct suspect *field)
+{
+	return parses_as(field, GF_IP, '.', 0) || gf_looks_like_version(field->at, field->end);
+}
+
 static bool advise_on_marks(const struct suspect *field, struct advice *advice)
 {
 	unsigned type = field->column.type;
 	uint8_t mark = field->mark, other = mark == '.' ? ',' : '.';
 	const char *swap = mark == '.' ? "add --decimal-comma" : "drop --decimal-comma";
 
+	if (is_dotted_name(field))
+		return false;
 	if (parses_as(field, type, other, field->thousands)) {
 		bool either = parses_as(field, type, mark, other);
 
@@ -87,6 +95,10 @@ static const char *advise_on_type(const struct suspect *field)
 		return time;
 	if (field->must_be_time)
 		return advise_on_epoch(field);
+	if (!field->is_addend && parses_as(field, GF_IP, '.', 0))
+		return ":ip";
+	if (is_dotted_name(field))
+		return !field->is_addend && field->column.type == GF_NUM ? ":version" : NULL;
 	if (parses_as(field, GF_NUM, field->mark, field->thousands))
 		return ":num";
 	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
@@ -107,6 +119,7 @@ static const char *expected(unsigned type)
 	    [GF_MDY] = "a date with the month first",
 	    [GF_EPOCH] = "a count of seconds since 1970, up to the year 9999",
 	    [GF_EPOCH_MS] = "a count of milliseconds since 1970, up to the year 9999",
+	    [GF_IP] = "an IP address",
 	    [GF_I32] = "a whole number that fits 32 bits",
 	    [GF_I64] = "a whole number that fits 64 bits"};
 

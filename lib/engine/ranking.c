@@ -10,7 +10,7 @@ int gf_pack_row(struct gf_buffer *out, const struct gf_plan *plan, const uint8_t
 	size_t words = 0;
 
 	for (uint32_t i = 0; !whole && i < plan->order_count; i++)
-		words += gf_order_bound(fields[i].size);
+		words += gf_order_bound(gf_grown_size(&plan->columns[plan->key_count + i], fields[i].size));
 	if (gf_buffer_reserve(out, sizeof(struct gf_kept) + (words + 1) * sizeof(uint64_t) + row.size, err))
 		return -1;
 	struct gf_kept *kept = (struct gf_kept *)(out->data + out->size);

@@ -6,14 +6,15 @@
 
 #include "row/fields.h"
 #include "row/parse.h"
+#include "row/version.h"
 
 /* Every column but the last is preceded by its length. */
 #define GF_KEY_LENGTH_SIZE 4
 
 /* The most bytes that a field of this size adds to a key. */
-GF_HD size_t gf_key_bound(uint32_t field_size)
+GF_HD size_t gf_key_bound(size_t field_size)
 {
-	return (size_t)field_size + GF_KEY_LENGTH_SIZE + GF_MAX_NULL_SIZE + 8;
+	return field_size + GF_KEY_LENGTH_SIZE + GF_MAX_NULL_SIZE + 8;
 }
 
 #define GF_INTEGER_KEY_MAX 9
@@ -75,9 +76,15 @@ GF_HD uint8_t *gf_put_null_key(uint8_t *out, const struct gf_plan *plan, const s
 {
 	const struct gf_null *null = &plan->notation.nulls[0];
 
-	if (gf_is_text_type(column->type) && !plan->null_is_empty)
-		for (uint32_t i = 0; i < null->size; i++)
-			*out++ = null->text[i];
+	if (!gf_is_text_type(column->type) || plan->null_is_empty)
+		return out;
+	/* Here another spelling could have that key. None has a zero before a digit. */
+	if (column->type == GF_VERSION_TEXT && null->size) {
+		out[0] = out[1] = '0';
+		return out + 2;
+	}
+	for (uint32_t i = 0; i < null->size; i++)
+		*out++ = null->text[i];
 	return out;
 }
 
@@ -87,6 +94,8 @@ GF_HD uint8_t *gf_put_key_value(
 	switch (value->kind) {
 	case GF_IS_NULL: return gf_put_null_key(out, plan, column);
 	case GF_IS_TEXT:
+		if (column->type == GF_VERSION_TEXT)
+			return gf_put_version_key(out, value);
 		for (const uint8_t *at = value->at; at < value->end;)
 			*out++ = gf_text_next(value, &at);
 		return out;

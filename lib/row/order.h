@@ -7,6 +7,7 @@
 
 #include "row/fields.h"
 #include "row/parse.h"
+#include "row/version.h"
 
 #define GF_ORDER_MIDDLE ((uint64_t)1 << 63)
 /* The words of values lie strictly between these, also when they are negated for ascending order. */
@@ -36,6 +37,18 @@ GF_HD uint64_t gf_next_text_word(struct gf_value *value)
 		for (; count < 7 && value->at < value->end; count++)
 			bytes |= (uint64_t)gf_text_next(value, &value->at) << count * 8;
 	}
+	return gf_text_word(bytes, count, value->at < value->end);
+}
+
+GF_HD uint64_t gf_next_version_word(struct gf_value *value)
+{
+	uint64_t bytes = 0;
+	uint32_t count = 0;
+
+	if (value->stage == 0)
+		value->exponent = 0;
+	for (; count < 7 && value->at < value->end; count++)
+		bytes |= (uint64_t)gf_version_next(value) << count * 8;
 	return gf_text_word(bytes, count, value->at < value->end);
 }
 
@@ -119,7 +132,9 @@ GF_HD uint64_t gf_order_next(const struct gf_plan *plan, const struct gf_column 
 
 	switch (value->kind) {
 	case GF_IS_NULL: return gf_null_word(plan);
-	case GF_IS_TEXT: word = gf_next_text_word(value); break;
+	case GF_IS_TEXT:
+		word = column->type == GF_VERSION_TEXT ? gf_next_version_word(value) : gf_next_text_word(value);
+		break;
 	case GF_IS_DECIMAL: word = gf_next_decimal_word(value); break;
 	case GF_IS_INTEGER: word = gf_next_integer_word(value); break;
 	case GF_IS_TIME: word = gf_next_time_word(value); break;
@@ -130,7 +145,7 @@ GF_HD uint64_t gf_order_next(const struct gf_plan *plan, const struct gf_column 
 }
 
 /* The most words that a field of this size can make. */
-GF_HD size_t gf_order_bound(uint32_t field_size)
+GF_HD size_t gf_order_bound(size_t field_size)
 {
 	return field_size / 7 + 6;
 }

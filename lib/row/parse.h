@@ -1,6 +1,7 @@
 /* Turns a field of any type, text or binary, into a value. */
 #pragma once
 
+#include "row/address.h"
 #include "row/money.h"
 #include "row/written_time.h"
 
@@ -155,7 +156,13 @@ GF_HD bool gf_parse_number(const struct gf_notation *notation, const struct gf_c
 
 GF_HD bool gf_is_text_type(unsigned type)
 {
-	return type == GF_STR || type == GF_BYTES;
+	return type == GF_STR || type == GF_BYTES || type == GF_VERSION_TEXT;
+}
+
+/* The most bytes of text that a field's key is made from, which gf_key_bound and gf_order_bound take. */
+GF_HD size_t gf_grown_size(const struct gf_column *column, uint32_t field_size)
+{
+	return (size_t)field_size * (column->type == GF_VERSION_TEXT ? 2 : 1);
 }
 
 GF_HD bool gf_is_layout_type(unsigned type)
@@ -198,6 +205,7 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 	if (is_text || value->kind == GF_IS_NULL)
 		return true;
 	if (gf_is_time_type(column->type) ? gf_parse_any_time(notation, column, at, end, value)
+	        : column->type == GF_IP   ? gf_parse_address(at, end, value)
 	                                  : gf_parse_number(notation, column, at, end, value))
 		return true;
 	value->kind = GF_IS_NULL;

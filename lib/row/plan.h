@@ -37,6 +37,8 @@ enum gf_type {
 	GF_MDY,
 	GF_EPOCH,
 	GF_EPOCH_MS,
+	GF_IP,
+	GF_VERSION_TEXT,
 	GF_I32,
 	GF_I64,
 	/* The types of binary columns. Text is read as one of these when it queries a binary table. */

@@ -16,6 +16,8 @@ static const char *const type_words[] = {
     [GF_EPOCH] = "epoch",
     [GF_MONEY] = "money",
     [GF_EPOCH_MS] = "epochms",
+    [GF_IP] = "ip",
+    [GF_VERSION_TEXT] = "version",
     [GF_I32] = "i32",
     [GF_I64] = "i64",
 };
@@ -51,14 +53,16 @@ static int find_word(struct gf_text word, const char *const *list, int last)
 	return last;
 }
 
-/* `time` beside another type of time only repeats what that says. */
+/* `time` beside another type of time only repeats what that says, as does `str` beside another type of text. */
 static bool set_type(struct gf_column_ref *ref, enum gf_type type)
 {
-	bool both_times = gf_is_time_type(ref->type) && gf_is_time_type(type);
+	enum gf_type plain = gf_is_time_type(type) ? GF_TIME : GF_STR;
+	bool akin = (gf_is_time_type(ref->type) && gf_is_time_type(type)) ||
+	    (gf_is_text_type(ref->type) && gf_is_text_type(type));
 
-	if (ref->typed && both_times && type == GF_TIME)
+	if (ref->typed && akin && type == plain)
 		return true;
-	if (ref->typed && ref->type != type && !(both_times && ref->type == GF_TIME))
+	if (ref->typed && ref->type != type && !(akin && ref->type == plain))
 		return false;
 	ref->typed = true;
 	ref->type = type;
@@ -85,8 +89,8 @@ static const char *apply_word(struct gf_column_ref *ref, struct gf_text word, un
 	if (spells(word, "asc") || spells(word, "desc"))
 		return apply_direction(ref, spells(word, "asc") ? GF_ASCENDING : GF_DESCENDING, takes);
 	if (type < 0)
-		return "is none of str, icase, trim, num, size, money, time, dmy, mdy, epoch, epochms, i32, i64, "
-		       "year, month, day, hour, minute, asc and desc; write \\: for a colon in a name";
+		return "is none of str, icase, trim, num, size, money, time, dmy, mdy, epoch, epochms, ip, "
+		       "version, i32, i64, year, month, day, hour, minute, asc and desc; write \\: for a colon in a name";
 	if (!(takes & GF_TAKES_TYPES))
 		return "does not apply, since this option takes columns only";
 	if (period > 0 && ref->period && ref->period != (enum gf_period)period)

@@ -187,6 +187,8 @@ static int add_typed_operand(struct making *job)
 		return fail_value(job,
 		    gf_is_time_type(column->type)
 		        ? "is no time of the column's type; write it as 2024-01-31 or 2024-01-31T08:00"
+		        : column->type == GF_IP
+		        ? "is no IP address; for a network, test its first with >= and its last with <="
 		        : "is no number of the column's type");
 	if (value.kind == GF_IS_NULL && job->test.passing != GF_EQUAL)
 		return fail_value(job, "is null, which only = and != compare");
@@ -209,6 +211,10 @@ static const char *advise_on_bound(struct making *job)
 		return "give the column the type :size";
 	if (is_value_of(job, GF_DMY) || is_value_of(job, GF_MDY))
 		return "write a date as 2024-01-31";
+	if (is_value_of(job, GF_IP))
+		return "give the column the type :ip";
+	if (gf_looks_like_version(text, end))
+		return "give the column the type :version";
 	if (after_digits - text == 4 && end - text == 7 && *after_digits == '-')
 		return "give the column the type :month to compare months";
 	if (is_value_of(job, GF_MONEY) || (after_digits > text && after_digits < end && *after_digits == ','))

@@ -50,7 +50,7 @@ static uint32_t sample_words(const struct sample *sample, uint64_t *words)
 	    sample->batch.fields + (size_t)below(sample->batch.count) * plan->order_count;
 
 	for (uint32_t i = 0; i < plan->order_count; i++)
-		bound += gf_order_bound(fields[i].size);
+		bound += gf_order_bound(2 * (size_t)fields[i].size);
 	return bound > MOST_WORDS ? 0 : gf_order_words(plan, sample->chunk.data, fields, words);
 }
 

@@ -29,6 +29,8 @@ static const char *advice_on_bounds(unsigned type)
 {
 	if (type == GF_SIGNED || type == GF_UNSIGNED)
 		return "give whole numbers";
+	if (type == GF_IP)
+		return "give addresses such as 10.0.0.0 or 2001:db8::";
 	if (gf_is_time_type(type))
 		return "give times such as 2024-01-31 or 2024-01-31T08:00";
 	return type == GF_NUM ? "give numbers, or give -k a type such as :str or :time" : "give numbers";

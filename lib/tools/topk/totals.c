@@ -31,7 +31,7 @@ static int check_addends(enum gf_total_kind kind, const struct gf_schema *schema
 	struct gf_name_room room;
 	struct gf_text name = gf_column_name(schema, column->index, &room);
 
-	if (!gf_is_text_type(column->type) && !gf_is_time_type(column->type))
+	if (!gf_is_text_type(column->type) && !gf_is_time_type(column->type) && column->type != GF_IP)
 		return 0;
 	return gf_fail_usage(err, "--%s: column %s is no number%s", gf_total_words[kind],
 	    gf_excerpt(name.bytes, name.size).text,
