@@ -12,16 +12,19 @@ ZSTD ?= $(call has_header,zstd.h)
 ISAL ?= $(call has_header,isa-l/igzip_lib.h)
 LZMA ?= $(call has_header,lzma.h)
 BZIP2 ?= $(call has_header,bzlib.h)
+UTF8PROC ?= $(call has_header,utf8proc.h)
 ZSTD := $(ZSTD)
 ISAL := $(ISAL)
 LZMA := $(LZMA)
 BZIP2 := $(BZIP2)
+UTF8PROC := $(UTF8PROC)
 
 GF_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib -DGF_VERSION='"$(VERSION)"' \
-	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL) $(if $(LZMA),-DGF_HAVE_LZMA) $(if $(BZIP2),-DGF_HAVE_BZIP2)
+	$(if $(ZSTD),-DGF_HAVE_ZSTD) $(if $(ISAL),-DGF_HAVE_ISAL) $(if $(LZMA),-DGF_HAVE_LZMA) $(if $(BZIP2),-DGF_HAVE_BZIP2) \
+	$(if $(UTF8PROC),-DGF_HAVE_UTF8PROC)
 # realloc(NULL) must not become malloc in some builds only: the fault tests count calls in one and fail them in another.
 GF_CFLAGS := -std=gnu11 -pthread -fno-builtin-realloc $(WARNINGS)
-# liblzma and libbz2 are loaded only when an input needs them.
+# liblzma, libbz2 and libutf8proc are loaded only when a run needs them.
 GF_LIBS := $(if $(ISAL),-lisal) $(if $(ZSTD),-lzstd) -lz -ldl -pthread
 
 LIBRARY := $(BUILD)/libgfilters.a

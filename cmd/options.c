@@ -123,7 +123,7 @@ static const char running_help[] =
     "      --progress, --no-progress, --stats  report on standard error\n"
     "  -h, --help, -V, --version\n"
     "\nCOLS is a list such as 2,4-6,name:icase. A key column may have a type: str, icase,\n"
-    "trim, num, size, money, time, dmy, mdy, epoch, epochms, ip, version, i32 or i64;\n"
+    "trim, num, size, money, time, dmy, mdy, epoch, epochms, ip, version, fold, i32 or i64;\n"
     "a time may have a period: year, month, day, hour or minute. See %s(1) and gfilters(7).\n";
 
 static const char *input_option;
@@ -162,6 +162,9 @@ static _Noreturn void print_version(void)
 		if ((*codec)->version)
 			printf("%s %s", codec == gf_codecs ? "" : ",", (*codec)->version);
 	putchar('\n');
+#ifdef GF_HAVE_UTF8PROC
+	puts("folding: utf8proc");
+#endif
 	finish_printing();
 }
 

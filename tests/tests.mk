@@ -73,7 +73,7 @@ tsan:
 	+$(variant) CFLAGS='-O1 -g1 -fsanitize=thread'
 
 aarch64:
-	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL= LZMA= BZIP2=
+	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL= LZMA= BZIP2= UTF8PROC=
 	mkdir -p $(BUILD)/$@/qemu
 	for tool in $(TOOLS); do \
 		printf '#!/bin/sh\nexec qemu-aarch64 %s "$$@"\n' $(abspath $(BUILD))/$@/bin/$$tool >$(BUILD)/$@/qemu/$$tool; \

@@ -202,7 +202,12 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	uint64_t word;
 
 	without_period.period = GF_NO_PERIOD;
-	if (!gf_parse_field(plan, &without_period, row->data, span, &value))
+	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
+		gf_fail(err,
+		    "%s in column %u is not UTF-8 text of Unicode 15; add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
+		    shown.text, column->index + 1, field.role,
+		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
+	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
 		diagnose_value(&field, row->schema, row->starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err, "%s in column %u has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,

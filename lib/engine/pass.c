@@ -362,7 +362,8 @@ static void advise_back_end(const struct gf_run *run, struct gf_task *task)
 static int run_session(struct gf_pass *pass, struct gf_error *err)
 {
 	const struct gf_job *job = pass->run->job;
-	bool on_host = pass->source || pass->is_unsplit || gf_plan_needs_host(pass->task.plan);
+	bool on_host = pass->source || pass->is_unsplit || gf_plan_needs_host(pass->task.plan) ||
+	    gf_filter_needs_host(&pass->task.filter);
 	struct gf_backend *backend = on_host ? job->host : job->backend;
 
 	advise_back_end(pass->run, &pass->task);
@@ -371,6 +372,8 @@ static int run_session(struct gf_pass *pass, struct gf_error *err)
 	bool failed = read_and_spill(pass, err) || (pass->conclude && pass->conclude(pass->context, err));
 
 	pass->session->end(pass->session);
+	if (!failed && gf_folding_failed())
+		return gf_fail(err, "out of memory while folding a key");
 	return failed ? -1 : 0;
 }
 

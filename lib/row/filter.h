@@ -104,6 +104,9 @@ GF_HD enum gf_verdict gf_apply_test(const struct gf_plan *plan, const struct gf_
 	bool passes = false;
 
 	if (test->passing >= GF_STARTS_WITH) {
+		if (test->column.type == GF_FOLD &&
+		    gf_parsed_first_word(plan, &test->column, data, field, &word) == GF_BAD_VALUE)
+			return GF_BAD_VALUE;
 		passes = gf_finds_text(
 		    plan, test, (const uint8_t *)(filter->words + operand->start), operand->size, data, field);
 		return passes != test->negated ? GF_GOOD : GF_FILTERED;

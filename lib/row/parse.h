@@ -2,6 +2,7 @@
 #pragma once
 
 #include "row/address.h"
+#include "row/fold.h"
 #include "row/money.h"
 #include "row/written_time.h"
 
@@ -156,13 +157,13 @@ GF_HD bool gf_parse_number(const struct gf_notation *notation, const struct gf_c
 
 GF_HD bool gf_is_text_type(unsigned type)
 {
-	return type == GF_STR || type == GF_BYTES || type == GF_VERSION_TEXT;
+	return type == GF_STR || type == GF_BYTES || type == GF_VERSION_TEXT || type == GF_FOLD;
 }
 
 /* The most bytes of text that a field's key is made from, which gf_key_bound and gf_order_bound take. */
 GF_HD size_t gf_grown_size(const struct gf_column *column, uint32_t field_size)
 {
-	return (size_t)field_size * (column->type == GF_VERSION_TEXT ? 2 : 1);
+	return (size_t)field_size * (column->type == GF_FOLD ? 3 : column->type == GF_VERSION_TEXT ? 2 : 1);
 }
 
 GF_HD bool gf_is_layout_type(unsigned type)
@@ -203,7 +204,7 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 	value->icase = column->icase || !is_text;
 	value->kind = gf_is_null_text(notation, value) ? GF_IS_NULL : GF_IS_TEXT;
 	if (is_text || value->kind == GF_IS_NULL)
-		return true;
+		return column->type != GF_FOLD || value->kind == GF_IS_NULL || gf_parse_folded(notation, value);
 	if (gf_is_time_type(column->type) ? gf_parse_any_time(notation, column, at, end, value)
 	        : column->type == GF_IP   ? gf_parse_address(at, end, value)
 	                                  : gf_parse_number(notation, column, at, end, value))

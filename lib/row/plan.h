@@ -39,6 +39,7 @@ enum gf_type {
 	GF_EPOCH_MS,
 	GF_IP,
 	GF_VERSION_TEXT,
+	GF_FOLD,
 	GF_I32,
 	GF_I64,
 	/* The types of binary columns. Text is read as one of these when it queries a binary table. */

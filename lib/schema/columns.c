@@ -18,6 +18,7 @@ static const char *const type_words[] = {
     [GF_EPOCH_MS] = "epochms",
     [GF_IP] = "ip",
     [GF_VERSION_TEXT] = "version",
+    [GF_FOLD] = "fold",
     [GF_I32] = "i32",
     [GF_I64] = "i64",
 };
@@ -90,9 +91,11 @@ static const char *apply_word(struct gf_column_ref *ref, struct gf_text word, un
 		return apply_direction(ref, spells(word, "asc") ? GF_ASCENDING : GF_DESCENDING, takes);
 	if (type < 0)
 		return "is none of str, icase, trim, num, size, money, time, dmy, mdy, epoch, epochms, ip, "
-		       "version, i32, i64, year, month, day, hour, minute, asc and desc; write \\: for a colon in a name";
+		       "version, fold, i32, i64, year, month, day, hour, minute, asc and desc; write \\: for a colon in a name";
 	if (!(takes & GF_TAKES_TYPES))
 		return "does not apply, since this option takes columns only";
+	if (type == GF_FOLD && gf_load_folding())
+		return gf_load_folding();
 	if (period > 0 && ref->period && ref->period != (enum gf_period)period)
 		return CONTRADICTION;
 	ref->period = period > 0 ? (enum gf_period)period : ref->period;

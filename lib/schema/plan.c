@@ -163,7 +163,7 @@ bool gf_plan_trim_keys(struct gf_plan *plan)
 bool gf_plan_needs_host(const struct gf_plan *plan)
 {
 	for (uint32_t i = 0; plan->dialect.format != GF_BINARY && i < gf_column_count(plan); i++)
-		if (plan->columns[i].type == GF_FLOAT)
+		if (plan->columns[i].type == GF_FLOAT || plan->columns[i].type == GF_FOLD)
 			return true;
 	return false;
 }

@@ -76,6 +76,8 @@ int gf_tests_parse(struct gf_tests *tests, struct gf_where where, struct gf_erro
 	return gf_array_push(&tests->parsed, test, err);
 }
 
+#define NOT_FOLDABLE "is not UTF-8 text of Unicode 15, as the type fold needs"
+
 /* One test as it is being made. */
 struct making {
 	struct gf_tests *tests;
@@ -142,7 +144,12 @@ static int add_operand(struct making *job, struct gf_operand operand, struct gf_
 static int add_text_operand(struct making *job)
 {
 	struct gf_u64s *words = &job->tests->words;
-	struct gf_operand operand = {.start = (uint32_t)words->count, .size = (uint32_t)job->text.size};
+	struct gf_value value = {
+	    .at = job->text.data, .end = job->text.data + job->text.size, .icase = job->test.column.icase};
+
+	if (job->test.column.type == GF_FOLD && !gf_fold_text(&job->plan.notation, &value))
+		return fail_value(job, NOT_FOLDABLE);
+	struct gf_operand operand = {.start = (uint32_t)words->count, .size = (uint32_t)(value.end - value.at)};
 	size_t count = operand.size / sizeof *words->items + 1;
 
 	if (!gf_is_text_type(job->test.column.type))
@@ -152,7 +159,7 @@ static int add_text_operand(struct making *job)
 	uint8_t *text = memset(words->items + words->count, 0, count * sizeof *words->items);
 
 	for (uint32_t i = 0; i < operand.size; i++)
-		text[i] = job->test.column.icase ? gf_lower(job->text.data[i]) : job->text.data[i];
+		text[i] = gf_text_next(&value, &value.at);
 	words->count += count;
 	job->test.operand_count++;
 	return gf_array_push(&job->tests->operands, operand, job->err);
@@ -189,7 +196,8 @@ static int add_typed_operand(struct making *job)
 		        ? "is no time of the column's type; write it as 2024-01-31 or 2024-01-31T08:00"
 		        : column->type == GF_IP
 		        ? "is no IP address; for a network, test its first with >= and its last with <="
-		        : "is no number of the column's type");
+		        : column->type == GF_FOLD ? NOT_FOLDABLE
+		                                  : "is no number of the column's type");
 	if (value.kind == GF_IS_NULL && job->test.passing != GF_EQUAL)
 		return fail_value(job, "is null, which only = and != compare");
 	if (value.kind == GF_IS_DECIMAL && (column->type == GF_SIGNED || column->type == GF_UNSIGNED))
@@ -289,6 +297,14 @@ struct gf_filter gf_filter_of(const struct gf_tests *tests)
 {
 	return (struct gf_filter){tests->tests.items, tests->operands.items, tests->words.items,
 	    (uint32_t)tests->tests.count, (uint32_t)tests->operands.count, (uint32_t)tests->words.count};
+}
+
+bool gf_filter_needs_host(const struct gf_filter *filter)
+{
+	for (uint32_t i = 0; i < filter->test_count; i++)
+		if (filter->tests[i].column.type == GF_FOLD)
+			return true;
+	return false;
 }
 
 void gf_tests_free(struct gf_tests *tests)

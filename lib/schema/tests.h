@@ -32,4 +32,6 @@ GF_MUST_USE int gf_tests_parse(struct gf_tests *, struct gf_where, struct gf_err
 GF_MUST_USE int gf_tests_find(
     struct gf_tests *, struct gf_plan *, const struct gf_schema *, const char *where, struct gf_error *err);
 struct gf_filter gf_filter_of(const struct gf_tests *);
+/* As gf_plan_needs_host, for the columns of the tests. */
+bool gf_filter_needs_host(const struct gf_filter *);
 void gf_tests_free(struct gf_tests *);

@@ -32,7 +32,7 @@ function fish_option() {
 
 BEGIN {
 	FS = "\t"
-	types = "str icase trim num size money time dmy mdy epoch epochms ip version i32 i64 year month day hour minute"
+	types = "str icase trim num size money time dmy mdy epoch epochms ip version fold i32 i64 year month day hour minute"
 	initial = tool
 	sub(/^g(hash-)?/, "", initial)
 	initial = toupper(substr(initial, 1, 1))

@@ -10,7 +10,7 @@ static int encode(struct gf_cpu_worker *worker, const uint8_t *data, const struc
 	size_t bound = 0;
 
 	for (uint32_t i = 0; i < worker->plan->key_count; i++)
-		bound += gf_key_bound(fields[i].size);
+		bound += gf_key_bound(gf_grown_size(&worker->plan->columns[i], fields[i].size));
 	if (bytes->size + bound >= GF_KEY_ENCODED)
 		return gf_fail(err, "the keys of one chunk exceed 2 GiB; lower GFILTERS_CHUNK or --max-record");
 	if (gf_buffer_reserve(bytes, bound, err))

@@ -29,6 +29,8 @@ static const char *advice_on_bounds(unsigned type)
 {
 	if (type == GF_SIGNED || type == GF_UNSIGNED)
 		return "give whole numbers";
+	if (type == GF_FOLD)
+		return "give UTF-8 text";
 	if (type == GF_IP)
 		return "give addresses such as 10.0.0.0 or 2001:db8::";
 	if (gf_is_time_type(type))

@@ -155,7 +155,8 @@ static int read_value(const struct gf_plan *plan, struct gf_column column, struc
 	bool is_cut = memchr(name.bytes, '^', name.size);
 
 	if (unescape(is_empty ? (struct gf_text){0} : name, text, err) ||
-	    gf_buffer_reserve(key, gf_key_bound((uint32_t)text->size) + sizeof(size_t), err))
+	    gf_buffer_reserve(
+	        key, gf_key_bound(gf_grown_size(&column, (uint32_t)text->size)) + sizeof(size_t), err))
 		return -1;
 	uint8_t *start = key->data + key->size;
 

@@ -30,7 +30,10 @@ static int list_pairs(const struct gf_distinct *distinct, const struct gf_total 
 
 		if (!record || words[row] == GF_ORDER_NULL_LAST)
 			continue;
-		if (gf_buffer_reserve(bytes, sizeof record + gf_key_bound(field.size), err))
+		if (gf_buffer_reserve(bytes,
+		        sizeof record +
+		            gf_key_bound(gf_grown_size(gf_total_column(distinct->totals, total), field.size)),
+		        err))
 			return -1;
 		uint8_t *start = bytes->data + bytes->size;
 

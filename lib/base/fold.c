@@ -1,0 +1,204 @@
+#include "row/fold.h"
+
+#ifdef GF_HAVE_UTF8PROC
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+#include "base/unicode15.h"
+
+#define OPTIONS (UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD)
+
+/* utf8proc makes code points, and then UTF-8 in their place. */
+struct room {
+	utf8proc_int32_t *points;
+	size_t size;
+};
+
+struct scratch {
+	struct room values[2], null;
+	unsigned turn;
+};
+
+static struct {
+	__typeof__(utf8proc_unicode_version) *unicode_version;
+	__typeof__(utf8proc_iterate) *iterate;
+	__typeof__(utf8proc_decompose) *decompose;
+	__typeof__(utf8proc_reencode) *reencode;
+} utf8proc;
+
+static const char *problem = "needs libutf8proc 2.8 or later, which cannot be loaded; install it";
+static pthread_key_t scratch_key;
+static atomic_bool lacked_memory;
+
+static void free_scratch(void *pointer)
+{
+	struct scratch *scratch = pointer;
+
+	free(scratch->values[0].points);
+	free(scratch->values[1].points);
+	free(scratch->null.points);
+	free(scratch);
+}
+
+static bool import(void *library, const char *name, void *pointer)
+{
+	void *function = dlsym(library, name);
+
+	memcpy(pointer, &function, sizeof function);
+	return function;
+}
+
+static void load(void)
+{
+	void *library = dlopen("libutf8proc.so.3", RTLD_NOW | RTLD_LOCAL);
+
+	library = library ? library : dlopen("libutf8proc.so.2", RTLD_NOW | RTLD_LOCAL);
+	if (library && import(library, "utf8proc_unicode_version", (void *)&utf8proc.unicode_version) &&
+	    import(library, "utf8proc_iterate", (void *)&utf8proc.iterate) &&
+	    import(library, "utf8proc_decompose", (void *)&utf8proc.decompose) &&
+	    import(library, "utf8proc_reencode", (void *)&utf8proc.reencode) &&
+	    strtol(utf8proc.unicode_version(), NULL, 10) >= 15 &&
+	    !pthread_key_create(&scratch_key, free_scratch))
+		problem = NULL;
+}
+
+const char *gf_load_folding(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	return problem;
+}
+
+bool gf_folding_failed(void)
+{
+	return lacked_memory;
+}
+
+static bool is_assigned(uint32_t point)
+{
+	size_t low = 0, high = sizeof gf_unicode15_edges / sizeof *gf_unicode15_edges;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (gf_unicode15_edges[middle] <= point)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low & 1;
+}
+
+static bool is_unicode15(const uint8_t *at, const uint8_t *end)
+{
+	while (at < end) {
+		utf8proc_int32_t point = *at;
+		utf8proc_ssize_t size = point < 128 ? 1 : utf8proc.iterate(at, end - at, &point);
+
+		if (size < 1 || (size > 1 && !is_assigned((uint32_t)point)))
+			return false;
+		at += size;
+	}
+	return true;
+}
+
+/* Replaces valid text with its folded form in the room. */
+static void fold_into(struct room *room, struct gf_text *text)
+{
+	utf8proc_ssize_t count;
+
+	for (;;) {
+		count = utf8proc.decompose(text->bytes, (utf8proc_ssize_t)text->size, room->points,
+		    (utf8proc_ssize_t)room->size, OPTIONS);
+		if (count < 0 || (size_t)count < room->size)
+			break;
+		free(room->points);
+		room->size = (size_t)count * 2 + 1;
+		if (!(room->points = calloc(room->size + GF_SLACK, sizeof *room->points))) {
+			room->size = 0;
+			count = -1;
+			break;
+		}
+	}
+	if (count >= 0 && (count = utf8proc.reencode(room->points, count, OPTIONS)) >= 0)
+		*text = (struct gf_text){(const uint8_t *)room->points, (size_t)count};
+	else
+		lacked_memory = true;
+}
+
+static struct scratch *own_scratch(void)
+{
+	struct scratch *scratch = pthread_getspecific(scratch_key);
+
+	if (scratch || ((scratch = calloc(1, sizeof *scratch)) && !pthread_setspecific(scratch_key, scratch)))
+		return scratch;
+	free(scratch);
+	lacked_memory = true;
+	return NULL;
+}
+
+static bool is_ascii(const uint8_t *at, const uint8_t *end)
+{
+	while (at < end && *at < 128)
+		at++;
+	return at == end;
+}
+
+static bool spells(const struct gf_value *value, struct gf_text text)
+{
+	const uint8_t *at = value->at;
+	size_t same = 0;
+
+	while (same < text.size && at < value->end && gf_text_next(value, &at) == text.bytes[same])
+		same++;
+	return same == text.size && at >= value->end;
+}
+
+bool gf_fold_text(const struct gf_notation *notation, struct gf_value *value)
+{
+	struct scratch *scratch = own_scratch();
+
+	/* That is all there is to do for ASCII. Doubled quotes come through folding as they are. */
+	value->icase = true;
+	if (scratch && !is_ascii(value->at, value->end)) {
+		struct gf_text text = {value->at, (size_t)(value->end - value->at)};
+
+		if (!is_unicode15(value->at, value->end))
+			return false;
+		fold_into(&scratch->values[scratch->turn++ & 1], &text);
+		value->at = text.bytes;
+		value->end = text.bytes + text.size;
+	}
+	for (uint32_t i = 0; scratch && i < notation->null_count; i++) {
+		struct gf_text null = {notation->nulls[i].text, notation->nulls[i].size};
+
+		if (!is_unicode15(null.bytes, null.bytes + null.size))
+			continue;
+		fold_into(&scratch->null, &null);
+		if (spells(value, null))
+			value->kind = GF_IS_NULL;
+	}
+	return true;
+}
+#else
+const char *gf_load_folding(void)
+{
+	return "needs utf8proc, which this build lacks; install libutf8proc-dev and build again";
+}
+
+bool gf_fold_text(const struct gf_notation *notation, struct gf_value *value)
+{
+	(void)notation;
+	(void)value;
+	return false;
+}
+
+bool gf_folding_failed(void)
+{
+	return false;
+}
+#endif
