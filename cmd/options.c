@@ -18,6 +18,7 @@ enum {
 	ENCODING,
 	RAGGED,
 	KEEP_BLANK,
+	ROW_NAMES,
 	BAD_ROWS,
 	REJECTS,
 	NULL_TEXT,
@@ -60,6 +61,7 @@ static const struct option common[] = {
     {"encoding", required_argument, NULL, ENCODING},
     {"ragged", no_argument, NULL, RAGGED},
     {"keep-blank", no_argument, NULL, KEEP_BLANK},
+    {"row-names", no_argument, NULL, ROW_NAMES},
     {"bad-rows", required_argument, NULL, BAD_ROWS},
     {"rejects", required_argument, NULL, REJECTS},
     {"null", required_argument, NULL, NULL_TEXT},
@@ -99,6 +101,7 @@ static const char input_help[] =
     "      --encoding=NAME     convert the input to UTF-8\n"
     "      --ragged            rows may differ in their number of fields\n"
     "      --keep-blank        a line of bare delimiters is a row\n"
+    "      --row-names         the header lacks the first column, as R writes it\n"
     "      --bad-rows=error|skip, --rejects=FILE  stop, skip, or skip and save them\n"
     "      --null=TEXT         one more spelling of null\n"
     "      --decimal-comma, --thousands=C  how the data writes numbers\n"
@@ -226,6 +229,7 @@ static bool take_text_option(struct gf_job *job, int code, const char *value)
 	case ENCODING: input->encoding = value; break;
 	case RAGGED: input->ragged = true; break;
 	case KEEP_BLANK: input->keep_blank = true; break;
+	case ROW_NAMES: input->header = input->row_names = true; break;
 	case DECIMAL_COMMA: job->spelling.decimal_comma = true; break;
 	case THOUSANDS: job->spelling.thousands = parse_byte("--thousands", value); break;
 	default: return false;

@@ -218,6 +218,22 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		    shown.text, column->index + 1, GF_MOST_DIGITS);
 }
 
+/* Sets err if the row under a header is one field off. --ragged would then put values under the wrong names. */
+static void blame_row_names(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+
+	if (schema->supplied && width + 1 == schema->width)
+		gf_fail(
+		    err, "the header already names every field of this row; use -H in place of --row-names");
+	if (!schema->supplied && width == schema->width + 1 && row[size - 1] != schema->dialect.delimiter &&
+	    (schema->dialect.quotes || !memchr(row, '"', size)))
+		gf_fail(err,
+		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
+		    width, schema->width);
+}
+
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
     struct gf_span row, bool starts_input, struct gf_error *err)
 {
@@ -227,6 +243,8 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	const struct bad_row bad = {task, schema, data, starts_input};
 	const struct gf_test *test = NULL;
 
+	if (verdict == GF_BAD_WIDTH && starts_input && gf_has_header_row(schema) && !plan->ragged)
+		blame_row_names(schema, data + row.start, row.size, err);
 	if (verdict != GF_GOOD)
 		gf_format_of(plan->dialect)
 		    ->explain(plan, (struct gf_text){data + row.start, row.size}, verdict, err);

@@ -203,12 +203,17 @@ static struct gf_dialect presumed_dialect(const struct heading *from)
 	return dialect_of(input, split ? GF_DELIMITED : GF_LINES, '\t');
 }
 
+static int set_header(const struct heading *from, struct gf_schema *schema, size_t start, size_t size)
+{
+	return (from->input->row_names ? gf_schema_set_short_header : gf_schema_set_header)(
+	    schema, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
+}
+
 /* Counts the columns given by name that the row lacks when it is read in this dialect, or returns -1. */
 static int count_missing(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
 {
 	struct gf_schema trial = {.dialect = dialect};
-	int missing =
-	    gf_schema_set_header(&trial, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
+	int missing = set_header(from, &trial, start, size);
 	uint32_t index;
 
 	for (const struct gf_columns *const *list = from->input->in_use; missing >= 0 && *list; list++) {
@@ -342,7 +347,7 @@ static int take_header(const struct heading *from, const struct peeked *row, str
 	if (walk.malformed)
 		return fail_here(from, GF_STRAY_TEXT);
 	schema->line_end = row->line_end;
-	return gf_schema_set_header(schema, bytes, row->size, from->err) ? -1 : check_width(from, schema);
+	return set_header(from, schema, 0, row->size) ? -1 : check_width(from, schema);
 }
 
 static int decide_by_header(const struct heading *from, struct gf_schema *schema)

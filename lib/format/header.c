@@ -60,8 +60,12 @@ int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, 
 		if (remember(header, name, err) || (!written && gf_line_text(&header->line, name, err)))
 			return -1;
 	}
+	/* Columns that are chosen each need their name. */
+	size_t unwritten = header->line.projection ? 0 : schema->supplied;
+
 	if (written &&
-	    gf_line_row(&header->line, schema, (struct gf_text){schema->header.data, schema->header.size}, err))
+	    gf_line_row(&header->line, schema,
+	        (struct gf_text){schema->header.data + unwritten, schema->header.size - unwritten}, err))
 		return -1;
 	header->line.held.input_width = header->input_width;
 	return 0;

@@ -30,7 +30,7 @@ struct gf_input {
 	uint8_t delimiter;
 	enum gf_quoting quoting;
 	const char *layout, *encoding;
-	bool header, zero_terminated, ragged, keep_blank;
+	bool header, zero_terminated, ragged, keep_blank, row_names;
 	uint64_t skip, max_record;
 
 	/* The rest is for the command to set. */

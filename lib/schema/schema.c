@@ -114,7 +114,8 @@ int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t 
 {
 	struct gf_span field;
 
-	schema->header.size = schema->names.size = schema->name_spans.count = schema->width = 0;
+	schema->header.size = schema->names.size = schema->name_spans.count = schema->width = schema->supplied =
+	    0;
 	schema->has_names = true;
 	if (gf_buffer_append(&schema->header, row, size, err))
 		return -1;
@@ -131,12 +132,27 @@ int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t 
 	return 0;
 }
 
+int gf_schema_set_short_header(
+    struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	const uint8_t name[] = {'r', 'o', 'w', schema->dialect.delimiter};
+	struct gf_buffer whole = {0};
+	bool failed = gf_buffer_append(&whole, name, sizeof name, err) ||
+	    gf_buffer_append(&whole, row, size, err) ||
+	    gf_schema_set_header(schema, whole.data, (uint32_t)whole.size, err);
+
+	schema->supplied = sizeof name;
+	gf_buffer_free(&whole);
+	return failed ? -1 : 0;
+}
+
 int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf_error *err)
 {
 	gf_schema_free(to);
 	*to = (struct gf_schema){.dialect = from->dialect,
 	    .width = from->width,
 	    .has_names = from->has_names,
+	    .supplied = from->supplied,
 	    .line_end = from->line_end,
 	    .record_size = from->record_size};
 	if (gf_buffer_append(&to->header, from->header.data, from->header.size, err) ||

@@ -15,6 +15,7 @@ struct gf_schema {
 	uint32_t width; /* columns in the first row; 0 if the input has no row */
 	bool has_names;
 	struct gf_buffer header;   /* as it was read, without its line end */
+	uint32_t supplied;         /* how many bytes before that name the column of --row-names */
 	enum gf_line_end line_end; /* of the first row */
 	struct gf_buffer names;
 	struct gf_spans name_spans;
@@ -59,6 +60,9 @@ GF_MUST_USE int gf_append_unquoted(
 
 /* Takes the names and the width from a header in the schema's dialect. Stops one past GF_MAX_COLUMNS. */
 GF_MUST_USE int gf_schema_set_header(
+    struct gf_schema *, const uint8_t *row, uint32_t size, struct gf_error *err);
+/* The same for a header that lacks the first column, which is named row. */
+GF_MUST_USE int gf_schema_set_short_header(
     struct gf_schema *, const uint8_t *row, uint32_t size, struct gf_error *err);
 /* Parses a LAYOUT such as id:u32,x4,f32be. A mistake is bad usage. */
 GF_MUST_USE int gf_schema_set_layout(struct gf_schema *, const char *layout, struct gf_error *err);
