@@ -120,3 +120,13 @@ refuses() {
 	[[ $output == *--encoding=CP1252* ]]
 	[ "$(gtopk --tsv -c -k 1:fold --encoding=CP1252 rows)" = $'2\tÉ' ]
 }
+
+@test "a key that misses only by its .0 draws a warning, whose advice works" {
+	printf 'id,c,w\n101,a,X\n' >table
+	printf 'id,c\n7.0,a\n"101.0",a\n' >rows
+	ghash-build -k id,c -o t.ght table
+	[[ $(ghash-query t.ght rows 2>&1) == *"rows:3: the key '101.0' misses only because it ends in .0"*:num* ]]
+	[ "$(head -n 2 rows | ghash-query t.ght 2>&1)" = id,c,w ]
+	ghash-build -k id:num,c -o t.ght table
+	[ "$(ghash-query t.ght rows 2>&1)" = $'id,c,w\n"101.0",a,X' ]
+}

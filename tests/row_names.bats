@@ -29,5 +29,5 @@ r_file() {
 	[[ $output == *'add --row-names'* && $output != *--ragged* ]]
 	run -1 gtopk --row-names -k 2 <<<$'a\tb\n1\t2'
 	[[ $output == *'-H in place of --row-names'* ]]
-	run -2 gpartition --matrix=2x2 --row-names -o d f
+	run -2 gpartition --matrix=ROW_WISE --row-names -o d f
 }

@@ -1,4 +1,5 @@
-/* Points out keys that miss only because of spaces around them, since nothing else would show it. */
+/* Points out keys that miss only because of spaces around them or a final .0, since nothing else would show it.
+ */
 
 #include "row/key.h"
 #include "tools/query/querier.h"
@@ -22,16 +23,57 @@ static struct gf_span padded_field(
 	return fields[plan->key_count - 1];
 }
 
-static void warn(struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_text key)
+#define BY_SPACES "of spaces around it; build the table with :trim, as in -k COLUMN:trim"
+#define BY_POINT_ZERO "it ends in .0; build the table with :num, as in -k COLUMN:num"
+
+static void warn(
+    struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_text key, const char *cause)
 {
 	struct gf_error warning = {0};
 
-	gf_fail(&warning,
-	    "the key %s misses only because of spaces around it; build the table with :trim, as in -k COLUMN:trim",
-	    gf_excerpt(key.bytes, key.size).text);
+	gf_fail(&warning, "the key %s misses only because %s", gf_excerpt(key.bytes, key.size).text, cause);
 	querier->rows_checked_for_spaces = ROWS_CHECKED;
 	if (gf_locate_row(step, row, &warning) == 0)
 		querier->run.job->warn(warning.message);
+}
+
+/* As a whole number does once pandas or a spreadsheet has made a float of it. */
+static bool ends_in_point_zero(const uint8_t *text, size_t size)
+{
+	return size > 2 && gf_is_digit(text[size - 3]) && memcmp(text + size - 2, ".0", 2) == 0;
+}
+
+/* Returns 1 with a field that has one if the row's key is in the table without its .0s, 0 if not, or -1. */
+static int matches_as_whole(struct gf_querier *querier, const uint8_t *data, const struct gf_span *fields,
+    struct gf_span *field, struct gf_error *err)
+{
+	const struct gf_plan *plan = &querier->run.plan;
+	struct gf_span cut[GF_MAX_KEY_COLUMNS];
+	struct gf_buffer key = {0};
+	size_t bound = 0;
+	uint64_t entry = 0;
+	uint32_t size;
+
+	field->size = 0;
+	for (uint32_t i = 0; i < plan->key_count; i++) {
+		struct gf_span inner = cut[i] = fields[i];
+
+		bound += gf_key_bound(gf_grown_size(&plan->columns[i], inner.size));
+		if (plan->columns[i].type == GF_STR && gf_key_in_field(plan, &plan->columns[i], data, &inner) &&
+		    ends_in_point_zero(data + inner.start, inner.size)) {
+			*field = inner;
+			cut[i] = (struct gf_span){inner.start, inner.size - 2};
+		}
+	}
+	if (field->size == 0)
+		return 0;
+	bool failed = gf_buffer_reserve(&key, bound, err) ||
+	    (gf_encode_key(plan, data, cut, key.data, &size) == GF_GOOD &&
+	        gf_entry_of_key(&querier->table, (struct gf_text){key.data, size},
+	            gf_hash(querier->table.index.hasher, key.data, size), &entry, err));
+
+	gf_buffer_free(&key);
+	return failed ? -1 : entry != 0;
 }
 
 /* Looks the first rows up again with their keys trimmed. That makes no row bad, so the rows are the same. */
@@ -50,11 +92,16 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 	int failed = worker ? gf_process(worker, &chunk, NULL, &again, err) : -1;
 
 	for (uint32_t i = 0; !failed && i < count; i++) {
-		if (again.values[i] && !step->batch.values[i]) {
-			struct gf_span field = padded_field(&querier->run.plan, step->chunk->data,
-			    again.fields + (size_t)i * trimming->key_count);
+		if (step->batch.values[i])
+			continue;
+		const struct gf_span *fields = again.fields + (size_t)i * trimming->key_count;
+		struct gf_span field = padded_field(&querier->run.plan, chunk.data, fields);
+		int found = again.values[i] ? 1 : matches_as_whole(querier, chunk.data, fields, &field, err);
 
-			warn(querier, step, i, (struct gf_text){step->chunk->data + field.start, field.size});
+		failed = -(found < 0);
+		if (found > 0) {
+			warn(querier, step, i, (struct gf_text){chunk.data + field.start, field.size},
+			    again.values[i] ? BY_SPACES : BY_POINT_ZERO);
 			break;
 		}
 	}
@@ -62,12 +109,13 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 	return failed;
 }
 
-/* Returns 1 if a key of text is in the table only without the spaces around it, 0 if not, or -1. */
+/* Returns 1 if a key of text is in the table only without its .0 or the spaces around it, 0 if not, or -1. */
 static int misses_by_spaces(struct gf_table *table, struct gf_text key, struct gf_error *err)
 {
 	struct gf_text bare = key;
 	uint64_t as_written = 0, trimmed = 0;
 
+	bare.size -= ends_in_point_zero(key.bytes, key.size) && !gf_is_blank(*key.bytes) ? 2 : 0;
 	while (bare.size && gf_is_blank(bare.bytes[bare.size - 1]))
 		bare.size--;
 	while (bare.size && gf_is_blank(*bare.bytes))
@@ -93,7 +141,10 @@ static int look_at_each(struct gf_querier *querier, struct gf_step *step, uint32
 			struct gf_text key = {gf_key_bytes(step->chunk, &step->batch, keys[i]), keys[i].size};
 
 			if ((found = misses_by_spaces(&querier->table, key, err)) > 0)
-				warn(querier, step, row, key);
+				warn(querier, step, row, key,
+				    gf_is_blank(*key.bytes) || gf_is_blank(key.bytes[key.size - 1])
+				        ? BY_SPACES
+				        : BY_POINT_ZERO);
 		}
 	}
 	return found < 0 ? -1 : 0;
