@@ -19,6 +19,9 @@ enum {
 	RAGGED,
 	KEEP_BLANK,
 	ROW_NAMES,
+	COMMENT,
+	KEEP_COMMENTS,
+	TRAILING_DELIMITER,
 	BAD_ROWS,
 	REJECTS,
 	NULL_TEXT,
@@ -62,6 +65,9 @@ static const struct option common[] = {
     {"ragged", no_argument, NULL, RAGGED},
     {"keep-blank", no_argument, NULL, KEEP_BLANK},
     {"row-names", no_argument, NULL, ROW_NAMES},
+    {"comment", required_argument, NULL, COMMENT},
+    {"keep-comments", no_argument, NULL, KEEP_COMMENTS},
+    {"trailing-delimiter", no_argument, NULL, TRAILING_DELIMITER},
     {"bad-rows", required_argument, NULL, BAD_ROWS},
     {"rejects", required_argument, NULL, REJECTS},
     {"null", required_argument, NULL, NULL_TEXT},
@@ -97,11 +103,10 @@ static const char input_help[] =
     "  -w, --whitespace        split fields at runs of blanks, as awk does\n"
     "  -z, --zero-terminated   rows end in NUL\n"
     "  -b, --binary=LAYOUT     fixed-width records, such as id:u32,x4,score:f64\n"
-    "      --skip=N            drop N lines at the top of each input\n"
-    "      --encoding=NAME     convert the input to UTF-8\n"
-    "      --ragged            rows may differ in their number of fields\n"
-    "      --keep-blank        a line of bare delimiters is a row\n"
-    "      --row-names         the header lacks the first column, as R writes it\n"
+    "      --skip=N, --encoding=NAME  drop the top N lines of each input; convert it to UTF-8\n"
+    "      --comment=TEXT, --keep-comments  lines that start so are no rows; copy the top ones\n"
+    "      --ragged, --keep-blank  rows may differ in width; bare delimiters are a row\n"
+    "      --row-names, --trailing-delimiter  the header lacks column 1; rows end in a delimiter\n"
     "      --bad-rows=error|skip, --rejects=FILE  stop, skip, or skip and save them\n"
     "      --null=TEXT         one more spelling of null\n"
     "      --decimal-comma, --thousands=C  how the data writes numbers\n"
@@ -230,6 +235,13 @@ static bool take_text_option(struct gf_job *job, int code, const char *value)
 	case RAGGED: input->ragged = true; break;
 	case KEEP_BLANK: input->keep_blank = true; break;
 	case ROW_NAMES: input->header = input->row_names = true; break;
+	case COMMENT:
+		refuse_if(!*value || strpbrk(value, "\r\n"), "--comment",
+		    "needs the text that starts a comment, such as '#'");
+		input->comment = value;
+		break;
+	case KEEP_COMMENTS: input->keep_comments = true; break;
+	case TRAILING_DELIMITER: input->trailing_delimiter = true; break;
 	case DECIMAL_COMMA: job->spelling.decimal_comma = true; break;
 	case THOUSANDS: job->spelling.thousands = parse_byte("--thousands", value); break;
 	default: return false;
@@ -321,6 +333,7 @@ static void check_together(struct gf_job *job)
 		usage_error("--%s does not apply to --binary records", given.text_only);
 	refuse_if(
 	    job->guards.max_bad && given.stop_at_bad_rows, "--max-bad", "does not go with --bad-rows=error");
+	refuse_if(input->keep_comments && !input->comment, "--keep-comments", "needs --comment");
 	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
 	    "does not go with --whitespace");
 	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",

@@ -133,6 +133,9 @@ static const char *advise_on_place(
 
 	if (memchr(text.bytes, 0, text.size))
 		return "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
+	if (index == 0 && text.size && *text.bytes == '#' &&
+	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
+		return "add --comment='#' if this line is a comment";
 	if (starts_input && !schema->has_names)
 		return "add -H if this row is a header";
 	if (schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
@@ -234,6 +237,26 @@ static void blame_row_names(
 		    width, schema->width);
 }
 
+/* Sets err if a row has the wrong width for being a comment, or for one delimiter at its end or the header's.
+ */
+static void blame_extras(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+	const struct gf_buffer *header = &schema->header;
+	uint8_t delimiter = schema->dialect.delimiter;
+
+	if (size && *row == '#')
+		gf_fail(err,
+		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s");
+	if ((width == schema->width + 1 && size && row[size - 1] == delimiter) ||
+	    (width + 1 == schema->width && header->size && header->data[header->size - 1] == delimiter))
+		gf_fail(err,
+		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s", schema->width);
+}
+
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
     struct gf_span row, bool starts_input, struct gf_error *err)
 {
@@ -243,6 +266,8 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	const struct bad_row bad = {task, schema, data, starts_input};
 	const struct gf_test *test = NULL;
 
+	if (verdict == GF_BAD_WIDTH)
+		blame_extras(schema, data + row.start, row.size, err);
 	if (verdict == GF_BAD_WIDTH && starts_input && gf_has_header_row(schema) && !plan->ragged)
 		blame_row_names(schema, data + row.start, row.size, err);
 	if (verdict != GF_GOOD)

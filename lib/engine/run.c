@@ -116,10 +116,14 @@ int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_col
 {
 	struct gf_header header = {.line = gf_run_line(run)};
 
-	if (!gf_prints_header(schema, run->to))
+	const struct gf_buffer *comments = &run->reader.schema.comments;
+	bool has_names = gf_prints_header(schema, run->to);
+
+	if (!has_names && comments->size == 0)
 		return 0;
-	bool failed = name_columns(context, &header, err) ||
-	    gf_line_finish(&header.line, schema->line_end, err) ||
+	bool failed = gf_buffer_append(&header.line.out, comments->data, comments->size, err) ||
+	    (has_names &&
+	        (name_columns(context, &header, err) || gf_line_finish(&header.line, schema->line_end, err))) ||
 	    gf_output_put(&run->output, &header.line.out, err);
 
 	gf_header_free(&header);

@@ -5,6 +5,7 @@
 
 #include "file/decode.h"
 #include "format/text.h"
+#include "format/tidy.h"
 
 enum { LINE_END_WINDOW = 64 << 10, LINES_SEARCHED = 20 };
 
@@ -15,6 +16,7 @@ struct heading {
 	const struct gf_input *input;
 	struct gf_head *head;
 	struct gf_error *err;
+	struct gf_buffer *comments; /* where to keep them, or NULL */
 };
 
 /* A row that has been looked at and not consumed. Its bytes move when more of the stream is looked at. */
@@ -150,7 +152,39 @@ static int peek_row(const struct heading *from, struct gf_text delimiters, bool 
 	return state == GF_IN_QUOTES ? fail_here(from, GF_OPEN_QUOTE) : row->size_with_end > 0;
 }
 
-/* Passes blank lines, and looks at the next row. `undecided` takes any delimiter that a header can have. */
+static int pass_comments(const struct heading *from)
+{
+	const char *start = from->input->comment;
+
+	while (start && gf_stream_starts_with(from->stream, start, strlen(start), from->err) > 0) {
+		size_t size = 0;
+		int found = look_for(from, from->head->terminator, &size, from->input->max_record + 2);
+		struct gf_text end = gf_line_end_text(from->head->line_end);
+
+		if (found >= 0 && size > from->input->max_record + 1)
+			return fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+		if (found < 0 ||
+		    (from->comments &&
+		        (gf_buffer_append(
+		             from->comments, gf_stream_ahead(from->stream), size + (size_t)found, from->err) ||
+		            gf_buffer_append(from->comments, end.bytes, found ? 0 : end.size, from->err))))
+			return -1;
+		consume(from, size + (size_t)found, 1);
+		from->head->blank_lines++;
+	}
+	return from->err->status ? -1 : 0;
+}
+
+/* The size of a row that is ahead, less a delimiter that --trailing-delimiter takes off. */
+static size_t size_that_counts(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
+{
+	return size -
+	    (from->input->trailing_delimiter && dialect.format == GF_DELIMITED && size &&
+	        gf_stream_ahead(from->stream)[start + size - 1] == dialect.delimiter);
+}
+
+/* Passes comments and blank lines, and looks at the next row. `undecided` takes any delimiter that a header can
+ * have. */
 static int peek_first_row(
     const struct heading *from, struct gf_dialect dialect, bool undecided, struct peeked *row)
 {
@@ -160,7 +194,8 @@ static int peek_first_row(
 
 	if (undecided)
 		delimiters = (struct gf_text){(const uint8_t *)header_delimiters, sizeof header_delimiters - 1};
-	while ((found = peek_row(from, delimiters, dialect.quotes, row)) > 0 && dialect.format != GF_LINES) {
+	while ((found = pass_comments(from) ? -1 : peek_row(from, delimiters, dialect.quotes, row)) > 0 &&
+	    dialect.format != GF_LINES) {
 		bool blank = false;
 
 		for (size_t i = 0; i < delimiters.size; i++) {
@@ -205,8 +240,9 @@ static struct gf_dialect presumed_dialect(const struct heading *from)
 
 static int set_header(const struct heading *from, struct gf_schema *schema, size_t start, size_t size)
 {
-	return (from->input->row_names ? gf_schema_set_short_header : gf_schema_set_header)(
-	    schema, gf_stream_ahead(from->stream) + start, (uint32_t)size, from->err);
+	return (from->input->row_names ? gf_schema_set_short_header : gf_schema_set_header)(schema,
+	    gf_stream_ahead(from->stream) + start,
+	    (uint32_t)size_that_counts(from, schema->dialect, start, size), from->err);
 }
 
 /* Counts the columns given by name that the row lacks when it is read in this dialect, or returns -1. */
@@ -244,14 +280,24 @@ static int fewest_missing(const struct heading *from, size_t start, size_t size)
 	return fewest;
 }
 
+/* Whether a line starts with 0, 1 or 2 of #. */
+static size_t count_marks(const struct heading *from, size_t start, size_t size)
+{
+	const uint8_t *line = gf_stream_ahead(from->stream) + start;
+
+	return size == 0 || line[0] != '#' ? 0 : size > 1 && line[1] == '#' ? 2 : 1;
+}
+
 /* Fails if a line below has more of the named columns, so that this one is a title. Returns 0 if none has. */
 static int blame_title(const struct heading *from, const struct peeked *title)
 {
 	size_t start = title->size_with_end;
 	uint64_t line = from->head->line + title->lines, best_line = 0;
 	int fewest = fewest_missing(from, 0, title->size);
+	/* How many # all lines so far start with, and so the comment that hides them but not the best line. */
+	size_t marks = count_marks(from, 0, title->size), comment = 0;
 
-	for (int tried = 0, more = 1; more && fewest > 0 && tried < LINES_SEARCHED; tried++, line++) {
+	for (int tried = 0, more = 1; more && fewest > 0 && tried < LINES_SEARCHED; tried += !marks, line++) {
 		size_t end = start;
 
 		if ((more = look_for(
@@ -260,12 +306,19 @@ static int blame_title(const struct heading *from, const struct peeked *title)
 		size_t size = end - start - (end > start && gf_stream_ahead(from->stream)[end - 1] == '\r');
 		int missing = fewest_missing(from, start, size);
 
+		size_t own = count_marks(from, start, size);
+
 		if (missing < fewest)
-			fewest = missing, best_line = line;
+			fewest = missing, best_line = line, comment = own < marks ? own + 1 : 0;
+		marks = gf_min(marks, own);
 		start = end + 1;
 	}
 	if (fewest < 0 || !best_line)
 		return fewest < 0 ? -1 : 0;
+	if (comment && !from->input->comment)
+		return fail_here(from,
+		    "this row lacks the named columns, but line %" PRIu64 " has %s; add --comment='%.*s'",
+		    best_line, fewest ? "some of them" : "them", (int)comment, "##");
 	return fail_here(from,
 	    "this row lacks the named columns, but line %" PRIu64 " has %s; add --skip=%" PRIu64, best_line,
 	    fewest ? "some of them" : "them", best_line - 1);
@@ -384,6 +437,10 @@ static int check_presumption(const struct heading *from, const struct peeked *ro
 
 	if (from->input->format != GF_LINES || dialect.format != GF_DELIMITED)
 		return 0;
+	if (dialect.delimiter == '\t' && gf_input_gives_columns(from->input) && !has['\t'] && has[' '] &&
+	    !from->input->comment && *gf_stream_ahead(from->stream) == '#')
+		return fail_here(from,
+		    "the first row starts with # and has no tab; add --comment='#' if it is a comment, or --tsv if it is one field");
 	if (dialect.delimiter == ',' && (has['\t'] || has[';']))
 		return fail_here(from,
 		    "the file is named .csv, but its first row has a %s; say which it is with --csv or %s",
@@ -403,7 +460,8 @@ static int decide_by_data(const struct heading *from, struct gf_schema *schema)
 
 	if (found <= 0)
 		return found;
-	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), row.size);
+	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream),
+	    (uint32_t)size_that_counts(from, schema->dialect, 0, row.size));
 	schema->line_end = row.line_end;
 	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);
 }
@@ -459,14 +517,15 @@ static int look_for_nul(const struct heading *from)
 	return 0;
 }
 
-int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
+static int read_head(const struct gf_opening *opening, struct gf_error *err)
 {
 	const struct gf_input *input = opening->input;
 	struct gf_schema *schema = opening->schema;
 
 	if (input->encoding && gf_transcode(opening->stream, input->encoding, err))
 		return -1;
-	const struct heading from = {*opening->stream, input, opening->head, err};
+	const struct heading from = {*opening->stream, input, opening->head, err,
+	    input->keep_comments && !schema->width ? &schema->comments : NULL};
 	if (drop_byte_order_mark(&from) || find_line_end(&from) || skip_lines(&from))
 		return -1;
 	if (schema->width)
@@ -476,4 +535,9 @@ int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
 	int headed = has_header(&from, schema->dialect);
 
 	return headed < 0 ? -1 : headed ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
+}
+
+int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)
+{
+	return read_head(opening, err) ? -1 : gf_tidy_text(opening, err);
 }

@@ -29,8 +29,8 @@ struct gf_input {
 	enum gf_format_id format; /* GF_LINES unless an option has decided */
 	uint8_t delimiter;
 	enum gf_quoting quoting;
-	const char *layout, *encoding;
-	bool header, zero_terminated, ragged, keep_blank, row_names;
+	const char *layout, *encoding, *comment;
+	bool header, zero_terminated, ragged, keep_blank, row_names, trailing_delimiter, keep_comments;
 	uint64_t skip, max_record;
 
 	/* The rest is for the command to set. */
@@ -61,6 +61,12 @@ static inline bool gf_input_is_words(const struct gf_input *input)
 static inline void gf_input_set_words(struct gf_input *input)
 {
 	input->format = GF_WORDS;
+}
+
+/* Whether the back ends get other text than the input has (format/tidy.h). */
+static inline bool gf_input_is_tidied(const struct gf_input *input)
+{
+	return input->comment || input->trailing_delimiter;
 }
 
 enum gf_blank_rule gf_blank_rule_for(const struct gf_input *, const struct gf_schema *);

@@ -165,6 +165,7 @@ int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf
 void gf_schema_free(struct gf_schema *schema)
 {
 	gf_buffer_free(&schema->header);
+	gf_buffer_free(&schema->comments);
 	gf_buffer_free(&schema->names);
 	gf_array_free(&schema->name_spans);
 	gf_array_free(&schema->layout);

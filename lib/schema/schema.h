@@ -17,6 +17,7 @@ struct gf_schema {
 	struct gf_buffer header;   /* as it was read, without its line end */
 	uint32_t supplied;         /* how many bytes before that name the column of --row-names */
 	enum gf_line_end line_end; /* of the first row */
+	struct gf_buffer comments; /* above it, with their line ends, under --keep-comments; not copied */
 	struct gf_buffer names;
 	struct gf_spans name_spans;
 	/* Binary records only. */

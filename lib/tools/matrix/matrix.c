@@ -26,6 +26,8 @@ static int check_options(
 	    {options->cells, ONLY(CELLS), "--cells"},
 	    {input->layout, ONLY(RAW), "-b"},
 	    {options->shape, ONLY(CELLS) | ONLY(RAW), "--shape"},
+	    {input->comment, 0, "--comment"},
+	    {input->trailing_delimiter, 0, "--trailing-delimiter"},
 	    {input->row_names, 0, "--row-names"},
 	    {input->header, ONLY(DENSE) | ONLY(CELLS), "-H"},
 	    {gf_input_sets_dialect(input) && !gf_input_is_words(input), ONLY(DENSE) | ONLY(CELLS),

@@ -174,14 +174,16 @@ static int adopt_header(struct gf_partitioner *job, const struct gf_schema *old,
 	struct gf_buffer *header = &job->header.line.out;
 	struct gf_text end = gf_line_end_text(old->line_end);
 	struct gf_schema own = {.dialect = old->dialect};
-	size_t size = header->size - gf_line_end_text(job->run.reader.schema.line_end).size;
-	int failed = gf_schema_set_header(&own, header->data, (uint32_t)size, err);
+	size_t top = job->run.reader.schema.comments.size;
+	size_t size = header->size - top - gf_line_end_text(job->run.reader.schema.line_end).size;
+	int failed = gf_schema_set_header(&own, header->data + top, (uint32_t)size, err);
 
 	if (!failed && !gf_same_columns(old, &own))
 		failed = gf_fail(err, "its header is %s, and this run's is %s",
-		    gf_excerpt(old->header.data, old->header.size).text, gf_excerpt(header->data, size).text);
+		    gf_excerpt(old->header.data, old->header.size).text,
+		    gf_excerpt(header->data + top, size).text);
 	gf_schema_free(&own);
-	header->size = 0;
+	header->size = top;
 	return failed || gf_buffer_append(header, old->header.data, old->header.size, err)
 	    ? -1
 	    : gf_buffer_append(header, end.bytes, end.size, err);
@@ -250,6 +252,7 @@ static struct gf_input input_for_part(const struct gf_run *run, const char *cons
 	    .layout = is_text ? NULL : "",
 	    .header = gf_prints_header(&run->reader.schema, run->to),
 	    .zero_terminated = run->to.zero_terminated,
+	    .comment = run->reader.input.comment,
 	    .keep_blank = true,
 	    .max_record = GF_LARGEST_RECORD,
 	    .continues = is_text ? NULL : &run->reader.schema};

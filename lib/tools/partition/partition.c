@@ -97,13 +97,14 @@ static int name_part_columns(void *context, struct gf_header *header, struct gf_
 {
 	const struct gf_partitioner *job = context;
 	const struct gf_schema *schema = &job->run.reader.schema;
+	size_t start = header->line.out.size;
 
 	if (!gf_drops_keys(job->options))
 		return gf_header_columns(header, schema, err);
 	for (uint32_t index = 0; index < schema->width; index++)
 		if (!gf_is_key_column(&job->run.plan, index) && gf_header_keep(header, schema, index, err))
 			return -1;
-	return gf_line_keep_visible(&header->line, 0, err);
+	return gf_line_keep_visible(&header->line, start, err);
 }
 
 static int name_columns(void *context, struct gf_header *header, struct gf_error *err)
@@ -137,10 +138,11 @@ static int make_headers(struct gf_partitioner *job, struct gf_error *err)
 		    "%s: every column is a key, so --hive would leave the rows empty; add --keep-keys",
 		    run->reader.where);
 	job->header.line = gf_run_line(run);
-	if (!gf_prints_header(schema, run->to))
-		return 0;
-	if (name_part_columns(job, &job->header, err) ||
-	    gf_line_finish(&job->header.line, schema->line_end, err))
+	if (gf_buffer_append(&job->header.line.out, schema->comments.data, schema->comments.size, err))
+		return -1;
+	if (gf_prints_header(schema, run->to) &&
+	    (name_part_columns(job, &job->header, err) ||
+	        gf_line_finish(&job->header.line, schema->line_end, err)))
 		return -1;
 	return gf_writes_files(job->options) ? 0 : gf_run_put_header(run, schema, name_columns, job, err);
 }
