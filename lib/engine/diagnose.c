@@ -30,12 +30,20 @@ static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, 
 	return mark != thousands && gf_parse_text(&notation, &column, field->at, field->end, &value);
 }
 
+/* Its dots are neither decimal marks nor groups of digits. */
+static bool is_dotted_name(const struct suspect *field)
+{
+	return parses_as(field, GF_IP, '.', 0) || gf_looks_like_version(field->at, field->end);
+}
+
 static bool advise_on_marks(const struct suspect *field, struct advice *advice)
 {
 	unsigned type = field->column.type;
 	uint8_t mark = field->mark, other = mark == '.' ? ',' : '.';
 	const char *swap = mark == '.' ? "add --decimal-comma" : "drop --decimal-comma";
 
+	if (is_dotted_name(field))
+		return false;
 	if (parses_as(field, type, other, field->thousands)) {
 		bool either = parses_as(field, type, mark, other);
 
@@ -87,6 +95,10 @@ static const char *advise_on_type(const struct suspect *field)
 		return time;
 	if (field->must_be_time)
 		return advise_on_epoch(field);
+	if (!field->is_addend && parses_as(field, GF_IP, '.', 0))
+		return ":ip";
+	if (is_dotted_name(field))
+		return !field->is_addend && field->column.type == GF_NUM ? ":version" : NULL;
 	if (parses_as(field, GF_NUM, field->mark, field->thousands))
 		return ":num";
 	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
@@ -107,6 +119,7 @@ static const char *expected(unsigned type)
 	    [GF_MDY] = "a date with the month first",
 	    [GF_EPOCH] = "a count of seconds since 1970, up to the year 9999",
 	    [GF_EPOCH_MS] = "a count of milliseconds since 1970, up to the year 9999",
+	    [GF_IP] = "an IP address",
 	    [GF_I32] = "a whole number that fits 32 bits",
 	    [GF_I64] = "a whole number that fits 64 bits"};
 
@@ -120,6 +133,9 @@ static const char *advise_on_place(
 
 	if (memchr(text.bytes, 0, text.size))
 		return "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
+	if (index == 0 && text.size && *text.bytes == '#' &&
+	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
+		return "add --comment='#' if this line is a comment";
 	if (starts_input && !schema->has_names)
 		return "add -H if this row is a header";
 	if (schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
@@ -189,7 +205,12 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	uint64_t word;
 
 	without_period.period = GF_NO_PERIOD;
-	if (!gf_parse_field(plan, &without_period, row->data, span, &value))
+	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
+		gf_fail(err,
+		    "%s in column %u is not UTF-8 text of Unicode 15; add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
+		    shown.text, column->index + 1, field.role,
+		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
+	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
 		diagnose_value(&field, row->schema, row->starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err, "%s in column %u has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
@@ -198,6 +219,42 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		gf_fail(err,
 		    "%s in column %u cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
 		    shown.text, column->index + 1, GF_MOST_DIGITS);
+}
+
+/* Sets err if the row under a header is one field off. --ragged would then put values under the wrong names. */
+static void blame_row_names(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+
+	if (schema->supplied && width + 1 == schema->width)
+		gf_fail(
+		    err, "the header already names every field of this row; use -H in place of --row-names");
+	if (!schema->supplied && width == schema->width + 1 && row[size - 1] != schema->dialect.delimiter &&
+	    (schema->dialect.quotes || !memchr(row, '"', size)))
+		gf_fail(err,
+		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
+		    width, schema->width);
+}
+
+/* Sets err if a row has the wrong width for being a comment, or for one delimiter at its end or the header's.
+ */
+static void blame_extras(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+	const struct gf_buffer *header = &schema->header;
+	uint8_t delimiter = schema->dialect.delimiter;
+
+	if (size && *row == '#')
+		gf_fail(err,
+		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s");
+	if ((width == schema->width + 1 && size && row[size - 1] == delimiter) ||
+	    (width + 1 == schema->width && header->size && header->data[header->size - 1] == delimiter))
+		gf_fail(err,
+		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s", schema->width);
 }
 
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
@@ -209,6 +266,10 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	const struct bad_row bad = {task, schema, data, starts_input};
 	const struct gf_test *test = NULL;
 
+	if (verdict == GF_BAD_WIDTH)
+		blame_extras(schema, data + row.start, row.size, err);
+	if (verdict == GF_BAD_WIDTH && starts_input && gf_has_header_row(schema) && !plan->ragged)
+		blame_row_names(schema, data + row.start, row.size, err);
 	if (verdict != GF_GOOD)
 		gf_format_of(plan->dialect)
 		    ->explain(plan, (struct gf_text){data + row.start, row.size}, verdict, err);

@@ -1,8 +1,10 @@
 /* Turns a field of any type, text or binary, into a value. */
 #pragma once
 
+#include "row/address.h"
+#include "row/fold.h"
 #include "row/money.h"
-#include "row/time.h"
+#include "row/written_time.h"
 
 #ifndef __CUDA_ARCH__
 #include <stdio.h>
@@ -155,7 +157,13 @@ GF_HD bool gf_parse_number(const struct gf_notation *notation, const struct gf_c
 
 GF_HD bool gf_is_text_type(unsigned type)
 {
-	return type == GF_STR || type == GF_BYTES;
+	return type == GF_STR || type == GF_BYTES || type == GF_VERSION_TEXT || type == GF_FOLD;
+}
+
+/* The most bytes of text that a field's key is made from, which gf_key_bound and gf_order_bound take. */
+GF_HD size_t gf_grown_size(const struct gf_column *column, uint32_t field_size)
+{
+	return (size_t)field_size * (column->type == GF_FOLD ? 3 : column->type == GF_VERSION_TEXT ? 2 : 1);
 }
 
 GF_HD bool gf_is_layout_type(unsigned type)
@@ -171,7 +179,8 @@ GF_HD bool gf_parse_any_time(const struct gf_notation *notation, const struct gf
     const uint8_t *at, const uint8_t *end, struct gf_value *value)
 {
 	if (column->type < GF_EPOCH) {
-		if (!gf_parse_time(at, end, column->type, notation->decimal_mark, value))
+		if (!gf_parse_time(at, end, column->type, notation->decimal_mark, value) &&
+		    (at == end || !gf_parse_written_time(at, end, column->type, value)))
 			return false;
 	} else if (gf_parse_decimal(at, end, notation->decimal_mark, notation->thousands, value) != end ||
 	    !gf_epoch_to_time(value, column->type == GF_EPOCH ? 0 : 3)) {
@@ -195,12 +204,13 @@ GF_HD bool gf_parse_text(const struct gf_notation *notation, const struct gf_col
 	value->icase = column->icase || !is_text;
 	value->kind = gf_is_null_text(notation, value) ? GF_IS_NULL : GF_IS_TEXT;
 	if (is_text || value->kind == GF_IS_NULL)
-		return true;
+		return column->type != GF_FOLD || value->kind == GF_IS_NULL || gf_parse_folded(notation, value);
 	if (gf_is_time_type(column->type) ? gf_parse_any_time(notation, column, at, end, value)
+	        : column->type == GF_IP   ? gf_parse_address(at, end, value)
 	                                  : gf_parse_number(notation, column, at, end, value))
 		return true;
 	value->kind = GF_IS_NULL;
-	return gf_is_null_word(at, end);
+	return gf_is_null_word(at, end) || (gf_is_time_type(column->type) && gf_is_word(at, end, "nat"));
 }
 
 GF_HD bool gf_field_is_quoted(
