@@ -47,7 +47,7 @@ gpu-tools: $(PROGRAMS) $(addprefix $(BUILD)/gpu/,parity rates generate torch_rat
 # The same with the scripts, in a folder that needs only libc and libz, and runs from wherever it is copied.
 .PHONY: gpu-kit
 gpu-kit:
-	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC=
+	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= UTF8PROC=
 	rm -rf $(BUILD)/gpu-kit
 	mkdir -p $(BUILD)/gpu-kit
 	cp -R $(BUILD)/bare/bin $(BUILD)/bare/gpu scripts/gpu-check scripts/gpu-bench $(BUILD)/gpu-kit

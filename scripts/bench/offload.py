@@ -28,7 +28,7 @@ class Job:
 
 JOBS = [
     Job("top", "gtopk -n 100 -k 4 fact.tsv", 0.2, 0.02),
-    Job("groups", "gtopk -n 3 -k 4 -g 3 fact.tsv", 0.2, 0.02),
+    Job("groups", "gtopk -n 3 -k 4 -g 3 fact.tsv", 0.2),
     Job("probe", PROBE.timed, 0.2, setup=PROBE.setup),
     Job("count", "gtopk --count -n 20 -k 2 fact.tsv", 0.2, 0.02),
     Job("sum", "gtopk --sum 4 -n 20 -k 2 fact.tsv", 0.2, 0.02),
