@@ -1,0 +1,28 @@
+# Descriptors, mounts, attributes, locks and signals, as the system's own documents describe them.
+# shellcheck disable=SC2154,SC2016 # start_fed sets $feed; commands for other shells are quoted
+load helper
+load faults/helper
+
+@test "an output that names a descriptor is written through it" {
+	ln -s /dev/fd fds
+	for path in /dev/stdout /dev/fd/1 /proc/self/fd/1 /proc/thread-self/fd/1 /dev//fd/1 fds/1; do
+		{ echo before && gtopk -o $path <<<1 && echo after; } >o
+		[[ $(<o) == $'before\n1\nafter' ]]
+	done
+	{ echo note >&2 && gtopk --rejects=/dev/stderr <<<x; } 2>e
+	[[ $(<e) == $'note\nx\ngtopk: skipped 1 bad row'* ]]
+}
+
+@test "a descriptor that was not given for writing is refused" {
+	echo old >o
+	run -1 sh -c 'echo 1 | gtopk -o /dev/fd/7 7<o'
+	[[ $output == *'/dev/fd/7: cannot write: Bad file descriptor' ]]
+	run -1 sh -c 'echo x | gtopk -o o --rejects=/dev/fd/3 3>&-'
+	[[ $(<o) == old ]]
+}
+
+@test "a file that is reached through /proc is replaced like any other" {
+	echo old >o
+	gtopk -o /proc/self/cwd/o <<<1
+	[[ $(<o) == 1 ]]
+}
