@@ -26,3 +26,14 @@ load faults/helper
 	gtopk -o /proc/self/cwd/o <<<1
 	[[ $(<o) == 1 ]]
 }
+
+@test "a file in sysfs is read, whatever size it states" {
+	file=/sys/devices/system/cpu/possible
+	[[ -r $file ]] || skip 'no sysfs'
+	[[ $(gtopk -k 1:str $file) == "$(<$file)" ]]
+	[[ $(gtopk -k 1:str <$file) == "$(<$file)" ]]
+	cp $file copy
+	[[ $(ghash-query $file copy) == "$(<$file)" ]]
+	gpartition --quantiles=1 -k 1:str -o d $file
+	[[ $(cat d/*) == "$(<$file)" ]]
+}

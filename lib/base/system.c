@@ -66,6 +66,15 @@ int gf_close(int *fd, const char *name, struct gf_error *err)
 	return 0;
 }
 
+bool gf_has_stated_size(int fd, const struct stat *status)
+{
+	char last;
+
+	/* A file with no blocks is either made up or all holes. */
+	return S_ISREG(status->st_mode) && status->st_size > 0 &&
+	    (status->st_blocks > 0 || pread(fd, &last, 1, status->st_size - 1) == 1);
+}
+
 void gf_widen_pipe(int fd)
 {
 	fcntl(fd, F_SETPIPE_SZ, 1 << 20);

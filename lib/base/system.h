@@ -1,7 +1,9 @@
 /* System calls that finish their job or say why not. `name` is what a message calls the file. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -14,6 +16,9 @@ GF_MUST_USE int gf_read_at(
     int fd, void *bytes, size_t size, uint64_t offset, const char *name, struct gf_error *err);
 /* Closes *fd, if it is open, and sets it to -1. */
 GF_MUST_USE int gf_close(int *fd, const char *name, struct gf_error *err);
+
+/* Whether this is a regular file with as many bytes as it states, and some. Those in /proc and /sys are not. */
+bool gf_has_stated_size(int fd, const struct stat *);
 
 /* Lets a pipe hold more, if the descriptor is one and the system agrees. */
 void gf_widen_pipe(int fd);

@@ -90,8 +90,7 @@ static int open_file(struct file *file, struct gf_error *err)
 	}
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return gf_fail_errno(err, "%s: cannot open", file->stream.name);
-	/* Files that the kernel makes up, as in /proc, claim to be empty and may not seek. */
-	file->regular = S_ISREG(status.st_mode) && status.st_size > 0;
+	file->regular = gf_has_stated_size(file->fd, &status);
 	if (file->regular) {
 		off_t start = source->copy || file->owns_fd ? 0 : lseek(file->fd, 0, SEEK_CUR);
 

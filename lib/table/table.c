@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
+#include "base/system.h"
 #include "file/stream.h"
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
@@ -98,9 +99,13 @@ static int load(
 	if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return load_stream(table, source, other, err);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	void *mapping = fd < 0 || fstat(fd, &status)
-	    ? MAP_FAILED
-	    : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	bool is_open = fd >= 0 && fstat(fd, &status) == 0;
+
+	if (is_open && !gf_has_stated_size(fd, &status)) {
+		close(fd);
+		return load_stream(table, source, other, err);
+	}
+	void *mapping = is_open ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
 
 	if (mapping == MAP_FAILED) {
 		gf_fail_errno(err, "%s: cannot open", path);
