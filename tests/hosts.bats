@@ -37,3 +37,33 @@ load faults/helper
 	gpartition --quantiles=1 -k 1:str -o d $file
 	[[ $(cat d/*) == "$(<$file)" ]]
 }
+
+# give PATH ATTRIBUTE: sets it to an ACL, in the kernel's form, that lets user 12345 read.
+give() {
+	python3 -c '
+import os, struct, sys
+entries = [(1, 7, -1), (2, 4, 12345), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+os.setxattr(*sys.argv[1:], struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *e) for e in entries))' "$@" ||
+		skip 'no extended attributes here'
+}
+
+attributes() {
+	python3 -c '
+import os, sys
+print(os.stat(sys.argv[1]).st_mode, sorted((n, os.getxattr(sys.argv[1], n)) for n in os.listxattr(sys.argv[1])))' "$1"
+}
+
+@test "a file or directory that is replaced keeps its ACL and extended attributes, and gains none" {
+	touch o plain
+	gpartition --rows=1 -o d <<<1
+	for path in o d; do
+		give $path user.note
+		give $path system.posix_acl_access
+	done
+	give . system.posix_acl_default
+	before=$(for path in o plain d; do attributes $path; done)
+	gtopk -o o <<<1
+	gtopk -o plain <<<1
+	gpartition --rows=1 --force -o d <<<2
+	[[ $(for path in o plain d; do attributes $path; done) == "$before" ]]
+}

@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/system.h"
+#include "file/attributes.h"
 #include "file/stream.h"
 
 /* Past this many files, one sync of the file system is faster than one for each. */
@@ -232,9 +233,9 @@ int gf_directory_stage(
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
 	if ((exists && check_movable(directory, &old, err)) || create_staged(directory, err))
 		return -1;
-	return exists
-	    ? gf_temporary_inherit(&directory->staged, &old, (old.st_mode & 07777) | S_IRWXU, path, err)
-	    : 0;
+	return exists ? gf_inherit_attributes(directory->staged.fd, directory->target, &old,
+	                    (old.st_mode & 07777) | S_IRWXU, path, err)
+	              : 0;
 }
 
 int gf_directory_stage_scratch(struct gf_directory *directory, struct gf_error *err)

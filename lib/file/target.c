@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "file/attributes.h"
 #include "file/output.h"
 
 enum { MAX_LINKS = 40, MOST_DIGITS = 9 };
@@ -104,7 +105,9 @@ static int open_target(struct gf_output *out, struct gf_error *err)
 		out->fd = open(out->target, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 	} else {
 		if (gf_temporary_create(&out->temporary, out->target, false, out->name, err) ||
-		    (exists && gf_temporary_inherit(&out->temporary, &old, old.st_mode & 0777, out->name, err)))
+		    (exists &&
+		        gf_inherit_attributes(
+		            out->temporary.fd, out->target, &old, old.st_mode & 0777, out->name, err)))
 			return -1;
 		/* Closing this one reports a late write error while the other still holds the lock. */
 		out->fd = fcntl(out->temporary.fd, F_DUPFD_CLOEXEC, 0);

@@ -176,17 +176,6 @@ int gf_temporary_create(
 	return temporary->exists ? 0 : -1;
 }
 
-int gf_temporary_inherit(const struct gf_temporary *temporary, const struct stat *old, mode_t mode,
-    const char *name, struct gf_error *err)
-{
-	/* Only root may give a file away, and some file systems have no modes, so a refusal is no error. */
-	if (fchown(temporary->fd, old->st_uid, old->st_gid))
-		(void)!fchown(temporary->fd, (uid_t)-1, old->st_gid);
-	if (fchmod(temporary->fd, mode) && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
-		return gf_fail_errno(err, "%s: cannot keep its permissions", name);
-	return 0;
-}
-
 int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char *name, struct gf_error *err)
 {
 	while (!lock->exists) {

@@ -24,10 +24,6 @@ struct gf_temporary {
 GF_MUST_USE int gf_temporary_create(
     struct gf_temporary *, const char *target, bool directory, const char *name, struct gf_error *err);
 
-/* Gives it `mode`, and the owner of what it will replace, as far as the system allows. */
-GF_MUST_USE int gf_temporary_inherit(
-    const struct gf_temporary *, const struct stat *old, mode_t mode, const char *name, struct gf_error *err);
-
 /* Waits until no other run holds the lock file beside `target`. Discarding it lets the next one in. */
 GF_MUST_USE int gf_temporary_lock(
     struct gf_temporary *, const char *target, const char *name, struct gf_error *err);

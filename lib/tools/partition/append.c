@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "file/attributes.h"
 #include "tools/partition/partitioner.h"
 
 enum { COPY_SIZE = 256 << 10 };
@@ -174,8 +175,7 @@ static int copy_part(
 	    : gf_directory_open(&job->files.fanout.directory, path, O_WRONLY | O_CREAT);
 	bool failed = to < 0 ? gf_fail_errno(err, "%s: cannot copy", name)
 	                     : copy_bytes(from, to, (uint64_t)status.st_size, name, room, err) ||
-	        gf_temporary_inherit(
-	            &(struct gf_temporary){.fd = to}, &status, status.st_mode & 0777, name, err);
+	        gf_inherit_attributes(to, name, &status, status.st_mode & 0777, name, err);
 
 	if (from >= 0)
 		close(from);
