@@ -67,3 +67,18 @@ print(os.stat(sys.argv[1]).st_mode, sorted((n, os.getxattr(sys.argv[1], n)) for 
 	gpartition --rows=1 --force -o d <<<2
 	[[ $(for path in o plain d; do attributes $path; done) == "$before" ]]
 }
+
+# Runs a script with mounts of its own.
+with_mounts() { unshare -rm bash -euc "$1"; }
+
+@test "an output that is a mount point is refused before the input is read" {
+	echo old | tee real >o
+	mkdir folder d
+	with_mounts 'mount --bind real o' || skip 'cannot mount here'
+	run -1 with_mounts 'mount --bind real o; gtopk -o o <<<bad'
+	[[ $output == 'gtopk: o: this file is a mount point'* ]]
+	run -1 with_mounts 'mount --bind folder d; gpartition --range=1 -o d <<<bad'
+	[[ $output == 'gpartition: d: '*'mount point'* ]]
+	[[ $(<real) == old ]]
+	only real o folder d
+}

@@ -75,6 +75,18 @@ bool gf_has_stated_size(int fd, const struct stat *status)
 	    (status->st_blocks > 0 || pread(fd, &last, 1, status->st_size - 1) == 1);
 }
 
+bool gf_is_mount_point(const char *path)
+{
+#ifdef STATX_ATTR_MOUNT_ROOT
+	struct statx status;
+
+	return statx(AT_FDCWD, path, 0, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+#else
+	(void)path;
+	return false;
+#endif
+}
+
 void gf_widen_pipe(int fd)
 {
 	fcntl(fd, F_SETPIPE_SZ, 1 << 20);

@@ -20,6 +20,9 @@ GF_MUST_USE int gf_close(int *fd, const char *name, struct gf_error *err);
 /* Whether this is a regular file with as many bytes as it states, and some. Those in /proc and /sys are not. */
 bool gf_has_stated_size(int fd, const struct stat *);
 
+/* Sees a bind mount too, from Linux 5.8 on. */
+bool gf_is_mount_point(const char *path);
+
 /* Lets a pipe hold more, if the descriptor is one and the system agrees. */
 void gf_widen_pipe(int fd);
 

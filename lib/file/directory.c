@@ -202,7 +202,8 @@ static int check_movable(const struct gf_directory *directory, const struct stat
 
 	snprintf(parent, sizeof parent, "%s/..", directory->target);
 	if ((stat(".", &other) == 0 && other.st_dev == target->st_dev && other.st_ino == target->st_ino) ||
-	    (stat(parent, &other) == 0 && other.st_dev != target->st_dev))
+	    (stat(parent, &other) == 0 && other.st_dev != target->st_dev) ||
+	    gf_is_mount_point(directory->target))
 		return gf_fail(err,
 		    "%s: the current directory or a mount point cannot be replaced; name one inside it",
 		    directory->name);

@@ -8,6 +8,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "file/attributes.h"
 #include "file/output.h"
 
@@ -103,6 +104,11 @@ static int open_target(struct gf_output *out, struct gf_error *err)
 		return gf_fail_errno(err, "%s: cannot write", out->name);
 	if (exists && (!S_ISREG(old.st_mode) || is_kernels(out->target) || is_on(out->target, SYSFS_MAGIC))) {
 		out->fd = open(out->target, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	} else if (exists && gf_is_mount_point(out->target)) {
+		return gf_fail(err,
+		    "%s: this file is a mount point, so it cannot be replaced; mount its directory instead, "
+		    "or write another file and copy that onto it",
+		    out->name);
 	} else {
 		if (gf_temporary_create(&out->temporary, out->target, false, out->name, err) ||
 		    (exists &&
