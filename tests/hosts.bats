@@ -82,3 +82,20 @@ with_mounts() { unshare -rm bash -euc "$1"; }
 	[[ $(<real) == old ]]
 	only real o folder d
 }
+
+@test "parts in the lower layer of an overlay can be replaced, and added to" {
+	mkdir lower upper work merged
+	mount='mount -t overlay o -o userxattr,lowerdir=lower,upperdir=upper,workdir=work merged'
+	with_mounts "$mount" || skip 'cannot mount an overlay here'
+	printf 'k,v\na,1\nb,2\n' | gpartition --by-value --hive -k k -o lower/forced
+	cp -r lower/forced lower/added
+	printf 'k,v\nc,3\n' >new
+	with_mounts "$mount"'
+		gpartition --by-value --hive -k k --force -o merged/forced new
+		gpartition --by-value --hive -k k --append -o merged/added new
+		cp -r merged seen'
+	chmod -R u+rwx work
+	cd seen
+	only forced added
+	[[ $(cat forced/*/*) == $'v\n3' && $(cat added/*/*) == $'v\n1\nv\n2\nv\n3' ]]
+}

@@ -217,6 +217,7 @@ int gf_directory_stage(
 	size_t size = strlen(path);
 
 	directory->name = path;
+	directory->staged.seal = GF_MANIFEST;
 	directory->force = force || directory->appends;
 	directory->sync = sync;
 	while (size > 1 && path[size - 1] == '/')

@@ -245,20 +245,48 @@ static int exchange(const char *path, const char *target)
 	return failed;
 }
 
+/*
+ * overlayfs cannot move a directory of a lower layer, but lets another replace it once it is empty. The new one
+ * waits under a name that no later run removes, and the old one loses its seal first, in case of a kill.
+ */
+static int empty_and_replace(
+    const struct gf_temporary *temporary, const char *target, const char *name, struct gf_error *err)
+{
+	char waiting[PATH_MAX + 32];
+	int old = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC), failed = 0;
+
+	snprintf(waiting, sizeof waiting, "%s.new-%d", temporary->path, (int)getpid());
+	if (old < 0 || rename(temporary->path, waiting) || unlinkat(old, temporary->seal, 0)) {
+		failed = gf_fail_errno(err, "%s: cannot put the output in place", name);
+		rename(waiting, temporary->path);
+	} else {
+		empty_directory(old);
+		if (rename(waiting, target))
+			failed = gf_fail_errno(err,
+			    "%s: the new parts are in %s, but the old ones cannot be removed", name, waiting);
+	}
+	if (old >= 0)
+		close(old);
+	return failed;
+}
+
 int gf_temporary_publish(struct gf_temporary *temporary, const char *target, enum gf_publishing how, bool sync,
     const char *name, struct gf_error *err)
 {
 	sigset_t signals = take_guard();
 	int failed = how == GF_EXCHANGE ? exchange(temporary->path, target) : rename(temporary->path, target);
+	bool leaves_old = !failed && how == GF_EXCHANGE;
 
-	if (failed && how == GF_OCCUPY && (errno == ENOTEMPTY || errno == EEXIST)) {
+	if (failed && how == GF_OCCUPY && (errno == ENOTEMPTY || errno == EEXIST))
 		failed = 1;
-	} else if (failed) {
+	else if (failed && how == GF_EXCHANGE && errno == EXDEV)
+		failed = empty_and_replace(temporary, target, name, err);
+	else if (failed)
 		gf_fail_errno(err, "%s: cannot put the output in place", name);
-	} else {
+	if (!failed) {
 		if (sync)
 			sync_parent(target);
-		if (how == GF_EXCHANGE)
+		if (leaves_old)
 			remove_path(temporary->path);
 		forget(temporary);
 	}

@@ -16,7 +16,8 @@
 struct gf_temporary {
 	char path[PATH_MAX];
 	bool exists;
-	int fd; /* holds the lock; open for writing if it is a file */
+	int fd;           /* holds the lock; open for writing if it is a file */
+	const char *seal; /* of a directory: the file in it which says that it is whole */
 	struct gf_temporary *next;
 };
 
