@@ -258,6 +258,10 @@ static int run(struct gf_job *job, struct gf_error *err)
 {
 	bool prints = has(SELECT) || has(TAG);
 
+	refuse_if(mode && mode != MERGE && !prints && job->output && job->rejects &&
+	        is_inside(job->rejects, job->output),
+	    "--rejects",
+	    "cannot be inside the directory of parts, which is replaced whole; name a file beside it");
 	rows.hive = has(HIVE);
 	rows.keep_keys = has(KEEP_KEYS);
 	rows.append = has(APPEND);

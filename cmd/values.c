@@ -138,6 +138,34 @@ bool same_path(const char *a, const char *b)
 	return a && b && strcmp(a, b) == 0 && same_inode(&a_status, &b_status);
 }
 
+/* As realpath, but the end of the path need not exist yet. */
+static bool resolve(const char *path, char real[PATH_MAX])
+{
+	char folder[PATH_MAX];
+
+	if (realpath(path, real))
+		return true;
+	const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+	if (slash == path || strcmp(path, ".") == 0 || strlen(path) >= PATH_MAX)
+		return false;
+	snprintf(folder, sizeof folder, "%.*s", slash ? (int)(slash - path) : 1, slash ? path : ".");
+	if (!resolve(folder, real))
+		return false;
+	size_t size = strlen(real);
+
+	return !*name || snprintf(real + size, PATH_MAX - size, "/%s", name) < (int)(PATH_MAX - size);
+}
+
+bool is_inside(const char *path, const char *directory)
+{
+	char inner[PATH_MAX], outer[PATH_MAX];
+
+	if (strcmp(path, "-") == 0 || !resolve(path, inner) || !resolve(directory, outer))
+		return false;
+	return strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
+}
+
 void refuse_if(bool condition, const char *option, const char *reason)
 {
 	if (condition)

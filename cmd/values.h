@@ -20,6 +20,8 @@ int parse_choice(const char *option, const char *value, const char *choices);
 void add_columns(const char *option, const char **list, const char *value);
 /* Whether two paths name one regular file, which need not exist yet, or are both -. */
 bool same_path(const char *a, const char *b);
+/* Neither need exist yet. */
+bool is_inside(const char *path, const char *directory);
 
 /* Refuses `option` if the condition holds. */
 void refuse_if(bool condition, const char *option, const char *reason);

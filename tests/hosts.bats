@@ -99,3 +99,15 @@ with_mounts() { unshare -rm bash -euc "$1"; }
 	only forced added
 	[[ $(cat forced/*/*) == $'v\n3' && $(cat added/*/*) == $'v\n1\nv\n2\nv\n3' ]]
 }
+
+@test "--rejects inside the directory of parts is bad usage" {
+	printf '1\nx\n' >f
+	mkdir d
+	ln -s d link
+	for paths in d/bad:d link/bad:d/ ./d/../d/bad:link new/bad:new/ new/deep/bad:./new; do
+		run -2 gpartition --range=2 --rejects="${paths%:*}" -o "${paths#*:}" f
+		[[ $output == *'--rejects cannot be inside the directory'* ]]
+	done
+	gpartition --range=2 --rejects=d.bad -o d f
+	[[ $(<d.bad) == x ]]
+}
