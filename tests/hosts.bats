@@ -111,3 +111,23 @@ with_mounts() { unshare -rm bash -euc "$1"; }
 	gpartition --range=2 --rejects=d.bad -o d f
 	[[ $(<d.bad) == x ]]
 }
+
+@test "another user's --extend waits its turn, and takes over after a kill" {
+	other=(setpriv --reuid=65534 --regid=65534 --clear-groups ./ghash-build --extend=t.ght -o t.ght)
+	cp "$(command -v ghash-build)" .
+	ghash-build -o t.ght <<<a
+	chmod 777 . t.ght ghash-build
+	"${other[@]}" <<<a || skip 'cannot act as another user'
+	umask 077
+	start_fed ghash-build --extend=t.ght -o t.ght
+	await test -e .t.ght.gf-lock
+	"${other[@]}" <<<b {feed}>&- &
+	await test -e .t.ght.gf-1
+	kill -KILL "$child"
+	finish_fed 137
+	wait $!
+	# As a killed run of 0.1.0 leaves it.
+	install -m 644 /dev/null .t.ght.gf-lock
+	"${other[@]}" <<<c
+	[[ $(ghash-query --dump t.ght) == $'a\nb\nc' ]]
+}

@@ -176,7 +176,7 @@ static int inspect_target(const struct gf_directory *directory, struct gf_error 
 static int await_turn(const struct gf_directory *directory, struct gf_temporary *lock, struct gf_error *err)
 {
 	return directory->force && !directory->appends
-	    ? gf_temporary_lock(lock, directory->target, directory->name, err)
+	    ? gf_temporary_lock(lock, directory->target, true, directory->name, err)
 	    : 0;
 }
 
@@ -227,7 +227,7 @@ int gf_directory_stage(
 			return gf_fail_errno(err, "%s: cannot write parts here", path);
 		snprintf(directory->target, PATH_MAX, "%.*s", (int)size, path);
 	}
-	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, path, err))
+	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, false, path, err))
 		return -1;
 	bool exists = stat(directory->target, &old) == 0;
 

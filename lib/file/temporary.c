@@ -12,7 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, WIDEST_GAP = 8, REMOVAL_TRIES = 100, LOCK_NUMBER = -1 };
+enum {
+	LONGEST_STEM = 200,
+	MAX_NUMBER = 10000,
+	WIDEST_GAP = 8,
+	REMOVAL_TRIES = 100,
+	LOCK_TRIES = 200,
+	LOCK_NUMBER = -1
+};
 
 /* Guards the list and the names on it. A signal handler takes it and never gives it back. */
 static atomic_flag guard = ATOMIC_FLAG_INIT;
@@ -86,7 +93,7 @@ static int claim(int fd, const char *path, bool lenient)
 	struct stat opened, named;
 
 	if (flock(fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK || !lenient))
-		return 0;
+		return errno == EWOULDBLOCK ? 0 : -1;
 	if (fstat(fd, &opened) || lstat(path, &named))
 		return errno == ENOENT || errno == ESTALE ? 0 : -1;
 	return opened.st_ino == named.st_ino;
@@ -176,30 +183,68 @@ int gf_temporary_create(
 	return temporary->exists ? 0 : -1;
 }
 
-int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char *name, struct gf_error *err)
+/* Other users must be able to wait on it, and to take it over after a kill. Returns as open does. */
+static int open_lock(const char *path, bool *is_new)
 {
-	while (!lock->exists) {
-		sigset_t signals = take_guard();
-		int fd = set_name(lock->path, target, LOCK_NUMBER)
-		    ? -1
-		    : open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-		int claimed = fd < 0 ? -1 : claim(fd, lock->path, true);
+	const int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
-		lock->fd = fd;
-		if (claimed < 0)
-			gf_fail_errno(err, "%s: cannot lock", name);
-		if (claimed && fd >= 0)
-			remember(lock);
-		drop_guard(&signals);
-		if (claimed < 0)
-			return -1;
-		if (!lock->exists) {
-			/* The holder removes the file before it lets go, so this only waits. */
-			flock(fd, LOCK_EX);
-			close(fd);
-		}
+	for (int refusals = 0;;) {
+		int fd = open(path, O_RDWR | O_CREAT | O_EXCL | flags, 0666);
+
+		if ((*is_new = fd >= 0))
+			fchmod(fd, 0666);
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+		/* NFS locks only what is open for writing. */
+		if ((fd = open(path, O_RDWR | flags)) < 0 && errno == EACCES)
+			fd = open(path, O_RDONLY | flags);
+		if (fd >= 0 || (errno != ENOENT && (errno != EACCES || ++refusals > LOCK_TRIES)))
+			return fd;
+		/* It has just gone, or its maker has yet to change its mode. */
+		poll(NULL, 0, 1);
 	}
-	return 0;
+}
+
+/* Returns as claim does, and leaves the file open unless it fails. */
+static int try_lock(struct gf_temporary *lock, bool optional)
+{
+	sigset_t signals = take_guard();
+	bool is_new = false;
+
+	lock->fd = open_lock(lock->path, &is_new);
+	int claimed = lock->fd < 0 ? -1 : claim(lock->fd, lock->path, optional), cause = errno;
+
+	if (claimed > 0)
+		remember(lock);
+	if (claimed < 0 && is_new)
+		unlink(lock->path);
+	if (claimed < 0 && lock->fd >= 0)
+		close(lock->fd);
+	drop_guard(&signals);
+	errno = cause;
+	return claimed;
+}
+
+int gf_temporary_lock(
+    struct gf_temporary *lock, const char *target, bool optional, const char *name, struct gf_error *err)
+{
+	int claimed = set_name(lock->path, target, LOCK_NUMBER);
+
+	while (claimed == 0 && (claimed = try_lock(lock, optional)) == 0) {
+		/* The holder removes the file before it lets go, so this only waits. */
+		claimed = flock(lock->fd, LOCK_EX) && errno != EINTR ? -1 : 0;
+		int cause = errno;
+
+		close(lock->fd);
+		errno = cause;
+	}
+	if (claimed > 0)
+		return 0;
+	if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP)
+		return gf_fail(err,
+		    "%s: cannot lock: %s; runs could lose each other's rows, so keep it on a file system that has locks",
+		    name, strerror(errno));
+	return gf_fail_errno(err, "%s: cannot lock %s", name, lock->path);
 }
 
 static void forget(struct gf_temporary *temporary)

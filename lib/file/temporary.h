@@ -25,9 +25,12 @@ struct gf_temporary {
 GF_MUST_USE int gf_temporary_create(
     struct gf_temporary *, const char *target, bool directory, const char *name, struct gf_error *err);
 
-/* Waits until no other run holds the lock file beside `target`. Discarding it lets the next one in. */
+/*
+ * Waits until no other run holds the lock file beside `target`. Discarding it lets the next one in. If it is
+ * `optional`, a file system without locks is no error.
+ */
 GF_MUST_USE int gf_temporary_lock(
-    struct gf_temporary *, const char *target, const char *name, struct gf_error *err);
+    struct gf_temporary *, const char *target, bool optional, const char *name, struct gf_error *err);
 
 enum gf_publishing {
 	GF_REPLACE,  /* as rename(2) does */

@@ -91,13 +91,17 @@ def left_behind(outcome: Outcome) -> list[str]:
 def judge_failure(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> Iterator[str]:
     if left_behind(got):
         yield f"left {left_behind(got)}"
+    # A run that goes on from the old output must not do so without its lock.
+    needs_lock = fault.call == "flock" and re.search("--extend|--append", trial.scenario.command)
     if got.status == 0:
+        if fault.call == "flock" and fault.action == "keep" and needs_lock:
+            yield "status 0 without the lock"
         if differing(got.tree, clean.tree) or (got.output, got.message) != (clean.output, clean.message):
             yield f"status 0 with a wrong result {differing(got.tree, clean.tree)}"
         if fault.call in ("fsync", "close") and not fault.harmless and lost_data(clean, fault):
             yield "status 0, though the data may not be on the disk"
         return
-    if got.status != 1 or fault.harmless:
+    if got.status != 1 or (fault.harmless and not needs_lock):
         yield f"status {got.status}"
     # The rejects are put in place first.
     if set(differing(got.tree, trial.old)) - {"rejects"} or differing(got.tree, trial.old, clean.tree):
