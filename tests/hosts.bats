@@ -131,3 +131,15 @@ with_mounts() { unshare -rm bash -euc "$1"; }
 	"${other[@]}" <<<c
 	[[ $(ghash-query --dump t.ght) == $'a\nb\nc' ]]
 }
+
+@test "--extend does not undo a build that finished while it ran" {
+	for _ in missing present; do
+		start_fed ghash-build --extend=t.ght --create -o t.ght 2>message
+		# More than a pipe holds, so the command is reading by the time this returns.
+		seq 400000 >&"$feed"
+		ghash-build -o t.ght <<<fresh
+		finish_fed 1
+		[[ $(ghash-query --dump t.ght) == fresh && $(<message) == *'t.ght: another command replaced'* ]]
+	done
+	only t.ght message
+}

@@ -160,6 +160,8 @@ int gf_output_commit(struct gf_output *out, struct gf_error *err)
 		return -1;
 	if (!out->temporary.exists)
 		return 0;
+	if (gf_output_check_pin(out, err))
+		return -1;
 	return gf_temporary_publish(&out->temporary, out->target, GF_REPLACE, out->sync, out->name, err);
 }
 

@@ -12,6 +12,8 @@ struct gf_output {
 	unsigned threads;
 	struct gf_buffer gathered; /* small writes, to be compressed together */
 	bool owns_fd, sync, written;
+	bool is_pinned, had_file;
+	ino_t old_file;
 	char target[PATH_MAX];
 	struct gf_temporary temporary;
 };
@@ -28,6 +30,11 @@ GF_MUST_USE int gf_output_open(
 
 /* The part of that which opens the path in `name`: a temporary file beside it, unless it is a device. */
 GF_MUST_USE int gf_output_open_path(struct gf_output *, struct gf_error *err);
+
+/* For an output that goes on from the file that is there now: the commit fails if another has taken its place.
+ */
+GF_MUST_USE int gf_output_pin(struct gf_output *, struct gf_error *err);
+GF_MUST_USE int gf_output_check_pin(const struct gf_output *, struct gf_error *err);
 
 /* Turns bytes into what only gf_output_write may use, compressing them if need be. Any number of threads at
  * once. */

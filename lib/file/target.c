@@ -134,3 +134,28 @@ int gf_output_open_path(struct gf_output *out, struct gf_error *err)
 	out->owns_fd = out->fd >= 0;
 	return out->owns_fd ? 0 : gf_fail_errno(err, "%s: cannot write", out->name);
 }
+
+int gf_output_pin(struct gf_output *out, struct gf_error *err)
+{
+	struct stat old;
+
+	out->is_pinned = true;
+	out->had_file = stat(out->target, &old) == 0;
+	out->old_file = out->had_file ? old.st_ino : 0;
+	return out->had_file || errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write", out->name);
+}
+
+int gf_output_check_pin(const struct gf_output *out, struct gf_error *err)
+{
+	struct stat now;
+
+	if (!out->is_pinned)
+		return 0;
+	if (stat(out->target, &now))
+		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write", out->name);
+	if (out->had_file && now.st_ino == out->old_file)
+		return 0;
+	return gf_fail(err,
+	    "%s: another command replaced this file during the run, and its work is kept; run this one again",
+	    out->name);
+}

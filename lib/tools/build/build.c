@@ -51,9 +51,10 @@ static int open_output(
 
 /* The lock comes first, so that the table read is the one that the run before has left. */
 static int open_old_table(struct gf_builder *builder, const struct gf_build_job *options,
-    const struct gf_output *output, struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
+    struct gf_output *output, struct gf_temporary *lock, struct gf_table *old, struct gf_error *err)
 {
-	if (output->temporary.exists && gf_temporary_lock(lock, output->target, false, output->name, err))
+	if (output->temporary.exists &&
+	    (gf_temporary_lock(lock, output->target, false, output->name, err) || gf_output_pin(output, err)))
 		return -1;
 	if (options->create && strcmp(options->extend, "-") != 0 && access(options->extend, F_OK) &&
 	    errno == ENOENT)
