@@ -143,3 +143,34 @@ with_mounts() { unshare -rm bash -euc "$1"; }
 	done
 	only t.ght message
 }
+
+# Starts a query on t.ght, and returns once it has answered its first row.
+start_query() {
+	seq -f $'%g\told' 50 | ghash-build -k 1 -o t.ght
+	: >answers
+	start_fed ghash-query t.ght >answers 2>message
+	echo 1 >&"$feed"
+	await test -s answers
+}
+
+@test "a table that is written over stops a query before its next answer" {
+	seq -f $'%g\tnew' 50 | ghash-build -k 1 -o new.ght
+	for change in 'cp new.ght t.ght' 'touch -r t.ght new.ght; cp -p new.ght t.ght' \
+		'head -c 300 new.ght | dd of=t.ght conv=notrunc'; do
+		start_query
+		sleep 0.05 # the clock of file times is coarse
+		sh -c "$change"
+		echo 2 >&"$feed"
+		await test -s message
+		finish_fed 1
+		[[ $(<answers) == $'1\told' && $(<message) == *'t.ght: the table was changed while in use'* ]]
+	done
+}
+
+@test "a table that is only touched goes on answering" {
+	start_query
+	touch -d 2001-01-01 t.ght
+	echo 2 >&"$feed"
+	finish_fed 0
+	[[ $(<answers) == $'1\told\n2\told' ]]
+}

@@ -96,3 +96,11 @@ int gf_blocks_check(struct gf_blocks *blocks, uint64_t offset, uint64_t size, st
 			return -1;
 	return 0;
 }
+
+bool gf_blocks_still_intact(const struct gf_blocks *blocks)
+{
+	for (uint64_t block = 0; block < block_count(blocks); block++)
+		if ((gf_blocks_all_trusted(blocks) || is_trusted(blocks, block)) && !is_intact(blocks, block))
+			return false;
+	return true;
+}

@@ -37,6 +37,9 @@ int gf_blocks_damaged(const struct gf_blocks *, struct gf_error *err);
 
 GF_MUST_USE int gf_blocks_check(struct gf_blocks *, uint64_t offset, uint64_t size, struct gf_error *err);
 
+/* Checks again the blocks that have passed. */
+bool gf_blocks_still_intact(const struct gf_blocks *);
+
 static inline bool gf_blocks_all_trusted(const struct gf_blocks *blocks)
 {
 	return __atomic_load_n(&blocks->all_trusted, __ATOMIC_RELAXED);

@@ -120,6 +120,7 @@ static int load(
 	}
 	table->fd = fd;
 	table->modified = status.st_mtim;
+	table->changed = status.st_ctim;
 	table->index.file = table->mapping = mapping;
 	table->file_size = (uint64_t)status.st_size;
 	return 0;
@@ -227,7 +228,39 @@ void gf_table_close(struct gf_table *table)
 	*table = (struct gf_table){0};
 }
 
-int gf_table_check_unchanged(const struct gf_table *table, struct gf_error *err)
+/* Covers the blocks' CRCs and the footer, and so stands for the whole file. */
+static uint64_t fingerprint(const struct gf_table *table)
+{
+	uint64_t size = table->file_size - table->blocks.size - sizeof table->counts;
+	struct gf_table_footer footer;
+
+	memcpy(&footer, table->blocks.crcs + size, sizeof footer);
+	return (uint64_t)footer.crc << 32 | gf_crc32(0, table->blocks.crcs, size);
+}
+
+void gf_table_watch(struct gf_table *table)
+{
+	table->is_watched = table->mapping;
+	table->fingerprint = table->is_watched ? fingerprint(table) : 0;
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/* The time of change moves even under cp -p. But touch, chmod and a rename move it too, so the bytes decide. */
+static bool has_same_bytes(const struct gf_table *table, const struct stat *now)
+{
+	if ((uint64_t)now->st_size != table->file_size)
+		return false;
+	if (!table->is_watched)
+		return same_time(now->st_mtim, table->modified);
+	return (same_time(now->st_ctim, table->changed) && same_time(now->st_mtim, table->modified)) ||
+	    (fingerprint(table) == table->fingerprint && gf_blocks_still_intact(&table->blocks));
+}
+
+int gf_table_check_unchanged(struct gf_table *table, struct gf_error *err)
 {
 	struct stat status;
 
@@ -235,11 +268,12 @@ int gf_table_check_unchanged(const struct gf_table *table, struct gf_error *err)
 		return 0;
 	if (fstat(table->fd, &status))
 		return gf_fail_errno(err, "%s: cannot read", table->blocks.name);
-	if ((uint64_t)status.st_size == table->file_size && status.st_mtim.tv_sec == table->modified.tv_sec &&
-	    status.st_mtim.tv_nsec == table->modified.tv_nsec)
-		return 0;
-	return gf_fail(
-	    err, "%s: the table was changed while in use; replace tables with -o or mv", table->blocks.name);
+	if (!has_same_bytes(table, &status))
+		return gf_fail(err, "%s: the table was changed while in use; replace tables with -o or mv",
+		    table->blocks.name);
+	table->modified = status.st_mtim;
+	table->changed = status.st_ctim;
+	return 0;
 }
 
 static int verify_step(void *blocks, void *state, struct gf_ticket *ticket, struct gf_error *err)

@@ -18,7 +18,9 @@ struct gf_table {
 	uint64_t file_size;
 	void *mapping;
 	int fd; /* of the mapping */
-	struct timespec modified;
+	struct timespec modified, changed;
+	bool is_watched;
+	uint64_t fingerprint;
 	struct gf_buffer copy; /* of a table that came through a pipe, or was made here */
 };
 
@@ -32,8 +34,14 @@ GF_MUST_USE int gf_table_adopt(struct gf_table *, struct gf_buffer *image, uint6
     struct gf_table_footer, struct gf_error *err);
 /* Accepts any state. */
 void gf_table_close(struct gf_table *);
-/* A block is checked only once, so call this after the last read, in case the file was written over. */
-GF_MUST_USE int gf_table_check_unchanged(const struct gf_table *, struct gf_error *err);
+/*
+ * A block is checked only once, so call this between reading and printing, in case the file was written over.
+ * One thread at a time.
+ */
+GF_MUST_USE int gf_table_check_unchanged(struct gf_table *, struct gf_error *err);
+/* Lets that check tell a new time from new bytes. It reads a thousandth of the file, so one lookup does
+ * without. */
+void gf_table_watch(struct gf_table *);
 GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
 
 /* False too for a pipe, and for a file that cannot be read. */

@@ -61,6 +61,7 @@ static int open_old_table(struct gf_builder *builder, const struct gf_build_job 
 		return 0;
 	if (gf_table_open(old, options->extend, err) || gf_table_verify(old, builder->run.job->threads, err))
 		return -1;
+	gf_table_watch(old);
 	return gf_inherit_spec(builder, options, old, err);
 }
 

@@ -169,7 +169,7 @@ int gf_join_each(struct gf_querier *querier, struct gf_error *err)
 	    .local_size = sizeof(struct finder),
 	    .runs_ahead = true,
 	    .work = answer,
-	    .commit = querier->options->decode ? NULL : gf_check_for_spaces,
+	    .commit = gf_vet_answers,
 	    .close = close_finder};
 
 	return gf_pass_run(&pass, err);

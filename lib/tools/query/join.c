@@ -436,7 +436,7 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	    .local_size = sizeof(struct joiner),
 	    .runs_ahead = true,
 	    .work = answer,
-	    .commit = options->decode ? NULL : gf_check_for_spaces,
+	    .commit = gf_vet_answers,
 	    .close = close_joiner};
 
 	pass.task.kind = options->decode ? GF_TASK_KEYS : GF_TASK_PROBE;

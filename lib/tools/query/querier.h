@@ -46,6 +46,8 @@ GF_MUST_USE int gf_join_input(struct gf_querier *, struct gf_error *err);
 GF_MUST_USE int gf_join_each(struct gf_querier *, struct gf_error *err);
 /* The end of --join=full. */
 GF_MUST_USE int gf_print_unmatched(struct gf_querier *, struct gf_error *err);
+/* The commit of a join. No answer is written that may have come from a table that was written over. */
+GF_MUST_USE int gf_vet_answers(void *context, struct gf_step *, struct gf_error *err);
 /* Warns, once, if one of the first rows would match but for spaces. Call in each commit. */
 GF_MUST_USE int gf_check_for_spaces(void *querier, struct gf_step *, struct gf_error *err);
 

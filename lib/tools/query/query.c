@@ -151,10 +151,21 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 	return plan_keys(querier, &untyped, err) ? -1 : gf_join_input(querier, err);
 }
 
+int gf_vet_answers(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_querier *querier = context;
+
+	if (gf_table_check_unchanged(&querier->table, err))
+		return -1;
+	return querier->options->decode ? 0 : gf_check_for_spaces(context, step, err);
+}
+
 static int act(struct gf_querier *querier, struct gf_error *err)
 {
 	enum gf_query_action action = querier->options->action;
 
+	if (action != GF_QUERY_GET && action != GF_QUERY_INFO)
+		gf_table_watch(&querier->table);
 	if (action == GF_QUERY_VERIFY)
 		return gf_table_verify(&querier->table, querier->run.job->threads, err);
 	if (choose_joined_columns(querier, err))
