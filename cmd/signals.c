@@ -46,16 +46,26 @@ static void handle(int number, void (*handler)(int))
 	sigaction(number, &action, NULL);
 }
 
+/* One that is ignored, as under nohup, stays so, and a profiler keeps its own. */
+static void catch_if_fatal(int number)
+{
+	struct sigaction old;
+
+	if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+		handle(number, clean_up_and_die);
+}
+
 void catch_signals(void)
 {
-	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU};
-	struct sigaction old;
+	/* All that end a process, but for those of a crash. */
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU, SIGUSR1, SIGUSR2,
+	    SIGALRM, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGSTKFLT};
 	sigset_t pipe_signal;
 
-	/* One that is ignored, as under nohup, stays so. */
 	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-			handle(fatal[i], clean_up_and_die);
+		catch_if_fatal(fatal[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		catch_if_fatal(number);
 	handle(SIGPIPE, clean_up_and_die);
 	handle(SIGBUS, report_lost_mapping);
 	signal(SIGCHLD, SIG_DFL);

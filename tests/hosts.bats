@@ -174,3 +174,13 @@ start_query() {
 	finish_fed 0
 	[[ $(<answers) == $'1\told\n2\told' ]]
 }
+
+@test "any signal that ends a run removes its temporary" {
+	for signal in USR1 USR2 ALRM VTALRM IO PWR RTMIN+3; do
+		start_fed env --default-signal gtopk -o o
+		await test -e .o.gf-0
+		kill -s $signal "$child"
+		finish_fed $((128 + $(kill -l $signal)))
+		[[ -z $(ls -A) ]]
+	done
+}
