@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/children.h"
 #include "file/temporary.h"
 #include "message.h"
 #include "progress.h"
@@ -16,6 +17,8 @@ static void clean_up_and_die(int number)
 
 	progress_erase();
 	gf_temporaries_abandon();
+	/* The others may mean something else to a command. */
+	gf_children_signal(number == SIGINT || number == SIGHUP || number == SIGQUIT ? number : SIGTERM);
 	signal(number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, number);

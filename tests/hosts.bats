@@ -184,3 +184,17 @@ start_query() {
 		[[ -z $(ls -A) ]]
 	done
 }
+
+has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
+
+@test "a signal ends the commands of --filter, and what they have started" {
+	[[ -e /proc/$$/task/$$/children ]] || skip 'the kernel lists no children'
+	seq 2 >f
+	echo 'echo $$ $PPID >"$GPART"; exec sleep 100' >slow
+	gpartition --rows=1 --jobs=2 --filter='sh slow | cat; touch late' f 3>&- &
+	await test -s part-00000 -a -s part-00001
+	kill -TERM $!
+	wait $! || [[ $? == 143 ]]
+	for pid in $(<part-00000) $(<part-00001); do await has_ended "$pid"; done
+	[[ ! -e late ]]
+}

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/children.h"
 #include "tools/partition/partitioner.h"
 
 struct filters {
@@ -98,8 +99,8 @@ static int await_one(struct filters *filters, struct gf_error *err)
 	/* A shell that ran this program in its own place may have left it other children. */
 	if (part == filters->started)
 		return 0;
-	pass_on_closed_pipe(status);
 	filters->children[part] = 0;
+	pass_on_closed_pipe(status);
 	filters->running--;
 	while (filters->oldest < filters->started && filters->children[filters->oldest] == 0)
 		filters->oldest++;
@@ -117,6 +118,7 @@ int gf_run_filters(const struct gf_partitioner *job, struct gf_error *err)
 	    .job = job, .children = gf_alloc(job->files.fanout.count, sizeof(pid_t), err)};
 	bool failed = !filters.children || copy_environment(&filters, err);
 
+	gf_children_track(filters.children, job->files.fanout.count);
 	/* After a failure no more start, and those that are running may finish. */
 	while (filters.running || (!failed && filters.started < job->files.fanout.count)) {
 		if (!failed && filters.started < job->files.fanout.count &&
@@ -125,6 +127,7 @@ int gf_run_filters(const struct gf_partitioner *job, struct gf_error *err)
 		else
 			failed |= await_one(&filters, err) != 0;
 	}
+	gf_children_track(NULL, 0);
 	free(filters.children);
 	free(filters.environment);
 	gf_buffer_free(&filters.variable);
