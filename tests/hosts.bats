@@ -198,3 +198,10 @@ has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 	for pid in $(<part-00000) $(<part-00001); do await has_ended "$pid"; done
 	[[ ! -e late ]]
 }
+
+@test "an encoding that waits for an accent gives up its last letter" {
+	iconv -f CP1258 -t UTF-8 </dev/null || skip 'no CP1258'
+	[[ $(printf 'ba\nca' | gtopk -k 1:str --encoding=CP1258) == $'ca\nba' ]]
+	[[ $(printf a | gtopk -k 1:str --encoding=CP1258) == a ]]
+	[[ $(printf '\xe0\xe1' | gzip | gtopk -k 1:str --encoding=CP1255) == אב ]]
+}

@@ -5,8 +5,8 @@
 
 /* A decoder lowers both sizes by what it has used. The caller keeps the flags from one call to the next. */
 struct gf_transfer {
-	const char *name; /* of the input, for messages */
-	const uint8_t *in;
+	const char *name;  /* of the input, for messages */
+	const uint8_t *in; /* NULL tells gf_encoding that the input has ended */
 	uint8_t *out;
 	size_t in_size, out_size;
 	bool complete;  /* the input may end here */

@@ -10,6 +10,8 @@ struct decoder {
 	void *state;        /* NULL once the input has ended */
 	size_t memory;      /* that the state had then */
 	bool complete, lacks_end, has_read;
+	bool is_flushing; /* the input has ended, and iconv may still hold a letter that an accent could have
+	                     followed */
 };
 
 static void release(struct gf_stream *stream)
@@ -32,6 +34,7 @@ static ssize_t decode_some(
 	struct gf_transfer transfer = {decoder->stream.name, gf_stream_ahead(below), NULL, available, room,
 	    decoder->complete, decoder->lacks_end};
 
+	transfer.in = decoder->is_flushing ? NULL : transfer.in;
 	transfer.out = out + *done;
 	if (decoder->codec->decode(decoder->state, &transfer, err))
 		return -1;
@@ -52,6 +55,10 @@ static ssize_t read_more(struct decoder *decoder, bool wait, struct gf_error *er
 	if (count == 0 && (!decoder->complete || gf_stream_ahead_size(below)))
 		return gf_fail(err, "%s: the %s data is truncated; fetch or write the file again", below->name,
 		    decoder->format);
+	if (count == 0 && decoder->codec == &gf_encoding && !decoder->is_flushing) {
+		decoder->is_flushing = true;
+		return 1;
+	}
 	decoder->stream.ended = count == 0;
 	if (count == 0)
 		release(&decoder->stream);
