@@ -205,3 +205,13 @@ has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 	[[ $(printf a | gtopk -k 1:str --encoding=CP1258) == a ]]
 	[[ $(printf '\xe0\xe1' | gzip | gtopk -k 1:str --encoding=CP1255) == אב ]]
 }
+
+@test "a Matrix Market banner may follow white space" {
+	banner='%%MatrixMarket matrix coordinate real general'
+	for space in ' ' '\t' '\n\r\n  ' '\xef\xbb\xbf '; do
+		printf '%b%s\n2 2 1\n2 1 7\n' "$space" "$banner" | gpartition --matrix=NONE --force -o d
+		[[ $(cat d/*.mtx) == "$banner"$'\n2 2 1\n2 1 7' ]]
+	done
+	run -1 gpartition --matrix=NONE -o e < <(printf '\n\n%s\n2 2 1\n3 1 7\n' "$banner")
+	[[ $output == 'gpartition: (stdin):5: '* ]]
+}

@@ -8,6 +8,8 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define KEYWORD "MatrixMarket"
 
+enum { MOST_SPACE = 64 << 10 };
+
 static const struct {
 	const char *name;
 	unsigned words;
@@ -25,16 +27,36 @@ struct top {
 #define fail_here(top, format, ...)                                                                            \
 	gf_fail((top)->err, "%s:%" PRIu64 ": " format, (top)->stream->name, (top)->banner->lines, ##__VA_ARGS__)
 
+/* Sets the banner's `size` and `lines` to those of any byte-order mark and white space before it. */
+static int pass_space(struct gf_stream *stream, struct gf_banner *banner, struct gf_error *err)
+{
+	int more = gf_stream_starts_with(stream, BYTE_ORDER_MARK, 3, err);
+
+	banner->size = more > 0 ? 3 : 0;
+	while (more >= 0 && banner->size < MOST_SPACE &&
+	    (more = gf_stream_peek(stream, banner->size + 2, err)) > 0) {
+		const uint8_t *at = gf_stream_ahead(stream) + banner->size;
+
+		if (!*at || !strchr(" \t\r\n", *at))
+			break;
+		banner->lines += *at == '\n' || (*at == '\r' && at[1] != '\n');
+		banner->size++;
+	}
+	return more < 0 ? -1 : 0;
+}
+
 /* Some writers leave one % out of the banner. */
 int gf_is_market(struct gf_stream *stream, struct gf_error *err)
 {
-	if (gf_stream_peek(stream, strlen(BYTE_ORDER_MARK "%%" KEYWORD), err) < 0)
-		return -1;
-	const char *at = (const char *)gf_stream_ahead(stream), *end = at + gf_stream_ahead_size(stream);
+	struct gf_banner space = {0};
+	int present = pass_space(stream, &space, err)
+	    ? -1
+	    : gf_stream_peek(stream, space.size + strlen("%%" KEYWORD), err);
 
-	if ((size_t)(end - at) < strlen(BYTE_ORDER_MARK "%%" KEYWORD))
-		return 0;
-	at += memcmp(at, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+	if (present <= 0)
+		return present;
+	const char *at = (const char *)gf_stream_ahead(stream) + space.size;
+
 	return at[0] == '%' && strncasecmp(at + 1 + (at[1] == '%'), KEYWORD, strlen(KEYWORD)) == 0;
 }
 
@@ -149,7 +171,8 @@ int gf_banner_read(struct gf_stream *stream, uint64_t most, struct gf_banner *ba
 	int found;
 
 	*banner = (struct gf_banner){0};
-	if (peek_line(&top, &terminator, &line) < 0 || parse_banner(&top, line))
+	if (pass_space(stream, banner, err) || peek_line(&top, &terminator, &line) < 0 ||
+	    parse_banner(&top, line))
 		return -1;
 	while ((found = peek_line(&top, &terminator, &line)) > 0) {
 		struct gf_text rest = line, first = gf_take_word(&rest);
