@@ -215,3 +215,13 @@ has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 	run -1 gpartition --matrix=NONE -o e < <(printf '\n\n%s\n2 2 1\n3 1 7\n' "$banner")
 	[[ $output == 'gpartition: (stdin):5: '* ]]
 }
+
+@test "a dense matrix has a header if its .mtd says so" {
+	printf 'a,b\n1,2\n3,4\n' >m.csv
+	echo '{"rows": 2, "cols": 2, "format": "csv", "header": true}' >m.csv.mtd
+	gpartition --matrix=ROW_WISE -o d m.csv
+	[[ $(cat d/*.csv) == $'a,b\n1,2\na,b\n3,4' ]]
+	sed -i s/true/false/ m.csv.mtd
+	gpartition --matrix=ROW_WISE --force -o d m.csv
+	cat d/*.csv | cmp - m.csv
+}

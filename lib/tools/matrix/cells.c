@@ -1,8 +1,6 @@
 /* The cell files of SystemDS: `row column value` lines, with their shape kept elsewhere. */
 #include <stdio.h>
-#include <unistd.h>
 
-#include "codec/codec.h"
 #include "tools/matrix/formats.h"
 #include "tools/matrix/mtd.h"
 #include "tools/matrix/sparse.h"
@@ -19,23 +17,12 @@ struct cells {
 	uint64_t declared;
 };
 
-/* A file that was compressed later still has its .mtd under the old name. */
-static bool find_mtd(const char *input, char *path, size_t size)
-{
-	const struct gf_codec *codec = gf_codec_for_name(input);
-
-	snprintf(path, size, "%s.mtd", input);
-	if (access(path, F_OK) && codec)
-		snprintf(path, size, "%.*s.mtd", (int)(strlen(input) - strlen(codec->suffix)), input);
-	return strcmp(input, "-") != 0 && access(path, F_OK) == 0;
-}
-
 static int read_shape(struct gf_split *split, struct cells *cells, struct gf_error *err)
 {
 	const char *path = cells->shape_path;
 	struct gf_mtd mtd;
 
-	if (!find_mtd(split->run.job->input.paths[0], cells->shape_path, sizeof cells->shape_path))
+	if (!gf_mtd_find(split->run.job->input.paths[0], cells->shape_path, sizeof cells->shape_path))
 		return gf_fail_usage(err,
 		    "%s: no .mtd file beside it gives the cells' shape; add --shape=ROWSxCOLUMNS",
 		    split->run.reader.stream->name);

@@ -253,11 +253,27 @@ static struct dense plan_cuts(struct gf_split *split)
 	return dense;
 }
 
+/* Dense text needs no .mtd, so one that cannot be read does not stop the run. */
+static void heed_mtd(struct gf_job *job)
+{
+	char path[PATH_MAX + 8];
+	struct gf_mtd mtd;
+	struct gf_error unreadable = {0};
+
+	if (!gf_mtd_find(job->input.paths[0], path, sizeof path))
+		return;
+	if (gf_mtd_read(path, &mtd, &unreadable))
+		job->warn(unreadable.message);
+	else
+		job->input.header |= mtd.header;
+}
+
 int gf_split_dense(struct gf_split *split, struct gf_error *err)
 {
 	const struct gf_reader *reader = &split->run.reader;
 
 	split->run.job->input.always_split = split->run.job->input.keep_blank = true;
+	heed_mtd(split->run.job);
 	if (gf_split_open(split, err))
 		return -1;
 	if (reader->format == &gf_npy)

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "codec/codec.h"
 #include "format/text.h"
 #include "tools/matrix/text.h"
 
@@ -130,6 +132,17 @@ static bool parse_object(struct gf_text json, struct gf_mtd *mtd)
 	}
 	mtd->dialect.quotes ^= usually_quotes(mtd->dialect.delimiter);
 	return token.size > 0;
+}
+
+/* A file that was compressed later still has its .mtd under the old name. */
+bool gf_mtd_find(const char *input, char *path, size_t size)
+{
+	const struct gf_codec *codec = gf_codec_for_name(input);
+
+	snprintf(path, size, "%s.mtd", input);
+	if (access(path, F_OK) && codec)
+		snprintf(path, size, "%.*s.mtd", (int)(strlen(input) - strlen(codec->suffix)), input);
+	return strcmp(input, "-") != 0 && access(path, F_OK) == 0;
 }
 
 int gf_mtd_read(const char *path, struct gf_mtd *mtd, struct gf_error *err)

@@ -14,6 +14,8 @@ struct gf_mtd {
 	struct gf_dialect dialect;
 };
 
+/* Sets `path` to that of the .mtd beside this input, and returns whether there is one. */
+bool gf_mtd_find(const char *input, char *path, size_t size);
 /* Reads the file at `path`. What it leaves out is unknown, or as SystemDS presumes. */
 GF_MUST_USE int gf_mtd_read(const char *path, struct gf_mtd *, struct gf_error *err);
 GF_MUST_USE int gf_mtd_write(const struct gf_mtd *, struct gf_buffer *out, struct gf_error *err);
