@@ -128,6 +128,12 @@ def without_nul_warning(seen):
     return seen | {"stderr": re.sub(warning, b"", seen.get("stderr", b""))}
 
 
+def without_blank_warning(seen):
+    """The release does not warn when --hive leaves a blank line."""
+    warning = rb"(?m)^gpartition: --hive left some rows as blank lines.*\n"
+    return {name: re.sub(warning, b"", data) if name == "stderr" else data for name, data in seen.items()}
+
+
 def with_old_advice_cut(seen):
     """The advice on a directory in use names --append now, and that on a query's typed key names the build."""
     pattern = rb"(?<=the directory is not empty); .*|(?<=ghash-query: ).*--key.* takes columns only.*"
@@ -141,6 +147,7 @@ def differences(case, step, old, new):
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
         new = new | {"stderr": old["stderr"]}
     old, new = with_old_advice_cut(old), with_old_advice_cut(new)
+    old, new = without_blank_warning(old), without_blank_warning(new)
     if any("=" in name and b'""' in data for name, data in new.items()):
         old, new = without_lone_quotes(old), without_lone_quotes(new)
     if new["status"] not in (b"0", b"1", b"2", b"3"):

@@ -216,6 +216,9 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 	choose_suffix(job);
 	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
 		return -1;
+	if (job->has_blank_rows)
+		run->job->warn("--hive left some rows as blank lines, which Spark, pandas and pyarrow skip; "
+		               "--keep-keys keeps them visible");
 	return gf_run_commit(run, err);
 }
 

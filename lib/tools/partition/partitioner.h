@@ -33,7 +33,8 @@ struct gf_partitioner {
 	struct gf_buffer layout_text;
 	struct gf_old_parts old;
 
-	struct gf_groups values; /* each state is a gf_value_part */
+	_Atomic bool has_blank_rows; /* which --hive has made so */
+	struct gf_groups values;     /* each state is a gf_value_part */
 
 	/* These change in GF_SECTION_NUMBER. */
 	struct gf_arena names;

@@ -26,8 +26,7 @@ static int print_without_keys(
 	return 0;
 }
 
-static int convert_row(
-    const struct gf_partitioner *job, struct gf_step *step, uint32_t row, struct gf_error *err)
+static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	struct router *local = step->local;
 	struct gf_line *line = &local->converted;
@@ -40,13 +39,16 @@ static int convert_row(
 	if ((gf_drops_keys(job->options) && gf_line_keep_visible(line, start, err)) ||
 	    gf_line_finish(line, gf_step_line_end(step, row), err))
 		return -1;
+	if (gf_drops_keys(job->options) && !job->has_blank_rows &&
+	    line->out.size - start == gf_line_end_size_in(line->to, gf_step_line_end(step, row)))
+		job->has_blank_rows = true;
 	if (line->out.size > UINT32_MAX)
 		return gf_fail(err, "one chunk converts to more than 4 GiB; lower GFILTERS_CHUNK");
 	local->spans.items[row] = gf_span_between((uint32_t)start, (uint32_t)line->out.size);
 	return 0;
 }
 
-static int convert_rows(const struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
+static int convert_rows(struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
 {
 	struct router *local = step->local;
 
@@ -60,7 +62,7 @@ static int convert_rows(const struct gf_partitioner *job, struct gf_step *step, 
 	return 0;
 }
 
-static int find_bytes(const struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
+static int find_bytes(struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
 {
 	struct router *local = step->local;
 	const struct gf_chunk chunk = *step->chunk;
