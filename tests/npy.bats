@@ -109,3 +109,16 @@ sys.stdout.buffer.write(npy($2))" >"$1"
 	gpartition --matrix=BLOCK_WISE_M_N,2,2 -o parts a.npy
 	gpartition --merge parts | grep -aF "'shape': (0, 3)"
 }
+
+@test "NaT is null in dates and durations, and the same bits are a number in an integer" {
+	nat=-9223372036854775808
+	array a.npy "'>m8[s]', (3,), pack('>3q', 5, $nat, -2)"
+	[[ $(gtopk -a --to=tsv a.npy) == $'-2\n5\n'$nat ]]
+	array b.npy "[('n', '<i8'), ('', '|V1'), ('at', '<M8[s]')], (2,), pack('<qxqqxq', $nat, $nat, 1, 60)"
+	[[ $(gtopk -a -n 1 -k at --to=csv b.npy) == $'n,at\n1,60' ]]
+	[[ $(gtopk -a -n 1 -k n --to=csv b.npy) == $'n,at\n'$nat,$nat ]]
+	[[ $(gpartition --where='at<100' --to=csv b.npy) == $'n,at\n1,60' ]]
+	[[ $(gtopk --sum=at --to=csv b.npy | tail -n 1) == *60 ]]
+	ghash-build -k at -o t.ght b.npy
+	[[ $(ghash-query --to=csv t.ght b.npy | wc -l) == 3 ]]
+}

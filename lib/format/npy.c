@@ -103,8 +103,9 @@ static int append_name(struct gf_buffer *layout, struct gf_text name, const stru
 }
 
 /* A field without a name is padding. */
-static bool take_field(struct literal *text, struct gf_buffer *layout)
+static bool take_field(struct literal *text, struct gf_npy_header *npy)
 {
+	struct gf_buffer *layout = &npy->fields;
 	struct gf_text name;
 	struct gf_dtype dtype;
 
@@ -117,7 +118,8 @@ static bool take_field(struct literal *text, struct gf_buffer *layout)
 		return false;
 	if (name.size == 0)
 		return !gf_buffer_printf(layout, text->err, "x%u", dtype.size);
-	return !append_name(layout, name, text) && !append_type(layout, &dtype, text->name, text->err);
+	return !append_name(layout, name, text) && !append_type(layout, &dtype, text->name, text->err) &&
+	    !gf_buffer_append(&npy->kinds, &dtype.kind, 1, text->err);
 }
 
 static bool take_descr(struct literal *text, struct gf_npy_header *npy)
@@ -125,7 +127,7 @@ static bool take_descr(struct literal *text, struct gf_npy_header *npy)
 	if (!take(text, "["))
 		return take_dtype(text, &npy->dtype);
 	for (; !take(text, "]"); take(text, ","))
-		if (!take_field(text, &npy->fields))
+		if (!take_field(text, npy))
 			return false;
 	return npy->fields.size > 0;
 }
@@ -231,6 +233,7 @@ int gf_npy_write_header(const struct gf_npy_header *npy, struct gf_buffer *out, 
 void gf_npy_free(struct gf_npy_header *npy)
 {
 	gf_buffer_free(&npy->fields);
+	gf_buffer_free(&npy->kinds);
 }
 
 /* For data that is longer or shorter than the header says: blames the row where the two part. */
@@ -313,8 +316,12 @@ static int describe_rows(
 	for (uint64_t i = 0; i < plain_columns; i++)
 		if ((i && gf_buffer_printf(layout, err, ",")) || append_type(layout, &npy->dtype, name, err))
 			return -1;
-	if (gf_schema_set_layout(schema, (const char *)layout->data, &cause) == 0)
+	if (gf_schema_set_layout(schema, (const char *)layout->data, &cause) == 0) {
+		for (uint32_t i = 0; i < schema->width; i++)
+			schema->layout.items[i].has_nat =
+			    gf_lower(plain_columns ? (uint8_t)npy->dtype.kind : npy->kinds.data[i]) == 'm';
 		return 0;
+	}
 	if (cause.status != GF_BAD_USAGE)
 		return gf_fail_as(err, &cause);
 	return gf_fail(err, "%s:1: a row of the array is all padding, or longer than 1G", name);

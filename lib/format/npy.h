@@ -15,6 +15,7 @@ struct gf_dtype {
 struct gf_npy_header {
 	struct gf_dtype dtype;   /* unless it is structured */
 	struct gf_buffer fields; /* if it is: its LAYOUT */
+	struct gf_buffer kinds;  /* the letter of each named field */
 	bool fortran_order;
 	unsigned dimensions; /* 1 or 2 */
 	uint64_t rows, columns;

@@ -149,7 +149,7 @@ GF_HD bool gf_quick_integer(const struct gf_plan *plan, const struct gf_column *
 	bool binary_type = column->type == GF_SIGNED || column->type == GF_UNSIGNED;
 
 	*negative = false;
-	if (plan->notation.null_count || plan->notation.null_minimum)
+	if (plan->notation.null_count || plan->notation.null_minimum || column->has_nat)
 		return false;
 	if (plan->dialect.format != GF_BINARY)
 		return (binary_type || column->type == GF_NUM || column->type == GF_I64 ||

@@ -49,7 +49,8 @@ GF_HD bool gf_is_sentinel(
 	    : column->size == 4                      ? GF_F32_MIN
 	                                             : GF_F64_MIN;
 
-	if (notation->null_minimum && column->type != GF_UNSIGNED && value->bits == minimum)
+	if ((notation->null_minimum || column->has_nat) && column->type != GF_UNSIGNED &&
+	    value->bits == minimum)
 		return true;
 	for (uint32_t i = 0; i < notation->null_count; i++) {
 		const struct gf_null *null = &notation->nulls[i];

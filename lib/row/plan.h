@@ -65,6 +65,7 @@ struct gf_column {
 	uint8_t type, period;
 	uint8_t uses; /* of a value column: a bit for each gf_use */
 	bool big_endian;
+	bool has_nat; /* NumPy's dates and durations: the lowest value is null */
 	bool icase, trim;
 	bool ascending; /* of an ordering column */
 };

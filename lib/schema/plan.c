@@ -98,6 +98,8 @@ int gf_plan_add(struct gf_plan *plan, struct gf_column column, enum gf_role role
 {
 	uint32_t place = gf_column_count(plan), rank = place;
 
+	/* Tables and parts hold NaT as the number that it is, and a key's bytes must not change. */
+	column.has_nat &= role != GF_HASHED;
 	if (place == GF_MAX_KEY_COLUMNS)
 		return gf_fail_usage(err, "keys%s have at most %d columns together",
 		    role == GF_VALUE ? ", groups and totals" : " and groups", GF_MAX_KEY_COLUMNS);

@@ -114,17 +114,17 @@ static int append_sum(const struct gf_totals *totals, const struct gf_total *tot
 	return append_result(out, (struct result){0, {text, size}, size == 0}, err);
 }
 
-/* A binary null is NaN in a float, and otherwise zeros. */
+/* A binary null is NaN in a float, NaT in a date, and otherwise zeros. */
 static int append_null(const struct gf_column *column, bool binary, struct gf_buffer *out, struct gf_error *err)
 {
 	uint32_t size = binary ? column->size : 0;
-	uint64_t nan = size == 4 ? 0x7fc00000 : 0x7ff8000000000000;
+	uint64_t nan = column->has_nat ? GF_F64_SIGN : size == 4 ? 0x7fc00000 : 0x7ff8000000000000;
 
 	if (gf_buffer_reserve(out, GF_VARINT_MAX + size, err))
 		return -1;
 	uint8_t *field = memset(gf_put_varint(out->data + out->size, (uint64_t)size * 2 + 1), 0, size);
 
-	if (binary && column->type == GF_FLOAT)
+	if (binary && (column->type == GF_FLOAT || column->has_nat))
 		gf_store64(field, column->big_endian ? gf_swap64(nan) >> (64 - size * 8) : nan);
 	out->size = (size_t)(field - out->data) + size;
 	return 0;
