@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/children.h"
 #include "file/temporary.h"
 #include "message.h"
 #include "progress.h"
@@ -16,6 +17,8 @@ static void clean_up_and_die(int number)
 
 	progress_erase();
 	gf_temporaries_abandon();
+	/* The others may mean something else to a command. */
+	gf_children_signal(number == SIGINT || number == SIGHUP || number == SIGQUIT ? number : SIGTERM);
 	signal(number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, number);
@@ -46,16 +49,26 @@ static void handle(int number, void (*handler)(int))
 	sigaction(number, &action, NULL);
 }
 
+/* One that is ignored, as under nohup, stays so, and a profiler keeps its own. */
+static void catch_if_fatal(int number)
+{
+	struct sigaction old;
+
+	if (sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+		handle(number, clean_up_and_die);
+}
+
 void catch_signals(void)
 {
-	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU};
-	struct sigaction old;
+	/* All that end a process, but for those of a crash. */
+	static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ, SIGXCPU, SIGUSR1, SIGUSR2,
+	    SIGALRM, SIGVTALRM, SIGPROF, SIGIO, SIGPWR, SIGSTKFLT};
 	sigset_t pipe_signal;
 
-	/* One that is ignored, as under nohup, stays so. */
 	for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
-		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-			handle(fatal[i], clean_up_and_die);
+		catch_if_fatal(fatal[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		catch_if_fatal(number);
 	handle(SIGPIPE, clean_up_and_die);
 	handle(SIGBUS, report_lost_mapping);
 	signal(SIGCHLD, SIG_DFL);

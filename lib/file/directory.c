@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "base/system.h"
+#include "file/attributes.h"
 #include "file/stream.h"
 
 /* Past this many files, one sync of the file system is faster than one for each. */
@@ -175,7 +176,7 @@ static int inspect_target(const struct gf_directory *directory, struct gf_error 
 static int await_turn(const struct gf_directory *directory, struct gf_temporary *lock, struct gf_error *err)
 {
 	return directory->force && !directory->appends
-	    ? gf_temporary_lock(lock, directory->target, directory->name, err)
+	    ? gf_temporary_lock(lock, directory->target, true, directory->name, err)
 	    : 0;
 }
 
@@ -201,7 +202,8 @@ static int check_movable(const struct gf_directory *directory, const struct stat
 
 	snprintf(parent, sizeof parent, "%s/..", directory->target);
 	if ((stat(".", &other) == 0 && other.st_dev == target->st_dev && other.st_ino == target->st_ino) ||
-	    (stat(parent, &other) == 0 && other.st_dev != target->st_dev))
+	    (stat(parent, &other) == 0 && other.st_dev != target->st_dev) ||
+	    gf_is_mount_point(directory->target))
 		return gf_fail(err,
 		    "%s: the current directory or a mount point cannot be replaced; name one inside it",
 		    directory->name);
@@ -215,6 +217,7 @@ int gf_directory_stage(
 	size_t size = strlen(path);
 
 	directory->name = path;
+	directory->staged.seal = GF_MANIFEST;
 	directory->force = force || directory->appends;
 	directory->sync = sync;
 	while (size > 1 && path[size - 1] == '/')
@@ -224,7 +227,7 @@ int gf_directory_stage(
 			return gf_fail_errno(err, "%s: cannot write parts here", path);
 		snprintf(directory->target, PATH_MAX, "%.*s", (int)size, path);
 	}
-	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, path, err))
+	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, false, path, err))
 		return -1;
 	bool exists = stat(directory->target, &old) == 0;
 
@@ -232,9 +235,9 @@ int gf_directory_stage(
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
 	if ((exists && check_movable(directory, &old, err)) || create_staged(directory, err))
 		return -1;
-	return exists
-	    ? gf_temporary_inherit(&directory->staged, &old, (old.st_mode & 07777) | S_IRWXU, path, err)
-	    : 0;
+	return exists ? gf_inherit_attributes(directory->staged.fd, directory->target, &old,
+	                    (old.st_mode & 07777) | S_IRWXU, path, err)
+	              : 0;
 }
 
 int gf_directory_stage_scratch(struct gf_directory *directory, struct gf_error *err)

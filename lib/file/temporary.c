@@ -12,7 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_STEM = 200, MAX_NUMBER = 10000, WIDEST_GAP = 8, REMOVAL_TRIES = 100, LOCK_NUMBER = -1 };
+enum {
+	LONGEST_STEM = 200,
+	MAX_NUMBER = 10000,
+	WIDEST_GAP = 8,
+	REMOVAL_TRIES = 100,
+	LOCK_TRIES = 200,
+	LOCK_NUMBER = -1
+};
 
 /* Guards the list and the names on it. A signal handler takes it and never gives it back. */
 static atomic_flag guard = ATOMIC_FLAG_INIT;
@@ -86,7 +93,7 @@ static int claim(int fd, const char *path, bool lenient)
 	struct stat opened, named;
 
 	if (flock(fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK || !lenient))
-		return 0;
+		return errno == EWOULDBLOCK ? 0 : -1;
 	if (fstat(fd, &opened) || lstat(path, &named))
 		return errno == ENOENT || errno == ESTALE ? 0 : -1;
 	return opened.st_ino == named.st_ino;
@@ -176,41 +183,68 @@ int gf_temporary_create(
 	return temporary->exists ? 0 : -1;
 }
 
-int gf_temporary_inherit(const struct gf_temporary *temporary, const struct stat *old, mode_t mode,
-    const char *name, struct gf_error *err)
+/* Other users must be able to wait on it, and to take it over after a kill. Returns as open does. */
+static int open_lock(const char *path, bool *is_new)
 {
-	/* Only root may give a file away, and some file systems have no modes, so a refusal is no error. */
-	if (fchown(temporary->fd, old->st_uid, old->st_gid))
-		(void)!fchown(temporary->fd, (uid_t)-1, old->st_gid);
-	if (fchmod(temporary->fd, mode) && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
-		return gf_fail_errno(err, "%s: cannot keep its permissions", name);
-	return 0;
+	const int flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+
+	for (int refusals = 0;;) {
+		int fd = open(path, O_RDWR | O_CREAT | O_EXCL | flags, 0666);
+
+		if ((*is_new = fd >= 0))
+			fchmod(fd, 0666);
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+		/* NFS locks only what is open for writing. */
+		if ((fd = open(path, O_RDWR | flags)) < 0 && errno == EACCES)
+			fd = open(path, O_RDONLY | flags);
+		if (fd >= 0 || (errno != ENOENT && (errno != EACCES || ++refusals > LOCK_TRIES)))
+			return fd;
+		/* It has just gone, or its maker has yet to change its mode. */
+		poll(NULL, 0, 1);
+	}
 }
 
-int gf_temporary_lock(struct gf_temporary *lock, const char *target, const char *name, struct gf_error *err)
+/* Returns as claim does, and leaves the file open unless it fails. */
+static int try_lock(struct gf_temporary *lock, bool optional)
 {
-	while (!lock->exists) {
-		sigset_t signals = take_guard();
-		int fd = set_name(lock->path, target, LOCK_NUMBER)
-		    ? -1
-		    : open(lock->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
-		int claimed = fd < 0 ? -1 : claim(fd, lock->path, true);
+	sigset_t signals = take_guard();
+	bool is_new = false;
 
-		lock->fd = fd;
-		if (claimed < 0)
-			gf_fail_errno(err, "%s: cannot lock", name);
-		if (claimed && fd >= 0)
-			remember(lock);
-		drop_guard(&signals);
-		if (claimed < 0)
-			return -1;
-		if (!lock->exists) {
-			/* The holder removes the file before it lets go, so this only waits. */
-			flock(fd, LOCK_EX);
-			close(fd);
-		}
+	lock->fd = open_lock(lock->path, &is_new);
+	int claimed = lock->fd < 0 ? -1 : claim(lock->fd, lock->path, optional), cause = errno;
+
+	if (claimed > 0)
+		remember(lock);
+	if (claimed < 0 && is_new)
+		unlink(lock->path);
+	if (claimed < 0 && lock->fd >= 0)
+		close(lock->fd);
+	drop_guard(&signals);
+	errno = cause;
+	return claimed;
+}
+
+int gf_temporary_lock(
+    struct gf_temporary *lock, const char *target, bool optional, const char *name, struct gf_error *err)
+{
+	int claimed = set_name(lock->path, target, LOCK_NUMBER);
+
+	while (claimed == 0 && (claimed = try_lock(lock, optional)) == 0) {
+		/* The holder removes the file before it lets go, so this only waits. */
+		claimed = flock(lock->fd, LOCK_EX) && errno != EINTR ? -1 : 0;
+		int cause = errno;
+
+		close(lock->fd);
+		errno = cause;
 	}
-	return 0;
+	if (claimed > 0)
+		return 0;
+	if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP)
+		return gf_fail(err,
+		    "%s: cannot lock: %s; runs could lose each other's rows, so keep it on a file system that has locks",
+		    name, strerror(errno));
+	return gf_fail_errno(err, "%s: cannot lock %s", name, lock->path);
 }
 
 static void forget(struct gf_temporary *temporary)
@@ -256,20 +290,48 @@ static int exchange(const char *path, const char *target)
 	return failed;
 }
 
+/*
+ * overlayfs cannot move a directory of a lower layer, but lets another replace it once it is empty. The new one
+ * waits under a name that no later run removes, and the old one loses its seal first, in case of a kill.
+ */
+static int empty_and_replace(
+    const struct gf_temporary *temporary, const char *target, const char *name, struct gf_error *err)
+{
+	char waiting[PATH_MAX + 32];
+	int old = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC), failed = 0;
+
+	snprintf(waiting, sizeof waiting, "%s.new-%d", temporary->path, (int)getpid());
+	if (old < 0 || rename(temporary->path, waiting) || unlinkat(old, temporary->seal, 0)) {
+		failed = gf_fail_errno(err, "%s: cannot put the output in place", name);
+		rename(waiting, temporary->path);
+	} else {
+		empty_directory(old);
+		if (rename(waiting, target))
+			failed = gf_fail_errno(err,
+			    "%s: the new parts are in %s, but the old ones cannot be removed", name, waiting);
+	}
+	if (old >= 0)
+		close(old);
+	return failed;
+}
+
 int gf_temporary_publish(struct gf_temporary *temporary, const char *target, enum gf_publishing how, bool sync,
     const char *name, struct gf_error *err)
 {
 	sigset_t signals = take_guard();
 	int failed = how == GF_EXCHANGE ? exchange(temporary->path, target) : rename(temporary->path, target);
+	bool leaves_old = !failed && how == GF_EXCHANGE;
 
-	if (failed && how == GF_OCCUPY && (errno == ENOTEMPTY || errno == EEXIST)) {
+	if (failed && how == GF_OCCUPY && (errno == ENOTEMPTY || errno == EEXIST))
 		failed = 1;
-	} else if (failed) {
+	else if (failed && how == GF_EXCHANGE && errno == EXDEV)
+		failed = empty_and_replace(temporary, target, name, err);
+	else if (failed)
 		gf_fail_errno(err, "%s: cannot put the output in place", name);
-	} else {
+	if (!failed) {
 		if (sync)
 			sync_parent(target);
-		if (how == GF_EXCHANGE)
+		if (leaves_old)
 			remove_path(temporary->path);
 		forget(temporary);
 	}

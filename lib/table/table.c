@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
+#include "base/system.h"
 #include "file/stream.h"
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
@@ -98,9 +99,13 @@ static int load(
 	if (strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return load_stream(table, source, other, err);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	void *mapping = fd < 0 || fstat(fd, &status)
-	    ? MAP_FAILED
-	    : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	bool is_open = fd >= 0 && fstat(fd, &status) == 0;
+
+	if (is_open && !gf_has_stated_size(fd, &status)) {
+		close(fd);
+		return load_stream(table, source, other, err);
+	}
+	void *mapping = is_open ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
 
 	if (mapping == MAP_FAILED) {
 		gf_fail_errno(err, "%s: cannot open", path);
@@ -115,6 +120,7 @@ static int load(
 	}
 	table->fd = fd;
 	table->modified = status.st_mtim;
+	table->changed = status.st_ctim;
 	table->index.file = table->mapping = mapping;
 	table->file_size = (uint64_t)status.st_size;
 	return 0;
@@ -222,7 +228,39 @@ void gf_table_close(struct gf_table *table)
 	*table = (struct gf_table){0};
 }
 
-int gf_table_check_unchanged(const struct gf_table *table, struct gf_error *err)
+/* Covers the blocks' CRCs and the footer, and so stands for the whole file. */
+static uint64_t fingerprint(const struct gf_table *table)
+{
+	uint64_t size = table->file_size - table->blocks.size - sizeof table->counts;
+	struct gf_table_footer footer;
+
+	memcpy(&footer, table->blocks.crcs + size, sizeof footer);
+	return (uint64_t)footer.crc << 32 | gf_crc32(0, table->blocks.crcs, size);
+}
+
+void gf_table_watch(struct gf_table *table)
+{
+	table->is_watched = table->mapping;
+	table->fingerprint = table->is_watched ? fingerprint(table) : 0;
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/* The time of change moves even under cp -p. But touch, chmod and a rename move it too, so the bytes decide. */
+static bool has_same_bytes(const struct gf_table *table, const struct stat *now)
+{
+	if ((uint64_t)now->st_size != table->file_size)
+		return false;
+	if (!table->is_watched)
+		return same_time(now->st_mtim, table->modified);
+	return (same_time(now->st_ctim, table->changed) && same_time(now->st_mtim, table->modified)) ||
+	    (fingerprint(table) == table->fingerprint && gf_blocks_still_intact(&table->blocks));
+}
+
+int gf_table_check_unchanged(struct gf_table *table, struct gf_error *err)
 {
 	struct stat status;
 
@@ -230,11 +268,12 @@ int gf_table_check_unchanged(const struct gf_table *table, struct gf_error *err)
 		return 0;
 	if (fstat(table->fd, &status))
 		return gf_fail_errno(err, "%s: cannot read", table->blocks.name);
-	if ((uint64_t)status.st_size == table->file_size && status.st_mtim.tv_sec == table->modified.tv_sec &&
-	    status.st_mtim.tv_nsec == table->modified.tv_nsec)
-		return 0;
-	return gf_fail(
-	    err, "%s: the table was changed while in use; replace tables with -o or mv", table->blocks.name);
+	if (!has_same_bytes(table, &status))
+		return gf_fail(err, "%s: the table was changed while in use; replace tables with -o or mv",
+		    table->blocks.name);
+	table->modified = status.st_mtim;
+	table->changed = status.st_ctim;
+	return 0;
 }
 
 static int verify_step(void *blocks, void *state, struct gf_ticket *ticket, struct gf_error *err)
