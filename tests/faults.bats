@@ -222,7 +222,8 @@ start_query() {
 	: >t.ght
 	echo 20000 >&"$feed"
 	finish_fed 1
-	[[ $(<message) == 'ghash-query: '*'truncated while in use'* ]]
+	# A card has its own copy, so there the change is noticed and no read fails.
+	[[ $(<message) == 'ghash-query: '*@(truncated|changed)' while in use'* ]]
 }
 
 @test "a table that is overwritten in place during a query is an error" {
