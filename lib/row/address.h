@@ -83,6 +83,7 @@ GF_HD_RARE bool gf_parse_address(const uint8_t *at, const uint8_t *end, struct g
 	value->digits[0] = size == 4 ? 4 : 6;
 	value->at = value->digits;
 	value->end = value->digits + 1 + size;
-	value->doubled_quotes = value->icase = false;
+	value->escapes = GF_NO_ESCAPES;
+	value->icase = false;
 	return size > 0;
 }

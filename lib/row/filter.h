@@ -51,8 +51,9 @@ GF_HD_COLD bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *
 		return false;
 	if (test->passing == GF_STARTS_WITH || size == 0)
 		return gf_text_starts_with(&value, value.at, text, size);
-	/* A search that started on the second of two doubled quotes would lose count of them. */
-	bool can_skip = !value.icase && !(value.doubled_quotes && *text == '"');
+	/* A search must not start within an escape, such as on the second of two doubled quotes. */
+	bool can_skip =
+	    !value.icase && (!value.escapes || (value.escapes == GF_DOUBLED_QUOTES && *text != '"'));
 
 	for (const uint8_t *at = value.at; at < value.end; gf_text_next(&value, &at)) {
 		if (can_skip && (at += gf_find_byte(at, 0, (uint32_t)(value.end - at), *text)) == value.end)

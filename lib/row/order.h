@@ -29,7 +29,7 @@ GF_HD uint64_t gf_next_text_word(struct gf_value *value)
 	uint64_t bytes = 0;
 	uint32_t count = 0;
 
-	if (!value->doubled_quotes && !value->icase) {
+	if (!value->escapes && !value->icase) {
 		count = value->end - value->at < 7 ? (uint32_t)(value->end - value->at) : 7;
 		bytes = gf_load_prefix(value->at, count);
 		value->at += count;

@@ -229,7 +229,7 @@ GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_colum
 	bool quoted = gf_field_is_quoted(plan, column, data, field);
 
 	value->stage = 0;
-	value->doubled_quotes = quoted;
+	value->escapes = quoted ? GF_DOUBLED_QUOTES : GF_NO_ESCAPES;
 	if (plan->dialect.format == GF_BINARY && !gf_is_text_type(column->type)) {
 		gf_parse_binary_number(&plan->notation, column, at, value);
 		return true;

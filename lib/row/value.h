@@ -10,12 +10,16 @@ enum gf_kind { GF_IS_NULL, GF_IS_TEXT, GF_IS_DECIMAL, GF_IS_INTEGER, GF_IS_F32, 
 #define GF_SIZE_ROOM (GF_SIZE_DIGITS + 16)
 #define GF_INFINITE_EXPONENT ((int64_t)1 << 40)
 
+/* What a field's text has that gf_text_next undoes. */
+enum gf_escapes { GF_NO_ESCAPES = 0, GF_DOUBLED_QUOTES = 1 };
+
 /* Points into its field or into itself, so it is never copied. */
 struct gf_value {
 	uint8_t kind;
 	bool negative;
-	bool doubled_quotes, icase; /* how text is read */
-	uint8_t stage;              /* how far gf_order_next has come */
+	bool icase;
+	uint8_t escapes;
+	uint8_t stage; /* how far gf_order_next has come */
 	/* Text; or a decimal from its first to its last digit that is not 0, with any marks between. */
 	const uint8_t *at, *end;
 	int64_t exponent; /* a decimal is 0.DIGITS times 10 to this power */
@@ -27,9 +31,10 @@ struct gf_value {
 /* Takes one byte of text. There must be one. */
 GF_HD uint8_t gf_text_next(const struct gf_value *value, const uint8_t **at)
 {
-	uint8_t byte = **at;
+	uint8_t byte = *(*at)++;
 
-	*at += 1 + (value->doubled_quotes && byte == '"');
+	if (value->escapes & GF_DOUBLED_QUOTES && byte == '"')
+		++*at;
 	return value->icase ? gf_lower(byte) : byte;
 }
 
