@@ -18,7 +18,7 @@ struct room {
 };
 
 struct scratch {
-	struct room values[2], null;
+	struct room values[2], unescaped[2], null;
 	unsigned turn;
 };
 
@@ -37,8 +37,10 @@ static void free_scratch(void *pointer)
 {
 	struct scratch *scratch = pointer;
 
-	free(scratch->values[0].points);
-	free(scratch->values[1].points);
+	for (int i = 0; i < 2; i++) {
+		free(scratch->values[i].points);
+		free(scratch->unescaped[i].points);
+	}
 	free(scratch->null.points);
 	free(scratch);
 }
@@ -106,6 +108,31 @@ static bool is_unicode15(const uint8_t *at, const uint8_t *end)
 	return true;
 }
 
+static bool grow(struct room *room, size_t count)
+{
+	free(room->points);
+	room->points = calloc(count * 2 + 1 + GF_SLACK, sizeof *room->points);
+	room->size = room->points ? count * 2 + 1 : 0;
+	lacked_memory |= !room->points;
+	return room->points;
+}
+
+/* Has the value's text lie in the room, without its escapes. */
+static void unescape_into(struct room *room, struct gf_value *value)
+{
+	size_t count = (size_t)(value->end - value->at) / sizeof *room->points;
+
+	if (count >= room->size && !grow(room, count))
+		return;
+	uint8_t *out = (uint8_t *)room->points;
+
+	while (value->at < value->end)
+		*out++ = gf_text_next(value, &value->at, &value->taken);
+	value->at = (const uint8_t *)room->points;
+	value->end = out;
+	value->escapes = GF_NO_ESCAPES;
+}
+
 /* Replaces valid text with its folded form in the room. */
 static void fold_into(struct room *room, struct gf_text *text)
 {
@@ -116,13 +143,8 @@ static void fold_into(struct room *room, struct gf_text *text)
 		    (utf8proc_ssize_t)room->size, OPTIONS);
 		if (count < 0 || (size_t)count < room->size)
 			break;
-		free(room->points);
-		room->size = (size_t)count * 2 + 1;
-		if (!(room->points = calloc(room->size + GF_SLACK, sizeof *room->points))) {
-			room->size = 0;
-			count = -1;
-			break;
-		}
+		if (!grow(room, (size_t)count))
+			return;
 	}
 	if (count >= 0 && (count = utf8proc.reencode(room->points, count, OPTIONS)) >= 0)
 		*text = (struct gf_text){(const uint8_t *)room->points, (size_t)count};
@@ -152,8 +174,9 @@ static bool spells(const struct gf_value *value, struct gf_text text)
 {
 	const uint8_t *at = value->at;
 	size_t same = 0;
+	uint8_t taken = 0;
 
-	while (same < text.size && at < value->end && gf_text_next(value, &at) == text.bytes[same])
+	while (same < text.size && at < value->end && gf_text_next(value, &at, &taken) == text.bytes[same])
 		same++;
 	return same == text.size && at >= value->end;
 }
@@ -161,15 +184,19 @@ static bool spells(const struct gf_value *value, struct gf_text text)
 bool gf_fold_text(const struct gf_notation *notation, struct gf_value *value)
 {
 	struct scratch *scratch = own_scratch();
+	unsigned turn = scratch ? scratch->turn++ & 1 : 0;
 
-	/* That is all there is to do for ASCII. Doubled quotes come through folding as they are. */
+	/* Doubled quotes come through folding as they are. */
+	if (scratch && value->escapes > GF_DOUBLED_QUOTES)
+		unescape_into(&scratch->unescaped[turn], value);
+	/* That is all there is to do for ASCII. */
 	value->icase = true;
 	if (scratch && !is_ascii(value->at, value->end)) {
 		struct gf_text text = {value->at, (size_t)(value->end - value->at)};
 
 		if (!is_unicode15(value->at, value->end))
 			return false;
-		fold_into(&scratch->values[scratch->turn++ & 1], &text);
+		fold_into(&scratch->values[turn], &text);
 		value->at = text.bytes;
 		value->end = text.bytes + text.size;
 	}

@@ -53,7 +53,8 @@ GF_HD int64_t gf_decimals_of(const struct gf_plan *plan, const struct gf_column 
 			gf_digit_next(&at, value->end);
 		exponent = decimals ? value->exponent : 0;
 	} else {
-		const uint8_t *at = field, *end = field + size;
+		const uint8_t *at = value->respelled_size ? value->respelled : field;
+		const uint8_t *end = at + (value->respelled_size ? value->respelled_size : size);
 
 		for (bool in_fraction = false; at < end && gf_lower(*at) != 'e'; at++) {
 			decimals += in_fraction && gf_is_digit(*at);

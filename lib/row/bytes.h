@@ -121,6 +121,23 @@ GF_HD unsigned gf_lowest_bit(uint64_t word)
 #endif
 }
 
+/* The first place from `at` that holds `byte`, or `end`. */
+GF_HD uint32_t gf_find_byte(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)
+{
+	const uint64_t ones = 0x0101010101010101u;
+
+	for (; at < end; at += 8) {
+		uint64_t word = gf_load64(data + at) ^ ones * byte;
+		uint64_t zeros = (word - ones) & ~word & ones << 7;
+
+		if (zeros) {
+			at += gf_lowest_bit(zeros) / 8;
+			break;
+		}
+	}
+	return at < end ? at : end;
+}
+
 GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 {
 #if defined(__SANITIZE_THREAD__) && !defined(GF_SIMT)

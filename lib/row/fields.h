@@ -26,23 +26,6 @@ GF_HD struct gf_fields gf_fields_of(const uint8_t *data, struct gf_span row)
 	return fields;
 }
 
-/* The first place from `at` that holds `byte`, or `end`. */
-GF_HD uint32_t gf_find_byte(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)
-{
-	const uint64_t ones = 0x0101010101010101u;
-
-	for (; at < end; at += 8) {
-		uint64_t word = gf_load64(data + at) ^ ones * byte;
-		uint64_t zeros = (word - ones) & ~word & ones << 7;
-
-		if (zeros) {
-			at += gf_lowest_bit(zeros) / 8;
-			break;
-		}
-	}
-	return at < end ? at : end;
-}
-
 /* Moves from an opening quote to just after the closing one. */
 GF_HD void gf_pass_quotes(struct gf_fields *walk)
 {

@@ -35,8 +35,9 @@ GF_HD bool gf_text_starts_with(
     const struct gf_value *value, const uint8_t *at, const uint8_t *text, uint32_t size)
 {
 	uint32_t same = 0;
+	uint8_t taken = 0;
 
-	while (same < size && at < value->end && gf_text_next(value, &at) == text[same])
+	while (same < size && at < value->end && gf_text_next(value, &at, &taken) == text[same])
 		same++;
 	return same == size;
 }
@@ -55,7 +56,7 @@ GF_HD_COLD bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *
 	bool can_skip =
 	    !value.icase && (!value.escapes || (value.escapes == GF_DOUBLED_QUOTES && *text != '"'));
 
-	for (const uint8_t *at = value.at; at < value.end; gf_text_next(&value, &at)) {
+	for (const uint8_t *at = value.at; at < value.end; gf_text_next(&value, &at, &value.taken)) {
 		if (can_skip && (at += gf_find_byte(at, 0, (uint32_t)(value.end - at), *text)) == value.end)
 			break;
 		if (gf_text_starts_with(&value, at, text, size))

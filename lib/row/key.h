@@ -71,13 +71,21 @@ GF_HD uint8_t *gf_put_float_key(uint8_t *out, const struct gf_value *value)
 	return out + 9;
 }
 
-/* A null of a text type takes the spelling of the first --null, which no other key can have. */
+/*
+ * A null of a text type takes the spelling of the first --null, which no other key can have. Without one, a
+ * format's own null is two bytes that no text has.
+ */
 GF_HD uint8_t *gf_put_null_key(uint8_t *out, const struct gf_plan *plan, const struct gf_column *column)
 {
 	const struct gf_null *null = &plan->notation.nulls[0];
 
 	if (!gf_is_text_type(column->type) || plan->null_is_empty)
 		return out;
+	if (plan->notation.null_count == 0) {
+		out[0] = 0xff;
+		out[1] = 0;
+		return out + 2;
+	}
 	/* Here another spelling could have that key. None has a zero before a digit. */
 	if (column->type == GF_VERSION_TEXT && null->size) {
 		out[0] = out[1] = '0';
@@ -91,13 +99,15 @@ GF_HD uint8_t *gf_put_null_key(uint8_t *out, const struct gf_plan *plan, const s
 GF_HD uint8_t *gf_put_key_value(
     uint8_t *out, const struct gf_plan *plan, const struct gf_column *column, const struct gf_value *value)
 {
+	uint8_t taken = 0;
+
 	switch (value->kind) {
 	case GF_IS_NULL: return gf_put_null_key(out, plan, column);
 	case GF_IS_TEXT:
 		if (column->type == GF_VERSION_TEXT)
 			return gf_put_version_key(out, value);
 		for (const uint8_t *at = value->at; at < value->end;)
-			*out++ = gf_text_next(value, &at);
+			*out++ = gf_text_next(value, &at, &taken);
 		return out;
 	case GF_IS_DECIMAL: return gf_put_decimal_key(out, value);
 	case GF_IS_INTEGER: return gf_put_integer_key(out, value->bits, value->negative);
@@ -115,16 +125,14 @@ GF_HD bool gf_column_is_verbatim(const struct gf_plan *plan, const struct gf_col
 	return column->type == GF_STR && !column->icase && !column->trim && plan->notation.null_count == 0;
 }
 
-/* Narrows the field of a verbatim column to its key. Returns false if it has doubled quotes to undo. */
+/* Narrows the field of a verbatim column to its key. Returns false if it needs the general parser. */
 GF_HD bool gf_key_in_field(
     const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data, struct gf_span *field)
 {
-	uint32_t last = field->start + field->size - 1;
+	bool quoted = gf_field_is_quoted(plan, column, data, *field);
 
-	if (!gf_field_is_quoted(plan, column, data, *field))
-		return true;
-	*field = gf_span_between(field->start + 1, last);
-	return gf_find_byte(data, field->start, last, '"') == last;
+	*field = gf_span_between(field->start + quoted, field->start + field->size - quoted);
+	return gf_starts_as_written(plan, quoted, data + field->start, field->size);
 }
 
 /* Reads a field of 1 to 16 digits and nothing else, which is what most IDs are. */

@@ -35,7 +35,7 @@ GF_HD uint64_t gf_next_text_word(struct gf_value *value)
 		value->at += count;
 	} else {
 		for (; count < 7 && value->at < value->end; count++)
-			bytes |= (uint64_t)gf_text_next(value, &value->at) << count * 8;
+			bytes |= (uint64_t)gf_text_next(value, &value->at, &value->taken) << count * 8;
 	}
 	return gf_text_word(bytes, count, value->at < value->end);
 }
@@ -264,7 +264,7 @@ GF_HD enum gf_verdict gf_first_word(const struct gf_plan *plan, const struct gf_
 			return GF_GOOD;
 		}
 		if (column->type == GF_STR && !column->icase && !column->trim &&
-		    (!quoted || gf_find_byte(at, 0, count, '"') == count)) {
+		    gf_starts_as_written(plan, quoted, at, count)) {
 			*word = gf_directed(column, gf_text_word(gf_load_prefix(at, count), count, size > 7));
 			return GF_GOOD;
 		}

@@ -32,9 +32,11 @@ GF_HD bool gf_is_null_text(const struct gf_notation *notation, const struct gf_v
 		const struct gf_null *null = &notation->nulls[i];
 		const uint8_t *at = value->at;
 		uint32_t same = 0;
+		uint8_t taken = 0;
 
 		while (same < null->size && at < value->end &&
-		    gf_text_next(value, &at) == (value->icase ? gf_lower(null->text[same]) : null->text[same]))
+		    gf_text_next(value, &at, &taken) ==
+		        (value->icase ? gf_lower(null->text[same]) : null->text[same]))
 			same++;
 		if (same == null->size && at >= value->end)
 			return true;
@@ -221,18 +223,60 @@ GF_HD bool gf_field_is_quoted(
 	    column->index != GF_WHOLE_ROW;
 }
 
+/* Whether the first `size` bytes within a field's quotes, if it has any, are those of its text. */
+GF_HD bool gf_starts_as_written(const struct gf_plan *plan, bool quoted, const uint8_t *at, uint32_t size)
+{
+	bool is_json = plan->dialect.format == GF_JSON;
+
+	return quoted ? gf_find_byte(at, 0, size, is_json ? '\\' : '"') == size : size || !is_json;
+}
+
+/*
+ * Has the parsers read a copy of a JSON value, if it is short: a string's text, or a number with the decimal
+ * mark that the strings have.
+ */
+GF_HD_RARE void gf_respell_json(const struct gf_plan *plan, const struct gf_column *column, bool quoted,
+    const uint8_t **at, const uint8_t **end, struct gf_value *value)
+{
+	uint32_t size = (uint32_t)(*end - *at);
+	uint8_t *out = value->respelled;
+
+	value->escapes = GF_NO_ESCAPES;
+	if (quoted ? gf_find_byte(*at, 0, size, '\\') == size
+	           : plan->notation.decimal_mark == '.' || gf_is_text_type(column->type))
+		return;
+	if (size > GF_RESPELLED_ROOM) {
+		value->escapes = GF_JSON_ESCAPES;
+		if (column->trim)
+			gf_trim_json_text(at, end);
+		return;
+	}
+	for (uint32_t i = 0; !quoted && i < size; i++)
+		*out++ = (*at)[i] == '.' ? plan->notation.decimal_mark : (*at)[i];
+	*end = quoted ? gf_unescape_json(out, *at, *end) : out;
+	*at = value->respelled;
+	value->respelled_size = (uint8_t)(*end - *at);
+}
+
 /* Parses a field of a good row. Returns false if it is not of the column's type. */
 GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
     struct gf_span field, struct gf_value *value)
 {
-	const uint8_t *at = data + field.start;
 	bool quoted = gf_field_is_quoted(plan, column, data, field);
+	const uint8_t *at = data + field.start + quoted, *end = data + field.start + field.size - quoted;
 
-	value->stage = 0;
+	value->stage = value->taken = value->respelled_size = 0;
 	value->escapes = quoted ? GF_DOUBLED_QUOTES : GF_NO_ESCAPES;
 	if (plan->dialect.format == GF_BINARY && !gf_is_text_type(column->type)) {
 		gf_parse_binary_number(&plan->notation, column, at, value);
 		return true;
 	}
-	return gf_parse_text(&plan->notation, column, at + quoted, at + field.size - quoted, value);
+	/* A field of JSON has no bytes if it is null or missing. */
+	if (plan->dialect.format == GF_JSON && field.size == 0) {
+		value->kind = GF_IS_NULL;
+		return true;
+	}
+	if (plan->dialect.format == GF_JSON)
+		gf_respell_json(plan, column, quoted, &at, &end, value);
+	return gf_parse_text(&plan->notation, column, at, end, value);
 }

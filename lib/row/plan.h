@@ -12,6 +12,8 @@ enum gf_format_id {
 	GF_DELIMITED, /* one byte separates fields */
 	GF_WORDS,     /* runs of spaces and tabs separate fields */
 	GF_BINARY,    /* fixed-width records */
+	GF_JSON,      /* JSON Lines, whose columns are paths */
+	GF_LOG,       /* the access logs of Apache and nginx */
 };
 
 struct gf_dialect {

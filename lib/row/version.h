@@ -18,11 +18,12 @@ GF_HD const uint8_t *gf_pass_zeros(const uint8_t *at, const uint8_t *end)
 GF_HD uint8_t *gf_put_version_key(uint8_t *out, const struct gf_value *value)
 {
 	bool in_run = false;
+	uint8_t taken = 0;
 
 	for (const uint8_t *at = value->at; at < value->end; out++) {
 		at = in_run ? at : gf_pass_zeros(at, value->end);
 		in_run = gf_is_digit(*at);
-		*out = gf_text_next(value, &at);
+		*out = gf_text_next(value, &at, &taken);
 	}
 	return out;
 }
@@ -40,7 +41,7 @@ GF_HD uint8_t gf_version_next(struct gf_value *value)
 		return beyond >= 0 ? (uint8_t)(value->bits >> beyond * 8) : *value->at++;
 	}
 	if (!gf_is_digit(*value->at)) {
-		uint8_t byte = gf_text_next(value, &value->at);
+		uint8_t byte = gf_text_next(value, &value->at, &value->taken);
 
 		return byte < '0' ? (uint8_t)(byte + 10) : byte;
 	}

@@ -159,7 +159,7 @@ static int add_text_operand(struct making *job)
 	uint8_t *text = memset(words->items + words->count, 0, count * sizeof *words->items);
 
 	for (uint32_t i = 0; i < operand.size; i++)
-		text[i] = gf_text_next(&value, &value.at);
+		text[i] = gf_text_next(&value, &value.at, &value.taken);
 	words->count += count;
 	job->test.operand_count++;
 	return gf_array_push(&job->tests->operands, operand, job->err);

@@ -71,7 +71,8 @@ static int list_verbatim_keys(
 	for (size_t row = 0, count = batch->count; row < count; row++)
 		keys[row] = field[row * columns];
 	for (size_t row = 0, count = quotes ? batch->count : 0; row < count; row++)
-		if (data[keys[row].start] == '"' && !gf_key_in_field(plan, plan->columns, data, &keys[row]) &&
+		if ((data[keys[row].start] == '"' || keys[row].size == 0) &&
+		    !gf_key_in_field(plan, plan->columns, data, &keys[row]) &&
 		    encode(worker, data, &field[row * columns], &keys[row], err) < 0)
 			return -1;
 	return 0;
