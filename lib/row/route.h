@@ -11,18 +11,19 @@ struct gf_feed {
 	const uint8_t *at;
 	uint64_t integer;
 	uint32_t size;
+	uint8_t taken;
 };
 
 GF_HD struct gf_feed gf_feed_of(unsigned rule, const struct gf_column *column, const struct gf_value *value)
 {
-	struct gf_feed feed = {NULL, NULL, 0, 0};
+	struct gf_feed feed = {NULL, NULL, 0, 0, 0};
 	bool negative, narrow = column->type == GF_I32 || (column->type == GF_SIGNED && column->size == 4);
 
 	if (value->kind == GF_IS_TEXT) {
 		feed.text = value;
 		feed.at = value->at;
 		for (const uint8_t *at = value->at; at < value->end; feed.size++)
-			gf_text_next(value, &at);
+			gf_text_next(value, &at, &feed.taken);
 		return feed;
 	}
 	if (value->kind == GF_IS_DECIMAL)
@@ -41,7 +42,8 @@ GF_HD uint32_t gf_feed_take(struct gf_feed *feed, uint32_t count)
 	uint32_t word = 0;
 
 	for (uint32_t i = 0; i < count; i++, feed->integer >>= 8)
-		word |= (uint32_t)(feed->text ? gf_text_next(feed->text, &feed->at) : (uint8_t)feed->integer)
+		word |= (uint32_t)(feed->text ? gf_text_next(feed->text, &feed->at, &feed->taken)
+		                              : (uint8_t)feed->integer)
 		    << i * 8;
 	return word;
 }
