@@ -16,7 +16,8 @@ struct container {
 	bool is_weak; /* rows that end in NUL may start so */
 };
 
-#define DUCKDB "duckdb -csv -c \"FROM read_parquet('", "')\""
+/* duckdb -csv would print a null as the text NULL. */
+#define DUCKDB "duckdb -c \"COPY (FROM read_parquet('", "')) TO '/dev/stdout' (FORMAT csv)\""
 #define POLARS(call) "python3 -c \"import sys, polars; polars." call "('", "').write_csv(sys.stdout)\""
 #define UNZIP "unzip -p ", " (a spreadsheet must be saved as CSV instead)"
 
