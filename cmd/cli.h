@@ -10,7 +10,8 @@
 
 struct cli_tool {
 	const char *name;
-	const char *help; /* the common options follow it */
+	const char *help;      /* what is used most, in up to 19 lines */
+	const char *more_help; /* its other options, in groups */
 	const char *letters;
 	const struct option *options; /* ends in zeros */
 	bool compresses;              /* so it takes --level */

@@ -6,27 +6,29 @@
 #include "values.h"
 
 static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
-                           "Save rows as a hash table, for ghash-query, or print those whose key is new.\n"
-                           "\n"
-                           "  ghash-build -k iata -o airports.ght airports.csv\n"
+                           "Save rows as a hash table for ghash-query, or drop duplicates.\n"
+                           "\n  ghash-build -k iata -o airports.ght airports.csv\n"
+                           "  ghash-build --print=new -k email contacts.csv\n"
                            "  ghash-build -m compacting -k user --extend=ids.ght --create -o ids.ght day.csv\n"
-                           "  tail -f access.log | ghash-build --print=new -w -k 1\n"
-                           "\n"
-                           "  -k, --key=COLS          the key columns (the whole row)\n"
-                           "  -m, --mode=MODE         basic: one row for each key (the default);\n"
-                           "                          compacting: an ID and a count; multivalue: every row\n"
-                           "      --each              compacting: each key column is a key by itself\n"
-                           "      --first-id=N        compacting: the ID of the first key (0)\n"
-                           "  -f, --fields=COLS       the value columns (all but the key)\n"
-                           "      --keys-only         store no values\n"
-                           "      --duplicates=error|first|last  when a key comes again with other values\n"
-                           "      --skip-empty        leave out rows with an empty or null key column\n"
-                           "      --space=X           slots for each key, from 1.05 to 8 (2)\n"
-                           "      --extend=TABLE      start from this table; with --create it may be missing\n"
-                           "      --allow-empty       let input of no bytes replace an existing table\n"
-                           "      --print=new|repeats  print the rows whose key has not come before, or the\n"
-                           "                          others; a table is then written only with -o\n"
-                           "  -o, --output=TABLE      write here, whole or not at all (standard output)\n";
+                           "\n  -k, --key=COLS          the key columns (the whole row)\n"
+                           "  -m, --mode=MODE         what to keep for each key: basic, one row (default);\n"
+                           "                          multivalue, every row; compacting, an ID and a count\n"
+                           "  -f, --fields=COLS       the columns to store (all but the key)\n"
+                           "      --duplicates=error|first|last  if a key repeats with other values (error)\n"
+                           "      --print=new|repeats  print the first row of each key, or the other rows;\n"
+                           "                          a table is then written only with -o\n"
+                           "      --columns=COLS      with --print, print only these columns\n"
+                           "      --extend=TABLE      add to this table; with --create it may be missing\n"
+                           "  -o, --output=TABLE      write the table to a file (standard output)\n";
+
+static const char more_help[] =
+    "\nThe table:\n"
+    "      --keys-only         store no values\n"
+    "      --skip-empty        leave out rows with an empty or null key column\n"
+    "      --each              compacting: number the keys of all columns together\n"
+    "      --first-id=N        compacting: the ID of the first key (0)\n"
+    "      --space=X           index slots for each key, from 1.05 to 8 (2)\n"
+    "      --allow-empty       let an empty input replace an existing table\n";
 
 enum {
 	KEYS_ONLY = CLI_FIRST_TOOL_OPTION,
@@ -131,7 +133,8 @@ static void check_printing(struct gf_job *job)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"ghash-build", help, "m:f:", options, false, true, take_option};
+	static const struct cli_tool tool = {
+	    "ghash-build", help, more_help, "m:f:", options, false, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -5,30 +5,32 @@
 #include "tools/query/query.h"
 #include "values.h"
 
-static const char help[] =
-    "usage: ghash-query [--join=KIND] [-k COLS] [-K COLS] TABLE [FILE...]\n"
-    "Look each row up in TABLE: a file of rows, or a table that ghash-build made.\n"
-    "TABLE may be - or a pipe.\n"
-    "\n"
-    "  ghash-query -k user -K id users.csv orders.csv\n"
-    "  ghash-query -k origin airports.ght flights.csv.gz\n"
-    "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
-    "  ghash-query -e SFO airports.ght\n"
-    "\n"
-    "  -k, --key=COLS          the input's key columns (those of -K, or of the build)\n"
-    "  -K, --table-key=COLS    the key columns of a TABLE of rows (those of -k)\n"
-    "      --join=inner|left|full|semi|anti  inner is the default\n"
-    "  -l, -s, -v              left: keep misses too; semi: only hits; anti: only misses\n"
-    "  -f, --fields=COLS       add only these of the table's value columns\n"
-    "      --fill=TEXT         the value of a column that has none\n"
-    "      --prefix=TEXT       put this before each added name\n"
-    "  -c, --count             add how many of the table's rows have the key\n"
-    "      --replace           put a compacting table's ID in place of the key\n"
-    "      --decode            look IDs up, and give their keys\n"
-    "  -e, --get=KEY           print this key's rows; status 3 if it has none\n"
+static const char help[] = "usage: ghash-query [--join=KIND] [-k COLS] [-K COLS] TABLE [FILE...]\n"
+                           "Join rows with TABLE, which is a file of rows or a table from ghash-build.\n"
+                           "\n  ghash-query -k user -K id users.csv orders.csv\n"
+                           "  ghash-query -k origin airports.ght flights.csv.gz\n"
+                           "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
+                           "  ghash-query -e SFO airports.ght\n"
+                           "\n  -k, --key=COLS          the input's key columns (the same as TABLE's)\n"
+                           "  -K, --table-key=COLS    TABLE's key columns, if it is a file of rows (as -k)\n"
+                           "  -l                      also print the rows without a match\n"
+                           "  -s, -v                  print only the rows with, or without, a match\n"
+                           "  -f, --fields=COLS       add only these columns of TABLE\n"
+                           "      --columns=COLS      print only these columns of the result\n"
+                           "  -e, --get=KEY           look up one key; status 3 if it is missing\n"
+                           "  -o, --output=PATH       write to a file; .gz and .zst are compressed\n";
+
+static const char more_help[] =
+    "\nJoins:\n"
+    "      --join=inner|left|full|semi|anti  (inner); -l, -s, -v are left, semi, anti\n"
+    "      --fill=TEXT         what a row without a match gets for values (empty)\n"
+    "      --prefix=TEXT       put this before the name of each added column\n"
+    "  -c, --count             add the number of TABLE's rows that have the key\n"
     "  -q, --quiet             print nothing; status 3 if no row would be printed\n"
-    "      --dump, --info, --verify  print the table, describe it, or check every byte\n"
-    "  -o, --output=PATH       write here, whole or not at all; .gz, .zst compress\n";
+    "\nSaved tables:\n"
+    "      --replace           print a compacting table's ID in place of the key\n"
+    "      --decode            go from IDs back to keys\n"
+    "      --dump, --info, --verify  print the table, describe it, or check it\n";
 
 enum { JOIN = CLI_FIRST_TOOL_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
 
@@ -139,7 +141,7 @@ static bool only_glances(void)
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "ghash-query", help, "K:lsvf:ce:q", options, true, true, take_option};
+	    "ghash-query", help, more_help, "K:lsvf:ce:q", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

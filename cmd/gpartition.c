@@ -6,36 +6,41 @@
 #include "values.h"
 
 static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
-                           "Put every row in one part, in input order, or split a matrix. With no MODE, print\n"
-                           "the rows and columns that --where and -f or --columns choose, converted by --to.\n"
-                           "\n"
+                           "Split rows into files in DIR. With no MODE, print the chosen rows and columns.\n"
+                           "\n  gpartition --where 'amount>500' -f user,amount orders.csv\n"
+                           "  gpartition --by-value -k ts:day -o days events.csv\n"
                            "  gpartition --hash 16 -k user -o shards events.csv.gz\n"
-                           "  gpartition --hash 10 -k id --select=0-7 -o train.csv all.csv\n"
-                           "  gpartition --where 'amount>500' -f user,amount orders.csv\n"
-                           "  gpartition --matrix BLOCK_WISE_M_N,500,200 -o blocks web.mtx\n"
-                           "\n"
-                           "Modes:\n"
-                           "      --hash=N            by the key's hash; --seed=N gives another split, and\n"
-                           "                          --hash-function=native|spark|kafka|iceberg another hash\n"
-                           "      --by-value          a part for each key; --hive names them COLUMN=VALUE/\n"
-                           "                          and drops the key's columns, unless --keep-keys\n"
-                           "      --range=B1,B2,...   between these bounds; --quantiles=N finds them\n"
-                           "      --rows=N, --size=SIZE, --round-robin=N  by position\n"
-                           "      --matrix=FORMAT     NONE, ROW_WISE, COLUMN_WISE, ROW_BLOCK_WISE[_N,N],\n"
-                           "                          COLUMN_BLOCK_WISE[_N,N] or BLOCK_WISE_M_N,M,N; with\n"
-                           "                          --block-size=B, --cells, --shape=RxC and --lenient\n"
-                           "      --merge DIR         print a split matrix put together again\n"
-                           "\n"
+                           "\n      --by-value          mode: a file for each distinct key\n"
+                           "      --hash=N            mode: N files, by the key's hash\n"
+                           "      --rows=N, --size=SIZE  mode: files of N rows, or of at most SIZE bytes\n"
+                           "      --range=B1,B2,...   mode: a file for each range of the key\n"
                            "  -k, --key=COLS          the key columns (the whole row; column 1 for ranges)\n"
-                           "  -o, --output=DIR        appears whole or not at all\n"
-                           "      --append            add to its parts by hash, range or value, or make it\n"
-                           "      --force             delete the earlier parts\n"
-                           "      --gzip, --zstd      compress each part\n"
-                           "      --max-parts=N       refuse more (100000)\n"
-                           "      --select=LIST       no DIR: print the rows of these parts, such as 0,3-5\n"
-                           "      --tag               no DIR: print each row with its part\n"
-                           "      --filter=COMMAND    no DIR: feed each part, named in $GPART, to sh -c,\n"
-                           "                          --jobs=N at a time\n";
+                           "  -f, --columns=COLS      write only these columns\n"
+                           "  -o, --output=DIR        the directory to make; with no MODE, a file\n"
+                           "      --append, --force   if DIR exists, add to its files, or replace them\n"
+                           "      --gzip, --zstd      compress each file\n";
+
+static const char more_help[] =
+    "\nMore ways to split:\n"
+    "      --quantiles=N       mode: N ranges with about as many rows each\n"
+    "      --round-robin=N     mode: deal the rows to N files in turn\n"
+    "      --hive              name the parts of --by-value COLUMN=VALUE/, and drop\n"
+    "                          the key's columns unless --keep-keys is given\n"
+    "      --hash-function=native|spark|kafka|iceberg  hash as that system does\n"
+    "      --seed=N            get a different split from the native hash\n"
+    "      --max-parts=N       fail if there would be more parts (100000)\n"
+    "\nIn place of DIR:\n"
+    "      --select=LIST       print the rows of these parts, such as 0,3-5\n"
+    "      --tag               print each row with its part\n"
+    "      --filter=COMMAND    pipe each part to sh -c, with its name in $GPART\n"
+    "      --jobs=N            run N such commands at once (1)\n"
+    "\nMatrices:\n"
+    "      --matrix=FORMAT     mode: NONE, ROW_WISE, COLUMN_WISE, BLOCK_WISE_M_N,M,N,\n"
+    "                          ROW_BLOCK_WISE[_N,N] or COLUMN_BLOCK_WISE[_N,N]\n"
+    "      --block-size=B      rows or columns in a block, if FORMAT has none (1000)\n"
+    "      --cells, --shape=RxC  the input is lines of i j v; the matrix's size\n"
+    "      --lenient           take an unknown FORMAT for NONE\n"
+    "      --merge DIR         print a split matrix put together again\n";
 
 /* The modes come first, in the order of gf_partition_mode. */
 enum {
@@ -279,7 +284,8 @@ static int run(struct gf_job *job, struct gf_error *err)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"gpartition", help, "", options, true, true, take_option};
+	static const struct cli_tool tool = {
+	    "gpartition", help, more_help, "", options, true, true, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

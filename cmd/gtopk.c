@@ -4,32 +4,28 @@
 #include "values.h"
 
 static const char help[] = "usage: gtopk [-n K] [-k COLS] [-g COLS] [FILE...]\n"
-                           "Print the K best rows, or the K keys with the best totals, best first. Largest is\n"
-                           "best, and the earlier row wins a tie.\n"
-                           "\n"
+                           "Print the K rows with the largest values, or the K keys with the largest totals.\n"
+                           "\n  gtopk -n 3 -k amount -g region sales.csv\n"
                            "  gtopk --sum amount -k customer --where 'date>=2024-01-01' orders.csv\n"
-                           "  du -h | gtopk -k 1:size\n"
-                           "  gtopk -n 3 -k amount,date:time:asc -g region sales.csv\n"
                            "  gtopk --count -w -k 7 -n 20 access.log\n"
-                           "\n"
-                           "  -k, --key=COLS          order by these (column 1); they are numbers unless they\n"
-                           "                          have a type, and each may have :asc or :desc\n"
-                           "  -n, --limit=K           rows to print (10); all sorts the whole input\n"
-                           "  -a, --ascending         smallest is best\n"
-                           "      --offset=N          leave out the N best\n"
-                           "      --nulls=last|first|drop  where rows with a null key go (last)\n"
+                           "  du -h | gtopk -k 1:size\n"
+                           "\n  -k, --key=COLS          the columns to rank by (column 1), or to total by\n"
+                           "  -n, --limit=K           how many rows to print (10), or all\n"
+                           "  -a, --ascending         print the smallest first\n"
                            "  -g, --group=COLS        print K rows for each group\n"
-                           "      --ties=first|last|all  which of equal rows win (first)\n"
-                           "      --rank              add each row's place within its group\n"
-                           "  -f COLS                 the same as --columns\n"
-                           "  -o, --output=PATH       write here, whole or not at all; .gz, .zst compress\n"
-                           "\n"
-                           "Totals, for each distinct key of -k; the first ranks. With no -k, of all rows:\n"
-                           "  -c, --count             the number of rows; alone, its key is the whole row\n"
-                           "      --sum=COLS, --mean=COLS  exact, without the nulls\n"
-                           "      --min=COLS, --max=COLS   the field as it is written\n"
-                           "      --distinct=COLS     the number of distinct values\n"
-                           "      --decimals=N        round sums and means, half to even\n";
+                           "  -c, --count             count the rows of each key\n"
+                           "      --sum=COLS, --mean=COLS, --min=COLS, --max=COLS, --distinct=COLS\n"
+                           "                          other totals for each key; the first one given ranks\n"
+                           "  -f, --columns=COLS      print only these columns\n"
+                           "  -o, --output=PATH       write to a file; .gz and .zst are compressed\n";
+
+static const char more_help[] =
+    "\nRanking (columns are numbers unless typed, and each may have :asc or :desc):\n"
+    "      --offset=N          skip the first N rows of the result\n"
+    "      --ties=first|last|all  which of equal rows to keep (first)\n"
+    "      --nulls=last|first|drop  where rows with a null key go (last)\n"
+    "      --rank              add each row's place within its group\n"
+    "      --decimals=N        round sums and means, which are otherwise exact\n";
 
 enum { OFFSET = CLI_FIRST_TOOL_OPTION, NULLS, TIES, RANK, DECIMALS, TOTAL };
 
@@ -88,7 +84,8 @@ static void take_option(int code, const char *value)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {"gtopk", help, "n:ag:c", options, true, false, take_option};
+	static const struct cli_tool tool = {
+	    "gtopk", help, more_help, "n:ag:c", options, true, false, take_option};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -93,46 +93,60 @@ static const struct option common[] = {
     {"version", no_argument, NULL, 'V'},
 };
 
+/* With the tool's help, this fills the first screen of 24 lines. */
+static const char most_used_help[] =
+    "      --where=TEST        use only the rows that pass, such as 'amount>=100'\n"
+    "  -H, --header            the first row names the columns (implied by a name)\n"
+    "      --csv, --tsv, -w    split at commas, tabs or blanks, if the file needs it\n"
+    "\nCOLS are names or numbers, as in user,3-5. Defaults are in (). More follows.\n";
+
 static const char input_help[] =
-    "\nInput (no FILE, or -, is standard input; a directory of parts stands for them;\n"
-    "gzip, zstd, xz and bzip2 are read):\n"
-    "  -H, --header            the first row names the columns; a name implies it\n"
-    "      --csv, --tsv        the dialect, if no header or file name tells it\n"
-    "  -t, --delimiter=C       another delimiter\n"
-    "      --quotes, --no-quotes  CSV quoting; it is on except with tabs\n"
+    "\nInput (no FILE, or -, is standard input; it may be in gzip, zstd, xz or bzip2,\n"
+    "or be a directory that gpartition wrote):\n"
+    "  -t, --delimiter=C       split fields at C\n"
     "  -w, --whitespace        split fields at runs of blanks, as awk does\n"
+    "      --quotes, --no-quotes  CSV quoting; it is on except with tabs\n"
     "  -z, --zero-terminated   rows end in NUL\n"
     "  -b, --binary=LAYOUT     fixed-width records, such as id:u32,x4,score:f64\n"
-    "      --skip=N, --encoding=NAME  drop the top N lines of each input; convert it to UTF-8\n"
-    "      --comment=TEXT, --keep-comments  lines that start so are no rows; copy the top ones\n"
-    "      --ragged, --keep-blank  rows may differ in width; bare delimiters are a row\n"
-    "      --row-names, --trailing-delimiter  the header lacks column 1; rows end in a delimiter\n"
-    "      --bad-rows=error|skip, --rejects=FILE  stop, skip, or skip and save them\n"
-    "      --null=TEXT         one more spelling of null\n"
+    "      --encoding=NAME     convert the input to UTF-8\n"
+    "\nUntidy input:\n"
+    "      --skip=N            ignore the first N lines of each input\n"
+    "      --comment=TEXT      ignore lines that start with TEXT\n"
+    "      --keep-comments     copy those at the top to the output\n"
+    "      --ragged            rows may differ in their number of fields\n"
+    "      --keep-blank        a line such as ,,, is a row of empty fields\n"
+    "      --row-names         the header has no name for column 1, as R writes it\n"
+    "      --trailing-delimiter  rows may end with an extra delimiter\n"
+    "      --null=TEXT         treat TEXT as null, like NA\n"
     "      --decimal-comma, --thousands=C  how the data writes numbers\n"
-    "      --max-record=SIZE   refuse a longer row (64M)\n"
-    "\nRows to use:\n"
-    "      --where=TEST, --where-not=TEST  only those that pass, or fail: COL, then one of\n"
-    "                          = != < <= > >= ^= (starts with) *= (contains), then a value\n"
-    "      --min-rows=N        fail, replacing no output, if there are fewer good rows\n"
-    "      --max-bad=N|P%      skip bad rows, but fail likewise if there are more\n"
-    "\nRunning:\n";
+    "\nTests (COL, one of = != < <= > >= ^= (starts with) *= (contains), and a value):\n"
+    "      --where-not=TEST    use only the rows that --where would drop\n"
+    "\nBad input (a run that fails leaves the file of -o as it was):\n"
+    "      --bad-rows=error|skip  stop at a bad row, or leave it out (error)\n"
+    "      --rejects=FILE      skip bad rows, and save them in FILE\n"
+    "      --max-bad=N|P%      skip bad rows, but fail if there are more than this\n"
+    "      --min-rows=N        fail if there are fewer than N good rows\n"
+    "      --max-record=SIZE   fail at a longer row (64M)\n";
 
-static const char to_help[] = "      --columns=COLS      print only these columns of the output\n"
-                              "      --to=tsv|csv        print rows in this dialect\n";
+static const char output_help[] = "\nOutput:\n"
+                                  "      --to=tsv|csv        print rows in this dialect\n"
+                                  "      --no-sync           do not wait for the output to reach the disk\n";
 
 static const char level_help[] =
     "      --level=N           how hard to compress: 1-9 for gzip, 1-22 for zstd (2)\n";
 
 static const char running_help[] =
-    "      --no-sync           do not sync the output before it is put in place\n"
-    "      --device=auto|cpu|cuda[:N], --threads=N\n"
+    "\nRunning:\n"
+    "      --device=auto|cpu|cuda[:N]  where the work runs (auto)\n"
+    "      --threads=N         how many threads to use (one for each CPU)\n"
     "      --memory=SIZE       spill to $TMPDIR past this (half of memory)\n"
     "      --progress, --no-progress, --stats  report on standard error\n"
     "  -h, --help, -V, --version\n"
-    "\nCOLS is a list such as 2,4-6,name:icase. A key column may have a type: str, icase,\n"
-    "trim, num, size, money, time, dmy, mdy, epoch, epochms, ip, version, fold, i32 or i64;\n"
-    "a time may have a period: year, month, day, hour or minute. See %s(1) and gfilters(7).\n";
+    "\nA column may have a type, as in amount:money or ts:epoch:day:\n"
+    "  text      str, icase, trim, fold, version\n"
+    "  numbers   num, size, money, i32, i64, ip\n"
+    "  times     time, dmy, mdy, epoch, epochms; then year, month, day, hour, minute\n"
+    "\nSee %s(1) and gfilters(7).\n";
 
 static const char *input_option;
 
@@ -157,7 +171,8 @@ static _Noreturn void finish_printing(void)
 
 static _Noreturn void print_help(const struct cli_tool *tool)
 {
-	printf("%s%s%s%s", tool->help, input_help, to_help, tool->compresses ? level_help : "");
+	printf("%s%s%s", tool->help, most_used_help, tool->more_help);
+	printf("%s%s%s", input_help, output_help, tool->compresses ? level_help : "");
 	printf(running_help, tool->name);
 	finish_printing();
 }

@@ -64,12 +64,21 @@ declared_to_zsh() {
 	python3 -B "$ROOT/tests/manual/pages.py" examples page
 }
 
+@test "each job in the README's table runs on its example" {
+	sed -n '/^day,customer/,/^\$/p' "$ROOT/README.md" | sed '$d' >orders.csv
+	printf '%s\n' name,country Ana,BR Jo,CA >customers.csv
+	# shellcheck disable=SC2016 # Markdown's backticks
+	sed -n 's/^| [a-z][^|]* | `\(g[^`]*\)` |.*/\1/p' "$ROOT/README.md" >jobs.sh
+	run -0 sh -e jobs.sh
+	[[ $output == *2024-03-01,Jo,paid,35.00,CA* && -s months/2024-03.csv && -s customers.ght ]]
+}
+
 @test "each habit from sort and awk gives the rows of its replacement" {
 	try habits gfilters.7
 }
 
 @test "the vectors follow from the definitions, and the programs agree" {
-	try vectors gfilters.7
+	try vectors ghash.5
 }
 
 @test "a reader written from ghash(5) gets back a basic table, full or sparse" {
@@ -133,10 +142,12 @@ declared_to_zsh() {
 	done
 }
 
-@test "--help starts with examples, and fits two screens" {
+@test "--help has examples and the most used options on its first screen, and the rest under headings" {
 	for tool in "${TOOLS[@]}"; do
 		"$tool" --help >help
 		head -n 6 help | grep -qE "^  (.*\| )?$tool "
-		(($(wc -l <help) <= 70))
+		head -n 24 help | grep -q 'More follows\.$'
+		sed '1,/More follows/d' help | awk 'after_blank && /^ / { exit 1 } { after_blank = !NF }'
+		(($(wc -L <help) <= 80))
 	done
 }

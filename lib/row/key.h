@@ -1,6 +1,6 @@
 /*
  * Hashed keys. Equal keys have the same bytes, whatever their dialect, quoting, spelling or integer width.
- * Tables and the native hash depend on this encoding, so it never changes; gfilters(7) defines it.
+ * Tables and the native hash depend on this encoding, so it never changes; ghash(5) defines it.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-"""The key encoding and the native hash, from the words of gfilters(7) alone."""
+"""The key encoding and the native hash, from the words of ghash(5) alone."""
 
 import datetime
 import decimal

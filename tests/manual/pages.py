@@ -70,7 +70,7 @@ def habits(page):
 
 
 def vectors(page):
-    for line in display_under("Vectors", page).splitlines()[1:]:
+    for line in display_under("Test vectors", page).splitlines()[1:]:
         row, columns, shown = line.split()
         key = encode_key(next(csv.reader([row])), columns)
         yield line, f"{native_hash(key):016x}", shown

@@ -1,4 +1,4 @@
-"""The native hash and the encoding of keys, written from their definition in gfilters(7)."""
+"""The native hash and the encoding of keys, written from their definition in ghash(5)."""
 
 import re
 import struct
