@@ -118,7 +118,7 @@ static bool is_stdout(const char *path)
 
 static void check_printing(struct gf_job *job)
 {
-	refuse_if(job->to_delimiter && !build.print, "--to",
+	refuse_if(job->to && !build.print, "--to",
 	    "applies only with --print, since a table keeps its input's dialect");
 	refuse_if(job->columns && !build.print, "--columns",
 	    "applies only with --print; --fields chooses a table's columns");

@@ -109,8 +109,7 @@ static void check_action(const struct gf_job *job)
 	refuse_if(job->input.path_count, chosen, "takes a table and no other file");
 	refuse_if(query.fill || query.prefix || query.replace || query.decode, chosen,
 	    "does not go with --fill, --prefix, --replace or --decode");
-	refuse_if(
-	    !prints_rows && (query.fields || job->to_delimiter), chosen, "does not go with --fields or --to");
+	refuse_if(!prints_rows && (query.fields || job->to), chosen, "does not go with --fields or --to");
 	refuse_if(
 	    !prints_rows && (job->columns || query.quiet), chosen, "does not go with --columns or --quiet");
 	refuse_if(query.action == GF_QUERY_VERIFY && job->output, chosen, "has no output");

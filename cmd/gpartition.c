@@ -196,7 +196,7 @@ static void take_option(int code, const char *value)
 
 static void check_plain_filter(const struct gf_job *job)
 {
-	if (given || job->keys || !(job->where_count || job->columns || job->to_delimiter))
+	if (given || job->keys || !(job->where_count || job->columns || job->to))
 		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
 	rows.split = GF_UNSPLIT;
 	rows.destination = GF_TO_OUTPUT;
@@ -219,7 +219,7 @@ static void check_mode(const struct gf_job *job)
 	    job->keys && mode >= ROWS, "--key", "applies only to --hash, --by-value, --range and --quantiles");
 	refuse_if(mode != MATRIX && (has(BLOCK_SIZE) || has(CELLS) || has(SHAPE) || has(LENIENT)),
 	    "--block-size, --cells, --shape and --lenient", "apply only to --matrix");
-	refuse_if(mode >= MATRIX && (destination_name || job->to_delimiter || job->skip_bad_rows), mode_name,
+	refuse_if(mode >= MATRIX && (destination_name || job->to || job->skip_bad_rows), mode_name,
 	    "does not go with --select, --tag, --filter, --to or skipping bad rows");
 	refuse_if(mode >= MATRIX && (job->where_count || job->columns), mode_name,
 	    "does not go with --where, --where-not or --columns");

@@ -12,6 +12,8 @@
 enum {
 	CSV = 256,
 	TSV,
+	JSONL,
+	ACCESS_LOG,
 	QUOTES,
 	NO_QUOTES,
 	SKIP,
@@ -54,6 +56,8 @@ static const struct option common[] = {
     {"header", no_argument, NULL, 'H'},
     {"csv", no_argument, NULL, CSV},
     {"tsv", no_argument, NULL, TSV},
+    {"jsonl", no_argument, NULL, JSONL},
+    {"access-log", no_argument, NULL, ACCESS_LOG},
     {"delimiter", required_argument, NULL, 't'},
     {"quotes", no_argument, NULL, QUOTES},
     {"no-quotes", no_argument, NULL, NO_QUOTES},
@@ -239,6 +243,11 @@ static bool take_text_option(struct gf_job *job, int code, const char *value)
 		input->format = GF_WORDS;
 		input->ragged = true;
 		break;
+	case JSONL:
+	case ACCESS_LOG:
+		choose_one(&given.dialect, code == JSONL ? "--jsonl" : "--access-log");
+		input->format = code == JSONL ? GF_JSON : GF_LOG;
+		break;
 	case QUOTES:
 	case NO_QUOTES:
 		choose_one(&given.quoting, code == QUOTES ? "--quotes" : "--no-quotes");
@@ -276,7 +285,7 @@ static void take_other_option(struct gf_job *job, struct settings *settings, int
 	case REJECTS: job->rejects = value; break;
 	case NULL_TEXT: add_null(&job->spelling, value); break;
 	case MAX_RECORD: job->input.max_record = parse_size("--max-record", value); break;
-	case TO: job->to_delimiter = parse_choice("--to", value, "tsv|csv") ? ',' : '\t'; break;
+	case TO: job->to = GF_TO_TSV + parse_choice("--to", value, "tsv|csv|jsonl"); break;
 	case WHERE:
 	case WHERE_NOT: add_test(job, value, code == WHERE_NOT); break;
 	case MIN_ROWS: job->guards.min_rows = parse_number("--min-rows", value, 0, NO_MOST); break;
@@ -351,6 +360,9 @@ static void check_together(struct gf_job *job)
 	refuse_if(input->keep_comments && !input->comment, "--keep-comments", "needs --comment");
 	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
 	    "does not go with --whitespace");
+	refuse_if(input->format >= GF_JSON && (input->header || input->quoting || input->trailing_delimiter),
+	    given.dialect,
+	    "has no header and its own quoting, so it goes with no option for those or for delimiters");
 	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",
 	    "can be a quote only with --no-quotes");
 	refuse_if(job->rejects && given.stop_at_bad_rows, "--rejects", "does not go with --bad-rows=error");

@@ -41,6 +41,39 @@ static __global__ void __launch_bounds__(GF_BLOCK, 1)
 	verdicts[number] = verdict;
 }
 
+GF_DEVICE void note_paths(const gf_kernel_args &args, gf_span row, const gf_span *members)
+{
+	const gf_plan *plan = args.task.plan;
+	uint32_t count = plan->dialect.format == GF_JSON ? plan->paths->count : 0;
+
+	for (uint32_t word = 0; word * 32 < count; word++)
+		atomicOr(&args.tally->seen.bits[word], gf_paths_in(row, members, count, word));
+}
+
+/* In place of test_rows, for JSON and logs. It also drafts the fields, since only it has the members. */
+static __global__ void __launch_bounds__(GF_BLOCK, 1)
+    walk_rows(const __grid_constant__ gf_kernel_args args, uint32_t *verdicts)
+{
+	const gf_plan *plan = args.task.plan;
+	const gf_filter *filter = &args.task.filter;
+	uint32_t number = (uint32_t)gf_thread_number();
+	gf_span row, members[GF_MAX_MEMBERS];
+	gf_row_marks marks;
+
+	if (!is_row(args, number))
+		return;
+	gf_verdict verdict = gf_find_row(args, number, &row, members, &marks);
+
+	if (verdict == GF_GOOD && (verdict = gf_find_members(plan, args.chunk.data, row, members)) == GF_GOOD)
+		note_paths(args, row, members);
+	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++)
+		verdict = gf_apply_test(plan, filter, &filter->tests[i], args.chunk.data,
+		    gf_member_field(&filter->tests[i].column, row, members));
+	for (uint32_t c = 0; verdict == GF_GOOD && c < gf_column_count(plan); c++)
+		draft_fields(args, number)[c] = gf_member_field(&plan->columns[c], row, members);
+	verdicts[number] = verdict;
+}
+
 template <gf_work what>
 GF_DEVICE gf_verdict evaluate_row(
     const gf_kernel_args &args, const uint32_t *tested, uint32_t number, gf_key_room *room, gf_outcome *out)
@@ -109,9 +142,10 @@ static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args, const ui
 int gf_gpu_evaluate(gf_gpu_worker *worker)
 {
 	const gf_kernel_args &args = worker->args;
-	uint32_t *tested = args.task.filter.test_count ? worker->row_scratch : nullptr;
+	bool is_walked = gf_is_walked(worker->task->plan->dialect);
+	uint32_t *tested = is_walked || args.task.filter.test_count ? worker->row_scratch : nullptr;
 
-	if (tested && gf_launch(worker->queue, test_rows, args.row_room, args, tested))
+	if (tested && gf_launch(worker->queue, is_walked ? walk_rows : test_rows, args.row_room, args, tested))
 		return -1;
 	return gf_launch(worker->queue, kernel_for(&args.task), args.row_room, args, tested);
 }

@@ -87,6 +87,7 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	batch.printed_rows = tally.printed_rows;
 	batch.printed_parts = arrays.parts;
 	batch.bad_count = gf_high_count(counts);
+	batch.seen = tally.seen;
 	batch.blank_count = tally.blank;
 	batch.filtered_count = tally.filtered;
 	batch.row_count =

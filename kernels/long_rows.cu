@@ -54,6 +54,8 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	const gf_test *stopped;
 	int verdict = gf_split_row(task->plan, host->args.chunk.data, row, fields);
 
+	if (verdict == GF_GOOD && task->plan->paths)
+		gf_note_paths(&host->batch.seen, task->plan, host->args.chunk.data, row);
 	if (verdict == GF_GOOD)
 		verdict = gf_filter_row(task->plan, &task->filter, host->args.chunk.data, row, &stopped);
 	if (verdict == GF_GOOD && gf_needs_key(what) && (verdict = make_key(host, fields, &out.key)) < 0)

@@ -36,7 +36,8 @@ static gf_demand sample(const gf_gpu_worker *worker)
 
 	for (size_t i = 0; plan->dialect.format != GF_BINARY && i < seen.chunk; i++) {
 		seen.rows += chunk->data[i] == chunk->terminator;
-		seen.marks += chunk->data[i] == plan->dialect.delimiter || chunk->data[i] == '\t';
+		seen.marks += !gf_is_walked(plan->dialect) &&
+		    (chunk->data[i] == plan->dialect.delimiter || chunk->data[i] == '\t');
 	}
 	if (plan->dialect.format == GF_BINARY)
 		seen.rows = seen.chunk / plan->width;

@@ -244,7 +244,7 @@ static int mark_text(gf_gpu_worker *worker, size_t threads)
 	text chunk = {args->chunk.data, args->chunk.size, worker->task->plan->dialect, args->chunk.terminator};
 	gf_queue queue = worker->queue;
 
-	chunk.dialect.quotes &= chunk.dialect.format == GF_DELIMITED;
+	chunk.dialect.quotes = gf_quotes_hide_ends(chunk.dialect);
 	if (chunk.dialect.quotes &&
 	    (gf_clear(queue, args->misquoted, (args->row_room / 32 + 1) * sizeof *args->misquoted) ||
 	        gf_launch(queue, map_quotes, threads, chunk, worker->segments) ||

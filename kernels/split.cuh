@@ -37,7 +37,7 @@ struct gf_row_marks {
 	uint32_t count;
 };
 
-/* Finds a row and its fields. */
+/* Finds a row and its fields, unless it has to be walked for those. */
 GF_DEVICE gf_verdict gf_find_row(
     const gf_kernel_args &args, uint32_t number, gf_span *row, gf_span *fields, gf_row_marks *marks)
 {
@@ -57,5 +57,7 @@ GF_DEVICE gf_verdict gf_find_row(
 		return GF_BAD_QUOTE;
 	if (gf_is_slow_to_split(plan, args.chunk.data, *row))
 		return gf_leave_to_host(args);
+	if (gf_is_walked(plan->dialect))
+		return GF_GOOD;
 	return gf_split_marked_row(plan, args.chunk.data, *row, marks->offsets, marks->count, fields);
 }

@@ -61,8 +61,11 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 	gf_task *card = &shared->task;
 	bool has_bounds = task->kind == GF_TASK_ROUTE && task->rule == GF_ROUTE_RANGE;
 	size_t word_count = has_bounds ? task->bounds.word_count : 0, bounds = has_bounds ? task->parts - 1 : 0;
+	size_t paths_size = task->plan->paths ? task->plan->paths->size : 0;
+	gf_plan &plan = shared->plan = *task->plan;
 	auto carve = [&](gf_carver *memory) {
 		card->plan = memory->take<gf_plan>(1);
+		plan.paths = (const gf_paths *)memory->take<uint8_t>(paths_size);
 		shared->floor = memory->take<uint64_t>(1);
 		card->bounds.words = memory->take<uint64_t>(word_count);
 		card->bounds.starts = memory->take<uint32_t>(bounds);
@@ -71,7 +74,8 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 		card->filter.words = memory->take<uint64_t>(filter->word_count);
 	};
 
-	if (gf_carve(queue, &shared->constants, carve) || upload_array(queue, card->plan, task->plan, 1))
+	if (gf_carve(queue, &shared->constants, carve) || upload_array(queue, card->plan, &plan, 1) ||
+	    gf_upload(queue, (void *)plan.paths, task->plan->paths, paths_size))
 		return -1;
 	if (upload_array(queue, card->bounds.words, task->bounds.words, word_count) ||
 	    upload_array(queue, card->bounds.starts, task->bounds.starts, bounds))

@@ -39,6 +39,7 @@ struct gf_gpu_session {
 	gf_session session;
 	gf_gpu *gpu;
 	gf_task task; /* its pointers lead to the card; index.file is null if the table did not fit */
+	gf_plan plan; /* as it is uploaded */
 	gf_memory<GF_ON_CARD_ZEROED> constants, table;
 
 	/* A slot for each of `most_workers`: room for a chunk, and then for what comes back. */
@@ -62,6 +63,7 @@ struct alignas(16) gf_tally {
 	} stages[2]; /* before and after rows are thinned out */
 	unsigned blank, filtered, damaged, too_long;
 	uint64_t floor;
+	gf_seen_paths seen;
 
 	uint64_t printed_size;
 	unsigned printed_rows;
@@ -127,8 +129,8 @@ struct gf_kernel_args {
 	uint32_t row_room; /* threads of the row kernels */
 	uint32_t mark_room;
 	/*
-	 * In text, as on the CPU: separators outside quotes, or the starts of words. In binary: the numbers of
-	 * the records to be evaluated.
+	 * In text, as on the CPU: separators outside quotes, or the starts of words; in JSON and logs only
+	 * terminators. In binary: the numbers of the records to be evaluated.
 	 */
 	uint32_t *marks;
 	uint32_t *last_marks; /* the place in `marks` of each row's terminator */

@@ -43,7 +43,7 @@ FNR == 1 {
 		refuse(from " may not include " header)
 }
 
-from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY)|gf_is_binary|\.format [!=]= / {
+from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY|JSON|LOG)|gf_is_binary|gf_is_walked|\.format [!=]= / {
 	refuse("what depends on the row format belongs behind format/format.h")
 }
 

@@ -106,9 +106,10 @@ struct gf_batch {
 	uint32_t bad_count;
 	struct gf_span *bad_rows;
 	uint32_t blank_count, filtered_count;
-	uint32_t row_count;  /* all rows, with the blank, bad and dropped ones */
-	uint32_t line_count; /* terminators, those in quotes too; or records */
-	bool lacks_hashes;   /* `values` is only room for them */
+	struct gf_seen_paths seen; /* of JSON, in good rows, whether or not they are kept */
+	uint32_t row_count;        /* all rows, with the blank, bad and dropped ones */
+	uint32_t line_count;       /* terminators, those in quotes too; or records */
+	bool lacks_hashes;         /* `values` is only room for them */
 	bool on_gpu;
 };
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "format/format.h"
+#include "format/guess.h"
 
 struct suspect {
 	const uint8_t *at, *end;
@@ -138,7 +139,7 @@ static const char *advise_on_place(
 		return "add --comment='#' if this line is a comment";
 	if (starts_input && !schema->has_names)
 		return "add -H if this row is a header";
-	if (schema->has_names && gf_names_alike(text, gf_column_name(schema, index, &room)))
+	if (gf_has_header_row(schema) && gf_names_alike(text, gf_column_name(schema, index, &room)))
 		return "give the files one by one if this is the header of a second one";
 	if (text.size > 1 && *text.bytes == '"')
 		return "add --quotes if fields are quoted";
@@ -265,8 +266,9 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	enum gf_verdict verdict = gf_split_row(plan, data, row, fields);
 	const struct bad_row bad = {task, schema, data, starts_input};
 	const struct gf_test *test = NULL;
+	bool names_itself = gf_format_of(plan->dialect)->names_itself;
 
-	if (verdict == GF_BAD_WIDTH)
+	if (verdict == GF_BAD_WIDTH && !names_itself)
 		blame_extras(schema, data + row.start, row.size, err);
 	if (verdict == GF_BAD_WIDTH && starts_input && gf_has_header_row(schema) && !plan->ragged)
 		blame_row_names(schema, data + row.start, row.size, err);
@@ -280,4 +282,6 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 			diagnose_field(&bad, &plan->columns[i], fields[i], i < gf_first_value(plan), err);
 	/* Nothing else is left, and only the first failure is kept. */
 	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
+	if (!names_itself)
+		gf_blame_format((struct gf_text){data + row.start, row.size}, err);
 }

@@ -33,9 +33,9 @@ struct gf_job {
 	struct gf_guards guards;
 
 	const char *output;
-	const char *columns;  /* every --columns, joined by commas; or NULL */
-	uint8_t to_delimiter; /* of --to, or 0 */
-	int level;            /* of compression, or 0 */
+	const char *columns; /* every --columns, joined by commas; or NULL */
+	enum gf_target_format to;
+	int level; /* of compression, or 0 */
 	bool sync;
 
 	unsigned threads;

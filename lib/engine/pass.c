@@ -6,6 +6,7 @@
 #include "engine/diagnose.h"
 #include "engine/sift.h"
 #include "engine/spill.h"
+#include "engine/unseen.h"
 #include "schema/plan.h"
 
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
@@ -160,6 +161,7 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 		step->batch.line_count = count_lines(step, 0, step->chunk->size);
 	else if (step->worker->collect(step->worker, &step->batch, err))
 		return -1;
+	gf_note_seen(pass->run, &step->batch);
 	if (step->batch.bad_count && !pass->run->job->skip_bad_rows)
 		return work_up_to_bad_row(pass, step, err);
 	step->rows_out = step->batch.printed_rows;

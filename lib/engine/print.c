@@ -1,5 +1,7 @@
 #include "engine/print.h"
 
+#include "format/object.h"
+
 enum { LARGEST_LEFT_PAGE = 1 << 20 };
 
 int gf_write_early(struct gf_run *run, struct gf_line *line, struct gf_ticket *ticket, struct gf_error *err)
@@ -12,6 +14,15 @@ int gf_write_early(struct gf_run *run, struct gf_line *line, struct gf_ticket *t
 int gf_step_print_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	return gf_line_row(&step->line, &step->pass->run->reader.schema, gf_step_row(step, row), err);
+}
+
+int gf_step_print_replacing(struct gf_step *step, uint32_t row,
+    int (*print)(void *context, uint32_t place, struct gf_error *err), void *context, struct gf_error *err)
+{
+	struct gf_replacing job = {&step->pass->run->reader.schema, step->pass->task.plan, step->chunk->data,
+	    step->batch.rows[row], gf_step_fields(step, row), print, context};
+
+	return gf_line_replacing(&step->line, &job, err);
 }
 
 const uint32_t *gf_step_list(
@@ -53,10 +64,15 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 {
 	const struct gf_schema *schema = &run->reader.schema;
 	struct gf_column_array columns = {0};
-	bool copies = run->job->columns && gf_dialect_passes(schema->dialect, run->to);
+	const struct gf_format *format = gf_format_of(schema->dialect);
+	bool copies = run->job->columns &&
+	    (format->names_itself ? !gf_format_of(run->to)->has_members || format->has_members
+	                          : gf_dialect_passes(schema->dialect, run->to));
 
 	for (size_t i = 0; i < run->projection.count; i++)
 		copies &= !(run->projection.items[i].is_open && run->plan.ragged);
+	/* A path of digits is not among those in use. */
+	copies &= !format->has_members || run->input_names.refs.count == run->column_refs.refs.count;
 	if (!copies)
 		return 0;
 	int failed = gf_columns_find(&run->column_refs,
@@ -97,6 +113,22 @@ static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t co
 	return 0;
 }
 
+static int convert_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
+{
+	const struct gf_schema *schema = &step->pass->run->reader.schema;
+
+	for (uint32_t i = 0; i < count; i++)
+		if (gf_line_chosen(&step->line, schema, step->chunk->data, gf_step_fields(step, listed[i]),
+		        gf_step_line_end(step, listed[i]), err))
+			return gf_blame_row(step, listed[i]);
+	return 0;
+}
+
+static bool converts_fields(const struct gf_run *run)
+{
+	return gf_format_of(run->plan.dialect)->names_itself;
+}
+
 int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_error *err)
 {
 	uint32_t count;
@@ -111,7 +143,8 @@ int gf_step_print_listed(struct gf_step *step, const uint32_t *rows, uint32_t co
 	if (gf_run_copies_rows(step->pass->run))
 		return copy_rows(step, rows, count, err);
 	if (step->pass->task.plan->value_count)
-		return copy_fields(step, rows, count, err);
+		return (converts_fields(step->pass->run) ? convert_fields : copy_fields)(
+		    step, rows, count, err);
 	for (uint32_t i = 0; i < count; i++)
 		if (gf_step_print_row(step, rows[i], err) ||
 		    gf_line_finish(&step->line, gf_step_line_end(step, rows[i]), err))
@@ -122,7 +155,7 @@ int gf_step_print_listed(struct gf_step *step, const uint32_t *rows, uint32_t co
 struct gf_printing gf_printing_for(const struct gf_run *run, enum gf_wanted_rows wanted)
 {
 	enum gf_print_method method = gf_run_copies_rows(run) ? GF_PRINT_ROWS
-	    : run->plan.value_count                           ? GF_PRINT_FIELDS
+	    : run->plan.value_count && !converts_fields(run)  ? GF_PRINT_FIELDS
 	                                                      : GF_NO_PRINTING;
 
 	return (struct gf_printing){.method = (uint8_t)method, .wanted = (uint8_t)wanted};

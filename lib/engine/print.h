@@ -9,6 +9,10 @@ GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_tick
 /* Adds a row to the step's output, in the run's dialect, without ending it. */
 GF_MUST_USE int gf_step_print_row(struct gf_step *, uint32_t row, struct gf_error *err);
 
+/* The same, with what `print` adds for each place among the plan's keys in place of that key. */
+GF_MUST_USE int gf_step_print_replacing(struct gf_step *, uint32_t row,
+    int (*print)(void *context, uint32_t place, struct gf_error *err), void *context, struct gf_error *err);
+
 /* Listing rows first keeps the choice from being a branch that cannot be predicted. NULL with err set. */
 GF_MUST_USE const uint32_t *gf_step_list(
     struct gf_step *, enum gf_wanted_rows, uint32_t *count, struct gf_error *err);

@@ -186,6 +186,11 @@ int gf_reader_open(struct gf_reader *reader, struct gf_job *job, struct gf_error
 		return -1;
 	if (find_first_row(reader, err))
 		return -1;
+	const struct gf_format *format = gf_format_of(reader->schema.dialect);
+	struct gf_opening opening = opening_of(reader);
+
+	if (format->name_columns && format->name_columns(&opening, err))
+		return -1;
 	return gf_check_row_size(&reader->schema, input->max_record, reader->where, err);
 }
 
@@ -333,7 +338,7 @@ static int finish_last_row(struct gf_reader *reader, struct gf_piece *piece, str
 struct gf_block gf_reader_block(const struct gf_reader *reader, struct gf_text text, uint8_t terminator)
 {
 	struct gf_dialect dialect = reader->schema.dialect;
-	const uint8_t *last_quote = dialect.quotes ? memrchr(text.bytes, '"', text.size) : NULL;
+	const uint8_t *last_quote = gf_quotes_hide_ends(dialect) ? memrchr(text.bytes, '"', text.size) : NULL;
 	size_t quotes_end = last_quote ? (size_t)(last_quote + 1 - text.bytes) : 0;
 
 	return (struct gf_block){text.bytes, text.size, quotes_end, dialect.delimiter, terminator};

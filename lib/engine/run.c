@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "engine/output_name.h"
+#include "engine/unseen.h"
+#include "format/object.h"
 
 int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),
     const void *context, struct gf_error *err)
@@ -56,7 +58,8 @@ int gf_run_add_columns(
 
 int gf_run_choose_dialect(struct gf_run *run, struct gf_dialect from, struct gf_error *err)
 {
-	run->to = run->job->to_delimiter ? gf_dialect_to(run->job->to_delimiter, from) : from;
+	run->to = gf_dialect_to(run->job->to, from, run->makes_rows || run->job->columns);
+	run->projection.is_chosen = run->job->columns != NULL;
 	return run->output.name ? gf_check_terminal(run->to, run->output.fd, err) : 0;
 }
 
@@ -84,6 +87,23 @@ static bool needs_width(const struct gf_run *run)
 	return run->output.name && gf_output_name_misleads(run->job, extension_for(run, 2));
 }
 
+static int find_columns(struct gf_run *run, const struct gf_header *all, const struct gf_lookup *lookup,
+    bool has_no_rows, struct gf_error *err)
+{
+	bool writes_objects = gf_format_of(run->to)->has_members;
+
+	if (all->has_object && !writes_objects && !run->job->columns)
+		return gf_fail_usage(err,
+		    "rows of JSON need not all have the same members; name those for --to with --columns, as in --columns=id,geo.city");
+	if ((all->has_object || writes_objects) && gf_name_members(&run->projection, all, err))
+		return -1;
+	if (!run->job->columns)
+		return 0;
+	return all->has_object ? gf_choose_paths(&run->projection, &run->column_refs, err)
+	                       : gf_find_projection(&run->projection, &run->column_refs, lookup,
+	                             all->input_width, has_no_rows, err);
+}
+
 int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, const char *where,
     gf_column_namer *name_columns, void *context, struct gf_error *err)
 {
@@ -92,13 +112,11 @@ int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, co
 	struct gf_lookup lookup = {
 	    .schema = &all.so_far, .where = where, .ragged = has_no_rows || run->plan.ragged};
 
-	if (!run->job->columns && (has_no_rows || !needs_width(run)))
+	if (!all.line.projection && !gf_format_of(source->dialect)->has_members &&
+	    (has_no_rows || !needs_width(run)))
 		return 0;
 	all.so_far.dialect.quotes = source->dialect.quotes;
-	bool failed = name_columns(context, &all, err) ||
-	    (run->job->columns &&
-	        gf_find_projection(
-	            &run->projection, &run->column_refs, &lookup, all.input_width, has_no_rows, err));
+	bool failed = name_columns(context, &all, err) || find_columns(run, &all, &lookup, has_no_rows, err);
 
 	run->printed_width = run->job->columns ? run->projection.count : all.so_far.width;
 	require_columns(run, &all);
@@ -117,7 +135,7 @@ int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_col
 	struct gf_header header = {.line = gf_run_line(run)};
 
 	const struct gf_buffer *comments = &run->reader.schema.comments;
-	bool has_names = gf_prints_header(schema, run->to);
+	bool has_names = gf_prints_header(schema, run->to) && schema->width;
 
 	if (!has_names && comments->size == 0)
 		return 0;
@@ -155,7 +173,7 @@ int gf_run_check_guards(struct gf_run *run, struct gf_error *err)
 		    job->rejects ? "see " : "--rejects=FILE saves them", job->rejects ? job->rejects : "");
 	}
 	if (good >= job->guards.min_rows)
-		return 0;
+		return good ? gf_report_unseen(run, err) : 0;
 	return gf_fail(err,
 	    "the input has %" PRIu64 " good row%s, which is fewer than --min-rows=%" PRIu64
 	    "; check that it is whole",
@@ -187,7 +205,7 @@ void gf_run_close(struct gf_run *run)
 	gf_tests_free(&run->tests);
 	gf_columns_free(&run->column_refs);
 	gf_columns_free(&run->input_names);
-	gf_array_free(&run->projection);
+	gf_projection_free(&run->projection);
 	gf_output_discard(&run->output);
 	gf_output_discard(&run->rejects);
 }

@@ -17,6 +17,9 @@ struct gf_run {
 	struct gf_columns column_refs,
 	    input_names; /* of --columns: all, and those names that the input must have */
 	struct gf_projection projection;
+	bool makes_rows;           /* that are not the input's, as totals are. The command sets it */
+	struct gf_seen_paths seen; /* atomic */
+	bool has_checked_paths;
 	uint64_t printed_width; /* or 0 if there has been no need to know it */
 	struct gf_output output, rejects;
 };
@@ -47,7 +50,9 @@ GF_MUST_USE int gf_run_choose_columns(struct gf_run *, const struct gf_schema *s
 /* An empty line for the run's output. */
 static inline struct gf_line gf_run_line(const struct gf_run *run)
 {
-	return (struct gf_line){.to = run->to, .projection = run->job->columns ? &run->projection : NULL};
+	bool holds_fields = run->job->columns || gf_format_of(run->to)->has_members;
+
+	return (struct gf_line){.to = run->to, .projection = holds_fields ? &run->projection : NULL};
 }
 
 /* Whether the input's rows are printed as they were read. */
@@ -56,7 +61,7 @@ bool gf_run_copies_rows(const struct gf_run *);
 GF_MUST_USE int gf_run_put_header(
     struct gf_run *, const struct gf_schema *, gf_column_namer *, void *context, struct gf_error *err);
 
-/* Applies --max-bad and --min-rows, once all rows are counted. */
+/* Applies --max-bad and --min-rows, and reports paths that no row has, once all rows are counted. */
 GF_MUST_USE int gf_run_check_guards(struct gf_run *, struct gf_error *err);
 
 /* Puts the outputs in place, and reports any rows that were skipped. */

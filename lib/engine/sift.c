@@ -1,6 +1,7 @@
 #include "engine/sift.h"
 
 #include "engine/ranking.h"
+#include "engine/unseen.h"
 
 /* A row end is first looked for in this much of a block. Sifting in vain pauses for up to that many blocks. */
 enum { FIRST_LOOK = 128, LONGEST_PAUSE = 31 };
@@ -123,6 +124,7 @@ static int settle_rows(struct sifter *sifter)
 	if ((pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err))) ||
 	    gf_process(step->worker, step->chunk, cutoff, &step->batch, err))
 		return -1;
+	gf_note_seen(pass->run, &step->batch);
 	/* A bad row needs its line, and a GPU may have merged rows. */
 	if ((step->batch.bad_count && !pass->run->job->skip_bad_rows) || (step->batch.on_gpu && pass->settle))
 		return 1;

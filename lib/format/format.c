@@ -5,6 +5,8 @@
 
 #include "file/container.h"
 #include "file/decode.h"
+#include "format/json.h"
+#include "schema/paths.h"
 
 /* Inputs are recognised from the last entry up. The first reads the top of any text, and finds its dialect. */
 const struct gf_format *const gf_formats[] = {
@@ -12,6 +14,8 @@ const struct gf_format *const gf_formats[] = {
     [GF_DELIMITED] = &gf_delimited,
     [GF_WORDS] = &gf_words,
     [GF_BINARY] = &gf_records,
+    [GF_JSON] = &gf_json,
+    [GF_LOG] = &gf_log,
     &gf_npy,
 };
 
@@ -46,10 +50,10 @@ const struct gf_format *gf_recognise(const struct gf_opening *opening, struct gf
 int gf_list_fields(
     const struct gf_schema *schema, struct gf_text row, struct gf_spans *fields, struct gf_error *err)
 {
-	if (!gf_array_room(fields, row.size + 1, err))
+	if (!gf_array_room(fields, row.size + 1 + schema->name_spans.count, err))
 		return -1;
 	fields->count = gf_format_of(schema->dialect)->split(schema, row, UINT32_MAX, fields->items);
-	return 0;
+	return fields->count == 0 && schema->paths.size ? gf_fail_json(gf_paths_of(schema), row, err) : 0;
 }
 
 int gf_append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
@@ -59,9 +63,39 @@ int gf_append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error 
 	return gf_format_of(cell.schema->dialect)->append_value(out, cell, err);
 }
 
-struct gf_dialect gf_dialect_to(uint8_t delimiter, struct gf_dialect from)
+/* The text, and then its size, or for JSON's null one that no text has. */
+int gf_append_comparable(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
 {
-	return (struct gf_dialect){GF_DELIMITED, delimiter, delimiter != '\t', from.zero_terminated};
+	size_t start = out->size;
+
+	if (gf_is_binary(cell.schema) ? gf_buffer_append(out, cell.text.bytes, cell.text.size, err)
+	                              : gf_append_value(out, cell, err))
+		return -1;
+	size_t size =
+	    cell.text.size == 0 && cell.schema->dialect.format == GF_JSON ? SIZE_MAX : out->size - start;
+
+	return gf_buffer_append(out, &size, sizeof size, err);
+}
+
+struct gf_dialect gf_dialect_to(enum gf_target_format to, struct gf_dialect from, bool makes_rows)
+{
+	if (to == GF_TO_JSONL)
+		return gf_json_dialect(from.zero_terminated);
+	if (to == GF_TO_SAME && !(makes_rows && from.format == GF_LOG))
+		return from;
+	return (struct gf_dialect){.format = GF_DELIMITED,
+	    .delimiter = to == GF_TO_CSV ? ',' : '\t',
+	    .quotes = to == GF_TO_CSV,
+	    .zero_terminated = from.zero_terminated};
+}
+
+/* No field of JSON or of a log has its row's terminator, so that can come between them. */
+struct gf_dialect gf_dialect_for_columns(struct gf_dialect from)
+{
+	if (gf_is_walked(from))
+		from.delimiter = from.zero_terminated ? 0 : '\n';
+	from.format = from.format == GF_LOG ? GF_DELIMITED : from.format;
+	return from;
 }
 
 int gf_check_terminal(struct gf_dialect to, int fd, struct gf_error *err)

@@ -9,6 +9,7 @@
 #include "schema/input.h"
 
 struct gf_line;
+struct gf_replacing;
 
 /* What the top of one input has told. */
 struct gf_head {
@@ -49,13 +50,17 @@ struct gf_format_names {
 
 struct gf_format {
 	struct gf_format_names (*names)(struct gf_dialect, uint32_t width);
-	bool is_text;           /* it has line ends and room for names, and may go to a terminal */
+	bool is_text;      /* it has line ends and room for names, and may go to a terminal */
+	bool names_itself; /* without a header, so its rows keep all their columns unless they are chosen */
+	bool has_members;  /* each row has its own, and columns are only the paths in use */
 	uint8_t separator_size; /* 1 if the dialect's delimiter comes between fields, or 0 */
 
 	/* Optional: whether the input, which is only looked at, is of this format. Returns 1, 0 or -1. */
 	int (*recognise)(const struct gf_opening *, struct gf_error *err);
 	/* Consumes all before the first row of data. Decides the schema, or checks the input against it. */
 	int (*read_head)(const struct gf_opening *, struct gf_error *err);
+	/* Optional: completes the schema from the columns in use, once the first row is ahead. */
+	int (*name_columns)(const struct gf_opening *, struct gf_error *err);
 	/* Optional: holds the input to what its head declared, given its bytes so far. */
 	int (*check_size)(
 	    const struct gf_opening *, const char *name, uint64_t bytes, bool ended, struct gf_error *err);
@@ -71,7 +76,7 @@ struct gf_format {
 	/* How far the line number moves on within these bytes, which start a row. */
 	uint64_t (*count_lines)(const struct gf_schema *, struct gf_text, uint8_t terminator);
 
-	/* Lists up to `most` fields of a good row, and returns their number. */
+	/* Lists up to `most` fields of a good row, and returns their number, which is 0 for bad JSON. */
 	uint32_t (*split)(const struct gf_schema *, struct gf_text row, uint32_t most, struct gf_span *fields);
 	/* Appends a field's value as unquoted text. */
 	int (*append_value)(struct gf_buffer *, struct gf_cell, struct gf_error *err);
@@ -90,11 +95,19 @@ struct gf_format {
 	int (*put_fill)(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
 	int (*put_keys)(struct gf_line *, const struct gf_schema *, const struct gf_column *,
 	    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
+	/* These two are optional. */
+	int (*put_decimal)(struct gf_line *, struct gf_text, struct gf_error *err);
+	int (*put_cell)(struct gf_line *, struct gf_cell, struct gf_error *err);
+	/* Optional, and for rows that were read in this format, whatever the line's: put_keys and
+	 * gf_line_replacing. */
+	int (*put_own_keys)(struct gf_line *, const struct gf_schema *, const struct gf_column *,
+	    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
+	int (*replace)(struct gf_line *, const struct gf_replacing *, struct gf_error *err);
 	/* Optional: adds a row of another dialect at once. Returns 1, 0 if it must be split, or -1. */
 	int (*convert_row)(struct gf_line *, struct gf_dialect from, struct gf_text row, struct gf_error *err);
 };
 
-extern const struct gf_format gf_lines, gf_delimited, gf_words, gf_records, gf_npy;
+extern const struct gf_format gf_lines, gf_delimited, gf_words, gf_records, gf_json, gf_log, gf_npy;
 /* Starts with one for each gf_format_id. */
 extern const struct gf_format *const gf_formats[];
 
@@ -117,14 +130,19 @@ GF_MUST_USE int gf_list_fields(
 /* Appends a cell as unquoted text, and a whole row as it is. */
 GF_MUST_USE int gf_append_value(struct gf_buffer *, struct gf_cell, struct gf_error *err);
 
+/* Appends bytes that are the same just for cells of one value, even if more follow them. */
+GF_MUST_USE int gf_append_comparable(struct gf_buffer *, struct gf_cell, struct gf_error *err);
+
 static inline struct gf_cell gf_cell_at(
     const struct gf_schema *schema, uint32_t index, const uint8_t *data, struct gf_span field)
 {
 	return (struct gf_cell){schema, index, {data + field.start, field.size}};
 }
 
-/* The dialect of --to, whose delimiter is given, for rows that were read in `from`. */
-struct gf_dialect gf_dialect_to(uint8_t delimiter, struct gf_dialect from);
+/* The dialect in which to print rows that were read in `from`, or new rows that are made of their fields. */
+struct gf_dialect gf_dialect_to(enum gf_target_format, struct gf_dialect from, bool makes_rows);
+/* The dialect in which a table keeps some columns of such rows. */
+struct gf_dialect gf_dialect_for_columns(struct gf_dialect from);
 
 /* These refuse what an output or an input of this kind cannot do. `fill` may be NULL. */
 GF_MUST_USE int gf_check_terminal(struct gf_dialect, int fd, struct gf_error *err);

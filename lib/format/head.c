@@ -4,6 +4,8 @@
 #include <limits.h>
 
 #include "file/decode.h"
+#include "format/guess.h"
+#include "format/json.h"
 #include "format/text.h"
 #include "format/tidy.h"
 
@@ -403,6 +405,24 @@ static int take_header(const struct heading *from, const struct peeked *row, str
 	return set_header(from, schema, 0, row->size) ? -1 : check_width(from, schema);
 }
 
+/* As much of the next line as has been looked at. */
+static struct gf_text line_ahead(const struct heading *from)
+{
+	struct gf_text line = {gf_stream_ahead(from->stream), gf_stream_ahead_size(from->stream)};
+	const uint8_t *end = line.size ? memchr(line.bytes, from->head->terminator, line.size) : NULL;
+
+	line.size = end ? (size_t)(end - line.bytes) : line.size;
+	line.size -= line.size && line.bytes[line.size - 1] == '\r';
+	return line;
+}
+
+static int blame_other_format(const struct heading *from)
+{
+	const char *advice = gf_advise_on_format(line_ahead(from));
+
+	return advice ? fail_here(from, "this is no header with the named columns; %s", advice) : 0;
+}
+
 static int decide_by_header(const struct heading *from, struct gf_schema *schema)
 {
 	struct gf_dialect sniffing = schema->dialect;
@@ -423,8 +443,8 @@ static int decide_by_header(const struct heading *from, struct gf_schema *schema
 	}
 	int missing = count_missing(from, schema->dialect, 0, row.size);
 
-	if (missing < 0 || (missing && blame_title(from, &row)) || refuse_sep_line(from, &row) ||
-	    take_header(from, &row, schema))
+	if (missing < 0 || (missing && (blame_other_format(from) || blame_title(from, &row))) ||
+	    refuse_sep_line(from, &row) || take_header(from, &row, schema))
 		return -1;
 	consume(from, row.size_with_end, row.lines);
 	return 0;
@@ -517,6 +537,76 @@ static int look_for_nul(const struct heading *from)
 	return 0;
 }
 
+static bool may_be_json(const struct heading *from)
+{
+	const struct gf_input *input = from->input;
+	bool has_table_name =
+	    gf_name_has_suffix(from->stream->name, ".csv") || gf_name_has_suffix(from->stream->name, ".tsv");
+
+	return !gf_input_sets_dialect(input) && !input->header && !input->quoting && !has_table_name &&
+	    gf_input_has_header(input);
+}
+
+/* Sets the schema if the input is JSON or a log. Returns 1 if it is, 0 if not, or -1. */
+static int decide_walked(const struct heading *from, struct gf_schema *schema)
+{
+	const struct gf_input *input = from->input;
+	struct gf_dialect dialect = {.format = GF_DELIMITED, .delimiter = '\t'};
+	bool is_told = input->format >= GF_JSON;
+	struct peeked row;
+
+	if (!is_told && !may_be_json(from))
+		return 0;
+	int found = peek_first_row(from, dialect, false, &row);
+	struct gf_text line = line_ahead(from);
+	enum gf_format_id format = found && !is_told ? GF_JSON
+	    : !is_told && input->if_empty            ? input->if_empty->dialect.format
+	                                             : input->format;
+
+	if (found < 0 || format < GF_JSON)
+		return -(found < 0);
+	if (found && (!is_told || input->may_differ) &&
+	    !(format == GF_LOG ? gf_looks_like_log : gf_looks_like_object)(line))
+		return 0;
+	schema->line_end = found ? row.line_end : schema->line_end;
+	schema->dialect = format == GF_JSON
+	    ? gf_json_dialect(input->zero_terminated)
+	    : (struct gf_dialect){GF_LOG, ' ', .zero_terminated = input->zero_terminated};
+	schema->width = (uint32_t)found;
+	if (format == GF_JSON)
+		return 1;
+	uint32_t fields =
+	    found ? gf_log_columns(gf_find_byte, line.bytes, (struct gf_span){0, row.size}, NULL, 0) : 0;
+
+	return gf_schema_set_log(schema, (uint32_t)gf_max(fields, schema->width), from->err) ? -1 : 1;
+}
+
+static int decide_split(const struct heading *from, struct gf_schema *schema)
+{
+	schema->dialect = presumed_dialect(from);
+	int headed = has_header(from, schema->dialect);
+
+	return headed < 0 ? -1 : headed ? decide_by_header(from, schema) : decide_by_data(from, schema);
+}
+
+static int decide_schema(struct heading from, struct gf_schema *schema)
+{
+	struct gf_input untold = *from.input;
+	int is_walked = decide_walked(&from, schema);
+
+	/* --jsonl or --access-log was meant for the other file of a join. */
+	if (is_walked == 0 && untold.format >= GF_JSON) {
+		untold.format = GF_LINES;
+		from.input = &untold;
+		is_walked = decide_walked(&from, schema);
+	}
+	if (is_walked > 0 || (is_walked == 0 && decide_split(&from, schema) == 0))
+		return 0;
+	if (from.input->format < GF_JSON || gf_advise_on_document(line_ahead(&from)))
+		gf_blame_format(line_ahead(&from), from.err);
+	return -1;
+}
+
 static int read_head(const struct gf_opening *opening, struct gf_error *err)
 {
 	const struct gf_input *input = opening->input;
@@ -529,12 +619,9 @@ static int read_head(const struct gf_opening *opening, struct gf_error *err)
 	if (drop_byte_order_mark(&from) || find_line_end(&from) || skip_lines(&from))
 		return -1;
 	if (schema->width)
-		return schema->has_names ? check_later_header(&from, schema) : look_for_nul(&from);
-	schema->dialect = presumed_dialect(&from);
+		return gf_has_header_row(schema) ? check_later_header(&from, schema) : look_for_nul(&from);
 	schema->line_end = opening->head->line_end;
-	int headed = has_header(&from, schema->dialect);
-
-	return headed < 0 ? -1 : headed ? decide_by_header(&from, schema) : decide_by_data(&from, schema);
+	return decide_schema(from, schema);
 }
 
 int gf_text_read_head(const struct gf_opening *opening, struct gf_error *err)

@@ -49,17 +49,32 @@ static int remember(struct gf_header *header, struct gf_text name, struct gf_err
 	return 0;
 }
 
+/* Its members' names are known only row by row. */
+static int add_object(struct gf_header *header, struct gf_error *err)
+{
+	header->has_object = header->line.held.is_header = true;
+	header->object_place = header->so_far.width;
+	return remember(header, gf_text_of("c1"), err);
+}
+
 int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
 {
 	struct gf_name_room room;
-	bool written = gf_has_header_row(schema);
-	header->input_width = header->so_far.width ? header->input_width : schema->width;
+	bool written = gf_has_header_row(schema), is_first = header->so_far.width == 0;
+
+	if (gf_format_of(schema->dialect)->has_members)
+		return add_object(header, err);
 	for (uint32_t i = 0; i < schema->width; i++) {
 		struct gf_text name = gf_column_name(schema, i, &room);
 
+		if (gf_line_hides(&header->line, schema, i))
+			continue;
+		if (gf_is_hidden(schema, i))
+			header->so_far.hidden = schema->hidden;
 		if (remember(header, name, err) || (!written && gf_line_text(&header->line, name, err)))
 			return -1;
 	}
+	header->input_width = is_first ? header->so_far.width : header->input_width;
 	/* Columns that are chosen each need their name. */
 	size_t unwritten = header->line.projection ? 0 : schema->supplied;
 
@@ -80,7 +95,7 @@ static int make_unique(struct gf_header *header, const char *prefix, struct gf_t
 	size_t size = name->size;
 	struct gf_taken_name *first = slot_for(header, (struct gf_text){name->data, size});
 
-	while (slot_for(header, (struct gf_text){name->data, name->size})->column) {
+	while (!header->has_object && slot_for(header, (struct gf_text){name->data, name->size})->column) {
 		name->size = size;
 		if (gf_buffer_printf(name, err, "_%u", ++first->copies + 1))
 			return -1;
@@ -127,6 +142,16 @@ int gf_header_column(struct gf_header *header, const char *prefix, const struct 
 		failed = gf_line_text(&header->line, (struct gf_text){name.data, name.size}, err);
 	gf_buffer_free(&name);
 	return failed;
+}
+
+int gf_header_row(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
+{
+	if (gf_format_of(schema->dialect)->has_members)
+		return add_object(header, err);
+	for (uint32_t index = 0; index < schema->width; index++)
+		if (!gf_is_hidden(schema, index) && gf_header_column(header, NULL, schema, index, err))
+			return -1;
+	return 0;
 }
 
 int gf_header_name(struct gf_header *header, const char *prefix, struct gf_text name, struct gf_error *err)

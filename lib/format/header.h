@@ -7,7 +7,9 @@
 struct gf_header {
 	struct gf_line line;
 	struct gf_schema so_far;
-	uint32_t input_width;          /* of the first gf_header_columns, if nothing came before it */
+	uint32_t input_width; /* of the first gf_header_columns, if nothing came before it */
+	bool has_object;      /* one column stands for a whole row of JSON */
+	uint32_t object_place;
 	const struct gf_schema *split; /* whose header `fields` lists */
 	struct gf_spans fields;
 	struct gf_taken_name *taken;
@@ -16,6 +18,8 @@ struct gf_header {
 
 /* All of the schema's columns, as they were written if the dialect allows. */
 GF_MUST_USE int gf_header_columns(struct gf_header *, const struct gf_schema *, struct gf_error *err);
+/* The same after other columns, so that a name that is taken gets a suffix. */
+GF_MUST_USE int gf_header_row(struct gf_header *, const struct gf_schema *, struct gf_error *err);
 /* One of them, as it was written if the dialect allows. A name that is taken gets _2, _3 and so on. */
 GF_MUST_USE int gf_header_column(
     struct gf_header *, const char *prefix, const struct gf_schema *, uint32_t index, struct gf_error *err);

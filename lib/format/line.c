@@ -8,14 +8,15 @@ bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
 	    from.quotes == to.quotes && from.zero_terminated == to.zero_terminated;
 }
 
-/* Only a dialect without quotes can refuse a value, and no binary number has a byte that it would. */
+/* Only JSON and a dialect without quotes can refuse a value, and no binary number has a byte that they would.
+ */
 bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to)
 {
 	bool has_text = !gf_is_binary(from);
 
 	for (uint32_t i = 0; !has_text && i < from->width; i++)
 		has_text = gf_layout_column(from, i)->type == GF_BYTES;
-	return has_text && !to.quotes && !gf_dialect_passes(from->dialect, to);
+	return has_text && !gf_quotes_hide_ends(to) && !gf_dialect_passes(from->dialect, to);
 }
 
 uint8_t *gf_line_start_field(struct gf_line *line, size_t size, struct gf_error *err)
@@ -51,13 +52,26 @@ static void note_input_width(struct gf_line *line, size_t fields_before)
 		line->held.input_width = (uint32_t)line->held.fields.count;
 }
 
-int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+static int hold_text(struct gf_line *line, unsigned kind, struct gf_text text, struct gf_error *err)
 {
-	if (!line->projection)
-		return gf_format_of(line->to)->put_text(line, text, err);
-	struct gf_held_field field = {GF_HELD_TEXT, (uint32_t)text.size, .text_start = line->held.text.size};
+	struct gf_held_field field = {kind, (uint32_t)text.size, .text_start = line->held.text.size};
 
 	return gf_buffer_append(&line->held.text, text.bytes, text.size, err) ? -1 : hold(line, field, err);
+}
+
+int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	return line->projection ? hold_text(line, GF_HELD_TEXT, text, err)
+	                        : gf_format_of(line->to)->put_text(line, text, err);
+}
+
+int gf_line_decimal(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	const struct gf_format *format = gf_format_of(line->to);
+
+	if (line->projection)
+		return hold_text(line, GF_HELD_DECIMAL, text, err);
+	return (format->put_decimal ? format->put_decimal : format->put_text)(line, text, err);
 }
 
 int gf_line_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
@@ -77,7 +91,9 @@ int gf_line_fill(struct gf_line *line, const char *fill, uint32_t size, struct g
 int gf_line_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
     const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
 {
-	int failed = gf_format_of(line->to)->put_keys(line, schema, columns, keys, count, fill, err);
+	const struct gf_format *own = gf_format_of(schema->dialect);
+	int failed = (own->put_own_keys ? own->put_own_keys : gf_format_of(line->to)->put_keys)(
+	    line, schema, columns, keys, count, fill, err);
 
 	note_input_width(line, 0);
 	return failed;
@@ -95,7 +111,7 @@ int gf_line_extend(struct gf_line *line, const struct gf_line *fills, struct gf_
 
 int gf_line_null(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
 {
-	return gf_format_of(line->to)->is_text ? gf_line_text(line, gf_text_of(""), err)
+	return gf_format_of(line->to)->is_text ? gf_line_fill(line, NULL, 0, err)
 	                                       : gf_line_cell(line, cell, err);
 }
 
@@ -107,8 +123,14 @@ int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err
 		return gf_line_row(line, cell.schema, cell.text, err);
 	if (line->projection)
 		return hold(line, (struct gf_held_field){GF_HELD_CELL, .cell = cell}, err);
-	if (gf_dialect_passes(cell.schema->dialect, line->to))
-		return gf_line_raw(line, cell.text, err);
+	if (gf_format_of(line->to)->put_cell)
+		return gf_format_of(line->to)->put_cell(line, cell, err);
+	return gf_dialect_passes(cell.schema->dialect, line->to) ? gf_line_raw(line, cell.text, err)
+	                                                         : gf_line_value(line, cell, err);
+}
+
+int gf_line_value(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
+{
 	line->value.size = 0;
 	if (gf_append_value(&line->value, cell, err))
 		return -1;
@@ -123,7 +145,8 @@ static int add_each_field(
 	if (gf_list_fields(schema, row, &line->fields, err))
 		return -1;
 	for (uint32_t i = 0; i < line->fields.count; i++)
-		if (gf_line_cell(line, gf_cell_at(schema, i, row.bytes, line->fields.items[i]), err))
+		if (!gf_line_hides(line, schema, i) &&
+		    gf_line_cell(line, gf_cell_at(schema, i, row.bytes, line->fields.items[i]), err))
 			return -1;
 	note_input_width(line, before);
 	return 0;
@@ -132,11 +155,18 @@ static int add_each_field(
 int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, struct gf_error *err)
 {
 	const struct gf_format *format = gf_format_of(line->to);
+	/* An object is one field. */
+	bool is_object = gf_format_of(schema->dialect)->has_members;
 
+	if (line->projection && is_object)
+		return hold(
+		    line, (struct gf_held_field){GF_HELD_CELL, .cell = {schema, GF_WHOLE_ROW, row}}, err);
 	if (line->projection)
 		return add_each_field(line, schema, row, err);
 	if (gf_dialect_passes(schema->dialect, line->to))
 		return gf_line_raw(line, row, err);
+	if (is_object)
+		return gf_line_text(line, row, err);
 	int added = format->convert_row ? format->convert_row(line, schema->dialect, row, err) : 0;
 
 	return added ? -(added < 0) : add_each_field(line, schema, row, err);
@@ -170,6 +200,9 @@ void gf_line_free(struct gf_line *line)
 	gf_buffer_free(&line->out);
 	gf_array_free(&line->held.fields);
 	gf_buffer_free(&line->held.text);
+	gf_array_free(&line->held.own_names);
+	gf_array_free(&line->held.added_names);
 	gf_array_free(&line->fields);
+	gf_array_free(&line->replaced_fields);
 	gf_buffer_free(&line->value);
 }

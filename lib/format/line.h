@@ -11,7 +11,7 @@ struct gf_line {
 	struct gf_held_row held;
 	struct gf_buffer out;
 	bool started; /* the next field needs a delimiter */
-	struct gf_spans fields;
+	struct gf_spans fields, replaced_fields;
 	struct gf_buffer value;
 };
 
@@ -24,13 +24,21 @@ bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to);
 /* Whether rows of this schema are printed under a header. */
 static inline bool gf_prints_header(const struct gf_schema *from, struct gf_dialect to)
 {
-	return from->has_names && gf_format_of(to)->is_text;
+	return from->has_names && gf_format_of(to)->is_text && !gf_format_of(to)->names_itself;
 }
 
-/* Whether gf_line_number writes plain digits. */
+/* Whether gf_line_number writes plain digits, after the delimiter or in a field's place. */
 static inline bool gf_writes_digits(struct gf_dialect to)
 {
-	return gf_format_of(to)->is_text && !gf_is_digit(to.delimiter);
+	return gf_format_of(to)->is_text && !gf_format_of(to)->names_itself && !gf_is_digit(to.delimiter);
+}
+
+/* Whether a column of the row that is being added is left out. Hidden ones are held only to be chosen by name.
+ */
+static inline bool gf_line_hides(const struct gf_line *line, const struct gf_schema *schema, uint32_t index)
+{
+	return gf_is_hidden(schema, index) &&
+	    !(line->projection && line->projection->is_chosen && line->held.fields.count == index);
 }
 
 static inline size_t gf_line_end_size_in(struct gf_dialect to, enum gf_line_end end)
@@ -45,6 +53,8 @@ GF_MUST_USE uint8_t *gf_line_start_field(struct gf_line *, size_t size, struct g
 GF_MUST_USE int gf_line_row(
     struct gf_line *, const struct gf_schema *, struct gf_text row, struct gf_error *err);
 GF_MUST_USE int gf_line_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
+/* The same by way of its value, whatever its dialect. Not with a projection. */
+GF_MUST_USE int gf_line_value(struct gf_line *, struct gf_cell, struct gf_error *err);
 /* The unfinished row of another line, whose dialect and projection are the same, and which has only fills. */
 GF_MUST_USE int gf_line_extend(struct gf_line *, const struct gf_line *fills, struct gf_error *err);
 /* A null: an empty field of text, or in binary this cell. */
@@ -57,6 +67,8 @@ GF_MUST_USE int gf_line_label(
 
 /* Text that has no quoting. */
 GF_MUST_USE int gf_line_text(struct gf_line *, struct gf_text, struct gf_error *err);
+/* Text that is a number, or an infinity. */
+GF_MUST_USE int gf_line_decimal(struct gf_line *, struct gf_text, struct gf_error *err);
 /* In decimal, or in binary as `size` bytes. */
 GF_MUST_USE int gf_line_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
 /* A field without a value: the text of --fill, which may be NULL, or in binary `size` zeros. */

@@ -1,5 +1,7 @@
-/* --columns. A line with a projection holds its fields back until the row ends, and then writes the chosen
- * ones. */
+/*
+ * A line with a projection holds its fields back until the row ends. It then writes those of --columns, or
+ * gives them their names in an object of JSON.
+ */
 #pragma once
 
 #include "format/format.h"
@@ -10,16 +12,41 @@ struct gf_chosen_column {
 	bool is_open;  /* all later fields follow */
 };
 
-struct gf_projection GF_ARRAY(struct gf_chosen_column);
+/* Starts as zeros. */
+struct gf_projection {
+	struct gf_chosen_column *items; /* a GF_ARRAY */
+	size_t count, capacity;
+	bool is_chosen; /* or else all fields are written */
+	struct gf_span hidden;
+
+	/* For format/object.h. */
+	struct gf_schema names; /* of all fields, escaped */
+	uint32_t input_width;   /* among those, or 0 */
+	bool has_object;        /* one field is a whole row of JSON, so the chosen columns are these paths */
+	uint32_t object_place;
+	struct gf_schema paths, path_names;
+};
 
 struct gf_held_field {
-	enum { GF_HELD_CELL, GF_HELD_TEXT, GF_HELD_NUMBER, GF_HELD_FILL } kind;
+	enum {
+		GF_HELD_CELL,
+		GF_HELD_TEXT,
+		GF_HELD_DECIMAL,
+		GF_HELD_NUMBER,
+		GF_HELD_FILL,
+		GF_HELD_OBJECT,
+		GF_HELD_MEMBER
+	} kind;
 	uint32_t size;
 	union {
 		struct gf_cell cell;
 		size_t text_start;
 		uint64_t number;
 		const char *fill;
+		struct {
+			const uint8_t *name;
+			struct gf_text value;
+		} member;
 	};
 };
 
@@ -28,6 +55,9 @@ struct gf_held_row {
 	struct GF_ARRAY(struct gf_held_field) fields;
 	struct gf_buffer text;
 	uint32_t input_width; /* the fields that came before any was added, or 0 if that is not known yet */
+	bool is_header;       /* of rows that hold an object */
+	const char *prefix;   /* for the names of members */
+	struct gf_spans own_names, added_names;
 };
 
 /*
@@ -36,5 +66,12 @@ struct gf_held_row {
  */
 GF_MUST_USE int gf_find_projection(struct gf_projection *, const struct gf_columns *, const struct gf_lookup *,
     uint32_t input_width, bool lenient, struct gf_error *err);
+void gf_projection_free(struct gf_projection *);
+
+/* Calls `visit` with the place of each chosen field, which a ragged row may lack. */
+GF_MUST_USE int gf_visit_chosen(const struct gf_projection *, const struct gf_held_row *,
+    int (*visit)(void *context, size_t index), void *context);
+/* Writes one held field to a line whose projection has been taken away. */
+GF_MUST_USE int gf_write_held(struct gf_line *, size_t index, struct gf_error *err);
 /* Writes the chosen fields of the line's row, and forgets the others. */
 GF_MUST_USE int gf_project(struct gf_line *, struct gf_error *err);

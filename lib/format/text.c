@@ -160,6 +160,8 @@ int gf_text_put_keys(struct gf_line *line, const struct gf_schema *schema, const
 	for (uint32_t index = 0; index < width; index++) {
 		uint32_t key = 0;
 
+		if (gf_line_hides(line, schema, index))
+			continue;
 		while (key < count && columns[key].index != index)
 			key++;
 		bool has_key = key < count && keys[key].text.bytes;

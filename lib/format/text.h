@@ -1,4 +1,4 @@
-/* What plain lines, delimited text and words share. */
+/* What the formats of text share. */
 #pragma once
 
 #include "format/line.h"
@@ -33,9 +33,11 @@ int gf_text_put_fill(struct gf_line *, const char *fill, uint32_t size, struct g
 int gf_text_put_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,
     const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
 
-#define GF_TEXT_MEMBERS                                                                                        \
+#define GF_LINE_MEMBERS                                                                                        \
 	.is_text = true, .separator_size = 1, .read_head = gf_text_read_head,                                  \
 	.block_size = gf_text_block_size, .whole_rows = gf_text_whole_rows,                                    \
-	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines, .split = gf_text_split,      \
-	.append_value = gf_text_append_value, .explain = gf_text_explain, .put_number = gf_text_put_number,    \
-	.put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
+	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines
+#define GF_TEXT_MEMBERS                                                                                        \
+	GF_LINE_MEMBERS, .split = gf_text_split, .append_value = gf_text_append_value,                         \
+	                 .explain = gf_text_explain, .put_number = gf_text_put_number,                         \
+	                 .put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys

@@ -38,7 +38,7 @@ static bool find_row_end(struct tidier *tidier, const uint8_t *row, size_t size)
 		              *end = memchr(at, tidier->terminator, size - tidier->scanned);
 
 		tidier->scanned = end ? (size_t)(end - row) : size;
-		if (tidier->dialect.quotes)
+		if (gf_quotes_hide_ends(tidier->dialect))
 			follow_quotes(tidier, at, row + tidier->scanned);
 		if (!end || tidier->quote_state != GF_IN_QUOTES || is_comment(tidier, row, tidier->scanned))
 			return end;

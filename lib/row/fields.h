@@ -1,7 +1,7 @@
 /* Splits one row into fields. This is the definition that the vector scanners must agree with. */
 #pragma once
 
-#include "row/plan.h"
+#include "row/members.h"
 
 /* Whole rows, fewer than 2^31 bytes of them, followed by GF_SLACK readable bytes. */
 struct gf_chunk {
@@ -106,6 +106,8 @@ GF_HD enum gf_verdict gf_split_row(
 {
 	uint32_t wanted = gf_column_count(plan), found = 0, width = 0;
 
+	if (gf_is_walked(plan->dialect))
+		return gf_walk_row(plan, data, row, plan->columns, wanted, fields);
 	if (plan->dialect.format != GF_BINARY) {
 		struct gf_fields walk = gf_fields_of(data, row);
 		struct gf_span field;
@@ -160,6 +162,12 @@ GF_HD uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row)
 {
 	return row.size +
 	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
+}
+
+/* Whether a terminator within quotes belongs to its field. */
+GF_HD bool gf_quotes_hide_ends(struct gf_dialect dialect)
+{
+	return dialect.quotes && dialect.format == GF_DELIMITED;
 }
 
 /* Where a byte stands with respect to quotes. A terminator ends a row in every state but GF_IN_QUOTES. */

@@ -141,6 +141,10 @@ GF_HD struct gf_span gf_find_field(
 
 	if (plan->dialect.format == GF_BINARY)
 		return gf_fixed_field(column, data, row);
+	if (gf_is_walked(plan->dialect)) {
+		gf_walk_row(plan, data, row, column, 1, &field);
+		return field;
+	}
 	for (uint32_t index = 0; index <= column->index; index++)
 		gf_next_field(plan->dialect, &walk, &field);
 	return field;

@@ -17,6 +17,20 @@ GF_HD uint64_t gf_non_digits(uint64_t values)
 	return (values | ((values & 0x7f7f7f7f7f7f7f7fu) + 0x7676767676767676u)) & 0x8080808080808080u;
 }
 
+/* Passes a run of digits, eight at a time. */
+GF_HD const uint8_t *gf_pass_digits(const uint8_t *at, const uint8_t *end)
+{
+	for (; at < end; at += 8) {
+		uint64_t others = gf_non_digits(gf_load64(at) ^ 0x3030303030303030u);
+
+		if (others) {
+			at += gf_lowest_bit(others) / 8;
+			break;
+		}
+	}
+	return at < end ? at : end;
+}
+
 /* The bytes in the minus sign that starts the text: a hyphen, U+2212, or none. */
 GF_HD int gf_minus_size(const uint8_t *at, const uint8_t *end)
 {

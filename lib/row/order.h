@@ -173,20 +173,6 @@ GF_HD bool gf_short_decimal_word(const uint8_t *at, uint32_t size, uint8_t mark,
 	return true;
 }
 
-/* Passes a run of digits, eight at a time. */
-GF_HD const uint8_t *gf_pass_digits(const uint8_t *at, const uint8_t *end)
-{
-	for (; at < end; at += 8) {
-		uint64_t others = gf_non_digits(gf_load64(at) ^ 0x3030303030303030u);
-
-		if (others) {
-			at += gf_lowest_bit(others) / 8;
-			break;
-		}
-	}
-	return at < end ? at : end;
-}
-
 /* The values of the eight digits from the given place, in digits that are split at `point`. */
 GF_HD uint64_t gf_digits_around(const uint8_t *at, const uint8_t *point, const uint8_t *end)
 {

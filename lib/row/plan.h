@@ -1,7 +1,8 @@
-/* How to read a row: its dialect, and the columns in use. Flat, so that a copy can go to a GPU. */
+/* How to read a row: its dialect, and the columns in use. Flat but for its paths, so that it can go to a GPU.
+ */
 #pragma once
 
-#include "row/bytes.h"
+#include "row/paths.h"
 
 #define GF_MAX_KEY_COLUMNS 256
 #define GF_MAX_NULLS 32
@@ -105,6 +106,7 @@ struct gf_plan {
 	struct gf_column columns[GF_MAX_KEY_COLUMNS];
 	uint16_t by_index[GF_MAX_KEY_COLUMNS]; /* places in `columns`, by ascending index */
 	struct gf_notation notation;
+	const struct gf_paths *paths; /* of JSON; they are the schema's */
 };
 
 GF_HD uint32_t gf_column_count(const struct gf_plan *plan)
@@ -123,7 +125,7 @@ enum gf_verdict {
 	GF_FILTERED, /* by --where or --where-not */
 	GF_DROPPED,  /* by --skip-empty or --nulls=drop */
 	/* The rest are bad rows. */
-	GF_BAD_QUOTE,
+	GF_BAD_QUOTE, /* or any other fault of syntax */
 	GF_BAD_WIDTH,
 	GF_BAD_VALUE,
 	GF_BAD_NULL, /* a null key, under a hash function that has no part for it */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "row/parse.h"
+#include "schema/paths.h"
 
 enum { LARGEST_NUMBER = 1 << 30, LARGEST_RANGE = 1 << 20, NAMES_SHOWN = 20 };
 
@@ -216,7 +217,7 @@ uint32_t gf_find_name(const struct gf_schema *schema, struct gf_text name, uint3
 	uint32_t exact = 0, alike = 0;
 	struct gf_name_room room;
 
-	for (uint32_t i = 0; i < schema->width; i++) {
+	for (uint32_t i = 0; i < gf_max(schema->width, schema->name_spans.count); i++) {
 		struct gf_text other = gf_column_name(schema, i, &room);
 
 		if (gf_same_text(other, name)) {
@@ -238,7 +239,8 @@ int gf_close_ranges(
 		uint32_t first = strchr(",:", *at) ? start_of_open_range(column, name.size) : 0, index;
 
 		if (first && schema->width && !gf_find_name(schema, name, &index) &&
-		    gf_buffer_printf(out, err, "%u", (uint32_t)gf_max(first, schema->width)))
+		    gf_buffer_printf(
+		        out, err, "%u", (uint32_t)gf_max(first, schema->width - schema->hidden.size)))
 			return -1;
 		if (gf_buffer_append(out, at, *at == '\\' ? 2 : 1, err))
 			return -1;
@@ -321,16 +323,26 @@ static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct
 int gf_find_range(const struct gf_columns *list, const struct gf_column_ref *ref,
     const struct gf_lookup *lookup, uint32_t *first, uint32_t *count, struct gf_error *err)
 {
-	uint32_t width = lookup->schema->width, last = ref->open_from ? ref->open_from : ref->last;
-	bool may_be_wider = lookup->ragged && !gf_is_binary(lookup->schema);
+	const struct gf_schema *schema = lookup->schema;
+	uint32_t width = schema->width, last = ref->open_from ? ref->open_from : ref->last;
+	bool may_be_wider = lookup->ragged && !gf_is_binary(schema);
+	struct gf_path_room room;
 
-	*first = ref->first ? ref->first - 1 : 0;
-	*count = ref->last - ref->first + 1;
-	if (width == 0)
+	*count = 1;
+	if (schema->dialect.format == GF_JSON)
+		return gf_find_path(schema, gf_ref_path(list, ref, &room), first)
+		    ? 0
+		    : fail_missing(lookup, gf_ref_path(list, ref, &room), err);
+	*first = ref->first ? gf_column_index(schema, ref->first) : 0;
+	*count += ref->first ? gf_column_index(schema, ref->last) - *first : 0;
+	if (schema->dialect.format == GF_LOG && last > GF_MAX_MEMBERS - GF_LOG_WORDS)
+		return gf_fail_usage(
+		    err, "only the first %d fields of a log can be in use", GF_MAX_MEMBERS - GF_LOG_WORDS);
+	if (width == 0 && !(gf_is_name(ref) && schema->hidden.size))
 		return 0;
 	if (ref->first == 0) {
 		struct gf_text name = gf_ref_name(list, ref);
-		uint32_t matches = gf_find_name(lookup->schema, name, first);
+		uint32_t matches = gf_find_name(schema, name, first);
 
 		if (matches > 1)
 			return gf_fail(err,
@@ -338,7 +350,7 @@ int gf_find_range(const struct gf_columns *list, const struct gf_column_ref *ref
 			    lookup->where, matches, gf_excerpt(name.bytes, name.size).text);
 		if (matches || !ref->open_from)
 			return matches ? 0 : fail_missing(lookup, name, err);
-		*first = ref->open_from - 1;
+		*first = gf_column_index(schema, ref->open_from);
 		*count = *first < width ? width - *first : 1;
 	}
 	return last > width && !may_be_wider ? fail_past_end(lookup, last, err) : 0;
@@ -363,6 +375,8 @@ int gf_columns_find(const struct gf_columns *list, const struct gf_lookup *looku
 			    .icase = ref->icase,
 			    .trim = ref->trim};
 
+			if (count > 1 && gf_is_hidden(lookup->schema, index))
+				continue;
 			if (binary)
 				column = *gf_layout_column(lookup->schema, index);
 			column.ascending = ref->direction ? ref->direction == GF_ASCENDING : lookup->ascending;

@@ -72,6 +72,6 @@ struct gf_lookup {
 GF_MUST_USE int gf_columns_find(
     const struct gf_columns *, const struct gf_lookup *, struct gf_column_array *found, struct gf_error *err);
 
-/* The columns of one COL: `count` of them from `first`.  */
+/* The columns of one COL: `count` of them from `first`, less any hidden ones if they are several. */
 GF_MUST_USE int gf_find_range(const struct gf_columns *, const struct gf_column_ref *, const struct gf_lookup *,
     uint32_t *first, uint32_t *count, struct gf_error *err);

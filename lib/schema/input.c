@@ -37,7 +37,7 @@ bool gf_input_sets_dialect(const struct gf_input *input)
 
 enum gf_blank_rule gf_blank_rule_for(const struct gf_input *input, const struct gf_schema *schema)
 {
-	if (schema->dialect.format == GF_WORDS)
+	if (schema->dialect.format == GF_WORDS || gf_is_walked(schema->dialect))
 		return GF_SKIP_BLANK;
 	if (schema->width == 1 || schema->dialect.format == GF_LINES)
 		return GF_SKIP_NONE;

@@ -11,6 +11,9 @@
 
 enum gf_quoting { GF_QUOTING_BY_DELIMITER, GF_QUOTING_ON, GF_QUOTING_OFF };
 
+/* Of --to, in the order of its words. */
+enum gf_target_format { GF_TO_SAME, GF_TO_TSV, GF_TO_CSV, GF_TO_JSONL };
+
 /* The options that say how the data spells numbers and nulls. */
 struct gf_spelling {
 	bool decimal_comma;
@@ -36,6 +39,8 @@ struct gf_input {
 	/* The rest is for the command to set. */
 	const struct gf_columns
 	    *in_use[GF_MAX_LISTS + 1];     /* this input's columns that options give, then NULL */
+	bool may_differ;                   /* --jsonl or --access-log applies only if the first row looks so */
+	const struct gf_schema *if_empty;  /* if not NULL, input without a row is taken for its format */
 	bool always_split;                 /* as if a column were given */
 	bool eager;                        /* give rows whenever a pipe pauses */
 	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */

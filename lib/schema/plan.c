@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "row/parse.h"
+#include "schema/paths.h"
 
 void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const struct gf_schema *schema,
     const struct gf_spelling *spelling)
@@ -12,7 +13,8 @@ void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const str
 	memset(plan, 0, sizeof *plan);
 	plan->dialect = schema->dialect;
 	plan->blank_rule = (uint8_t)gf_blank_rule_for(input, schema);
-	plan->ragged = input->ragged && !binary;
+	plan->ragged = (input->ragged && !binary) || schema->dialect.format == GF_LOG;
+	plan->paths = gf_paths_of(schema);
 	plan->width = binary ? schema->record_size : schema->width;
 	plan->notation.decimal_mark = spelling->decimal_comma ? ',' : '.';
 	plan->notation.thousands = spelling->thousands;
@@ -133,6 +135,8 @@ int gf_plan_add_list(struct gf_plan *plan, const struct gf_schema *schema, const
 	struct gf_lookup lookup = {schema, where, plan->ragged, role == GF_HASHED ? GF_STR : GF_NUM, ascending};
 	struct gf_column_array found = {0};
 
+	if (list->refs.count == 0 && role != GF_HASHED && schema->dialect.format == GF_JSON)
+		return gf_fail_usage(err, "rows of JSON have no first column; name a member with -k");
 	if (list->refs.count == 0)
 		return gf_plan_add(plan, default_column(schema, role, ascending), role, err);
 	int failed = gf_columns_find(list, &lookup, &found, err);

@@ -15,8 +15,8 @@ struct gf_text gf_column_name(const struct gf_schema *schema, uint32_t index, st
 		if (name.size || !gf_is_binary(schema))
 			return (struct gf_text){schema->names.data + name.start, name.size};
 	}
-	return (struct gf_text){
-	    (uint8_t *)room->text, (size_t)snprintf(room->text, sizeof room->text, "c%u", index + 1)};
+	return (struct gf_text){(uint8_t *)room->text,
+	    (size_t)snprintf(room->text, sizeof room->text, "c%u", gf_column_number(schema, index))};
 }
 
 bool gf_names_alike(struct gf_text a, struct gf_text b)
@@ -146,6 +146,20 @@ int gf_schema_set_short_header(
 	return failed ? -1 : 0;
 }
 
+int gf_schema_set_log(struct gf_schema *schema, uint32_t fields, struct gf_error *err)
+{
+	static const char *const names[GF_LOG_NAMED + GF_LOG_WORDS] = {"client", "ident", "user", "time",
+	    "request", "status", "bytes", "referer", "agent", "method", "path", "protocol"};
+
+	schema->names.size = schema->name_spans.count = 0;
+	schema->hidden = (struct gf_span){GF_LOG_NAMED, GF_LOG_WORDS};
+	schema->width = fields ? gf_log_width(fields) : 0;
+	for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+		if (gf_schema_add_name(schema, gf_text_of(names[i]), err))
+			return -1;
+	return 0;
+}
+
 int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf_error *err)
 {
 	gf_schema_free(to);
@@ -153,9 +167,11 @@ int gf_schema_copy(struct gf_schema *to, const struct gf_schema *from, struct gf
 	    .width = from->width,
 	    .has_names = from->has_names,
 	    .supplied = from->supplied,
+	    .hidden = from->hidden,
 	    .line_end = from->line_end,
 	    .record_size = from->record_size};
 	if (gf_buffer_append(&to->header, from->header.data, from->header.size, err) ||
+	    gf_buffer_append(&to->paths, from->paths.data, from->paths.size, err) ||
 	    gf_buffer_append(&to->names, from->names.data, from->names.size, err) ||
 	    gf_array_append(&to->name_spans, from->name_spans.items, from->name_spans.count, err))
 		return -1;
@@ -167,6 +183,7 @@ void gf_schema_free(struct gf_schema *schema)
 	gf_buffer_free(&schema->header);
 	gf_buffer_free(&schema->comments);
 	gf_buffer_free(&schema->names);
+	gf_buffer_free(&schema->paths);
 	gf_array_free(&schema->name_spans);
 	gf_array_free(&schema->layout);
 	*schema = (struct gf_schema){0};

@@ -14,12 +14,14 @@ struct gf_schema {
 	struct gf_dialect dialect;
 	uint32_t width; /* columns in the first row; 0 if the input has no row */
 	bool has_names;
-	struct gf_buffer header;   /* as it was read, without its line end */
+	struct gf_buffer header;   /* as it was read, without its line end; of JSON, the top of the input */
 	uint32_t supplied;         /* how many bytes before that name the column of --row-names */
 	enum gf_line_end line_end; /* of the first row */
 	struct gf_buffer comments; /* above it, with their line ends, under --keep-comments; not copied */
 	struct gf_buffer names;
 	struct gf_spans name_spans;
+	struct gf_span hidden;  /* columns that have names but no numbers, and are printed only by name */
+	struct gf_buffer paths; /* of JSON: the gf_paths of its first columns */
 	/* Binary records only. */
 	uint32_t record_size;
 	struct gf_column_array layout;
@@ -33,7 +35,23 @@ static inline bool gf_is_binary(const struct gf_schema *schema)
 /* Whether the names came from a row, which `header` then holds. */
 static inline bool gf_has_header_row(const struct gf_schema *schema)
 {
-	return schema->has_names && !gf_is_binary(schema);
+	return schema->has_names && schema->dialect.format < GF_BINARY;
+}
+
+static inline bool gf_is_hidden(const struct gf_schema *schema, uint32_t index)
+{
+	return index - schema->hidden.start < schema->hidden.size;
+}
+
+/* The number by which users know a column, from 1; and the other way round. */
+static inline uint32_t gf_column_number(const struct gf_schema *schema, uint32_t index)
+{
+	return index + 1 - (index >= schema->hidden.start + schema->hidden.size ? schema->hidden.size : 0);
+}
+
+static inline uint32_t gf_column_index(const struct gf_schema *schema, uint32_t number)
+{
+	return number - 1 + (number > schema->hidden.start ? schema->hidden.size : 0);
 }
 
 bool gf_has_column(const struct gf_column_array *, uint32_t index);
@@ -70,6 +88,8 @@ GF_MUST_USE int gf_schema_set_layout(struct gf_schema *, const char *layout, str
 /* Appends a LAYOUT that gf_schema_set_layout reads back as this binary schema. */
 GF_MUST_USE int gf_schema_describe_layout(
     const struct gf_schema *, struct gf_buffer *out, struct gf_error *err);
+/* Makes it that of an access log with so many fields, or 0 if there is no row. */
+GF_MUST_USE int gf_schema_set_log(struct gf_schema *, uint32_t fields, struct gf_error *err);
 /* Gives the next column this name. */
 GF_MUST_USE int gf_schema_add_name(struct gf_schema *, struct gf_text name, struct gf_error *err);
 

@@ -1,6 +1,9 @@
 #include "table/keys.h"
 
+#include "format/json.h"
+#include "format/object.h"
 #include "row/key.h"
+#include "schema/paths.h"
 #include "schema/plan.h"
 
 int gf_check_query_format(
@@ -103,7 +106,7 @@ int gf_plan_for_get(
 	gf_plan_add_nulls(plan, &table->spec.spelling, binary);
 	plan->width = width;
 	if (width > 1)
-		plan->dialect = binary
+		plan->dialect = binary || gf_is_walked(table->spec.schema.dialect)
 		    ? (struct gf_dialect){GF_DELIMITED, strchr(first_key, '\t') ? '\t' : ',', false, true}
 		    : table->spec.schema.dialect;
 	for (uint32_t i = 0; i < width; i++) {
@@ -116,6 +119,33 @@ int gf_plan_for_get(
 	return 0;
 }
 
+static int name_first_members(struct gf_table *table, struct gf_error *err)
+{
+	struct gf_buffer text = {0};
+	struct gf_stored_row row;
+	struct gf_entry entry;
+	bool failed = gf_read_entry(table, table->index.entries_start, &entry, err) ||
+	    gf_read_row(table, &entry, &row, err) || gf_append_row(&text, &row, err) ||
+	    gf_schema_add_members(&table->spec.schema, (struct gf_text){text.data, text.size}, err);
+
+	gf_buffer_free(&text);
+	return failed ? -1 : 0;
+}
+
+int gf_name_values(struct gf_table *table, const struct gf_columns *wanted, struct gf_error *err)
+{
+	struct gf_schema *schema = &table->spec.schema;
+
+	if (!gf_format_of(schema->dialect)->has_members || table->spec.mode == GF_COMPACTING)
+		return 0;
+	if (gf_schema_add_paths(schema, wanted, err) ||
+	    (table->shape.whole_rows && gf_schema_copy(&table->shape.stored, schema, err)))
+		return -1;
+	return gf_has_members(table) && wanted->refs.count == 0 && table->counts.keys
+	    ? name_first_members(table, err)
+	    : 0;
+}
+
 int gf_unpack(const struct gf_table_shape *shape, const struct gf_stored_row *row, struct gf_unpacked *into,
     struct gf_error *err)
 {
@@ -124,6 +154,30 @@ int gf_unpack(const struct gf_table_shape *shape, const struct gf_stored_row *ro
 		return -1;
 	return gf_list_fields(
 	    &shape->stored, (struct gf_text){into->text.data, into->text.size}, &into->fields, err);
+}
+
+int gf_list_values(const struct gf_table_shape *shape, const uint8_t *stored, struct gf_text key,
+    struct gf_unpacked *unpacked, struct gf_buffer *values, struct gf_error *err)
+{
+	bool is_json = gf_format_of(shape->stored.dialect)->has_members;
+	struct gf_stored_row row;
+
+	if (!gf_get_row(stored, UINT64_MAX, key, &row) || gf_unpack(shape, &row, unpacked, err) ||
+	    !gf_buffer_room(values, 0, err))
+		return -1;
+	if (is_json && shape->whole_rows)
+		return gf_list_member_values(values, &shape->stored,
+		    (struct gf_text){unpacked->text.data, unpacked->text.size}, (uint32_t)shape->kept.count,
+		    err);
+	for (uint32_t i = 0; i < unpacked->fields.count; i++) {
+		uint32_t index = shape->whole_rows || i >= shape->stored.width ? i : shape->kept.items[i];
+		struct gf_span field = unpacked->fields.items[i];
+		struct gf_cell cell = gf_cell_at(&shape->stored, i, unpacked->text.data, field);
+
+		if (gf_is_other_value(shape, index) && gf_append_comparable(values, cell, err))
+			return -1;
+	}
+	return 0;
 }
 
 void gf_unpacked_free(struct gf_unpacked *unpacked)

@@ -17,6 +17,16 @@ void gf_split_key(const uint8_t *bytes, struct gf_span key, uint32_t width, stru
 GF_MUST_USE int gf_plan_for_get(
     struct gf_plan *, const struct gf_table *, const char *first_key, struct gf_error *err);
 
+/* Whether the table's values are the members that each of its rows happens to have. */
+static inline bool gf_has_members(const struct gf_table *table)
+{
+	return table->shape.other_values && gf_format_of(table->spec.schema.dialect)->has_members;
+}
+
+/* Gives a table of JSON columns for the wanted paths or, if there are none, for the members of its first row.
+ */
+GF_MUST_USE int gf_name_values(struct gf_table *, const struct gf_columns *wanted, struct gf_error *err);
+
 /* One thread's room for taking stored rows apart. Starts as zeros. */
 struct gf_unpacked {
 	struct gf_buffer text;
@@ -26,6 +36,10 @@ struct gf_unpacked {
 GF_MUST_USE int gf_unpack(
     const struct gf_table_shape *, const struct gf_stored_row *, struct gf_unpacked *, struct gf_error *err);
 void gf_unpacked_free(struct gf_unpacked *);
+/* Sets `values` to bytes that are the same for stored rows of one key whose values are, however they are
+ * quoted. */
+GF_MUST_USE int gf_list_values(const struct gf_table_shape *, const uint8_t *stored, struct gf_text key,
+    struct gf_unpacked *, struct gf_buffer *values, struct gf_error *err);
 /* A kept column, by its index in the table's input. It has no bytes if a ragged row lacks it. */
 struct gf_cell gf_stored_cell(const struct gf_table_shape *, const struct gf_unpacked *, uint32_t index);
 /* The same for the key column at this place, as one column of another row is to hold it. */

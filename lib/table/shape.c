@@ -1,5 +1,8 @@
 #include "table/shape.h"
 
+#include "format/format.h"
+#include "schema/paths.h"
+
 int gf_shape_parse(
     struct gf_table_shape *shape, const struct gf_table_spec *spec, bool is_stored, struct gf_error *err)
 {
@@ -46,6 +49,24 @@ static int list_kept(struct gf_table_shape *shape, struct gf_error *err)
 	return 0;
 }
 
+/* A word of a log's request lies in that field too. */
+static uint32_t overlap_in(const struct gf_table_shape *shape, const struct gf_schema *input)
+{
+	const uint32_t *kept = shape->kept.items;
+	uint32_t most = 2;
+	struct gf_name_room room;
+
+	for (size_t inner = 0; input->paths.size && inner < shape->kept.count; inner++) {
+		uint32_t count = 0;
+
+		for (size_t outer = 0; outer < shape->kept.count; outer++)
+			count += gf_path_holds(gf_column_name(input, kept[outer], &room),
+			    gf_column_name(input, kept[inner], &room));
+		most = (uint32_t)gf_max(most, count);
+	}
+	return most;
+}
+
 static int describe_stored(struct gf_table_shape *shape, const struct gf_schema *input, struct gf_error *err)
 {
 	struct gf_schema *stored = &shape->stored;
@@ -53,7 +74,8 @@ static int describe_stored(struct gf_table_shape *shape, const struct gf_schema 
 
 	if (shape->whole_rows)
 		return gf_schema_copy(stored, input, err);
-	stored->dialect = input->dialect;
+	stored->dialect = gf_dialect_for_columns(input->dialect);
+	shape->overlap = gf_is_walked(input->dialect) ? overlap_in(shape, input) : 0;
 	stored->width = (uint32_t)shape->kept.count;
 	for (uint32_t i = 0; gf_is_binary(input) && i < stored->width; i++) {
 		struct gf_column column = *gf_layout_column(input, kept[i]);
@@ -78,7 +100,10 @@ static bool keys_are_adjacent(const struct gf_table_shape *shape)
 		first = place < first ? place : first;
 		last = place > last ? place : last;
 	}
-	return shape->whole_key || last - first + 1 == distinct;
+	/* The columns of JSON and of a log need not lie in their order. */
+	return shape->whole_key ||
+	    (last - first + 1 == distinct &&
+	        (distinct == 1 || !shape->whole_rows || !gf_is_walked(shape->stored.dialect)));
 }
 
 static bool values_lie_around_key(const struct gf_table_shape *shape)
@@ -95,7 +120,8 @@ static bool values_lie_around_key(const struct gf_table_shape *shape)
 	}
 	for (uint32_t i = 0; gf_is_binary(stored) && i < stored->width; i++)
 		unpadded += gf_layout_column(stored, i)->size;
-	return shape->adjacent_keys && stored->dialect.format != GF_WORDS && unpadded == stored->record_size;
+	return shape->adjacent_keys && stored->dialect.format != GF_WORDS && !gf_is_walked(stored->dialect) &&
+	    unpadded == stored->record_size;
 }
 
 static int take_one_key(struct gf_table_shape *shape, struct gf_error *err)
@@ -114,7 +140,9 @@ static int take_one_key(struct gf_table_shape *shape, struct gf_error *err)
 int gf_shape_find(
     struct gf_table_shape *shape, const struct gf_table_spec *spec, const char *where, struct gf_error *err)
 {
-	struct gf_lookup lookup = {.schema = &spec->schema, .where = where, .ragged = spec->ragged};
+	struct gf_lookup lookup = {.schema = &spec->schema,
+	    .where = where,
+	    .ragged = spec->ragged || spec->schema.dialect.format == GF_LOG};
 	struct gf_column whole_row = {.index = GF_WHOLE_ROW};
 	bool projects = spec->fields || spec->keys_only || spec->mode == GF_COMPACTING;
 
@@ -135,10 +163,12 @@ int gf_shape_find(
 int gf_shape_narrow(struct gf_table_shape *shape, const struct gf_schema *schema,
     const struct gf_column_array *wanted, struct gf_error *err)
 {
+	if (schema->paths.size && wanted->count == 0)
+		return 0;
 	if (gf_array_append(&shape->values, wanted->items, wanted->count, err) || list_kept(shape, err))
 		return -1;
 	shape->values.count = 0;
-	if (shape->kept.count == schema->width)
+	if (shape->kept.count == schema->width && !schema->paths.size)
 		return 0;
 	shape->whole_rows = shape->other_values = shape->values_around_key = false;
 	shape->adjacent_keys = keys_are_adjacent(shape);

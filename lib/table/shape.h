@@ -16,6 +16,7 @@ struct gf_table_shape {
 	bool adjacent_keys;            /* the keys are one run of stored columns */
 	bool values_around_key;        /* the values are just what is left of a stored row without that run */
 	uint32_t min_width;
+	uint32_t overlap;        /* how many kept columns may have one byte of a row, as paths of JSON can */
 	struct gf_schema stored; /* a stored row's dialect and layout */
 };
 
@@ -32,6 +33,18 @@ void gf_shape_free(struct gf_table_shape *);
 
 /* Where a column stands in a stored row, or UINT32_MAX if the table does not keep it. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);
+
+/* Whether a column is among the values that `other_values` stands for. */
+static inline bool gf_is_other_value(const struct gf_table_shape *shape, uint32_t index)
+{
+	return !gf_has_column(&shape->keys, index) && !gf_is_hidden(&shape->stored, index);
+}
+
+/* The most bytes that are stored of so many rows with so many bytes in all, apart from their sizes. */
+static inline size_t gf_stored_bound(const struct gf_table_shape *shape, size_t rows, size_t size)
+{
+	return shape->overlap ? size * shape->overlap + rows * shape->stored.width : size;
+}
 
 /* The columns that a build reads as keys. */
 static inline const struct gf_column_array *gf_key_columns(const struct gf_table_shape *shape)

@@ -1,5 +1,7 @@
 #include "table/spec.h"
 
+#include "schema/paths.h"
+
 /* The fixed part, as ghash(5) gives it. Strings follow. */
 struct fixed {
 	uint8_t mode, duplicates;
@@ -45,12 +47,19 @@ static int put_columns(struct gf_buffer *out, const struct gf_schema *schema, st
 	struct gf_buffer layout = {0};
 
 	if (!gf_is_binary(schema))
-		return put_bytes(out, schema->header.data, schema->header.size, err);
+		return put_bytes(
+		    out, schema->header.data, gf_has_header_row(schema) ? schema->header.size : 0, err);
 	bool failed =
 	    gf_schema_describe_layout(schema, &layout, err) || put_bytes(out, layout.data, layout.size, err);
 
 	gf_buffer_free(&layout);
 	return failed;
+}
+
+/* Other options than the table's may have named paths of JSON. */
+static uint32_t fields_in(const struct gf_schema *schema)
+{
+	return schema->paths.size ? schema->width > 0 : schema->width ? schema->width - schema->hidden.size : 0;
 }
 
 int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, struct gf_error *err)
@@ -63,7 +72,7 @@ int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, stru
 	        spec->keep_blank * KEEP_BLANK | spec->spelling.decimal_comma * DECIMAL_COMMA |
 	        schema->dialect.quotes * QUOTES | schema->dialect.zero_terminated * ZERO_TERMINATED |
 	        spec->each * EACH | (spec->first_id != 0) * FIRST_ID),
-	    spec->space, schema->width, spec->spelling.null_count};
+	    spec->space, fields_in(schema), spec->spelling.null_count};
 	bool failed = gf_buffer_append(out, &fixed, sizeof fixed, err) || put_string(out, spec->keys, err) ||
 	    put_string(out, spec->fields, err) || put_columns(out, schema, err);
 
@@ -89,7 +98,7 @@ static const char *take_string(struct gf_text *rest, uint32_t *size)
 static bool is_sound(const struct fixed *fixed)
 {
 	return fixed->mode <= GF_MULTIVALUE && fixed->duplicates <= GF_DUPLICATES_LAST &&
-	    fixed->format <= GF_BINARY && fixed->line_end <= GF_NUL &&
+	    fixed->format <= GF_LOG && fixed->line_end <= GF_NUL &&
 	    fixed->flags < (fixed->mode == GF_COMPACTING ? 2 * FIRST_ID : EACH) &&
 	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE && fixed->width <= GF_MAX_COLUMNS &&
 	    fixed->null_count <= GF_MAX_NULLS;
@@ -104,6 +113,10 @@ static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, co
 	    fixed->format, fixed->delimiter, fixed->flags & QUOTES, fixed->flags & ZERO_TERMINATED};
 	schema->line_end = fixed->line_end;
 	schema->width = fixed->width;
+	if (fixed->format == GF_LOG)
+		return gf_schema_set_log(schema, fixed->width, err);
+	if (fixed->format == GF_JSON)
+		return gf_schema_add_paths(schema, &(struct gf_columns){0}, err);
 	return fixed->width && (fixed->flags & HEADER)
 	    ? gf_schema_set_header(schema, (const uint8_t *)columns, size, err)
 	    : 0;

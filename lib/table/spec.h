@@ -34,7 +34,7 @@ const char *gf_mode_name(enum gf_mode);
 /* The oldest format that can hold such a table, so that the most releases read it. */
 static inline uint32_t gf_format_needed(const struct gf_table_spec *spec)
 {
-	return spec->each || spec->first_id ? 2 : 1;
+	return spec->each || spec->first_id || gf_is_walked(spec->schema.dialect) ? 2 : 1;
 }
 
 GF_MUST_USE int gf_spec_encode(const struct gf_table_spec *, struct gf_buffer *out, struct gf_error *err);

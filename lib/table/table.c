@@ -10,6 +10,7 @@
 #include "base/pipeline.h"
 #include "base/system.h"
 #include "file/stream.h"
+#include "schema/paths.h"
 
 enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
 
@@ -157,6 +158,8 @@ static int read_spec(struct gf_table *table, const struct gf_table_header *heade
 
 	if (gf_spec_decode(&table->spec, table->index.file + sizeof *header, header->spec_size, &cause) ||
 	    gf_shape_parse(&table->shape, &table->spec, true, &cause) ||
+	    gf_schema_add_paths(&table->spec.schema, &table->shape.key_refs, &cause) ||
+	    gf_schema_add_paths(&table->spec.schema, &table->shape.field_refs, &cause) ||
 	    gf_shape_find(&table->shape, &table->spec, "its columns", &cause))
 		return gf_fail(err, "%s: cannot use the table: %s", table->blocks.name, cause.message);
 	return 0;

@@ -91,9 +91,10 @@ static void close_worker(struct gf_worker *base)
 {
 	struct gf_cpu_worker *worker = (struct gf_cpu_worker *)base;
 	void *memory[] = {worker->input.data, worker->key_bytes.data, worker->excerpts.data, worker->rows.items,
-	    worker->fields.items, worker->keys.items, worker->bad_rows.items, worker->mark_bits.items,
-	    worker->values.items, worker->prefixes.items, worker->words.items, worker->marks_before.items,
-	    worker->row_ends.items, worker->hits.items, worker->candidates.items, worker};
+	    worker->fields.items, worker->keys.items, worker->bad_rows.items, worker->walked_rows.items,
+	    worker->members.items, worker->mark_bits.items, worker->values.items, worker->prefixes.items,
+	    worker->words.items, worker->marks_before.items, worker->row_ends.items, worker->hits.items,
+	    worker->candidates.items, worker};
 
 	for (size_t i = 0; i < sizeof memory / sizeof *memory; i++)
 		free(memory[i]);

@@ -1,6 +1,6 @@
 #include "device/cpu/scan.h"
 
-#include "device/cpu/scan_loop.h"
+#include "device/cpu/walk.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -9,6 +9,23 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* Defines the scan and the walk of one level. */
+#define LEVEL(name, target, ...)                                                                               \
+	static target void scan_##name(                                                                        \
+	    struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)                   \
+	{                                                                                                      \
+		gf_scan_any((struct gf_primitives){__VA_ARGS__}, dialect, chunk, marks);                       \
+	}                                                                                                      \
+	INLINE target uint32_t find_##name(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)       \
+	{                                                                                                      \
+		return gf_find_with((struct gf_primitives){__VA_ARGS__}, data, at, end, byte);                 \
+	}                                                                                                      \
+	static target void walk_##name(const struct gf_plan *plan, const struct gf_chunk *chunk,               \
+	    const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)                     \
+	{                                                                                                      \
+		gf_walk_with(find_##name, plan, chunk, marks, members, batch);                                 \
+	}
 
 INLINE uint64_t match_scalar(const uint8_t *block, uint8_t byte)
 {
@@ -36,10 +53,7 @@ INLINE uint32_t lowest_bit(uint64_t bits)
 	return gf_lowest_bit(bits | (uint64_t)1 << 63);
 }
 
-static void scan_scalar(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
-{
-	gf_scan_with((struct gf_primitives){match_scalar, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
-}
+LEVEL(scalar, , match_scalar, parity_by_shifts, lowest_bit)
 
 #if defined(__x86_64__)
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
@@ -59,10 +73,7 @@ INLINE uint64_t match_sse2(const uint8_t *block, uint8_t byte)
 	return bits;
 }
 
-static void scan_sse2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
-{
-	gf_scan_with((struct gf_primitives){match_sse2, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
-}
+LEVEL(sse2, , match_sse2, parity_by_shifts, lowest_bit)
 
 INLINE AVX2 uint64_t match_avx2(const uint8_t *block, uint8_t byte)
 {
@@ -86,28 +97,20 @@ INLINE AVX2 uint32_t lowest_bit_bmi(uint64_t bits)
 	return (uint32_t)_tzcnt_u64(bits);
 }
 
-static AVX2 void scan_avx2(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
-{
-	gf_scan_with(
-	    (struct gf_primitives){match_avx2, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
-}
+LEVEL(avx2, AVX2, match_avx2, parity_by_product, lowest_bit_bmi)
 
 INLINE AVX512 uint64_t match_avx512(const uint8_t *block, uint8_t byte)
 {
 	return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8((char)byte));
 }
 
-static AVX512 void scan_avx512(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
-{
-	gf_scan_with(
-	    (struct gf_primitives){match_avx512, parity_by_product, lowest_bit_bmi}, dialect, chunk, marks);
-}
+LEVEL(avx512, AVX512, match_avx512, parity_by_product, lowest_bit_bmi)
 
 static const struct gf_scanner_set sets[] = {
-    {"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL},
-    {"sse2", scan_sse2, &gf_split_marked, gf_read_numbers, NULL},
-    {"avx2", scan_avx2, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL},
-    {"avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx512, &gf_split_grid_avx512},
+    {"scalar", scan_scalar, walk_scalar, &gf_split_marked, gf_read_numbers, NULL},
+    {"sse2", scan_sse2, walk_sse2, &gf_split_marked, gf_read_numbers, NULL},
+    {"avx2", scan_avx2, walk_avx2, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL},
+    {"avx512", scan_avx512, walk_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx512, &gf_split_grid_avx512},
 };
 
 static int best_level(void)
@@ -132,13 +135,11 @@ INLINE uint64_t match_neon(const uint8_t *block, uint8_t byte)
 	return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-static void scan_neon(struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
-{
-	gf_scan_with((struct gf_primitives){match_neon, parity_by_shifts, lowest_bit}, dialect, chunk, marks);
-}
+LEVEL(neon, , match_neon, parity_by_shifts, lowest_bit)
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL},
-    {"neon", scan_neon, &gf_split_marked, gf_read_numbers, NULL}};
+static const struct gf_scanner_set sets[] = {
+    {"scalar", scan_scalar, walk_scalar, &gf_split_marked, gf_read_numbers, NULL},
+    {"neon", scan_neon, walk_neon, &gf_split_marked, gf_read_numbers, NULL}};
 
 static int best_level(void)
 {
@@ -147,7 +148,8 @@ static int best_level(void)
 
 #else
 
-static const struct gf_scanner_set sets[] = {{"scalar", scan_scalar, &gf_split_marked, gf_read_numbers, NULL}};
+static const struct gf_scanner_set sets[] = {
+    {"scalar", scan_scalar, walk_scalar, &gf_split_marked, gf_read_numbers, NULL}};
 
 static int best_level(void)
 {
@@ -177,13 +179,13 @@ const struct gf_scanner_set *gf_choose_scanners(const char *cap)
 #ifdef __x86_64__
 	/* Before Zen 3, AMD's processors take hundreds of cycles to deposit bits. */
 	static const struct gf_scanner_set early_amd = {
-	    "avx2", scan_avx2, &gf_split_marked, gf_read_numbers_avx2, NULL};
+	    "avx2", scan_avx2, walk_avx2, &gf_split_marked, gf_read_numbers_avx2, NULL};
 
 	if (level == 2 && (__builtin_cpu_is("amdfam15h") || __builtin_cpu_is("amdfam17h")))
 		return &early_amd;
 	/* Before Ice Lake there is no VBMI2, and gathers are slow. */
 	static const struct gf_scanner_set early_intel = {
-	    "avx512", scan_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL};
+	    "avx512", scan_avx512, walk_avx512, &gf_split_marked_bmi2, gf_read_numbers_avx2, NULL};
 
 	if (level == 3 && !__builtin_cpu_supports("avx512vbmi2"))
 		return &early_intel;

@@ -13,7 +13,8 @@ struct gf_marks {
 	uint32_t *before;   /* for each block, the marks in all earlier ones */
 	uint32_t *row_ends; /* the terminators' offsets; room for one for each byte, and 64 more */
 	uint32_t rows, lines;
-	bool stray_text; /* some closing quote does not end its field */
+	const struct gf_paths *paths; /* of JSON, whose `row_ends` has all marks of row/json.h too */
+	bool stray_text;              /* some closing quote does not end its field */
 	bool short_rows; /* a guess that blocks often end more than two rows; only speed depends on it */
 };
 
@@ -30,6 +31,9 @@ extern const struct gf_splitter gf_split_marked, gf_split_marked_bmi2;
 struct gf_scanner_set {
 	const char *name;
 	void (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_marks *);
+	/* For JSON and logs: fills a batch's rows, and the members of each in turn. */
+	void (*walk)(const struct gf_plan *, const struct gf_chunk *, const struct gf_marks *,
+	    struct gf_span *members, struct gf_batch *);
 	const struct gf_splitter *split;
 	gf_number_reader *read_numbers;
 	const struct gf_grid_splitter *grid; /* or NULL */

@@ -212,6 +212,7 @@ static int scan(
 	*marks = (struct gf_marks){.bits = gf_array_room(&worker->mark_bits, blocks, err),
 	    .before = gf_array_room(&worker->marks_before, blocks, err),
 	    .row_ends = gf_array_room(&worker->row_ends, blocks * 64, err),
+	    .paths = worker->plan->paths,
 	    .short_rows = worker->had_short_rows};
 	if (!marks->bits || !marks->before || !marks->row_ends)
 		return -1;
@@ -247,6 +248,48 @@ static int scan_grid(struct gf_cpu_worker *worker, const struct gf_chunk *chunk,
 	return worker->grid.rows > 0;
 }
 
+static int walk_rows(struct gf_cpu_worker *worker, const struct gf_chunk *chunk, const struct gf_marks *marks,
+    struct gf_batch *batch, struct gf_error *err)
+{
+	const struct gf_plan *plan = worker->plan;
+	uint32_t count = gf_member_count(plan), paths = plan->paths ? count : 0;
+	struct gf_span *members = gf_array_room(&worker->members, (size_t)marks->rows * count, err);
+
+	if (!members)
+		return -1;
+	worker->cpu->scanners->walk(plan, chunk, marks, members, batch);
+	for (uint32_t path = 0; path < paths; path++) {
+		uint32_t row = 0;
+
+		while (
+		    row < batch->count && members[(size_t)row * count + path].start == batch->rows[row].start)
+			row++;
+		batch->seen.bits[path / 32] |= (uint32_t)(row < batch->count) << path % 32;
+	}
+	worker->walked_rows.count = 0;
+	return worker->task->filter.test_count
+	    ? gf_array_append(&worker->walked_rows, batch->rows, batch->count, err)
+	    : 0;
+}
+
+/* Lists one column's member for each row that the tests have left. */
+static void list_members(const struct gf_cpu_worker *worker, const struct gf_column *column,
+    const struct gf_batch *batch, struct gf_span *field, size_t stride)
+{
+	const struct gf_span *members = worker->members.items, *rows = batch->rows;
+	const struct gf_span *walked = worker->walked_rows.count ? worker->walked_rows.items : rows;
+	const struct gf_column copy = *column;
+	size_t count = gf_member_count(worker->plan);
+
+	for (const struct gf_span *row = rows, *end = row + batch->count; row < end; row++, field += stride) {
+		for (; walked->start != row->start; walked++)
+			members += count;
+		*field = gf_member_field(&copy, *row, members);
+		walked++;
+		members += count;
+	}
+}
+
 static int find_rows(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_batch *batch, struct gf_error *err)
 {
@@ -274,6 +317,8 @@ static int find_rows(
 		return -1;
 	batch->row_count = marks.rows;
 	batch->line_count = marks.lines;
+	if (gf_is_walked(plan->dialect))
+		return walk_rows(worker, chunk, &marks, batch, err);
 	(marks.stray_text ? list_rows_bytewise : worker->cpu->scanners->split->list_rows)(
 	    plan, chunk, &marks, batch);
 	return 0;
@@ -304,6 +349,8 @@ static void find_columns(const struct gf_cpu_worker *worker, const struct gf_col
 	for (uint32_t i = 0; i < count; i++)
 		if (worker->plan->dialect.format == GF_BINARY)
 			list_record_column(worker->plan, &columns[i], batch, fields + i, count);
+		else if (gf_is_walked(worker->plan->dialect))
+			list_members(worker, &columns[i], batch, fields + i, count);
 		else
 			worker->cpu->scanners->split->list_column(
 			    worker->plan, &columns[i], data, worker->mark_bits.items, batch, fields + i, count);

@@ -26,6 +26,7 @@ struct gf_cpu_worker {
 	const struct gf_cutoff *cutoff;
 	struct gf_buffer input, key_bytes, excerpts;
 	struct gf_spans rows, fields, keys, bad_rows;
+	struct gf_spans walked_rows, members; /* of JSON or a log, before any test */
 	struct gf_u64s mark_bits, values, prefixes, words;
 	struct gf_u32s marks_before, row_ends, hits;
 	struct GF_ARRAY(struct gf_candidate) candidates;

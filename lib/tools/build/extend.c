@@ -101,7 +101,10 @@ int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *optio
 		spec->spelling.thousands = given.spelling.thousands;
 	}
 	job->spelling = spec->spelling;
-	job->input.header = spec->header |= given.header;
+	spec->header |= given.header;
+	/* Names imply a header by themselves, unless the first rows to come are JSON. */
+	job->input.header =
+	    given.header || (spec->header && (table->spec.schema.width || !table->shape.key_refs.has_names));
 	job->input.ragged = spec->ragged |= given.ragged;
 	job->input.keep_blank = spec->keep_blank |= given.keep_blank;
 	gf_input_continue(&job->input, &table->spec.schema, table->spec.header);

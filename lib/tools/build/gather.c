@@ -58,12 +58,13 @@ static int project(const struct gf_builder *builder, struct gf_step *step, uint3
 	const uint32_t *kept = builder->shape.kept.items;
 	struct gf_text text = gf_step_row(step, row);
 	size_t separator_size = gf_format_of(plan->dialect)->separator_size;
-	uint8_t *start = gf_buffer_room(projected, text.size, err), *out = start;
+	uint8_t *start = gf_buffer_room(projected, gf_stored_bound(&builder->shape, 1, text.size), err),
+	        *out = start;
 
 	if (!fields || !start)
 		return -1;
 	for (uint32_t i = 0; i < builder->shape.stored.width; i++) {
-		*out = plan->dialect.delimiter;
+		*out = builder->shape.stored.dialect.delimiter;
 		out += i ? separator_size : 0;
 		if (kept[i] == plan->columns[plan->by_index[0]].index)
 			keys->start = (uint32_t)(out - start);
@@ -77,8 +78,9 @@ static int project(const struct gf_builder *builder, struct gf_step *step, uint3
 
 static size_t row_bound(void *context, struct gf_step *step, uint32_t row)
 {
-	(void)context;
-	return GF_ROW_HEADER_MAX + step->batch.rows[row].size;
+	const struct gf_builder *builder = context;
+
+	return GF_ROW_HEADER_MAX + gf_stored_bound(&builder->shape, 1, step->batch.rows[row].size);
 }
 
 static uint8_t *put_row(void *context, struct gf_step *step, uint32_t row, uint8_t *out, struct gf_error *err)
@@ -113,30 +115,6 @@ static int encode_repeat(struct gf_builder *builder, struct gf_step *step, uint3
 	return end ? 0 : -1;
 }
 
-/* Writes a stored row's unquoted values, each before its size, so that one memcmp compares them. */
-static int list_values(const struct gf_table_shape *shape, const uint8_t *stored, struct gf_text key,
-    struct gf_unpacked *unpacked, struct gf_buffer *values, struct gf_error *err)
-{
-	struct gf_stored_row row;
-
-	if (!gf_get_row(stored, UINT64_MAX, key, &row) || gf_unpack(shape, &row, unpacked, err) ||
-	    !gf_buffer_room(values, 0, err))
-		return -1;
-	for (uint32_t i = 0; i < unpacked->fields.count; i++) {
-		uint32_t index = shape->whole_rows || i >= shape->stored.width ? i : shape->kept.items[i];
-		struct gf_span field = unpacked->fields.items[i];
-		size_t start = values->size;
-
-		if (gf_has_column(&shape->keys, index))
-			continue;
-		if (gf_append_unquoted(
-		        values, shape->stored.dialect, unpacked->text.data + field.start, field.size, err) ||
-		    gf_buffer_append(values, &(size_t){values->size - start}, sizeof(size_t), err))
-			return -1;
-	}
-	return 0;
-}
-
 /* Returns 1 if the repeat has other values than its key's first row, 0 if not, or -1. */
 static int conflicts(struct gf_builder *builder, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
@@ -150,8 +128,8 @@ static int conflicts(struct gf_builder *builder, struct gf_step *step, uint32_t 
 	if (gf_row_size(first) == local->encoded.size &&
 	    memcmp(first, local->encoded.data, local->encoded.size) == 0)
 		return 0;
-	if (list_values(&builder->shape, first, key, &local->unpacked, &values[0], err) ||
-	    list_values(&builder->shape, local->encoded.data, key, &local->unpacked, &values[1], err))
+	if (gf_list_values(&builder->shape, first, key, &local->unpacked, &values[0], err) ||
+	    gf_list_values(&builder->shape, local->encoded.data, key, &local->unpacked, &values[1], err))
 		return -1;
 	return values[0].size != values[1].size || memcmp(values[0].data, values[1].data, values[0].size) != 0;
 }
@@ -222,7 +200,9 @@ static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct g
 {
 	struct gatherer *local = step->local;
 	uint32_t count = step->batch.count, staged = 0;
-	uint8_t *start = gf_arena_room(&local->staged, step->chunk->size + count * GF_ROW_HEADER_MAX, err),
+	uint8_t *start = gf_arena_room(&local->staged,
+	            gf_stored_bound(&builder->shape, count, step->chunk->size) + count * GF_ROW_HEADER_MAX,
+	            err),
 	        *out = start;
 
 	for (uint32_t row = 0; out && row < count; row++) {

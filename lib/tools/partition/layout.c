@@ -92,7 +92,7 @@ static int describe_records(const struct gf_run *run, struct gf_buffer *out, str
 static int describe_format(const struct gf_run *run, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct gf_format *format = gf_format_of(run->to);
-	bool is_usual = run->to.delimiter == (run->to.quotes ? ',' : '\t');
+	bool is_usual = format->names_itself || run->to.delimiter == (run->to.quotes ? ',' : '\t');
 
 	if (!format->is_text)
 		return describe_records(run, out, err);
@@ -162,7 +162,7 @@ static uint32_t part_width(const struct gf_partitioner *job)
 	uint32_t all = 0, chosen = 0;
 
 	for (uint32_t index = 0; index < run->reader.schema.width; index++)
-		all += !gf_drops_keys(job->options) || !gf_is_key_column(&run->plan, index);
+		all += !gf_drops_keys(job) || !gf_is_key_column(&run->plan, index);
 	for (size_t i = 0; i < run->projection.count; i++)
 		chosen += run->projection.items[i].is_open ? all - run->projection.items[i].index : 1;
 	return run->projection.count ? chosen : all;
@@ -262,8 +262,8 @@ static int check_top(struct gf_partitioner *job, const struct gf_reader *part, s
 {
 	if (part->input.header)
 		return adopt_header(job, &part->schema, err);
-	if (part->input.continues || job->run.plan.ragged || !part->schema.width ||
-	    part->schema.width == part_width(job))
+	if (part->input.continues || gf_format_of(job->run.to)->names_itself || job->run.plan.ragged ||
+	    !part->schema.width || part->schema.width == part_width(job))
 		return 0;
 	return gf_fail(
 	    err, "its rows have %u columns, and this run's have %u", part->schema.width, part_width(job));

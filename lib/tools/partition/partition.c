@@ -99,7 +99,7 @@ static int name_part_columns(void *context, struct gf_header *header, struct gf_
 	const struct gf_schema *schema = &job->run.reader.schema;
 	size_t start = header->line.out.size;
 
-	if (!gf_drops_keys(job->options))
+	if (!gf_drops_keys(job))
 		return gf_header_columns(header, schema, err);
 	for (uint32_t index = 0; index < schema->width; index++)
 		if (!gf_is_key_column(&job->run.plan, index) && gf_header_keep(header, schema, index, err))
@@ -131,7 +131,7 @@ static int make_headers(struct gf_partitioner *job, struct gf_error *err)
 	const struct gf_schema *schema = &run->reader.schema;
 	uint32_t keys = 0;
 
-	while (gf_drops_keys(job->options) && keys < schema->width && gf_is_key_column(&run->plan, keys))
+	while (gf_drops_keys(job) && keys < schema->width && gf_is_key_column(&run->plan, keys))
 		keys++;
 	if (keys && keys == schema->width)
 		return gf_fail(err,

@@ -53,9 +53,10 @@ static inline bool gf_writes_files(const struct gf_partition_job *options)
 	return options->destination == GF_TO_DIRECTORY || options->destination == GF_TO_FILTER;
 }
 
-static inline bool gf_drops_keys(const struct gf_partition_job *options)
+static inline bool gf_drops_keys(const struct gf_partitioner *job)
 {
-	return options->hive && !options->keep_keys;
+	return job->options->hive && !job->options->keep_keys &&
+	    !gf_format_of(job->run.plan.dialect)->names_itself;
 }
 
 /* Counts the next part, and creates its file if there are files. One thread at a time. */

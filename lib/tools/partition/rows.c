@@ -33,13 +33,13 @@ static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_
 	struct gf_text text = gf_step_row(step, row);
 	size_t start = line->out.size;
 
-	if (gf_drops_keys(job->options) ? print_without_keys(job, local, text, err)
-	                                : gf_line_row(line, &job->run.reader.schema, text, err))
+	if (gf_drops_keys(job) ? print_without_keys(job, local, text, err)
+	                       : gf_line_row(line, &job->run.reader.schema, text, err))
 		return -1;
-	if ((gf_drops_keys(job->options) && gf_line_keep_visible(line, start, err)) ||
+	if ((gf_drops_keys(job) && gf_line_keep_visible(line, start, err)) ||
 	    gf_line_finish(line, gf_step_line_end(step, row), err))
 		return -1;
-	if (gf_drops_keys(job->options) && !job->has_blank_rows &&
+	if (gf_drops_keys(job) && !job->has_blank_rows &&
 	    line->out.size - start == gf_line_end_size_in(line->to, gf_step_line_end(step, row)))
 		job->has_blank_rows = true;
 	if (line->out.size > UINT32_MAX)
@@ -72,7 +72,7 @@ static int find_bytes(struct gf_partitioner *job, struct gf_step *step, struct g
 
 	if (!(local->rows.spans = spans))
 		return -1;
-	if (gf_drops_keys(job->options) || !gf_run_copies_rows(&job->run))
+	if (gf_drops_keys(job) || !gf_run_copies_rows(&job->run))
 		return convert_rows(job, step, err);
 	local->rows.bytes = chunk.data;
 	/* If no row was dropped, each ends where the next starts, and the chunk need not be read again. */

@@ -3,7 +3,7 @@
 #include "tools/query/querier.h"
 
 struct finder {
-	struct gf_spans keys, fields;
+	struct gf_spans keys;
 	struct gf_u64s hashes, offsets; /* for each key column of each row */
 	struct gf_unpacked *unpacked;   /* one for each key column, since --columns holds their cells back */
 };
@@ -64,58 +64,24 @@ static int append_answers(struct gf_querier *querier, struct gf_step *step, uint
 	return 0;
 }
 
-/* --replace, when all between the keys stays as it was read. */
-static int splice_answers(struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
+struct keyed_row {
+	struct gf_querier *querier;
+	struct gf_step *step;
+	uint32_t row;
+};
+
+static int replace_key(void *context, uint32_t place, struct gf_error *err)
 {
-	const struct gf_plan *plan = &querier->run.plan;
-	struct gf_span whole = step->batch.rows[row];
-	const uint8_t *data = step->chunk->data;
-	uint32_t at = whole.start;
+	const struct keyed_row *job = context;
 
-	for (uint32_t i = 0; i < plan->key_count; i++) {
-		uint32_t place = plan->by_index[i];
-		struct gf_span key = gf_step_fields(step, row)[place];
-
-		if (i && plan->columns[place].index == plan->columns[plan->by_index[i - 1]].index)
-			continue;
-		step->line.started = false;
-		if (gf_buffer_append(&step->line.out, data + at, key.start - at, err) ||
-		    print_answer(querier, step, row, place, err))
-			return -1;
-		at = key.start + key.size;
-	}
-	return gf_buffer_append(&step->line.out, data + at, whole.start + whole.size - at, err);
-}
-
-/* --replace, when the rest of the row has to be converted. */
-static int convert_around_keys(
-    struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	const struct gf_schema *schema = &querier->run.reader.schema;
-	const struct gf_plan *plan = &querier->run.plan;
-	struct gf_spans *fields = &((struct finder *)step->local)->fields;
-	struct gf_text text = gf_step_row(step, row);
-
-	if (gf_list_fields(schema, text, fields, err))
-		return -1;
-	for (uint32_t index = 0, place; index < fields->count; index++) {
-		for (place = 0; place < plan->key_count && plan->columns[place].index != index;)
-			place++;
-		if (place < plan->key_count
-		        ? print_answer(querier, step, row, place, err)
-		        : gf_line_cell(
-		              &step->line, gf_cell_at(schema, index, text.bytes, fields->items[index]), err))
-			return -1;
-	}
-	return 0;
+	return print_answer(job->querier, job->step, job->row, place, err);
 }
 
 static int print_row(struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	if (!querier->options->replace)
 		return append_answers(querier, step, row, err);
-	return gf_run_copies_rows(&querier->run) ? splice_answers(querier, step, row, err)
-	                                         : convert_around_keys(querier, step, row, err);
+	return gf_step_print_replacing(step, row, replace_key, &(struct keyed_row){querier, step, row}, err);
 }
 
 static int answer(void *context, struct gf_step *step, struct gf_error *err)
@@ -156,7 +122,6 @@ static void close_finder(void *context, struct gf_step *step)
 		gf_unpacked_free(&local->unpacked[i]);
 	free(local->unpacked);
 	gf_array_free(&local->keys);
-	gf_array_free(&local->fields);
 	gf_array_free(&local->hashes);
 	gf_array_free(&local->offsets);
 }

@@ -8,7 +8,6 @@ enum { LARGEST_OUTPUT = 16 << 20 };
 
 struct joiner {
 	struct gf_unpacked unpacked;
-	struct gf_spans fields;
 };
 
 static int ids_to_entries(struct gf_querier *querier, struct gf_step *step, struct gf_error *err)
@@ -72,45 +71,29 @@ static int print_replacement(const struct gf_querier *querier, struct gf_step *s
 	return gf_line_extend(&step->line, &querier->fill, err);
 }
 
-/* --replace, when the rest of the row has to be converted. */
-static int convert_around_key(const struct gf_querier *querier, struct gf_step *step, uint32_t row,
-    const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
-{
-	const struct gf_schema *schema = &querier->run.reader.schema;
-	struct gf_spans *fields = &((struct joiner *)step->local)->fields;
-	struct gf_text text = gf_step_row(step, row);
-	uint32_t key = querier->run.plan.columns[0].index;
+struct match {
+	const struct gf_querier *querier;
+	struct gf_step *step;
+	const struct gf_entry *entry;
+	const struct gf_stored_row *stored;
+};
 
-	if (key == GF_WHOLE_ROW)
-		return print_replacement(querier, step, entry, stored, err);
-	if (gf_list_fields(schema, text, fields, err))
-		return -1;
-	for (uint32_t i = 0; i < fields->count; i++)
-		if (i == key
-		        ? print_replacement(querier, step, entry, stored, err)
-		        : gf_line_cell(&step->line, gf_cell_at(schema, i, text.bytes, fields->items[i]), err))
-			return -1;
-	return 0;
+static int replace_key(void *context, uint32_t place, struct gf_error *err)
+{
+	const struct match *match = context;
+
+	(void)place;
+	return print_replacement(match->querier, match->step, match->entry, match->stored, err);
 }
+
 /* Prints one row of output, without its line end. `entry` is NULL for a row without a match. */
 static int print_pair(const struct gf_querier *querier, struct gf_step *step, uint32_t row,
     const struct gf_entry *entry, const struct gf_stored_row *stored, struct gf_error *err)
 {
-	struct gf_span whole = step->batch.rows[row];
-	const uint8_t *data = step->chunk->data;
-
-	if (!querier->options->replace)
-		return gf_step_print_row(step, row, err) ? -1
-		                                         : print_replacement(querier, step, entry, stored, err);
-	if (!gf_run_copies_rows(&querier->run))
-		return convert_around_key(querier, step, row, entry, stored, err);
-	struct gf_span key = *gf_step_fields(step, row);
-	uint32_t after = key.start + key.size;
-
-	if (gf_buffer_append(&step->line.out, data + whole.start, key.start - whole.start, err) ||
-	    print_replacement(querier, step, entry, stored, err))
-		return -1;
-	return gf_buffer_append(&step->line.out, data + after, whole.start + whole.size - after, err);
+	if (querier->options->replace)
+		return gf_step_print_replacing(
+		    step, row, replace_key, &(struct match){querier, step, entry, stored}, err);
+	return gf_step_print_row(step, row, err) ? -1 : print_replacement(querier, step, entry, stored, err);
 }
 
 static int write_if_large(struct gf_step *step, struct gf_error *err)
@@ -360,7 +343,6 @@ static void close_joiner(void *context, struct gf_step *step)
 
 	(void)context;
 	gf_unpacked_free(&local->unpacked);
-	gf_array_free(&local->fields);
 }
 
 /* Sets the querier's fill, and fills in the header if there is one. */
@@ -369,8 +351,8 @@ static int describe_output(void *context, struct gf_header *header, struct gf_er
 	struct gf_querier *querier = context;
 	const struct gf_run *run = &querier->run;
 	const struct gf_query_job *options = querier->options;
-	bool replaces_row =
-	    options->replace && run->plan.columns[0].index == GF_WHOLE_ROW && run->reader.schema.width > 1;
+	bool replaces_row = options->replace && run->plan.columns[0].index == GF_WHOLE_ROW &&
+	    (run->reader.schema.width > 1 || gf_format_of(run->plan.dialect)->has_members);
 
 	if (header && !replaces_row && gf_header_columns(header, &run->reader.schema, err))
 		return -1;

@@ -1,4 +1,5 @@
 /* Prints a table's columns, in any order and any dialect. */
+#include "format/object.h"
 #include "tools/query/querier.h"
 
 int gf_print_column(const struct gf_querier *querier, struct gf_line *line, const struct gf_entry *entry,
@@ -19,13 +20,21 @@ int gf_print_joined(const struct gf_querier *querier, struct gf_line *line, cons
 	const struct gf_table *table = &querier->table;
 	bool needs_row = table->spec.mode != GF_COMPACTING || querier->options->decode;
 
+	if (querier->other_values && gf_has_members(table)) {
+		unpacked->text.size = 0;
+		if (gf_append_row(&unpacked->text, row, err))
+			return -1;
+		return gf_line_members(line, &table->shape.stored,
+		    (struct gf_text){unpacked->text.data, unpacked->text.size},
+		    (uint32_t)table->shape.kept.count, querier->options->prefix, err);
+	}
 	if (needs_row && gf_unpack(&table->shape, row, unpacked, err))
 		return -1;
 	for (uint32_t i = 0; i < querier->joined.count; i++)
 		if (gf_print_column(querier, line, entry, unpacked, querier->joined.items[i].index, err))
 			return -1;
 	for (uint32_t index = 0; querier->other_values && index < unpacked->fields.count; index++)
-		if (!gf_has_column(&table->shape.keys, index) &&
+		if (gf_is_other_value(&table->shape, index) &&
 		    gf_print_column(querier, line, entry, unpacked, index, err))
 			return -1;
 	return 0;
@@ -95,7 +104,8 @@ static int describe_whole_row(struct gf_querier *querier, struct gf_header *head
 		uint32_t size =
 		    index + 1 < width || querier->fill.projection ? gf_stored_size(table, index) : left;
 
-		if (describe_column(querier, header, index, size, err))
+		if (!gf_is_hidden(&table->spec.schema, index) &&
+		    describe_column(querier, header, index, size, err))
 			return -1;
 		left -= size;
 	}
@@ -117,7 +127,7 @@ int gf_describe_joined(struct gf_querier *querier, struct gf_header *header, str
 			return -1;
 	}
 	for (uint32_t index = 0; querier->other_values && index < table->spec.schema.width; index++)
-		if (!gf_has_column(&table->shape.keys, index) &&
+		if (gf_is_other_value(&table->shape, index) &&
 		    describe_column(querier, header, index, gf_stored_size(table, index), err))
 			return -1;
 	return 0;
@@ -152,15 +162,19 @@ bool gf_query_adds(const void *context, struct gf_text name)
 	bool adds_whole_rows = querier->other_values || gf_has_column(&querier->joined, GF_WHOLE_ROW),
 	     found = false;
 	struct gf_name_room room;
+	const uint8_t *dot = gf_has_members(table) ? memrchr(name.bytes, '.', name.size) : NULL;
 
 	if (options->replace)
 		return false;
+	/* A path may lead into a member that is added. */
+	if (dot && gf_query_adds(context, (struct gf_text){name.bytes, (size_t)(dot - name.bytes)}))
+		return true;
 	if (options->join > GF_FULL)
 		return options->join == GF_COUNT && gf_may_be_added_as(options, name, gf_text_of("count"));
 	for (uint32_t i = 0; i < querier->joined.count; i++)
 		found |= gf_may_be_added_as(options, name, gf_joined_name(querier, i, &room));
 	for (uint32_t index = 0; adds_whole_rows && index < table->spec.schema.width; index++)
-		found |= !gf_has_column(&table->shape.keys, index) &&
+		found |= gf_is_other_value(&table->shape, index) &&
 		    gf_may_be_added_as(options, name, gf_column_name(&table->spec.schema, index, &room));
 	return found;
 }

@@ -51,6 +51,13 @@ GF_MUST_USE int gf_vet_answers(void *context, struct gf_step *, struct gf_error 
 /* Warns, once, if one of the first rows would match but for spaces. Call in each commit. */
 GF_MUST_USE int gf_check_for_spaces(void *querier, struct gf_step *, struct gf_error *err);
 
+/* Whether --dump and --get print rows as they were read, and nothing else. */
+static inline bool gf_shows_whole_rows(const struct gf_querier *querier)
+{
+	return querier->table.shape.whole_rows && querier->table.spec.mode != GF_COMPACTING &&
+	    !querier->options->fields;
+}
+
 GF_MUST_USE int gf_dump_table(struct gf_querier *, struct gf_error *err);
 /* Returns 1 if some key was not found. */
 GF_MUST_USE int gf_get_keys(struct gf_querier *, struct gf_error *err);

@@ -113,6 +113,11 @@ static int plan_keys(struct gf_querier *querier, const struct gf_columns *refs, 
 	    gf_run_add_columns(run, refs, GF_HASHED, false, err) ||
 	    (run->reader.schema.width && check_key_width(querier, run->plan.key_count, err)))
 		return -1;
+	if (querier->other_values && gf_has_members(table) && options->join <= GF_FULL &&
+	    !gf_format_of(run->plan.dialect)->has_members)
+		return gf_fail_usage(err,
+		    "%s: rows of JSON need not all have the same members; name those to join onto text with -f, as in -f name,geo.city",
+		    table->blocks.name);
 	if (!options->decode)
 		return gf_plan_as_keys(&run->plan, table, &run->job->spelling, run->reader.where, err);
 	if (options->replace && gives_several_columns && gf_prints_header(&run->reader.schema, run->to))
@@ -145,6 +150,7 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 	untyped.has_types = false;
 	gf_input_use(&run->job->input, refs);
 	run->job->input.eager = true;
+	run->job->input.if_empty = gf_has_members(&querier->table) ? &querier->table.spec.schema : NULL;
 	if (gf_run_parse_options(run, gf_query_adds, querier, err) || gf_run_open_input(run, err) ||
 	    gf_run_choose_dialect(run, output_dialect(querier), err))
 		return -1;
@@ -168,12 +174,13 @@ static int act(struct gf_querier *querier, struct gf_error *err)
 		gf_table_watch(&querier->table);
 	if (action == GF_QUERY_VERIFY)
 		return gf_table_verify(&querier->table, querier->run.job->threads, err);
-	if (choose_joined_columns(querier, err))
+	if (gf_name_values(&querier->table, &querier->field_refs, err) || choose_joined_columns(querier, err))
 		return -1;
 	if (action == GF_QUERY_JOIN)
 		return join(querier, err);
 	if (action == GF_QUERY_INFO)
 		return gf_print_info(querier, err);
+	querier->run.makes_rows = !gf_shows_whole_rows(querier);
 	if (gf_run_parse_options(&querier->run, NULL, NULL, err) ||
 	    gf_run_choose_dialect(&querier->run, querier->table.spec.schema.dialect, err))
 		return -1;

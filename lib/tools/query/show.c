@@ -49,6 +49,9 @@ static int print_stored_columns(const struct gf_querier *querier, struct gf_page
 		                                                : -1;
 	if (gf_unpack(shape, stored, row, err))
 		return -1;
+	if (gf_format_of(shape->stored.dialect)->names_itself &&
+	    (shape->whole_key || gf_shows_whole_rows(querier)))
+		return gf_print_column(querier, &page->line, entry, row, GF_WHOLE_ROW, err);
 	for (uint32_t place = 0;
 	     place < row->fields.count && (shape->whole_rows || place < shape->stored.width); place++) {
 		uint32_t index = index_of_place(&querier->table, place);
@@ -91,12 +94,14 @@ static int name_dumped_columns(void *context, struct gf_header *header, struct g
 	const struct gf_table *table = &querier->table;
 	bool compacting = table->spec.mode == GF_COMPACTING;
 
-	if (table->shape.whole_rows && !compacting && !querier->options->fields)
+	if (gf_shows_whole_rows(querier))
 		return gf_header_columns(header, &table->spec.schema, err);
 	if (compacting &&
 	    ((is_shown(querier, GF_ID_COLUMN) && gf_header_name(header, NULL, gf_text_of("id"), err)) ||
 	        (is_shown(querier, GF_COUNT_COLUMN) && gf_header_name(header, NULL, gf_text_of("count"), err))))
 		return -1;
+	if (table->shape.whole_key)
+		return gf_header_row(header, &table->spec.schema, err);
 	for (uint32_t place = 0; place < table->shape.stored.width; place++) {
 		uint32_t index = index_of_place(table, place);
 
@@ -269,7 +274,7 @@ static int append_value_names(const struct gf_querier *querier, struct gf_buffer
 		struct gf_text name = querier->other_values ? gf_column_name(&table->spec.schema, i, &room)
 		                                            : gf_joined_name(querier, i, &room);
 
-		if (querier->other_values && gf_has_column(&table->shape.keys, i))
+		if (querier->other_values && !gf_is_other_value(&table->shape, i))
 			continue;
 		if (gf_buffer_append(out, ",", any, err) || append_printable(out, name, err))
 			return -1;

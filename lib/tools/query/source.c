@@ -111,7 +111,11 @@ static int build_from_rows(
 	side.input.paths = &options->table;
 	side.input.path_count = 1;
 	side.input.opened = rows;
-	side.input.header |= needs_header(&querier->field_refs);
+	side.input.may_differ = true;
+	struct gf_columns fields = querier->field_refs;
+
+	fields.has_names = needs_header(&fields);
+	gf_input_use(&side.input, &fields);
 	struct gf_path_list parts = {0};
 	bool failed =
 	    (!*rows && gf_expand_directories(&side.input.paths, &side.input.path_count, &parts, err)) ||

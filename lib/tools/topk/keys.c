@@ -260,11 +260,12 @@ int gf_print_key(
 	for (const struct gf_column *column = plan->columns; column < plan->columns + plan->key_count;
 	     column++) {
 		struct gf_text field = gf_record_key(at);
+		struct gf_cell cell = {&ranker->run.reader.schema, column->index, field};
 
-		if (column->period
-		        ? gf_line_text(line, gf_period_text(plan, column, field, &room), err)
-		        : gf_line_cell(
-		              line, (struct gf_cell){&ranker->run.reader.schema, column->index, field}, err))
+		if (column->period)
+			cell = (struct gf_cell){.text = gf_period_text(plan, column, field, &room)};
+		if (column->period && cell.text.size == 0 ? gf_line_null(line, cell, err)
+		                                          : gf_line_cell(line, cell, err))
 			return -1;
 		at = field.bytes + field.size;
 	}
@@ -288,14 +289,10 @@ int gf_name_key_columns(const struct gf_ranker *ranker, struct gf_header *header
 
 	if (gf_name_totals(&ranker->totals, header, err))
 		return -1;
-	for (uint32_t i = 0; i < plan->key_count; i++) {
-		bool whole = plan->columns[i].index == GF_WHOLE_ROW;
-		uint32_t first = whole ? 0 : plan->columns[i].index, end = whole ? schema->width : first + 1;
-
-		for (uint32_t index = first; index < end; index++)
-			if (plan->columns[i].period ? name_period(header, schema, &plan->columns[i], err)
-			                            : gf_header_column(header, NULL, schema, index, err))
-				return -1;
-	}
+	for (const struct gf_column *column = plan->columns; column < plan->columns + plan->key_count; column++)
+		if (column->index == GF_WHOLE_ROW ? gf_header_row(header, schema, err)
+		        : column->period          ? name_period(header, schema, column, err)
+		                                  : gf_header_column(header, NULL, schema, column->index, err))
+			return -1;
 	return 0;
 }

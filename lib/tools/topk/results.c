@@ -213,7 +213,9 @@ static int print_result(const struct gf_totals *totals, const struct gf_total *t
 	if (gf_is_summed(total->kind))
 		cell = (struct gf_cell){
 		    totals->is_binary ? &totals->numbers : NULL, number_column(totals, total), result.bytes};
-	return result.is_null ? gf_line_null(line, cell, err) : gf_line_cell(line, cell, err);
+	if (result.is_null)
+		return gf_line_null(line, cell, err);
+	return cell.schema ? gf_line_cell(line, cell, err) : gf_line_decimal(line, cell.text, err);
 }
 
 int gf_print_results(

@@ -37,6 +37,7 @@ static int open_input(struct gf_ranker *ranker, struct gf_error *err)
 	if (gf_run_open_input(run, err) || make_plan(ranker, err))
 		return -1;
 	open_stores(ranker);
+	run->makes_rows = gf_ranks_keys(ranker);
 	if (gf_run_choose_dialect(run, run->plan.dialect, err))
 		return -1;
 	return gf_run_choose_columns(

@@ -1,0 +1,197 @@
+/* Finds the rows of JSON or of a log in a chunk, and their members. Each vector level has these loops inlined.
+ */
+#pragma once
+
+#include "device/cpu/scan_loop.h"
+#include "device/cpu/worker.h"
+
+/* What one block of JSON passes to the next, in the lowest bits unless it says otherwise. */
+struct gf_json_carry {
+	uint64_t inside; /* all bits */
+	uint64_t escaped, has_escape, after_last_byte, after_unwanted;
+};
+
+/* The bytes that follow an odd number of backslashes. */
+GF_HD uint64_t gf_escaped_bytes(uint64_t backslashes, uint64_t *carry)
+{
+	const uint64_t odd = 0xaaaaaaaaaaaaaaaau;
+	uint64_t starts = backslashes & ~*carry;
+	/* The borrow flips every other bit of each run that starts at an even place. */
+	uint64_t escaping_and_ends = ((starts << 1 | odd) - starts) ^ odd;
+	uint64_t escaped = escaping_and_ends ^ (backslashes | *carry);
+
+	*carry = (escaping_and_ends & backslashes) >> 63;
+	return escaped;
+}
+
+/* The bytes of strings, without their closing quotes. A terminator closes one too, so a cut row ends there. */
+GF_HD uint64_t gf_string_bytes(struct gf_primitives use, uint64_t quotes, uint64_t ends, uint64_t *carry)
+{
+	uint64_t inside = use.running_parity(quotes) ^ *carry;
+
+	for (uint64_t cut; GF_UNLIKELY(cut = inside & ends);)
+		inside ^= 0 - (cut & -cut);
+	*carry = (uint64_t)((int64_t)inside >> 63);
+	return inside;
+}
+
+/* The bytes that follow a string whose last byte shows that it is none of the names. */
+GF_HD uint64_t gf_after_unwanted(struct gf_primitives use, const uint8_t *block, const struct gf_paths *paths,
+    uint32_t last_byte_count, uint64_t plain_quotes, struct gf_json_carry *carry)
+{
+	uint64_t last_bytes = 0;
+
+#pragma GCC unroll 4
+	for (uint32_t i = 0; i < last_byte_count; i++)
+		last_bytes |= use.match(block, paths->last_bytes[i]);
+	uint64_t unwanted = plain_quotes & ~(last_bytes << 1 | carry->after_last_byte);
+	uint64_t after = unwanted << 1 | carry->after_unwanted;
+
+	carry->after_last_byte = last_bytes >> 63;
+	carry->after_unwanted = unwanted >> 63;
+	return last_byte_count ? after : 0;
+}
+
+/* The marks of row/json.h that could matter for these paths, and the terminators. */
+GF_HD uint64_t gf_json_marks(struct gf_primitives use, const uint8_t *block, uint64_t ends,
+    const struct gf_paths *paths, uint32_t last_byte_count, struct gf_json_carry *carry)
+{
+	uint64_t backslashes = use.match(block, '\\');
+	uint64_t quotes = use.match(block, '"') & ~gf_escaped_bytes(backslashes, &carry->escaped);
+	uint64_t inside = gf_string_bytes(use, quotes, ends, &carry->inside), sum;
+
+	/* A backslash carries through its string, into the closing quote. */
+	carry->has_escape = __builtin_add_overflow(inside, (backslashes & inside) | carry->has_escape, &sum);
+	uint64_t marks = use.match(block, ':') &
+	    ~gf_after_unwanted(use, block, paths, last_byte_count, quotes & ~sum, carry);
+
+	marks |= use.match(block, '{') | use.match(block, '}') | use.match(block, '[') | use.match(block, ']');
+	if (paths->has_places)
+		marks |= use.match(block, ',');
+	return ((marks | backslashes | sum) & ~inside) | ends;
+}
+
+GF_HD void gf_list_json_marks(struct gf_primitives use, const struct gf_chunk *chunk,
+    const struct gf_paths *wanted, uint32_t last_byte_count, struct gf_marks *marks)
+{
+	const struct gf_paths paths = *wanted;
+	const uint8_t *data = chunk->data, terminator = chunk->terminator;
+	struct gf_json_carry carry = {0};
+	uint32_t *out = marks->row_ends, rows = 0;
+
+	for (uint32_t at = 0, size = chunk->size; at < size; at += 64) {
+		uint64_t ends = use.match(data + at, terminator);
+
+		if (GF_UNLIKELY(size - at < 64))
+			ends &= ((uint64_t)1 << (size - at)) - 1;
+		uint64_t bits = gf_json_marks(use, data + at, ends, &paths, last_byte_count, &carry);
+		uint32_t *end = out + __builtin_popcountll(bits);
+
+		rows += (uint32_t)__builtin_popcountll(ends);
+		bits = gf_list_some(use, out, at, bits, 4);
+		for (out += 4; (bits = gf_list_some(use, out, at, bits, 4));)
+			out += 4;
+		out = end;
+	}
+	marks->rows = marks->lines = rows;
+}
+
+GF_HD void gf_scan_json(struct gf_primitives use, const struct gf_chunk *chunk, const struct gf_paths *paths,
+    struct gf_marks *marks)
+{
+	if (paths->last_byte_count == 1)
+		gf_list_json_marks(use, chunk, paths, 1, marks);
+	else if (paths->last_byte_count == 2)
+		gf_list_json_marks(use, chunk, paths, 2, marks);
+	else if (paths->last_byte_count)
+		gf_list_json_marks(use, chunk, paths, GF_MOST_LAST_BYTES, marks);
+	else
+		gf_list_json_marks(use, chunk, paths, 0, marks);
+}
+
+GF_HD void gf_scan_any(
+    struct gf_primitives use, struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
+{
+	dialect.format = dialect.format == GF_LOG ? GF_LINES : dialect.format;
+	if (dialect.format == GF_JSON)
+		gf_scan_json(use, chunk, marks->paths, marks);
+	else
+		gf_scan_with(use, dialect, chunk, marks);
+}
+
+/* Keeps a row whose members have been set. Returns where the next row's go. */
+GF_HD struct gf_span *gf_keep_walked(struct gf_batch *batch, struct gf_span row, enum gf_verdict verdict,
+    struct gf_span *members, uint32_t count)
+{
+	if (GF_UNLIKELY(verdict != GF_GOOD)) {
+		gf_cpu_reject(batch, row, verdict);
+		return members;
+	}
+	batch->rows[batch->count++] = row;
+	return members + count;
+}
+
+GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
+{
+	const uint8_t *data = chunk->data, terminator = chunk->terminator;
+	const uint32_t *mark = marks->row_ends, size = chunk->size, count = paths->count;
+	struct gf_json_stacks stacks;
+
+	for (uint32_t start = 0; start < size; start = *mark++ + 1) {
+		uint32_t first = *mark, after = 0;
+		bool is_blank_before = first == start || gf_pass_json_blanks(data, start, first) == first;
+
+		if (GF_LIKELY(is_blank_before && data[first] == '{')) {
+			struct gf_json_walk walk =
+			    gf_json_walk_for(paths, data, start, first, size, members, &stacks);
+
+			gf_json_open(&walk, first, false);
+			while (gf_json_step(&walk, *++mark))
+				continue;
+			after = walk.depth ? 0 : *mark++ + 1;
+		}
+		while (GF_UNLIKELY(data[*mark] != terminator))
+			mark++;
+		bool is_good = after && (after == *mark || gf_pass_json_blanks(data, after, *mark) == *mark) &&
+		    gf_json_finish(data, start, after, members, count) == count;
+		enum gf_verdict verdict = is_good       ? GF_GOOD
+		    : is_blank_before && first == *mark ? GF_BLANK
+		                                        : GF_BAD_QUOTE;
+
+		members = gf_keep_walked(batch, gf_row_ending_at(data, start, *mark), verdict, members, count);
+	}
+}
+
+/* gf_find_byte, 64 bytes at a time. */
+GF_HD uint32_t gf_find_with(
+    struct gf_primitives use, const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)
+{
+	uint64_t found;
+
+	while (!(found = use.match(data + at, byte)))
+		if ((at += 64) >= end)
+			return end;
+	at += use.lowest_bit(found);
+	return at < end ? at : end;
+}
+
+GF_HD void gf_walk_log(gf_byte_finder *find, const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
+{
+	for (uint32_t i = 0, start = 0; i < marks->rows; start = marks->row_ends[i++] + 1) {
+		struct gf_span row = gf_row_ending_at(chunk->data, start, marks->row_ends[i]);
+
+		members = gf_keep_walked(batch, row, gf_log_members(find, plan, chunk->data, row, members),
+		    members, plan->min_width);
+	}
+}
+
+GF_HD void gf_walk_with(gf_byte_finder *find, const struct gf_plan *plan, const struct gf_chunk *chunk,
+    const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
+{
+	if (plan->dialect.format == GF_JSON)
+		gf_walk_json(plan->paths, chunk, marks, members, batch);
+	else
+		gf_walk_log(find, plan, chunk, marks, members, batch);
+}

@@ -1,0 +1,14 @@
+/* What a row looks like, for choosing JSON Lines and for advice. Each takes a line without its end. */
+#pragma once
+
+#include "base/buffer.h"
+
+bool gf_looks_like_object(struct gf_text row);
+bool gf_looks_like_log(struct gf_text row);
+
+/* For JSON that is not an object to a line: what is wrong, and what to do. Otherwise NULL. */
+const char *gf_advise_on_document(struct gf_text row);
+/* The same for any JSON or log line that has been read as other text. */
+const char *gf_advise_on_format(struct gf_text row);
+/* Has a failure that concerns such a row give that advice, in place of any other. */
+void gf_blame_format(struct gf_text row, struct gf_error *err);

@@ -1,0 +1,269 @@
+/* JSON Lines: its rows as they are read, and its values as they are written. object.c writes whole objects. */
+#include "format/json.h"
+
+#include "format/guess.h"
+#include "format/object.h"
+#include "format/text.h"
+#include "row/parse.h"
+#include "schema/paths.h"
+
+enum { NAMES_SHOWN = 20, LIST_ROOM = 1200, FIRST_ROW_KEPT = 64 << 10 };
+
+static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
+{
+	(void)dialect, (void)width;
+	return (struct gf_format_names){"jsonl", "jsonl"};
+}
+
+/* The schema keeps the start of the first row, for the message about a member that no row has. */
+static int name_columns(const struct gf_opening *opening, struct gf_error *err)
+{
+	struct gf_schema *schema = opening->schema;
+
+	if (gf_stream_peek(*opening->stream, 1, err) < 0 ||
+	    gf_buffer_append(&schema->header, gf_stream_ahead(*opening->stream),
+	        gf_min(gf_stream_ahead_size(*opening->stream), FIRST_ROW_KEPT), err))
+		return -1;
+	int failed = gf_schema_add_paths(schema, &(struct gf_columns){0}, err);
+
+	for (const struct gf_columns *const *list = opening->input->in_use; !failed && *list; list++)
+		failed = gf_schema_add_paths(schema, *list, err);
+	return failed;
+}
+
+bool gf_next_name(struct gf_name_walk *walk, struct gf_span *name)
+{
+	const uint8_t *data = walk->row.bytes;
+	uint32_t end = (uint32_t)walk->row.size;
+	bool has_escapes = false;
+
+	for (; walk->at < end; walk->at++) {
+		uint32_t opening = walk->at;
+
+		walk->depth += gf_opens_json(data[opening]);
+		if (gf_closes_json(data[opening]) && walk->depth-- <= 1)
+			break;
+		if (data[opening] != '"')
+			continue;
+		if ((walk->at = gf_json_closing_quote(data, opening, end, &has_escapes)) == end)
+			break;
+		if (walk->depth == 1 && data[gf_pass_json_blanks(data, walk->at + 1, end)] == ':') {
+			*name = gf_span_between(opening + 1, walk->at++);
+			return true;
+		}
+	}
+	walk->at = end;
+	return false;
+}
+
+int gf_append_unescaped(struct gf_buffer *out, struct gf_text text, struct gf_error *err)
+{
+	if (gf_buffer_reserve(out, text.size, err))
+		return -1;
+	out->size =
+	    (size_t)(gf_unescape_json(out->data + out->size, text.bytes, text.bytes + text.size) - out->data);
+	return 0;
+}
+
+int gf_list_members(struct gf_buffer *out, struct gf_text row, struct gf_error *err)
+{
+	struct gf_name_walk walk = {.row = row};
+	struct gf_buffer name = {0};
+	int shown = 0, failed = 0;
+
+	for (struct gf_span span; !failed && gf_next_name(&walk, &span); shown++) {
+		if (shown == NAMES_SHOWN || out->size > LIST_ROOM) {
+			failed = gf_buffer_printf(out, err, ", ...");
+			break;
+		}
+		name.size = 0;
+		failed = gf_append_unescaped(&name, (struct gf_text){row.bytes + span.start, span.size}, err) ||
+		    gf_buffer_printf(
+		        out, err, "%s%s", shown ? ", " : "", gf_excerpt(name.data, name.size).text);
+	}
+	gf_buffer_free(&name);
+	return failed ? -1 : gf_buffer_printf(out, err, "%s", shown ? "" : "none");
+}
+
+int gf_schema_add_members(struct gf_schema *schema, struct gf_text row, struct gf_error *err)
+{
+	struct gf_name_walk walk = {.row = row};
+	struct gf_buffer name = {0};
+	uint32_t index;
+	bool failed = false;
+
+	for (struct gf_span span; !failed && gf_next_name(&walk, &span); name.size = 0)
+		failed = gf_append_unescaped(&name, (struct gf_text){row.bytes + span.start, span.size}, err) ||
+		    (!gf_find_path(schema, (struct gf_text){name.data, name.size}, &index) &&
+		        gf_schema_add_name(schema, (struct gf_text){name.data, name.size}, err));
+	schema->width = (uint32_t)schema->name_spans.count;
+	gf_buffer_free(&name);
+	return failed ? -1 : 0;
+}
+
+/* Without paths, the one field is the row. */
+static uint32_t split(const struct gf_schema *schema, struct gf_text row, uint32_t most, struct gf_span *fields)
+{
+	struct gf_span members[GF_MAX_PATHS], whole = {0, (uint32_t)row.size};
+
+	if (schema->dialect.delimiter != ',')
+		return gf_text_split(&(struct gf_schema){.dialect = {.format = GF_DELIMITED,
+		                                             .delimiter = schema->dialect.delimiter}},
+		    row, most, fields);
+	uint32_t count = (uint32_t)gf_min(gf_max(gf_paths_of(schema)->count, 1), most);
+
+	members[0] = whole;
+	if (gf_json_members(gf_paths_of(schema), row.bytes, whole, members) != GF_JSON_SOUND)
+		return 0;
+	memcpy(fields, members, count * sizeof *fields);
+	return count;
+}
+
+static int append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
+{
+	if (cell.text.size < 2 || *cell.text.bytes != '"')
+		return gf_buffer_append(out, cell.text.bytes, cell.text.size, err);
+	return gf_append_unescaped(out, (struct gf_text){cell.text.bytes + 1, cell.text.size - 2}, err);
+}
+
+static int fail_value(
+    const struct gf_paths *paths, struct gf_text row, struct gf_span *members, struct gf_error *err)
+{
+	uint32_t size = (uint32_t)row.size,
+	         at = members[gf_json_finish(row.bytes, 0, size, members, paths->count)].start;
+
+	return gf_fail(err, "the value that starts %s is not well-formed JSON" GF_OR_SKIP,
+	    gf_excerpt(row.bytes + at, gf_min(size - at, 24)).text);
+}
+
+int gf_fail_json(const struct gf_paths *paths, struct gf_text row, struct gf_error *err)
+{
+	struct gf_span members[GF_MAX_PATHS];
+	enum gf_json_fault fault =
+	    gf_json_members(paths, row.bytes, (struct gf_span){0, (uint32_t)row.size}, members);
+	const char *advice = gf_advise_on_document(row);
+
+	if (fault == GF_JSON_BAD_VALUE)
+		return fail_value(paths, row, members, err);
+	if (advice)
+		return gf_fail(err, "%s", advice);
+	return gf_fail(err, "%s" GF_OR_SKIP,
+	    fault == GF_JSON_CUT ? "the row ends before its strings and brackets close, so it may be cut short"
+	        : fault == GF_JSON_TOO_DEEP ? "the row is nested more than 1024 deep"
+	        : fault == GF_JSON_STRAY    ? "the row has a wrong bracket, or a backslash outside a string"
+	        : fault == GF_JSON_GOES_ON
+	        ? "more follows the row's object; jq -c . puts each on a line of its own"
+	        : "the row is not an object of JSON");
+}
+
+static void explain(
+    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
+{
+	(void)verdict;
+	gf_fail_json(plan->paths, row, err);
+}
+
+/* The size of the character at a byte above 127, or 0 if it is not UTF-8. */
+static size_t character_size(const uint8_t *at, const uint8_t *end)
+{
+	size_t size = *at < 0xc2 || *at > 0xf4 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+	uint8_t least = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+	uint8_t most = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+
+	for (size_t i = 1; i < size; i++, least = 0x80, most = 0xbf)
+		if (at + i == end || at[i] < least || at[i] > most)
+			return 0;
+	return size;
+}
+
+static uint8_t *put_escape(uint8_t *out, uint8_t byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	*out++ = '\\';
+	*out++ = byte >= ' ' ? byte : byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte == '\t' ? 't' : 'u';
+	if (out[-1] == 'u')
+		out = mempcpy(out, (char[]){'0', '0', digits[byte >> 4], digits[byte & 15]}, 4);
+	return out;
+}
+
+int gf_append_escaped(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
+{
+	if (gf_buffer_reserve(buffer, text.size * 6, err))
+		return -1;
+	uint8_t *out = buffer->data + buffer->size;
+
+	for (size_t at = 0, size; at < text.size; at += size) {
+		uint8_t byte = text.bytes[at];
+
+		size = 1;
+		if (GF_UNLIKELY(byte < ' ' || byte == '"' || byte == '\\'))
+			out = put_escape(out, byte);
+		else if (GF_LIKELY(byte < 128))
+			*out++ = byte;
+		else if ((size = character_size(text.bytes + at, text.bytes + text.size)))
+			out = mempcpy(out, text.bytes + at, size);
+		else
+			return gf_fail(err,
+			    "the text %s is not UTF-8, which JSON must be; name the input's with --encoding, such as --encoding=CP1252",
+			    gf_excerpt(text.bytes, text.size).text);
+	}
+	buffer->size = (size_t)(out - buffer->data);
+	return 0;
+}
+
+static int put_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (gf_line_raw(line, gf_text_of("\""), err) || gf_append_escaped(&line->out, text, err))
+		return -1;
+	return gf_buffer_append(&line->out, "\"", 1, err);
+}
+
+static int put_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
+{
+	return fill ? gf_text_put_fill(line, fill, size, err) : gf_line_raw(line, gf_text_of("null"), err);
+}
+
+static int put_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
+{
+	uint8_t *out = gf_line_start_field(line, 20, err);
+
+	(void)size;
+	if (out)
+		line->out.size = (size_t)(gf_put_decimal(out, number) - line->out.data);
+	return out ? 0 : -1;
+}
+
+static int put_decimal(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (!gf_is_digit(text.bytes[text.size - 1]))
+		return put_fill(line, NULL, 0, err);
+	if (gf_line_raw(line, text, err))
+		return -1;
+	uint8_t *comma = memchr(line->out.data + line->out.size - text.size, ',', text.size);
+
+	if (comma)
+		*comma = '.';
+	return 0;
+}
+
+static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
+{
+	const struct gf_schema *from = cell.schema;
+
+	if (from->dialect.format == GF_JSON)
+		return cell.text.size ? gf_line_raw(line, cell.text, err) : put_fill(line, NULL, 0, err);
+	line->value.size = 0;
+	if (gf_append_value(&line->value, cell, err))
+		return -1;
+	bool is_number = gf_is_binary(from) && gf_layout_column(from, cell.index)->type != GF_BYTES;
+
+	return (is_number ? put_decimal : put_text)(
+	    line, (struct gf_text){line->value.data, line->value.size}, err);
+}
+
+const struct gf_format gf_json = {GF_LINE_MEMBERS, .names = names, .names_itself = true, .has_members = true,
+    .name_columns = name_columns, .split = split, .append_value = append_value, .explain = explain,
+    .put_text = put_text, .put_number = put_number, .put_decimal = put_decimal, .put_fill = put_fill,
+    .put_cell = put_cell, .put_keys = gf_text_put_keys, .put_own_keys = gf_object_of_keys,
+    .replace = gf_replace_members};

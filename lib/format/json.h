@@ -1,0 +1,31 @@
+/* What the rows of JSON Lines offer besides their gf_format. */
+#pragma once
+
+#include "format/line.h"
+
+static inline struct gf_dialect gf_json_dialect(bool zero_terminated)
+{
+	return (struct gf_dialect){
+	    .format = GF_JSON, .delimiter = ',', .quotes = true, .zero_terminated = zero_terminated};
+}
+
+/* A walk over the top-level names of an object that need not be well formed. Starts as zeros, but for `row`. */
+struct gf_name_walk {
+	struct gf_text row;
+	uint32_t at, depth;
+};
+
+/* Gives the next name as it is written, without its quotes. Returns false when there is none. */
+bool gf_next_name(struct gf_name_walk *, struct gf_span *name);
+
+/* Appends text as it stands within a string's quotes. Fails unless it is UTF-8. */
+GF_MUST_USE int gf_append_escaped(struct gf_buffer *, struct gf_text, struct gf_error *err);
+/* And the other way round. */
+GF_MUST_USE int gf_append_unescaped(struct gf_buffer *, struct gf_text, struct gf_error *err);
+
+/* Sets err for a row that gf_json_members refuses for the schema's paths. Returns -1. */
+int gf_fail_json(const struct gf_paths *, struct gf_text row, struct gf_error *err);
+/* Appends the row's first top-level names, as a message lists them. */
+GF_MUST_USE int gf_list_members(struct gf_buffer *, struct gf_text row, struct gf_error *err);
+/* Gives a schema more columns, which are no paths: the top-level names of this row that it lacks. */
+GF_MUST_USE int gf_schema_add_members(struct gf_schema *, struct gf_text row, struct gf_error *err);

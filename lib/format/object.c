@@ -1,0 +1,538 @@
+#include "format/object.h"
+
+#include "format/json.h"
+#include "schema/paths.h"
+
+/* An object as it is being written, at the end of a line's output. */
+struct writer {
+	struct gf_line *line;
+	const struct gf_projection *projection;
+	struct gf_dialect to; /* the line's own */
+	size_t start;
+	struct gf_text object; /* that the row holds, if any */
+	bool has_member, has_listed_names, has_renamed;
+	struct gf_error *err;
+};
+
+/* The line writes JSON at once until the writer ends. */
+static struct writer start_writing(
+    struct gf_line *line, const struct gf_projection *projection, struct gf_error *err)
+{
+	struct writer writer = {line, projection, line->to, line->out.size, .err = err};
+
+	line->projection = NULL;
+	line->to = gf_json_dialect(line->to.zero_terminated);
+	line->held.added_names.count = 0;
+	return writer;
+}
+
+static int append(const struct writer *writer, const void *bytes, size_t size)
+{
+	struct gf_buffer *out = &writer->line->out;
+
+	if (gf_buffer_reserve(out, size, writer->err))
+		return -1;
+	gf_copy(out->data + out->size, bytes, size);
+	out->size += size;
+	return 0;
+}
+
+/* Moves what was written to the end of the held text. */
+static int set_aside(struct writer *writer, struct gf_held_field *object)
+{
+	struct gf_line *line = writer->line;
+
+	*object = (struct gf_held_field){
+	    GF_HELD_OBJECT, (uint32_t)(line->out.size - writer->start), .text_start = line->held.text.size};
+	line->out.size = writer->start;
+	line->to = writer->to;
+	line->started = false;
+	return gf_buffer_append(&line->held.text, line->out.data + writer->start, object->size, writer->err);
+}
+
+/* Both are written as within a string, and a quote follows each. */
+static bool is_same_name(struct gf_text a, struct gf_text b)
+{
+	const uint8_t *a_end = a.bytes + a.size, *b_end = b.bytes + b.size;
+	uint8_t a_taken = 0, b_taken = 0;
+
+	while (a.bytes < a_end && b.bytes < b_end)
+		if (gf_json_text_next(&a.bytes, &a_taken) != gf_json_text_next(&b.bytes, &b_taken))
+			return false;
+	return a.bytes >= a_end && b.bytes >= b_end;
+}
+
+static bool is_among(struct gf_text name, const uint8_t *data, const struct gf_spans *names)
+{
+	for (const struct gf_span *other = names->items; other < names->items + names->count; other++)
+		if (is_same_name(name, (struct gf_text){data + other->start, other->size}))
+			return true;
+	return false;
+}
+
+/* Returns whether the held object has the name at its top level, or -1. Most names are nowhere in it. */
+static int is_in_object(struct writer *writer, struct gf_text name)
+{
+	struct gf_text object = writer->object;
+	struct gf_spans *names = &writer->line->held.own_names;
+	struct gf_name_walk walk = {.row = object};
+
+	if (!writer->has_listed_names) {
+		if (!memchr(object.bytes, '\\', object.size) && !memchr(name.bytes, '\\', name.size) &&
+		    !memmem(object.bytes, object.size, name.bytes - 1, name.size + 2))
+			return 0;
+		names->count = 0;
+		for (struct gf_span own; gf_next_name(&walk, &own);)
+			if (gf_array_push(names, own, writer->err))
+				return -1;
+		writer->has_listed_names = true;
+	}
+	return is_among(name, object.bytes, names);
+}
+
+/* Gives the name that has just been written from `start`, with its closing quote, a suffix if it needs one. */
+static int make_unique(struct writer *writer, size_t start, bool may_repeat)
+{
+	struct gf_buffer *out = &writer->line->out;
+	struct gf_spans *added = &writer->line->held.added_names;
+	size_t stem_end = out->size - 1;
+
+	for (unsigned copy = 2;; copy++) {
+		struct gf_text name = {out->data + start, out->size - 1 - start};
+		bool is_added =
+		    (!may_repeat || writer->has_renamed) && is_among(name, out->data + writer->start, added);
+		int is_taken = is_added ? 1 : is_in_object(writer, name);
+		struct gf_span span = {(uint32_t)(start - writer->start), (uint32_t)name.size};
+
+		if (is_taken <= 0)
+			return is_taken < 0 ? -1 : gf_array_push(added, span, writer->err);
+		writer->has_renamed = true;
+		out->size = stem_end;
+		if (gf_buffer_printf(out, writer->err, "_%u\"", copy))
+			return -1;
+	}
+}
+
+/* Starts a member, up to its value. A table's row may repeat its names, as it did. */
+static int put_name(struct writer *writer, const char *prefix, struct gf_text name, bool may_repeat)
+{
+	struct gf_line *line = writer->line;
+
+	if (append(writer, &",\""[!writer->has_member], 1 + writer->has_member))
+		return -1;
+	size_t start = line->out.size;
+
+	writer->has_member = true;
+	line->started = false;
+	if ((prefix && gf_append_escaped(&line->out, gf_text_of(prefix), writer->err)) ||
+	    append(writer, name.bytes, name.size) || append(writer, "\"", 1) ||
+	    (writer->object.size && make_unique(writer, start, may_repeat)))
+		return -1;
+	return append(writer, ":", 1);
+}
+
+/* A ragged row's further fields have no names in the header. */
+static struct gf_text name_of(const struct writer *writer, size_t index, struct gf_name_room *room)
+{
+	const struct gf_projection *projection = writer->projection;
+	size_t width = projection->input_width ? writer->line->held.input_width : 0;
+
+	if (index >= width)
+		return gf_column_name(&projection->names,
+		    (uint32_t)(index - width + (width ? projection->input_width : 0)), room);
+	if (index < projection->input_width)
+		return gf_column_name(&projection->names, (uint32_t)index, room);
+	return gf_column_name(&(struct gf_schema){.hidden = projection->hidden}, (uint32_t)index, room);
+}
+
+static int put_member(void *context, size_t index)
+{
+	struct writer *writer = context;
+	struct gf_line *line = writer->line;
+	const struct gf_held_field *field =
+	    index < line->held.fields.count ? &line->held.fields.items[index] : NULL;
+	struct gf_name_room room;
+
+	if (!field || field->kind != GF_HELD_MEMBER)
+		return put_name(writer, NULL, name_of(writer, index, &room), false)
+		    ? -1
+		    : gf_write_held(line, index, writer->err);
+	if (put_name(writer, line->held.prefix, (struct gf_text){field->member.name, field->size}, true))
+		return -1;
+	return append(writer, field->member.value.bytes, field->member.value.size);
+}
+
+static struct gf_text held_object(const struct gf_held_row *held, const struct gf_projection *projection)
+{
+	if (!projection->has_object || projection->object_place >= held->fields.count)
+		return (struct gf_text){0};
+	const struct gf_held_field *field = &held->fields.items[projection->object_place];
+
+	if (field->kind == GF_HELD_OBJECT)
+		return (struct gf_text){held->text.data + field->text_start, field->size};
+	return field->kind == GF_HELD_CELL && field->cell.index == GF_WHOLE_ROW ? field->cell.text
+	                                                                        : (struct gf_text){0};
+}
+
+/* All that lies between an object's braces. */
+static struct gf_span inside_of(struct gf_text object)
+{
+	const uint8_t *opening = memchr(object.bytes, '{', object.size),
+	              *closing = memrchr(object.bytes, '}', object.size);
+
+	return opening && closing > opening
+	    ? gf_span_between((uint32_t)(opening + 1 - object.bytes), (uint32_t)(closing - object.bytes))
+	    : (struct gf_span){0};
+}
+
+static bool is_empty(struct gf_text object, struct gf_span inside)
+{
+	return gf_pass_json_blanks(object.bytes, inside.start, inside.start + inside.size) ==
+	    inside.start + inside.size;
+}
+
+/* An object that comes first keeps the blanks around it too. */
+static int put_all(struct writer *writer)
+{
+	struct gf_text object = writer->object = held_object(&writer->line->held, writer->projection);
+	struct gf_span inside = object.size ? inside_of(object) : (struct gf_span){0};
+	size_t place = object.size ? writer->projection->object_place : SIZE_MAX,
+	       end = inside.start + inside.size;
+
+	if (place == 0 ? append(writer, object.bytes, inside.start) : append(writer, "{", 1))
+		return -1;
+	for (size_t index = 0; index < writer->line->held.fields.count; index++) {
+		bool has_own = index == place && !is_empty(object, inside);
+
+		if (index != place ? put_member(writer, index)
+		                   : append(writer, ",", has_own && writer->has_member) ||
+		            append(writer, object.bytes + inside.start, inside.size))
+			return -1;
+		writer->has_member |= has_own;
+	}
+	return place == 0 ? append(writer, object.bytes + end, object.size - end) : append(writer, "}", 1);
+}
+
+static int put_chosen(struct writer *writer)
+{
+	if (append(writer, "{", 1) ||
+	    gf_visit_chosen(writer->projection, &writer->line->held, put_member, writer))
+		return -1;
+	return append(writer, "}", 1);
+}
+
+/* Copies a field that has nothing to escape or to quote. Returns NULL for any other. */
+static inline uint8_t *copy_plain(
+    uint8_t *out, struct gf_dialect to, bool is_json, const uint8_t *data, struct gf_span field)
+{
+	uint32_t quoted = is_json && field.size && data[field.start] == '"';
+	uint32_t start = field.start + quoted, end = field.start + field.size - quoted;
+
+	if (gf_find_special(data, start, end) < end ||
+	    (to.quotes && gf_find_byte(data, start, end, to.delimiter) < end))
+		return NULL;
+	return gf_copy_loosely(out, data + start, end - start);
+}
+
+/* With `places`, those say where each chosen field is among `fields`. */
+static inline int put_fields(struct gf_line *line, const struct gf_projection *projection,
+    const struct gf_schema *schema, const uint8_t *data, const struct gf_span *fields,
+    const struct gf_chosen_column *places, struct gf_error *err)
+{
+	struct writer writer = {line, projection, .err = err};
+	bool writes_json = line->to.format == GF_JSON, is_json = schema->dialect.format == GF_JSON;
+	struct gf_name_room room;
+
+	for (size_t i = 0; i < projection->count; i++) {
+		uint32_t index = projection->items[i].index;
+		struct gf_span field = fields[places ? places[i].index : i];
+		uint8_t *out = NULL;
+
+		if (writes_json ? append(&writer, "{", i == 0) ||
+		            put_name(
+		                &writer, NULL, gf_column_name(&projection->path_names, index, &room), false)
+		                : gf_buffer_reserve(&line->out, field.size + 1, err))
+			return -1;
+		if (!writes_json) {
+			line->out.data[line->out.size] = line->to.delimiter;
+			out = copy_plain(
+			    line->out.data + line->out.size + (i > 0), line->to, is_json, data, field);
+			line->started = i > 0;
+		}
+		if (out)
+			line->out.size = (size_t)(out - line->out.data);
+		else if (gf_line_cell(line, gf_cell_at(schema, index, data, field), err))
+			return -1;
+	}
+	line->started = true;
+	return writes_json ? append(&writer, "}", 1) : 0;
+}
+
+/* Writes the paths of --columns, from the object that has just been set aside. */
+static int put_paths(struct gf_line *line, const struct gf_projection *projection, struct gf_held_field object,
+    struct gf_error *err)
+{
+	struct gf_text row = {line->held.text.data + object.text_start, object.size};
+
+	if (gf_list_fields(&projection->paths, row, &line->fields, err))
+		return -1;
+	return put_fields(
+	    line, projection, &projection->paths, row.bytes, line->fields.items, projection->items, err);
+}
+
+int gf_line_chosen(struct gf_line *line, const struct gf_schema *schema, const uint8_t *data,
+    const struct gf_span *fields, enum gf_line_end end, struct gf_error *err)
+{
+	const struct gf_projection *projection = line->projection;
+	size_t start = line->out.size;
+
+	line->projection = NULL;
+	bool failed = put_fields(line, projection, schema, data, fields, NULL, err) ||
+	    gf_line_keep_visible(line, start, err) || gf_line_finish(line, end, err);
+
+	line->projection = projection;
+	return failed ? -1 : 0;
+}
+
+static int put_path_names(struct gf_line *line, const struct gf_projection *projection, struct gf_error *err)
+{
+	struct gf_name_room room;
+
+	for (size_t i = 0; i < projection->count; i++)
+		if (gf_line_text(
+		        line, gf_column_name(&projection->paths, projection->items[i].index, &room), err))
+			return -1;
+	return 0;
+}
+
+int gf_write_object(struct gf_line *line, const struct gf_projection *projection, struct gf_error *err)
+{
+	bool takes_paths = projection->is_chosen && projection->has_object;
+	struct gf_held_field object;
+
+	if (line->held.is_header)
+		return put_path_names(line, projection, err);
+	struct writer writer = start_writing(line, projection, err);
+	int failed = projection->is_chosen && !takes_paths ? put_chosen(&writer) : put_all(&writer);
+
+	line->to = writer.to;
+	if (failed || !takes_paths)
+		return failed;
+	return set_aside(&writer, &object) ? -1 : put_paths(line, projection, object, err);
+}
+
+static int escape_names(
+    struct gf_schema *names, const struct gf_schema *schema, uint32_t count, struct gf_error *err)
+{
+	struct gf_buffer escaped = {0};
+	struct gf_name_room room;
+	bool failed = false;
+
+	gf_schema_free(names);
+	for (uint32_t i = 0; !failed && i < count; i++, escaped.size = 0)
+		failed = gf_append_escaped(&escaped, gf_column_name(schema, i, &room), err) ||
+		    gf_schema_add_name(names, (struct gf_text){escaped.data, escaped.size}, err);
+	gf_buffer_free(&escaped);
+	return failed ? -1 : 0;
+}
+
+/* A header may repeat a name, but a reader of JSON would keep only one of the values. */
+int gf_name_members(struct gf_projection *projection, const struct gf_header *all, struct gf_error *err)
+{
+	struct gf_header unique = {.line.to = gf_dialect_to(GF_TO_CSV, all->line.to, true)};
+	const struct gf_schema *names = all->has_object ? &all->so_far : &unique.so_far;
+	bool failed = false;
+	struct gf_name_room room;
+
+	for (uint32_t i = 0; !failed && !all->has_object && i < all->so_far.width; i++)
+		failed = gf_header_name(&unique, NULL, gf_column_name(&all->so_far, i, &room), err);
+	failed = failed || escape_names(&projection->names, names, names->width, err);
+	projection->input_width = all->input_width;
+	projection->has_object = all->has_object;
+	projection->object_place = all->object_place;
+	gf_header_free(&unique);
+	return failed ? -1 : 0;
+}
+
+int gf_choose_paths(struct gf_projection *projection, const struct gf_columns *list, struct gf_error *err)
+{
+	struct gf_schema *paths = &projection->paths;
+	struct gf_path_room room;
+
+	gf_schema_free(paths);
+	*paths = (struct gf_schema){.dialect = gf_json_dialect(false), .width = 1};
+	projection->count = 0;
+	if (gf_schema_add_paths(paths, list, err))
+		return -1;
+	for (size_t i = 0; i < list->refs.count; i++) {
+		struct gf_chosen_column column = {0};
+
+		gf_find_path(paths, gf_ref_path(list, &list->refs.items[i], &room), &column.index);
+		if (gf_array_push(projection, column, err))
+			return -1;
+	}
+	return escape_names(&projection->path_names, paths, paths->width, err);
+}
+
+static bool is_path(const struct gf_schema *schema, uint32_t count, struct gf_text name)
+{
+	struct gf_name_room room;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct gf_text path = gf_column_name(schema, i, &room);
+		const uint8_t *at = name.bytes, *end = at + name.size;
+		size_t same = 0;
+
+		for (uint8_t taken = 0;
+		     same < path.size && at < end && gf_json_text_next(&at, &taken) == path.bytes[same];)
+			same++;
+		if (same == path.size && at == end)
+			return true;
+	}
+	return false;
+}
+
+/* These values come into use only now, so only now are they checked. */
+int gf_line_members(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, uint32_t left_out,
+    const char *prefix, struct gf_error *err)
+{
+	const uint8_t *data = row.bytes;
+	struct gf_span inside = inside_of(row);
+	uint32_t end = inside.start + inside.size, at = gf_pass_json_blanks(data, inside.start, end);
+
+	line->held.prefix = prefix;
+	for (bool is_due = at < end; is_due; at = gf_pass_json_blanks(data, at + 1, end)) {
+		uint32_t name = at + 1, value = gf_json_name_end(data, at, end);
+		uint32_t after = value ? gf_json_value_end(data, value, end) : 0;
+
+		at = after ? gf_pass_json_blanks(data, after, end) : 0;
+		if (!at || ((is_due = at < end) && data[at] != ','))
+			return gf_fail(err,
+			    "the table's row %s is not well-formed JSON; join only its sound members, with -f",
+			    gf_excerpt(data, row.size).text);
+		const uint8_t *closing = memrchr(data, '"', value);
+		struct gf_held_field member = {GF_HELD_MEMBER, (uint32_t)(closing - data) - name,
+		    .member = {data + name, {data + value, after - value}}};
+
+		if (!is_path(schema, left_out, (struct gf_text){data + name, member.size}) &&
+		    gf_array_push(&line->held.fields, member, err))
+			return -1;
+		if (!is_due)
+			break;
+	}
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct gf_held_field *left = a, *right = b;
+
+	if (left->size != right->size)
+		return left->size < right->size ? -1 : 1;
+	int order = memcmp(left->member.name, right->member.name, left->size);
+
+	return order ? order : left->member.name < right->member.name ? -1 : 1;
+}
+
+int gf_list_member_values(struct gf_buffer *out, const struct gf_schema *schema, struct gf_text row,
+    uint32_t left_out, struct gf_error *err)
+{
+	struct gf_line line = {0};
+	/* What is not well formed is compared as it is. */
+	bool is_sound = gf_line_members(&line, schema, row, left_out, NULL, &(struct gf_error){0}) == 0;
+	bool failed = !is_sound && gf_buffer_append(out, row.bytes, row.size, err);
+	size_t count = is_sound ? line.held.fields.count : 0;
+
+	if (count)
+		qsort(line.held.fields.items, count, sizeof *line.held.fields.items, compare_names);
+	for (size_t i = 0; !failed && i < count; i++) {
+		const struct gf_held_field *field = &line.held.fields.items[i];
+		struct gf_text value = field->member.value;
+
+		value.size = *value.bytes == 'n' ? 0 : value.size;
+		failed = gf_append_comparable(out,
+		             (struct gf_cell){schema, 0, {field->member.name - 1, field->size + 2}}, err) ||
+		    gf_append_comparable(out, (struct gf_cell){schema, 0, value}, err);
+	}
+	gf_line_free(&line);
+	return failed ? -1 : 0;
+}
+
+static int put_path_name(struct writer *writer, const struct gf_schema *schema, uint32_t index)
+{
+	struct gf_buffer *escaped = &writer->line->value;
+	struct gf_name_room room;
+
+	escaped->size = 0;
+	if (gf_append_escaped(escaped, gf_column_name(schema, index, &room), writer->err))
+		return -1;
+	return put_name(writer, NULL, (struct gf_text){escaped->data, escaped->size}, false);
+}
+
+/* Makes what was written the line's only held field. */
+static int hold_written(struct writer *writer, bool failed)
+{
+	struct gf_line *line = writer->line;
+	struct gf_held_field object;
+
+	line->projection = writer->projection;
+	line->held.fields.count = 0;
+	return set_aside(writer, &object) || failed ? -1
+	                                            : gf_array_push(&line->held.fields, object, writer->err);
+}
+
+int gf_object_of_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
+    const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
+{
+	struct writer writer = start_writing(line, line->projection, err);
+	bool failed = append(&writer, "{", 1);
+
+	for (uint32_t i = 0; !failed && i < count; i++)
+		if (!gf_has_column(
+		        &(struct gf_column_array){(struct gf_column *)columns, i, 0}, columns[i].index))
+			failed = put_path_name(&writer, schema, columns[i].index) ||
+			    (keys[i].text.bytes ? gf_line_cell(line, keys[i], err)
+			                        : gf_line_fill(line, fill, 0, err));
+	return hold_written(&writer, failed || append(&writer, "}", 1));
+}
+
+/* The held field at each place replaces the key at that place. A key that is missing becomes a member. */
+static int put_replaced(struct writer *writer, const struct gf_replacing *job)
+{
+	struct gf_text row = {job->data + job->row.start, job->row.size};
+	struct gf_span inside = inside_of(row);
+	uint32_t at = job->row.start, end = at + inside.start + inside.size, count = job->plan->key_count;
+
+	for (uint32_t place; (place = gf_next_replaced(job, at + 1)) < count;) {
+		struct gf_span key = job->fields[place];
+
+		writer->line->started = false;
+		if (append(writer, job->data + at, key.start - at) ||
+		    gf_write_held(writer->line, place, writer->err))
+			return -1;
+		at = key.start + (key.size ? key.size : (uint32_t)strlen("null"));
+	}
+	writer->has_member = !is_empty(row, inside);
+	if (append(writer, job->data + at, end - at))
+		return -1;
+	for (uint32_t place = 0; place < count; place++)
+		if (job->fields[place].start == job->row.start &&
+		    (put_path_name(writer, job->schema, job->plan->columns[place].index) ||
+		        gf_write_held(writer->line, place, writer->err)))
+			return -1;
+	return append(writer, job->data + end, job->row.start + job->row.size - end);
+}
+
+int gf_replace_members(struct gf_line *line, const struct gf_replacing *job, struct gf_error *err)
+{
+	for (uint32_t place = 0; place < job->plan->key_count; place++) {
+		if (job->print(job->context, place, err))
+			return -1;
+		/* A key that is a whole row of text decodes to several fields. */
+		if (line->held.fields.count != place + 1)
+			return gf_fail(err, "the table's key is a row of several columns; leave out --replace");
+	}
+	struct writer writer = start_writing(line, line->projection, err);
+
+	return hold_written(&writer, put_replaced(&writer, job));
+}
