@@ -71,7 +71,7 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 
 	for (size_t i = 0; i < run->projection.count; i++)
 		copies &= !(run->projection.items[i].is_open && run->plan.ragged);
-	/* A path of digits is not among those in use. */
+	/* A path such as 2- is not among those in use. */
 	copies &= !format->has_members || run->input_names.refs.count == run->column_refs.refs.count;
 	if (!copies)
 		return 0;

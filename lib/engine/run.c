@@ -24,6 +24,10 @@ int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *contex
 
 		if (is_inputs && gf_columns_add_name(&run->input_names, name, err))
 			return -1;
+		/* In JSON a number is a path. */
+		if (list->refs.items[i].first && !run->makes_rows &&
+		    gf_array_push(&run->input_names.refs, list->refs.items[i], err))
+			return -1;
 	}
 	job->input.always_split |= job->columns != NULL;
 	gf_input_use(&job->input, &run->tests.columns);

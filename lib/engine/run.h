@@ -17,7 +17,7 @@ struct gf_run {
 	struct gf_columns column_refs,
 	    input_names; /* of --columns: all, and those names that the input must have */
 	struct gf_projection projection;
-	bool makes_rows;           /* that are not the input's, as totals are. The command sets it */
+	bool makes_rows; /* that are not the input's, as totals are. Set before the options are parsed */
 	struct gf_seen_paths seen; /* atomic */
 	bool has_checked_paths;
 	uint64_t printed_width; /* or 0 if there has been no need to know it */

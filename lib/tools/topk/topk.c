@@ -37,7 +37,6 @@ static int open_input(struct gf_ranker *ranker, struct gf_error *err)
 	if (gf_run_open_input(run, err) || make_plan(ranker, err))
 		return -1;
 	open_stores(ranker);
-	run->makes_rows = gf_ranks_keys(ranker);
 	if (gf_run_choose_dialect(run, run->plan.dialect, err))
 		return -1;
 	return gf_run_choose_columns(
@@ -96,6 +95,7 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 	struct gf_run *run = &ranker->run;
 	const struct gf_topk_job *options = ranker->options;
 
+	run->makes_rows = gf_ranks_keys(ranker);
 	gf_input_use(&run->job->input, &ranker->key_refs);
 	gf_input_use(&run->job->input, &ranker->group_refs);
 	if (gf_columns_parse(&ranker->key_refs, run->job->keys,
