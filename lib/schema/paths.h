@@ -15,10 +15,10 @@ bool gf_find_path(const struct gf_schema *, struct gf_text path, uint32_t *index
  */
 GF_MUST_USE int gf_schema_add_paths(struct gf_schema *, const struct gf_columns *, struct gf_error *err);
 
-/* Valid once paths have been added, even none. */
+/* NULL until paths have been added, even none. */
 static inline const struct gf_paths *gf_paths_of(const struct gf_schema *schema)
 {
-	return (const struct gf_paths *)schema->paths.data;
+	return schema->paths.size ? (const struct gf_paths *)schema->paths.data : NULL;
 }
 
 /* Whether the value of one path holds that of another, or is the same. */

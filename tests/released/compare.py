@@ -142,6 +142,9 @@ def with_old_advice_cut(seen):
 
 def differences(case, step, old, new):
     found = []
+    # Rows may now stand for a table, so such a command works, or fails for some other reason.
+    if b"this is not a table" in old.get("stderr", b"") and new["status"] in (b"0", b"1", b"2"):
+        return found
     if may_warn_of_nul(case, step):
         old, new = without_nul_warning(old), without_nul_warning(new)
     if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
