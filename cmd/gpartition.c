@@ -196,7 +196,13 @@ static void take_option(int code, const char *value)
 
 static void check_plain_filter(const struct gf_job *job)
 {
-	if (given || job->keys || !(job->where_count || job->columns || job->to))
+	bool filters = job->where_count || job->columns || job->to;
+
+	if (filters && (has(GZIP) || has(ZSTD)))
+		usage_error(
+		    "%s compresses parts, and without a mode there are none; leave it out, and name the output -o FILE%s",
+		    has(GZIP) ? "--gzip" : "--zstd", has(GZIP) ? ".gz" : ".zst");
+	if (given || job->keys || !filters)
 		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
 	rows.split = GF_UNSPLIT;
 	rows.destination = GF_TO_OUTPUT;

@@ -6,6 +6,7 @@
 #include "codec/codec.h"
 #include "device/cuda.h"
 #include "message.h"
+#include "row/number.h"
 #include "schema/plan.h"
 #include "values.h"
 
@@ -24,6 +25,8 @@ enum {
 	COMMENT,
 	KEEP_COMMENTS,
 	TRAILING_DELIMITER,
+	SKIP_INITIAL_SPACE,
+	BACKSLASH,
 	BAD_ROWS,
 	REJECTS,
 	NULL_TEXT,
@@ -72,6 +75,8 @@ static const struct option common[] = {
     {"comment", required_argument, NULL, COMMENT},
     {"keep-comments", no_argument, NULL, KEEP_COMMENTS},
     {"trailing-delimiter", no_argument, NULL, TRAILING_DELIMITER},
+    {"skip-initial-space", no_argument, NULL, SKIP_INITIAL_SPACE},
+    {"backslash", no_argument, NULL, BACKSLASH},
     {"bad-rows", required_argument, NULL, BAD_ROWS},
     {"rejects", required_argument, NULL, REJECTS},
     {"null", required_argument, NULL, NULL_TEXT},
@@ -107,7 +112,7 @@ static const char most_used_help[] =
 static const char input_help[] =
     "\nInput (no FILE, or -, is standard input; it may be in gzip, zstd, xz or bzip2,\n"
     "or be a directory that gpartition wrote):\n"
-    "  -t, --delimiter=C       split fields at C\n"
+    "  -t, --delimiter=TEXT    split fields at TEXT, of up to 8 bytes\n"
     "  -w, --whitespace        split fields at runs of blanks, as awk does\n"
     "      --quotes, --no-quotes  CSV quoting; it is on except with tabs\n"
     "  -z, --zero-terminated   rows end in NUL\n"
@@ -121,6 +126,8 @@ static const char input_help[] =
     "      --keep-blank        a line such as ,,, is a row of empty fields\n"
     "      --row-names         the header has no name for column 1, as R writes it\n"
     "      --trailing-delimiter  rows may end with an extra delimiter\n"
+    "      --skip-initial-space  spaces before a field or its quote do not count\n"
+    "      --backslash         a backslash escapes, as in a database's dump\n"
     "      --null=TEXT         treat TEXT as null, like NA\n"
     "      --decimal-comma, --thousands=C  how the data writes numbers\n"
     "\nTests (COL, one of = != < <= > >= ^= (starts with) *= (contains), and a value):\n"
@@ -195,9 +202,17 @@ static _Noreturn void print_version(void)
 	finish_printing();
 }
 
-static void set_delimiter(struct gf_input *input, const char *option, uint8_t delimiter)
+static bool has_any(uint64_t packed, const char *bytes)
 {
-	refuse_if(delimiter == '\n' || delimiter == '\r', option, "cannot be a line end");
+	for (; packed; packed >>= 8)
+		if (strchr(bytes, (uint8_t)packed))
+			return true;
+	return false;
+}
+
+static void set_delimiter(struct gf_input *input, const char *option, uint64_t delimiter)
+{
+	refuse_if(has_any(delimiter, "\r\n"), option, "cannot be a line end");
 	if (input->format != GF_DELIMITED || input->delimiter != delimiter) {
 		choose_one(&given.dialect, option);
 		refuse_if(input->format == GF_DELIMITED, option, "is given twice, with different bytes");
@@ -237,7 +252,7 @@ static bool take_text_option(struct gf_job *job, int code, const char *value)
 	case 'H': input->header = true; break;
 	case CSV: set_delimiter(input, "--csv", ','); break;
 	case TSV: set_delimiter(input, "--tsv", '\t'); break;
-	case 't': set_delimiter(input, "--delimiter", parse_byte("--delimiter", value)); break;
+	case 't': set_delimiter(input, "--delimiter", parse_packed("--delimiter", value)); break;
 	case 'w':
 		choose_one(&given.dialect, "--whitespace");
 		input->format = GF_WORDS;
@@ -266,8 +281,10 @@ static bool take_text_option(struct gf_job *job, int code, const char *value)
 		break;
 	case KEEP_COMMENTS: input->keep_comments = true; break;
 	case TRAILING_DELIMITER: input->trailing_delimiter = true; break;
+	case SKIP_INITIAL_SPACE: input->skips_spaces = true; break;
+	case BACKSLASH: input->backslash = true; break;
 	case DECIMAL_COMMA: job->spelling.decimal_comma = true; break;
-	case THOUSANDS: job->spelling.thousands = parse_byte("--thousands", value); break;
+	case THOUSANDS: job->spelling.thousands = parse_character("--thousands", value); break;
 	default: return false;
 	}
 	return true;
@@ -348,30 +365,47 @@ static void check_rejects(const struct gf_job *job)
 		refuse_if(same_path(job->rejects, job->input.paths[i]), "--rejects", "cannot be an input too");
 }
 
+static void check_dialect(const struct gf_input *input)
+{
+	const char *not_for_words = input->quoting == GF_QUOTING_ON ? "--quotes"
+	    : input->backslash                                      ? "--backslash"
+	    : input->skips_spaces                                   ? "--skip-initial-space"
+	                                                            : NULL;
+
+	refuse_if(input->format == GF_WORDS && not_for_words, not_for_words,
+	    "does not go with --whitespace; if spaces separate the fields, use -t ' ' --skip-initial-space in place of -w");
+	refuse_if(has_any(input->delimiter, "\"") && input->quoting != GF_QUOTING_OFF, "--delimiter",
+	    "can be a quote only with --no-quotes");
+	refuse_if(input->backslash &&
+	        (has_any(input->delimiter, "\\") || has_any((uint8_t)input->delimiter, "tnr0N")),
+	    "--backslash", "does not go with a delimiter that has a backslash, or starts with t, n, r, 0 or N");
+	refuse_if(input->skips_spaces && (uint8_t)input->delimiter == ' ' && input->delimiter != ' ',
+	    "--skip-initial-space", "does not go with a longer delimiter that starts with a space");
+}
+
 static void check_together(struct gf_job *job)
 {
 	const struct gf_input *input = &job->input;
-	uint8_t thousands = job->spelling.thousands;
+	uint32_t thousands = job->spelling.thousands;
 
 	if (input->layout && given.text_only)
 		usage_error("--%s does not apply to --binary records", given.text_only);
 	refuse_if(
 	    job->guards.max_bad && given.stop_at_bad_rows, "--max-bad", "does not go with --bad-rows=error");
 	refuse_if(input->keep_comments && !input->comment, "--keep-comments", "needs --comment");
-	refuse_if(input->format == GF_WORDS && input->quoting == GF_QUOTING_ON, "--quotes",
-	    "does not go with --whitespace");
-	refuse_if(input->format >= GF_JSON && (input->header || input->quoting || input->trailing_delimiter),
+	check_dialect(input);
+	refuse_if(input->format >= GF_JSON &&
+	        (input->header || input->quoting || input->trailing_delimiter || input->backslash ||
+	            input->skips_spaces),
 	    given.dialect,
 	    "has no header and its own quoting, so it goes with no option for those or for delimiters");
-	refuse_if(input->delimiter == '"' && input->quoting != GF_QUOTING_OFF, "--delimiter",
-	    "can be a quote only with --no-quotes");
 	refuse_if(job->rejects && given.stop_at_bad_rows, "--rejects", "does not go with --bad-rows=error");
 	if (job->rejects)
 		check_rejects(job);
 	refuse_if(thousands == (job->spelling.decimal_comma ? ',' : '.'), "--thousands",
 	    "cannot be the decimal mark; see --decimal-comma");
-	refuse_if(
-	    thousands && strchr("0123456789+-eE", thousands), "--thousands", "cannot be part of a number");
+	refuse_if(has_any(thousands, "0123456789+-eE") || thousands == GF_TYPESET_MINUS, "--thousands",
+	    "cannot be part of a number");
 	job->skip_bad_rows |= job->rejects || job->guards.max_bad;
 	check_by_library(input, &job->spelling);
 }

@@ -63,13 +63,38 @@ uint64_t parse_percentage(const char *option, const char *value, uint64_t whole)
 	return parts;
 }
 
-uint8_t parse_byte(const char *option, const char *value)
+uint64_t parse_packed(const char *option, const char *value)
 {
-	if (strcmp(value, "\\t") == 0)
-		return '\t';
-	if (strlen(value) != 1)
-		usage_error("%s: %s is not one byte or \\t", option, quoted(value).text);
-	return (uint8_t)*value;
+	uint64_t packed = 0;
+	unsigned size = 0;
+	const char *at = value;
+
+	for (; *at && size < sizeof packed; size++) {
+		bool is_tab = at[0] == '\\' && at[1] == 't';
+
+		packed |= (uint64_t)(is_tab ? '\t' : (uint8_t)*at) << size * 8;
+		at += 1 + is_tab;
+	}
+	if (*at || size == 0)
+		usage_error("%s: %s is not 1 to 8 bytes, with \\t for a tab", option, quoted(value).text);
+	return packed;
+}
+
+uint32_t parse_character(const char *option, const char *value)
+{
+	uint8_t first = (uint8_t)*value;
+	size_t size = strlen(value),
+	       wanted = first < 0xc2 || first > 0xf4 ? 1
+	    : first < 0xe0                           ? 2
+	    : first < 0xf0                           ? 3
+	                                             : 4;
+	bool is_whole = size == wanted;
+
+	for (size_t i = 1; i < size; i++)
+		is_whole &= ((uint8_t)value[i] & 0xc0) == 0x80;
+	if (size != 1 && !is_whole && strcmp(value, "\\t") != 0)
+		usage_error("%s: %s is not one character", option, quoted(value).text);
+	return (uint32_t)parse_packed(option, value);
 }
 
 int parse_choice(const char *option, const char *value, const char *choices)

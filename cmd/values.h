@@ -12,8 +12,10 @@ uint64_t parse_number(const char *option, const char *value, uint64_t least, uin
 uint64_t parse_size(const char *option, const char *value);
 /* A number from 0 to 100 and a percent sign, in parts of `whole`, which is a power of ten. */
 uint64_t parse_percentage(const char *option, const char *value, uint64_t whole);
-/* One byte, or \t. */
-uint8_t parse_byte(const char *option, const char *value);
+/* Up to 8 bytes, the first lowest, in which \t is a tab. */
+uint64_t parse_packed(const char *option, const char *value);
+/* The same for one byte, or one character of UTF-8. */
+uint32_t parse_character(const char *option, const char *value);
 /* The place of the value among `choices`, which are separated by |. */
 int parse_choice(const char *option, const char *value, const char *choices);
 /* Adds COLS to a list of them, which is NULL at first and is never freed. */

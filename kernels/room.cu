@@ -43,7 +43,8 @@ static gf_demand sample(const gf_gpu_worker *worker)
 		seen.rows = seen.chunk / plan->width;
 	seen.marks += 2 * seen.rows;
 	if (worker->shared->task.kind == GF_TASK_KEYS &&
-	    !(plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->dialect.quotes))
+	    !(plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->dialect.quotes &&
+	        !plan->dialect.backslash))
 		seen.key_bytes = seen.chunk + seen.rows * 16 * plan->key_count;
 	seen.printed = worker->task->printing.method >= GF_PRINT_VALUES ? seen.chunk * 3 / 2 : seen.chunk;
 	return seen;

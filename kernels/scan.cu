@@ -137,7 +137,7 @@ GF_DEVICE uint64_t stray_text(text chunk, uint64_t suspects)
 	for (; suspects; suspects &= suspects - 1) {
 		const uint8_t *byte = chunk.data + gf_thread_number() * SEGMENT + gf_lowest_bit(suspects);
 
-		if (byte[0] != '\r' || byte[1] != '\n' || chunk.terminator == 0)
+		if (!gf_ends_field(chunk.dialect, chunk.terminator, byte))
 			strays |= suspects & -suspects;
 	}
 	return strays;
@@ -244,6 +244,8 @@ static int mark_text(gf_gpu_worker *worker, size_t threads)
 	text chunk = {args->chunk.data, args->chunk.size, worker->task->plan->dialect, args->chunk.terminator};
 	gf_queue queue = worker->queue;
 
+	if (gf_is_rare(chunk.dialect))
+		return gf_gpu_mark_rare_text(worker, threads);
 	chunk.dialect.quotes = gf_quotes_hide_ends(chunk.dialect);
 	if (chunk.dialect.quotes &&
 	    (gf_clear(queue, args->misquoted, (args->row_room / 32 + 1) * sizeof *args->misquoted) ||

@@ -53,6 +53,8 @@ GF_DEVICE gf_verdict gf_find_row(
 
 	*row = gf_row_ending_at(args.chunk.data, number ? args.marks[first - 1] + 1 : 0, args.marks[last]);
 	*marks = {args.marks + first, last - first};
+	if (gf_repeats_header(plan, args.chunk.data, *row))
+		return GF_BLANK;
 	if (args.tally->stray_text && args.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
 	if (gf_is_slow_to_split(plan, args.chunk.data, *row))

@@ -66,6 +66,7 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 	auto carve = [&](gf_carver *memory) {
 		card->plan = memory->take<gf_plan>(1);
 		plan.paths = (const gf_paths *)memory->take<uint8_t>(paths_size);
+		plan.header.bytes = memory->take<uint8_t>(plan.header.size);
 		shared->floor = memory->take<uint64_t>(1);
 		card->bounds.words = memory->take<uint64_t>(word_count);
 		card->bounds.starts = memory->take<uint32_t>(bounds);
@@ -75,7 +76,8 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 	};
 
 	if (gf_carve(queue, &shared->constants, carve) || upload_array(queue, card->plan, &plan, 1) ||
-	    gf_upload(queue, (void *)plan.paths, task->plan->paths, paths_size))
+	    gf_upload(queue, (void *)plan.paths, task->plan->paths, paths_size) ||
+	    upload_array(queue, plan.header.bytes, task->plan->header.bytes, plan.header.size))
 		return -1;
 	if (upload_array(queue, card->bounds.words, task->bounds.words, word_count) ||
 	    upload_array(queue, card->bounds.starts, task->bounds.starts, bounds))

@@ -272,6 +272,8 @@ void gf_gpu_carve_segments(gf_gpu_worker *, gf_carver *);
 /* The steps for one chunk, in order. None waits. */
 GF_MUST_USE int gf_gpu_upload(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_scan(gf_gpu_worker *);
+/* The part of that which fills the segments, for a rare dialect. */
+GF_MUST_USE int gf_gpu_mark_rare_text(gf_gpu_worker *, size_t threads);
 GF_MUST_USE int gf_gpu_evaluate(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_reduce(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_gather(gf_gpu_worker *);

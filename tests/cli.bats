@@ -22,7 +22,7 @@ TOOLS=(ghash-build ghash-query gtopk gpartition)
 }
 
 @test "a value that an option cannot take is status 2, and the message names both" {
-	for option in --delimiter=ab --delimiter= --skip=-1 --skip=2x --encoding=runes --bad-rows=warn --to=json \
+	for option in --delimiter=123456789 --delimiter= --skip=-1 --skip=2x --encoding=runes --bad-rows=warn --to=json \
 		--device=tpu --threads=0 --threads=two --memory=0 --memory=1.5G --memory=99999999T --max-record=5Q \
 		--thousands=xy --binary=u24; do
 		fails 2 "${option%%=*}: *'${option#*=}'*" gtopk "$option" -o out </dev/null

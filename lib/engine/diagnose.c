@@ -2,25 +2,36 @@
 
 #include <stdio.h>
 
-#include "format/format.h"
+#include "format/advice.h"
 #include "format/guess.h"
 
 struct suspect {
 	const uint8_t *at, *end;
 	struct gf_column column;
-	uint8_t mark, thousands;
+	uint8_t mark;
+	uint32_t thousands;
 	bool in_plain_line;
 	bool typed_by_table;
 	const char *role; /* what advice calls the column */
 	bool is_addend;   /* so that only a type of number will do */
 	bool must_be_time;
+	const char *own_advice; /* the command's, or NULL */
 };
 
 struct advice {
-	char text[160];
+	char text[200];
 };
 
-static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, uint8_t thousands)
+/* As a shell takes them. The last are spaces that look like any other, one of them in Latin-1. */
+static const struct {
+	uint32_t packed;
+	const char *typed;
+} group_marks[] = {{',', ","}, {'.', "."}, {'\'', "\"'\""}, {' ', "\" \""}, {'_', "_"},
+    {0x9980e2, "\xe2\x80\x99"}, {0xa0c2, "\"$(printf '\\302\\240')\""},
+    {0xaf80e2, "\"$(printf '\\342\\200\\257')\""}, {0x8980e2, "\"$(printf '\\342\\200\\211')\""},
+    {0xa0, "\"$(printf '\\240')\""}};
+
+static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, uint32_t thousands)
 {
 	struct gf_notation notation = {.decimal_mark = mark, .thousands = thousands};
 	struct gf_column column = field->column;
@@ -52,15 +63,13 @@ static bool advise_on_marks(const struct suspect *field, struct advice *advice)
 		    either ? "%s if that is its decimal mark, or add --thousands=%c if it groups digits" : "%s",
 		    swap, other);
 	}
-	for (const char *thousands = ",.' _"; *thousands; thousands++) {
-		const char *quote = *thousands == '\'' || *thousands == ' ' ? "\"" : "";
-
-		if (parses_as(field, type, mark, (uint8_t)*thousands))
-			return snprintf(advice->text, sizeof advice->text, "add --thousands=%s%c%s", quote,
-			    *thousands, quote);
-		if (parses_as(field, type, other, (uint8_t)*thousands))
-			return snprintf(advice->text, sizeof advice->text, "%s and add --thousands=%s%c%s",
-			    swap, quote, *thousands, quote);
+	for (size_t i = 0; i < sizeof group_marks / sizeof *group_marks; i++) {
+		if (parses_as(field, type, mark, group_marks[i].packed))
+			return snprintf(
+			    advice->text, sizeof advice->text, "add --thousands=%s", group_marks[i].typed);
+		if (parses_as(field, type, other, group_marks[i].packed))
+			return snprintf(advice->text, sizeof advice->text, "%s and add --thousands=%s", swap,
+			    group_marks[i].typed);
 	}
 	return false;
 }
@@ -130,10 +139,13 @@ static const char *advise_on_place(
     const struct suspect *field, const struct gf_schema *schema, uint32_t index, bool starts_input)
 {
 	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
+	const struct gf_buffer *first = gf_first_row(schema);
 	struct gf_name_room room;
 
 	if (memchr(text.bytes, 0, text.size))
-		return "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
+		return first->size && *first->data == 0
+		    ? "add --encoding=UTF-16BE if the text is UTF-16, or -z if rows end in NUL"
+		    : "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
 	if (index == 0 && text.size && *text.bytes == '#' &&
 	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
 		return "add --comment='#' if this line is a comment";
@@ -141,15 +153,39 @@ static const char *advise_on_place(
 		return "add -H if this row is a header";
 	if (gf_has_header_row(schema) && gf_names_alike(text, gf_column_name(schema, index, &room)))
 		return "give the files one by one if this is the header of a second one";
-	if (text.size > 1 && *text.bytes == '"')
-		return "add --quotes if fields are quoted";
-	return "name the value with --null, use --bad-rows=skip";
+	return field->own_advice ? NULL : "name the value with --null, use --bad-rows=skip";
+}
+
+/* For a field that is misread, though its row is not. */
+static bool advise_on_spelling(const struct suspect *field, struct gf_dialect dialect, struct advice *advice)
+{
+	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
+	struct gf_value value = {0};
+	struct suspect unescaped = *field;
+
+	if (gf_has_space_before_quote(dialect, text))
+		return snprintf(advice->text, sizeof advice->text, "add %s if the field is quoted",
+		    gf_space_options(dialect));
+	if (gf_ignores_quotes(dialect) && text.size > 1 && *text.bytes == '"')
+		return snprintf(
+		    advice->text, sizeof advice->text, "%s if fields are quoted", gf_how_to_quote(dialect));
+	if (!gf_may_have_backslashes(dialect) || !memchr(text.bytes, '\\', text.size))
+		return false;
+	gf_respell_escaped(&field->column, &unescaped.at, &unescaped.end, &value);
+	return parses_as(&unescaped, field->column.type, field->mark, field->thousands) &&
+	    snprintf(advice->text, sizeof advice->text,
+	        "add --backslash if a backslash makes the next byte ordinary");
 }
 
 static const char *advise_on_dialect(const struct suspect *field)
 {
 	size_t size = field->in_plain_line ? (size_t)(field->end - field->at) : 0;
+	const char *likely = gf_likely_delimiter((struct gf_text){field->at, size});
 
+	if (likely)
+		return *likely == ':' ? "add -t '::' if that separates the fields; else "
+		    : likely[1]       ? "add -t '||' if that separates the fields; else "
+		                      : "add -t '|' if that separates the fields; else ";
 	return memchr(field->at, ';', size) ? "add -t ';' if that separates the fields; else "
 	    : memchr(field->at, ',', size)  ? "add --csv if commas separate the fields; else "
 	                                    : "";
@@ -160,30 +196,36 @@ static void diagnose_value(
 {
 	uint32_t index = field->column.index < GF_FIRST_WORD ? field->column.index : 0;
 	struct gf_excerpt shown = gf_excerpt(field->at, (size_t)(field->end - field->at));
-	const char *type = advise_on_type(field);
+	/* An ID, and the key of a binary table, can be given no other type. */
+	bool takes_type =
+	    !gf_is_layout_type(field->column.type) && !(field->typed_by_table && field->own_advice);
+	const char *type = takes_type ? advise_on_type(field) : NULL,
+	           *place = advise_on_place(field, schema, index, starts_input);
 	struct advice advice, otherwise = {""};
 
 	if (type)
 		snprintf(advice.text, sizeof advice.text, "give the %s the type %s", field->role, type);
-	else if (!advise_on_marks(field, &advice))
-		snprintf(
-		    advice.text, sizeof advice.text, "%s", advise_on_place(field, schema, index, starts_input));
+	else if (!advise_on_marks(field, &advice) && !advise_on_spelling(field, schema->dialect, &advice))
+		snprintf(advice.text, sizeof advice.text, "%s",
+		    place ? place : "--bad-rows=skip leaves such rows out");
 	if (type && field->column.period)
 		snprintf(otherwise.text, sizeof otherwise.text, ", and keep :%s after it",
 		    gf_period_word(field->column.period));
-	if (!type && !field->is_addend && !field->must_be_time)
+	if (!type && field->own_advice)
+		snprintf(otherwise.text, sizeof otherwise.text, "; %s", field->own_advice);
+	else if (!type && takes_type && !field->is_addend && !field->must_be_time)
 		snprintf(otherwise.text, sizeof otherwise.text,
 		    ", or give the %s the type :str to compare text", field->role);
 	gf_fail(err, "%s in column %u is not %s; %s%s%s%s", shown.text, index + 1, expected(field->column.type),
 	    advise_on_dialect(field), advice.text, otherwise.text,
-	    field->typed_by_table ? " (ghash-build sets a key's type)" : "");
+	    field->typed_by_table && takes_type ? " (ghash-build sets a key's type)" : "");
 }
 
 struct bad_row {
 	const struct gf_task *task;
 	const struct gf_schema *schema;
 	const uint8_t *data;
-	bool starts_input;
+	struct gf_row_context context;
 };
 
 /* Sets err if the field is at fault. */
@@ -199,12 +241,16 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	    column->period || column->type == GF_EPOCH || (!is_key && gf_is_time_type(column->type));
 	struct suspect field = {at + quoted, at + span.size - quoted, *column, plan->notation.decimal_mark,
 	    plan->notation.thousands, column->index == GF_FIRST_WORD, is_key && row->task->blocks,
-	    is_key ? "key" : "column", is_addend, must_be_time};
+	    is_key ? "key" : "column", is_addend, must_be_time, is_key ? row->context.key_advice : NULL};
 	struct gf_excerpt shown = gf_excerpt(field.at, (size_t)(field.end - field.at));
 	struct gf_column without_period = *column;
-	struct gf_value value;
+	struct gf_value value, unescaped;
 	uint64_t word;
 
+	if (plan->dialect.backslash && column->index != GF_WHOLE_ROW) {
+		unescaped.escapes = unescaped.taken = 0;
+		gf_respell_escaped(column, &field.at, &field.end, &unescaped);
+	}
 	without_period.period = GF_NO_PERIOD;
 	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err,
@@ -212,7 +258,7 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		    shown.text, column->index + 1, field.role,
 		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
 	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
-		diagnose_value(&field, row->schema, row->starts_input, err);
+		diagnose_value(&field, row->schema, row->context.starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err, "%s in column %u has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
 		    shown.text, column->index + 1, gf_period_word(column->period));
@@ -220,6 +266,11 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		gf_fail(err,
 		    "%s in column %u cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
 		    shown.text, column->index + 1, GF_MOST_DIGITS);
+}
+
+static bool has_trailing_delimiter(const struct gf_schema *schema, const uint8_t *row, uint32_t size)
+{
+	return gf_size_before_trailing(schema->dialect, row, size, 0) < size;
 }
 
 /* Sets err if the row under a header is one field off. --ragged would then put values under the wrong names. */
@@ -231,7 +282,7 @@ static void blame_row_names(
 	if (schema->supplied && width + 1 == schema->width)
 		gf_fail(
 		    err, "the header already names every field of this row; use -H in place of --row-names");
-	if (!schema->supplied && width == schema->width + 1 && row[size - 1] != schema->dialect.delimiter &&
+	if (!schema->supplied && width == schema->width + 1 && !has_trailing_delimiter(schema, row, size) &&
 	    (schema->dialect.quotes || !memchr(row, '"', size)))
 		gf_fail(err,
 		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
@@ -244,33 +295,36 @@ static void blame_extras(
     const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
 {
 	uint32_t width = gf_count_fields(schema->dialect, row, size);
-	const struct gf_buffer *header = &schema->header;
-	uint8_t delimiter = schema->dialect.delimiter;
+	const struct gf_buffer *header = gf_first_row(schema);
 
 	if (size && *row == '#')
 		gf_fail(err,
 		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
 		    width, width == 1 ? "" : "s");
-	if ((width == schema->width + 1 && size && row[size - 1] == delimiter) ||
-	    (width + 1 == schema->width && header->size && header->data[header->size - 1] == delimiter))
+	if ((width == schema->width + 1 && has_trailing_delimiter(schema, row, size)) ||
+	    (width + 1 == schema->width &&
+	        has_trailing_delimiter(schema, header->data, (uint32_t)header->size)))
 		gf_fail(err,
 		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
 		    width, width == 1 ? "" : "s", schema->width);
 }
 
 void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
-    struct gf_span row, bool starts_input, struct gf_error *err)
+    struct gf_span row, struct gf_row_context context, struct gf_error *err)
 {
 	const struct gf_plan *plan = task->plan;
 	struct gf_span fields[GF_MAX_KEY_COLUMNS];
 	enum gf_verdict verdict = gf_split_row(plan, data, row, fields);
-	const struct bad_row bad = {task, schema, data, starts_input};
+	const struct bad_row bad = {task, schema, data, context};
 	const struct gf_test *test = NULL;
 	bool names_itself = gf_format_of(plan->dialect)->names_itself;
 
+	if (verdict == GF_BAD_QUOTE || (verdict == GF_BAD_WIDTH && data[row.start] != '#'))
+		gf_blame_dialect(
+		    schema, (struct gf_text){data + row.start, row.size}, context.is_continued, err);
 	if (verdict == GF_BAD_WIDTH && !names_itself)
 		blame_extras(schema, data + row.start, row.size, err);
-	if (verdict == GF_BAD_WIDTH && starts_input && gf_has_header_row(schema) && !plan->ragged)
+	if (verdict == GF_BAD_WIDTH && context.starts_input && gf_has_header_row(schema) && !plan->ragged)
 		blame_row_names(schema, data + row.start, row.size, err);
 	if (verdict != GF_GOOD)
 		gf_format_of(plan->dialect)
@@ -284,4 +338,33 @@ void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, con
 	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
 	if (!names_itself)
 		gf_blame_format((struct gf_text){data + row.start, row.size}, err);
+}
+
+bool gf_follows_backslash(const struct gf_chunk *chunk, uint32_t start)
+{
+	struct gf_span before = gf_row_ending_at(chunk->data, 0, start - 1);
+
+	return before.size && chunk->data[before.size - 1] == '\\';
+}
+
+bool gf_check_first_row(
+    const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_span *row, struct gf_error *warning)
+{
+	struct gf_span field;
+
+	if (!gf_find_first_row(plan, chunk, row))
+		return false;
+	struct gf_fields walk = gf_fields_of(chunk->data, *row);
+
+	for (uint32_t index = 0; index < plan->min_width && gf_next_field(plan->dialect, &walk, &field);
+	     index++) {
+		struct gf_text key = {chunk->data + field.start, field.size};
+
+		for (uint32_t i = 0; i < gf_first_value(plan); i++)
+			if (plan->columns[i].index == index && gf_has_space_before_quote(plan->dialect, key))
+				gf_fail(warning,
+				    "the key %s has its space and its quotes as text; add %s if it is a quoted field",
+				    gf_excerpt(key.bytes, key.size).text, gf_space_options(plan->dialect));
+	}
+	return true;
 }

@@ -48,4 +48,5 @@ struct gf_job {
 	struct gf_progress progress;
 	struct gf_stats stats;
 	size_t warned_up_to; /* for the reader */
+	bool has_seen_row;   /* for the pass, which checks the first */
 };

@@ -13,14 +13,16 @@ static bool may_strip_rows(const struct gf_plan *plan, bool reads_only_fields)
 {
 	uint32_t last_index = plan->columns[plan->by_index[gf_column_count(plan) - 1]].index;
 
-	return reads_only_fields && gf_format_of(plan->dialect)->strip_row && last_index < GF_FIRST_WORD;
+	return reads_only_fields && gf_format_of(plan->dialect)->strip_row &&
+	    gf_has_narrow_gaps(plan->dialect) && last_index < GF_FIRST_WORD;
 }
 
 void gf_plan_for_overflow(struct gf_plan *plan, const struct gf_plan *input, bool reads_only_fields)
 {
 	*plan = *input;
-	/* A stripped row may look blank. */
+	/* A stripped row may look blank, or like the header. */
 	plan->blank_rule = GF_SKIP_NONE;
+	plan->header.size = 0;
 	if (may_strip_rows(input, reads_only_fields)) {
 		plan->min_width = plan->columns[plan->by_index[gf_column_count(plan) - 1]].index + 1;
 		plan->width = plan->min_width + 1;

@@ -194,18 +194,24 @@ static void count(struct gf_stats *stats, const struct gf_step *step)
 	stats->chunks += step->chunk->size > 0;
 }
 
+static void check_first_row(struct gf_pass *pass, struct gf_step *step);
+
 static int commit(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
 	struct gf_buffer printed = {(uint8_t *)step->batch.printed, step->batch.printed_size, 0};
 
+	if (step->chunk->size && !pass->source && !pass->run->job->has_seen_row)
+		check_first_row(pass, step);
 	if (step->chunk->size && pass->commit && pass->commit(pass->context, step, err))
 		return -1;
 	if (gf_output_write(
 	        &pass->run->output, is_ready_to_write(&step->batch) ? &printed : &step->line.out, err) ||
 	    gf_output_write(&pass->run->rejects, &step->rejected, err))
 		return -1;
+	if (step->chunk->size)
+		pass->is_continued = gf_follows_backslash(step->chunk, step->chunk->size);
 	note_new_input(pass, &step->piece);
 	pass->line += step->batch.line_count + step->piece.decoded.omitted.lines;
 	if (!pass->is_uncounted)
@@ -265,6 +271,29 @@ int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)
 	return 0;
 }
 
+static void check_first_row(struct gf_pass *pass, struct gf_step *step)
+{
+	struct gf_job *job = pass->run->job;
+	struct gf_error warning = {0};
+	struct gf_span row;
+
+	job->has_seen_row = gf_check_first_row(pass->task.plan, step->chunk, &row, &warning);
+	if (!warning.status)
+		return;
+	add_place(pass, origin_at(step, row.start), &warning);
+	job->warn(warning.message);
+}
+
+static struct gf_row_context context_of_fault(const struct gf_pass *pass, const struct gf_step *step)
+{
+	bool starts_input = line_of(pass->failed_at) == pass->first_line;
+	uint32_t start = step->faulty_row.start;
+
+	return (struct gf_row_context){starts_input,
+	    !starts_input && (start ? gf_follows_backslash(step->chunk, start) : pass->is_continued),
+	    pass->run->key_advice};
+}
+
 static void explain_failure(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -276,7 +305,7 @@ static void explain_failure(void *context, void *state, struct gf_error *err)
 	pass->failed_at = pass->source ? step->faulty_origin : origin_at(step, step->faulty_row.start);
 	if (step->fault == GF_BAD_ROW)
 		gf_diagnose(&pass->task, &pass->run->reader.schema, step->chunk->data, step->faulty_row,
-		    line_of(pass->failed_at) == pass->first_line, err);
+		    context_of_fault(pass, step), err);
 	add_place(pass, pass->failed_at, err);
 }
 
@@ -302,21 +331,6 @@ static void close_step(void *context, void *state)
 	gf_buffer_free(&step->spilled_rows);
 	gf_array_free(&step->origins);
 	gf_array_free(&step->listed);
-}
-/* Rows that are appended to an input as it is read would be read again, without end. */
-static int refuse_feedback(const struct gf_run *run, struct gf_error *err)
-{
-	const struct gf_input *input = &run->reader.input;
-	struct stat out, in;
-
-	if (!input->eager || !run->output.name || fstat(run->output.fd, &out) || !S_ISREG(out.st_mode))
-		return 0;
-	for (size_t i = 0; i < input->path_count; i++)
-		if (gf_stat_input(input, i, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
-			return gf_fail(err,
-			    "%s: this input is also standard output; use -o, which may name an input",
-			    input->paths[i]);
-	return 0;
 }
 
 static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
@@ -388,7 +402,7 @@ int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
 		pass->task.plan = &run->plan;
 		pass->task.filter = gf_filter_of(&run->tests);
 	}
-	if (refuse_feedback(run, err) || (has_rows && run_session(pass, err)))
+	if (has_rows && run_session(pass, err))
 		return -1;
 	if (pass->is_uncounted)
 		return 0;

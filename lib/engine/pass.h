@@ -77,6 +77,7 @@ struct gf_pass {
 	bool has_taken, paused;
 	uint64_t taken;
 	uint64_t line, first_line; /* of the next chunk, and of its input's first row */
+	bool is_continued;         /* the last chunk's last line ends in a backslash */
 	uint64_t failed_at;        /* the origin of the row that failed the pass, or 0 */
 };
 

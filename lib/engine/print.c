@@ -65,7 +65,7 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 	const struct gf_schema *schema = &run->reader.schema;
 	struct gf_column_array columns = {0};
 	const struct gf_format *format = gf_format_of(schema->dialect);
-	bool copies = run->job->columns &&
+	bool copies = run->job->columns && !run->to.delimiter_rest &&
 	    (format->names_itself ? !gf_format_of(run->to)->has_members || format->has_members
 	                          : gf_dialect_passes(schema->dialect, run->to));
 

@@ -81,9 +81,10 @@ static int read_head(struct gf_reader *reader, const struct gf_opening *opening,
 	int failed = reader->format->read_head(opening, err);
 	struct gf_error warning = {0};
 
-	if (reader->head.has_nul) {
-		gf_fail(&warning, "%s:%" PRIu64 ": " NUL_IN_FIRST_ROW, reader->stream->name,
-		    gf_max(reader->head.first_row_line, 1));
+	if (reader->head.has_nul || reader->head.warning) {
+		gf_fail(&warning, "%s:%" PRIu64 ": %s", reader->stream->name,
+		    gf_max(reader->head.first_row_line, 1),
+		    reader->head.has_nul ? NUL_IN_FIRST_ROW : reader->head.warning);
 		warn(reader, false, &warning);
 	}
 	return failed;
@@ -341,7 +342,7 @@ struct gf_block gf_reader_block(const struct gf_reader *reader, struct gf_text t
 	const uint8_t *last_quote = gf_quotes_hide_ends(dialect) ? memrchr(text.bytes, '"', text.size) : NULL;
 	size_t quotes_end = last_quote ? (size_t)(last_quote + 1 - text.bytes) : 0;
 
-	return (struct gf_block){text.bytes, text.size, quotes_end, dialect.delimiter, terminator};
+	return (struct gf_block){text.bytes, text.size, quotes_end, dialect, terminator};
 }
 
 int gf_reader_finish(

@@ -35,9 +35,26 @@ int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *contex
 	return 0;
 }
 
+/* Rows that are appended to an input as it is read would be read again, without end. Not even a header may be.
+ */
+static int refuse_feedback(const struct gf_run *run, struct gf_error *err)
+{
+	const struct gf_input *input = &run->job->input;
+	struct stat out, in;
+
+	if (!input->eager || !run->output.name || fstat(run->output.fd, &out) || !S_ISREG(out.st_mode))
+		return 0;
+	for (size_t i = 0; i < input->path_count; i++)
+		if (gf_stat_input(input, i, &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return gf_fail(err,
+			    "%s: this input is also standard output; use -o, which may name an input",
+			    input->paths[i]);
+	return 0;
+}
+
 int gf_run_open_output(struct gf_run *run, struct gf_error *err)
 {
-	return gf_open_row_output(&run->output, run->job, NULL, err);
+	return gf_open_row_output(&run->output, run->job, NULL, err) ? -1 : refuse_feedback(run, err);
 }
 
 int gf_run_open_input(struct gf_run *run, struct gf_error *err)
@@ -46,7 +63,7 @@ int gf_run_open_input(struct gf_run *run, struct gf_error *err)
 
 	if (job->rejects && !run->rejects.name && gf_open_rejects(&run->rejects, job, err))
 		return -1;
-	if (gf_reader_open(&run->reader, job, err))
+	if (refuse_feedback(run, err) || gf_reader_open(&run->reader, job, err))
 		return -1;
 	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
 	return job->where_count

@@ -22,6 +22,8 @@ struct gf_run {
 	bool has_checked_paths;
 	uint64_t printed_width; /* or 0 if there has been no need to know it */
 	struct gf_output output, rejects;
+	const char
+	    *key_advice; /* for a key that does not parse, if the user has not chosen its type; or NULL */
 };
 
 /*

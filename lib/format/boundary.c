@@ -1,8 +1,10 @@
 #include "format/boundary.h"
 
+enum { FIRST_LOOK_BACK = 64 };
+
 static bool is_separator(const struct gf_block *block, size_t at)
 {
-	return block->bytes[at] == block->delimiter || block->bytes[at] == block->terminator;
+	return block->bytes[at] == block->dialect.delimiter || block->bytes[at] == block->terminator;
 }
 
 /* The part of a block between any quotes that it starts and ends with, so that every run in it is whole. */
@@ -58,10 +60,82 @@ static size_t last_row_end(const struct interior *text, size_t end, bool inside)
 	}
 }
 
+struct reading {
+	unsigned state;
+	size_t row_end;
+};
+
+static struct reading read_on(const struct gf_block *block, struct reading so_far, size_t at, size_t end)
+{
+	for (; at < end; at++) {
+		if (block->bytes[at] == block->terminator && gf_row_may_end(so_far.state))
+			so_far.row_end = at + 1;
+		so_far.state = gf_text_step(block->dialect, block->terminator, so_far.state, block->bytes[at]);
+	}
+	return so_far;
+}
+
+/* Whether no backslash can protect this terminator, so that the state after it is one of two. */
+static bool is_bare(const struct gf_block *block, const uint8_t *terminator)
+{
+	return terminator - block->bytes >= 2 &&
+	    !(block->dialect.backslash && terminator[terminator[-1] == '\r' ? -2 : -1] == '\\');
+}
+
+/* Just after the last such terminator before `end`, or 0. */
+static size_t line_start_before(const struct gf_block *block, size_t end)
+{
+	const uint8_t *found;
+
+	while ((found = memrchr(block->bytes, block->terminator, end)) && !is_bare(block, found))
+		end = (size_t)(found - block->bytes);
+	return found ? (size_t)(found + 1 - block->bytes) : 0;
+}
+
+/* Just after the first one from `at` on, or the block's size. */
+static size_t line_start_after(const struct gf_block *block, size_t at)
+{
+	const uint8_t *found;
+
+	while (
+	    (found = memchr(block->bytes + at, block->terminator, block->size - at)) && !is_bare(block, found))
+		at = (size_t)(found + 1 - block->bytes);
+	return found ? (size_t)(found + 1 - block->bytes) : block->size;
+}
+
+/* What reading from the block's start up to `end` would give. */
+static struct reading read_up_to(const struct gf_block *block, unsigned state, size_t end)
+{
+	for (size_t back = FIRST_LOOK_BACK, start; back < end && (start = line_start_before(block, end - back));
+	     back = 4 * (end - start)) {
+		struct reading outside = read_on(block, (struct reading){GF_FIELD_START, 0}, start, end),
+		               inside = read_on(block, (struct reading){GF_IN_QUOTES, 0}, start, end);
+
+		if (outside.state == inside.state && outside.row_end == inside.row_end && outside.row_end)
+			return outside;
+	}
+	return read_on(block, (struct reading){state, 0}, 0, end);
+}
+
+static size_t last_rare_row_end(const struct gf_block *block, unsigned *state)
+{
+	size_t quoteless = line_start_after(block, block->quotes_end),
+	       last = line_start_before(block, block->size);
+	struct reading so_far = read_up_to(block, *state, quoteless);
+
+	if (last > quoteless && so_far.state != GF_IN_QUOTES)
+		so_far.row_end = last;
+	so_far = read_on(block, so_far, last > quoteless ? last : quoteless, block->size);
+	*state = so_far.state;
+	return so_far.row_end;
+}
+
 size_t gf_last_row_end(const struct gf_block *block, unsigned *state)
 {
 	size_t start = 0, end = block->size;
 
+	if (gf_is_rare(block->dialect))
+		return last_rare_row_end(block, state);
 	for (; start < block->quotes_end && block->bytes[start] == '"'; start++)
 		*state = gf_quote_step(*state, true, false);
 	if (start == end)
@@ -81,8 +155,7 @@ size_t gf_first_terminator(const struct gf_block *block, unsigned state)
 {
 	size_t at = 0;
 
-	for (; at < block->size && (state == GF_IN_QUOTES || block->bytes[at] != block->terminator); at++)
-		state = gf_quote_step(
-		    state, at < block->quotes_end && block->bytes[at] == '"', is_separator(block, at));
+	for (; at < block->size && (block->bytes[at] != block->terminator || !gf_row_may_end(state)); at++)
+		state = gf_text_step(block->dialect, block->terminator, state, block->bytes[at]);
 	return at;
 }

@@ -4,6 +4,9 @@
  * A run of quotes of even length changes nothing. An odd run toggles quoting if it starts a field, and
  * otherwise leaves the text after it outside quotes, whatever came before. Nearly every closing quote is such a
  * run, so looking backward from the end settles the state within a row or two.
+ *
+ * In a rare dialect, the last few lines are read forward both as inside and as outside quotes, until the two
+ * agree.
  */
 #pragma once
 
@@ -13,7 +16,8 @@ struct gf_block {
 	const uint8_t *bytes;
 	size_t size;
 	size_t quotes_end; /* no quote lies at or after this */
-	uint8_t delimiter, terminator;
+	struct gf_dialect dialect;
+	uint8_t terminator;
 };
 
 /* Just after the last terminator outside quotes, or 0. Moves the gf_quote_state to the block's end. */

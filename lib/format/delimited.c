@@ -1,9 +1,10 @@
-/* Text with one byte between fields, as in TSV and CSV. Plain lines have one field, and more follow a tab. */
+/* Text with a delimiter between fields, as in TSV and CSV. Plain lines have one field, and more follow a tab.
+ */
 #include "format/text.h"
 
 static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
 {
-	const char *name = dialect.delimiter == '\t' ? "tsv" : "csv";
+	const char *name = gf_packed_delimiter(dialect) == '\t' ? "tsv" : "csv";
 
 	if (dialect.format == GF_LINES)
 		return (struct gf_format_names){"lines", width > 1 ? name : "txt"};
@@ -49,7 +50,7 @@ static bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uin
 
 static int convert_row(struct gf_line *line, struct gf_dialect from, struct gf_text row, struct gf_error *err)
 {
-	if (from.format != GF_DELIMITED)
+	if (from.format != GF_DELIMITED || gf_is_rare(from) || gf_is_rare(line->to))
 		return 0;
 	if (gf_buffer_reserve(&line->out, row.size + 1, err))
 		return -1;

@@ -16,6 +16,7 @@ struct gf_head {
 	uint8_t terminator;
 	bool no_line_ends;
 	bool has_nul;                /* in the first row of text whose rows do not end so */
+	const char *warning;         /* about that row, or NULL */
 	enum gf_line_end line_end;   /* for a last row that has none */
 	uint64_t first_row_line;     /* of the header, if there is one */
 	uint64_t line;               /* of the next byte in the stream */

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "file/decode.h"
+#include "format/advice.h"
 #include "format/guess.h"
 #include "format/json.h"
 #include "format/text.h"
@@ -12,6 +13,10 @@
 enum { LINE_END_WINDOW = 64 << 10, LINES_SEARCHED = 20 };
 
 static const char header_delimiters[] = "\t,;|";
+
+#define ONE_COLUMN(delimiter)                                                                                  \
+	"the first row is read as one column; add -t '" delimiter                                              \
+	"' if that separates its fields, or --tsv if it is one field"
 
 struct heading {
 	struct gf_stream *stream;
@@ -31,6 +36,16 @@ struct peeked {
 #define fail_here(from, format, ...)                                                                           \
 	gf_fail((from)->err, "%s:%" PRIu64 ": " format, (from)->stream->name, (from)->head->line, ##__VA_ARGS__)
 
+static int blame_here(const struct heading *from)
+{
+	return gf_blame(from->err, "%s:%" PRIu64, from->stream->name, from->head->line);
+}
+
+static struct gf_text ahead(const struct heading *from, const struct peeked *row)
+{
+	return (struct gf_text){gf_stream_ahead(from->stream), row->size};
+}
+
 static void consume(const struct heading *from, size_t size, uint64_t lines)
 {
 	gf_stream_consume(from->stream, size);
@@ -40,13 +55,20 @@ static void consume(const struct heading *from, size_t size, uint64_t lines)
 
 static int drop_byte_order_mark(const struct heading *from)
 {
-	static const char *const wide_marks[] = {"\xff\xfe", "\xfe\xff"};
+	static const struct {
+		const char *bytes;
+		int bits;
+	} wide_marks[] = {{"\xff\xfe\0\0", 32}, {"\0\0\xfe\xff", 32}, {"\xff\xfe", 16}, {"\xfe\xff", 16}};
 
-	for (int i = 0; i < 2; i++) {
-		int found = gf_stream_starts_with(from->stream, wide_marks[i], 2, from->err);
+	for (size_t i = 0; i < sizeof wide_marks / sizeof *wide_marks; i++) {
+		int bits = wide_marks[i].bits,
+		    found =
+		        gf_stream_starts_with(from->stream, wide_marks[i].bytes, (size_t)bits / 8, from->err);
 
 		if (found)
-			return found < 0 ? -1 : fail_here(from, "the text is UTF-16; add --encoding=UTF-16");
+			return found < 0
+			    ? -1
+			    : fail_here(from, "the text is UTF-%d; add --encoding=UTF-%d", bits, bits);
 	}
 	int found = gf_stream_starts_with(from->stream, "\xef\xbb\xbf", 3, from->err);
 
@@ -123,8 +145,14 @@ static void end_row(const struct heading *from, struct peeked *row, uint32_t siz
 	                                               : from->head->line_end;
 }
 
-/* Looks at the next row, in which any of `delimiters` can start a field. Returns 1, 0 at the end, or -1. */
-static int peek_row(const struct heading *from, struct gf_text delimiters, bool quotes, struct peeked *row)
+static bool is_header_delimiter(uint8_t byte)
+{
+	return byte && strchr(header_delimiters, byte);
+}
+
+/* Looks at the next row. `undecided` takes any delimiter that a header can have. Returns 1, 0 at the end, or
+ * -1. */
+static int peek_row(const struct heading *from, struct gf_dialect dialect, bool undecided, struct peeked *row)
 {
 	unsigned state = GF_FIELD_START;
 	uint64_t limit = from->input->max_record;
@@ -136,22 +164,27 @@ static int peek_row(const struct heading *from, struct gf_text delimiters, bool 
 		uint8_t byte = gf_stream_ahead(from->stream)[at];
 
 		row->lines += byte == from->head->terminator;
-		if (byte == from->head->terminator && state != GF_IN_QUOTES)
+		if (byte == from->head->terminator && gf_row_may_end(state))
 			break;
 		from->head->has_nul |= byte == 0 && !from->input->zero_terminated;
-		state = gf_quote_step(
-		    state, quotes && byte == '"', memchr(delimiters.bytes, byte, delimiters.size));
-		row->outside_quotes[byte] |= state != GF_IN_QUOTES;
+		dialect.delimiter = undecided && is_header_delimiter(byte) ? byte : dialect.delimiter;
+		bool is_escaped = state == GF_ESCAPED;
+
+		state = gf_text_step(dialect, from->head->terminator, state, byte);
+		row->outside_quotes[byte] |= !gf_is_in_quotes(state) && !is_escaped;
 		/* A tab settles an undecided header, and what follows it is no longer CSV. */
-		if (delimiters.size > 1 && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
-			quotes = false;
+		if (undecided && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
+			dialect.quotes = false;
 	}
 	if (more < 0)
 		return -1;
 	end_row(from, row, at, more);
 	if (row->size > limit)
-		return fail_here(from, GF_LONG_ROW, limit, state == GF_IN_QUOTES ? GF_LONG_ROW_IN_QUOTES : "");
-	return state == GF_IN_QUOTES ? fail_here(from, GF_OPEN_QUOTE) : row->size_with_end > 0;
+		return fail_here(from, GF_LONG_ROW, limit, gf_is_in_quotes(state) ? GF_LONG_ROW_IN_QUOTES : "");
+	if (gf_row_may_end(state))
+		return row->size_with_end > 0;
+	gf_fail_open_row(dialect, ahead(from, row), state, from->err);
+	return blame_here(from);
 }
 
 static int pass_comments(const struct heading *from)
@@ -180,13 +213,12 @@ static int pass_comments(const struct heading *from)
 /* The size of a row that is ahead, less a delimiter that --trailing-delimiter takes off. */
 static size_t size_that_counts(const struct heading *from, struct gf_dialect dialect, size_t start, size_t size)
 {
-	return size -
-	    (from->input->trailing_delimiter && dialect.format == GF_DELIMITED && size &&
-	        gf_stream_ahead(from->stream)[start + size - 1] == dialect.delimiter);
+	if (!from->input->trailing_delimiter || dialect.format != GF_DELIMITED)
+		return size;
+	return gf_size_before_trailing(dialect, gf_stream_ahead(from->stream) + start, (uint32_t)size, 0);
 }
 
-/* Passes comments and blank lines, and looks at the next row. `undecided` takes any delimiter that a header can
- * have. */
+/* Passes comments and blank lines, and looks at the next row. */
 static int peek_first_row(
     const struct heading *from, struct gf_dialect dialect, bool undecided, struct peeked *row)
 {
@@ -196,13 +228,14 @@ static int peek_first_row(
 
 	if (undecided)
 		delimiters = (struct gf_text){(const uint8_t *)header_delimiters, sizeof header_delimiters - 1};
-	while ((found = pass_comments(from) ? -1 : peek_row(from, delimiters, dialect.quotes, row)) > 0 &&
+	while ((found = pass_comments(from) ? -1 : peek_row(from, dialect, undecided, row)) > 0 &&
 	    dialect.format != GF_LINES) {
 		bool blank = false;
 
 		for (size_t i = 0; i < delimiters.size; i++) {
-			struct gf_dialect candidate = {dialect.format, delimiters.bytes[i], false, false};
+			struct gf_dialect candidate = dialect;
 
+			candidate.delimiter = delimiters.bytes[i];
 			blank |= gf_row_is_blank(
 			    candidate, rule, gf_stream_ahead(from->stream), (struct gf_span){0, row->size});
 		}
@@ -215,14 +248,16 @@ static int peek_first_row(
 	return found;
 }
 
-static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format_id format, uint8_t delimiter)
+static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format_id format, uint64_t delimiter)
 {
 	bool quotes = input->quoting ? input->quoting == GF_QUOTING_ON : delimiter != '\t';
 
 	if (format != GF_DELIMITED)
-		delimiter = format == GF_WORDS ? ' ' : '\t';
-	return (struct gf_dialect){
-	    (uint8_t)format, delimiter, format == GF_DELIMITED && quotes, input->zero_terminated};
+		return (struct gf_dialect){.format = (uint8_t)format,
+		    .delimiter = format == GF_WORDS ? ' ' : '\t',
+		    .zero_terminated = input->zero_terminated};
+	return (struct gf_dialect){GF_DELIMITED, (uint8_t)delimiter, quotes, input->zero_terminated,
+	    input->backslash, input->skips_spaces, delimiter >> 8};
 }
 
 /* The dialect before any byte has been seen. */
@@ -234,8 +269,8 @@ static struct gf_dialect presumed_dialect(const struct heading *from)
 		return dialect_of(input, input->format, input->delimiter);
 	if (gf_name_has_suffix(from->stream->name, ".csv"))
 		return dialect_of(input, GF_DELIMITED, ',');
-	bool split =
-	    gf_name_has_suffix(from->stream->name, ".tsv") || gf_input_gives_columns(input) || input->header;
+	bool split = gf_name_has_suffix(from->stream->name, ".tsv") || gf_input_gives_columns(input) ||
+	    input->header || input->backslash || input->skips_spaces;
 
 	return dialect_of(input, split ? GF_DELIMITED : GF_LINES, '\t');
 }
@@ -331,8 +366,7 @@ static int refuse_sep_line(const struct heading *from, const struct peeked *row)
 {
 	const uint8_t *bytes = gf_stream_ahead(from->stream);
 
-	if (row->size != 5 || memcmp(bytes, "sep=", 4) != 0 || !bytes[4] ||
-	    !strchr(header_delimiters, bytes[4]))
+	if (row->size != 5 || memcmp(bytes, "sep=", 4) != 0 || !is_header_delimiter(bytes[4]))
 		return 0;
 	return fail_here(from, "this line only names the delimiter; add --skip=%" PRIu64, from->head->line);
 }
@@ -372,9 +406,9 @@ static bool hides_lines(struct gf_dialect dialect, const uint8_t *row, uint32_t 
 	unsigned state = GF_FIELD_START;
 
 	for (uint32_t at = 0; at + 1 < size; at++) {
-		if (row[at] == '\r' && state != GF_IN_QUOTES && row[at + 1] != dialect.delimiter)
+		if (row[at] == '\r' && gf_row_may_end(state) && row[at + 1] != dialect.delimiter)
 			return true;
-		state = gf_quote_step(state, dialect.quotes && row[at] == '"', row[at] == dialect.delimiter);
+		state = gf_text_step(dialect, '\n', state, row[at]);
 	}
 	return false;
 }
@@ -399,8 +433,12 @@ static int take_header(const struct heading *from, const struct peeked *row, str
 	if (from->head->terminator == '\n' && hides_lines(schema->dialect, bytes, row->size))
 		return fail_here(from,
 		    "lines seem to end in CR, but the input has an LF too; convert it with tr '\\r' '\\n'");
-	if (walk.malformed)
-		return fail_here(from, GF_STRAY_TEXT);
+	if (walk.malformed) {
+		gf_blame_dialect(
+		    &(struct gf_schema){.dialect = schema->dialect}, ahead(from, row), false, from->err);
+		gf_fail(from->err, GF_STRAY_TEXT);
+		return blame_here(from);
+	}
 	schema->line_end = row->line_end;
 	return set_header(from, schema, 0, row->size) ? -1 : check_width(from, schema);
 }
@@ -434,18 +472,18 @@ static int decide_by_header(const struct heading *from, struct gf_schema *schema
 
 	if (found <= 0)
 		return found;
-	if (undecided) {
-		struct gf_text chosen = {&schema->dialect.delimiter, 1};
-
-		if (choose_delimiter(from, &row, &schema->dialect) ||
-		    peek_row(from, chosen, schema->dialect.quotes, &row) < 0)
-			return -1;
-	}
+	if (undecided &&
+	    (choose_delimiter(from, &row, &schema->dialect) ||
+	        peek_row(from, schema->dialect, false, &row) < 0))
+		return -1;
 	int missing = count_missing(from, schema->dialect, 0, row.size);
 
 	if (missing < 0 || (missing && (blame_other_format(from) || blame_title(from, &row))) ||
 	    refuse_sep_line(from, &row) || take_header(from, &row, schema))
 		return -1;
+	if (undecided && schema->dialect.delimiter == '|' && gf_is_always_doubled(ahead(from, &row), '|'))
+		from->head->warning =
+		    "every | in the header is doubled; add -t '||' if that is the delimiter, or -t '|' if there are empty columns";
 	consume(from, row.size_with_end, row.lines);
 	return 0;
 }
@@ -465,11 +503,22 @@ static int check_presumption(const struct heading *from, const struct peeked *ro
 		return fail_here(from,
 		    "the file is named .csv, but its first row has a %s; say which it is with --csv or %s",
 		    has['\t'] ? "tab" : "semicolon", has['\t'] ? "--tsv" : "-t ';'");
-	if (dialect.delimiter == '\t' && gf_input_gives_columns(from->input) && !has['\t'] &&
-	    (has[' '] || has[','] || has[';']))
+	if (!gf_input_gives_columns(from->input) || has[dialect.delimiter])
+		return 0;
+	const char *likely = has['|'] || has[':'] ? gf_likely_delimiter(ahead(from, row)) : NULL;
+
+	if (dialect.delimiter == '\t' && likely && (has[' '] || has[','] || has[';']))
+		return fail_here(from,
+		    "the first row has no tab; say what separates its fields with -t '%s'%s%s, or use --tsv if it is one field",
+		    likely, has[','] ? " or --csv" : "", has[';'] ? " or -t ';'" : "");
+	if (dialect.delimiter == '\t' && (has[' '] || has[','] || has[';']))
 		return fail_here(from,
 		    "the first row has no tab; say what separates its fields with --csv, -t ';' or -w (blanks), "
 		    "or use --tsv if it is one field");
+	if (likely)
+		from->head->warning = *likely == ':' ? ONE_COLUMN("::")
+		    : likely[1]                      ? ONE_COLUMN("||")
+		                                     : ONE_COLUMN("|");
 	return 0;
 }
 
@@ -480,8 +529,12 @@ static int decide_by_data(const struct heading *from, struct gf_schema *schema)
 
 	if (found <= 0)
 		return found;
-	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream),
-	    (uint32_t)size_that_counts(from, schema->dialect, 0, row.size));
+	uint32_t size = (uint32_t)size_that_counts(from, schema->dialect, 0, row.size);
+
+	if (size <= LINE_END_WINDOW &&
+	    gf_buffer_append(&schema->first_row, gf_stream_ahead(from->stream), size, from->err))
+		return -1;
+	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), size);
 	schema->line_end = row.line_end;
 	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);
 }
@@ -543,8 +596,8 @@ static bool may_be_json(const struct heading *from)
 	bool has_table_name =
 	    gf_name_has_suffix(from->stream->name, ".csv") || gf_name_has_suffix(from->stream->name, ".tsv");
 
-	return !gf_input_sets_dialect(input) && !input->header && !input->quoting && !has_table_name &&
-	    gf_input_has_header(input);
+	return !gf_input_sets_dialect(input) && !input->header && !input->quoting && !input->backslash &&
+	    !input->skips_spaces && !has_table_name && gf_input_has_header(input);
 }
 
 /* Sets the schema if the input is JSON or a log. Returns 1 if it is, 0 if not, or -1. */

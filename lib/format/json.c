@@ -253,6 +253,8 @@ static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *
 
 	if (from->dialect.format == GF_JSON)
 		return cell.text.size ? gf_line_raw(line, cell.text, err) : put_fill(line, NULL, 0, err);
+	if (from->dialect.backslash && gf_is_escaped_null(cell.text.bytes, cell.text.bytes + cell.text.size))
+		return put_fill(line, NULL, 0, err);
 	line->value.size = 0;
 	if (gf_append_value(&line->value, cell, err))
 		return -1;

@@ -4,8 +4,8 @@ bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
 {
 	bool tabs_to_lines = from.format == GF_DELIMITED && to.format == GF_LINES;
 
-	return (from.format == to.format || tabs_to_lines) && from.delimiter == to.delimiter &&
-	    from.quotes == to.quotes && from.zero_terminated == to.zero_terminated;
+	return (from.format == to.format || tabs_to_lines) && gf_same_splitting(from, to) &&
+	    from.zero_terminated == to.zero_terminated;
 }
 
 /* Only JSON and a dialect without quotes can refuse a value, and no binary number has a byte that they would.
@@ -16,11 +16,43 @@ bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to)
 
 	for (uint32_t i = 0; !has_text && i < from->width; i++)
 		has_text = gf_layout_column(from, i)->type == GF_BYTES;
-	return has_text && !gf_quotes_hide_ends(to) && !gf_dialect_passes(from->dialect, to);
+	return has_text && !gf_quotes_hide_ends(to) && !to.backslash && !gf_dialect_passes(from->dialect, to);
+}
+
+bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_text field)
+{
+	uint64_t delimiter = gf_packed_delimiter(dialect);
+
+	for (unsigned size = gf_delimiter_size(dialect), own = 1; own < size && own <= field.size; own++)
+		if (memcmp(field.bytes + field.size - own, &delimiter, own) == 0 &&
+		    memcmp((uint8_t *)&delimiter + own, &delimiter, size - own) == 0)
+			return true;
+	return false;
+}
+
+static uint8_t *start_after_long_delimiter(struct gf_line *line, size_t size, struct gf_error *err)
+{
+	struct gf_buffer *out = &line->out;
+
+	if (line->unsafe_size) {
+		gf_fail(err, "the value %s would run into the delimiter after it; use --to=csv",
+		    gf_excerpt(out->data + out->size - line->unsafe_size, line->unsafe_size).text);
+		return NULL;
+	}
+	if (gf_buffer_reserve(out, size + GF_LONGEST_DELIMITER, err))
+		return NULL;
+	gf_store64(out->data + out->size, gf_packed_delimiter(line->to));
+	out->size += gf_delimiter_size(line->to);
+	return out->data + out->size;
 }
 
 uint8_t *gf_line_start_field(struct gf_line *line, size_t size, struct gf_error *err)
 {
+	if (GF_UNLIKELY(line->to.delimiter_rest)) {
+		if (line->started)
+			return start_after_long_delimiter(line, size, err);
+		line->unsafe_size = 0;
+	}
 	if (gf_buffer_reserve(&line->out, size + 1, err))
 		return NULL;
 	line->out.data[line->out.size] = line->to.delimiter;
@@ -37,6 +69,23 @@ int gf_line_raw(struct gf_line *line, struct gf_text text, struct gf_error *err)
 		return -1;
 	gf_copy(out, text.bytes, text.size);
 	line->out.size += text.size;
+	return 0;
+}
+
+/* Adds a field or a row as it is stored. Its last field may have been safe only at the end of its row. */
+static int add_stored(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (gf_line_raw(line, text, err))
+		return -1;
+	if (GF_LIKELY(!line->to.delimiter_rest) || !gf_runs_into_delimiter(line->to, text))
+		return 0;
+	struct gf_fields walk = gf_fields_of(text.bytes, (struct gf_span){0, (uint32_t)text.size});
+	struct gf_span last = {0, 0};
+
+	while (gf_next_field(line->to, &walk, &last))
+		continue;
+	if (gf_runs_into_delimiter(line->to, (struct gf_text){text.bytes + last.start, last.size}))
+		line->unsafe_size = last.size;
 	return 0;
 }
 
@@ -125,7 +174,7 @@ int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err
 		return hold(line, (struct gf_held_field){GF_HELD_CELL, .cell = cell}, err);
 	if (gf_format_of(line->to)->put_cell)
 		return gf_format_of(line->to)->put_cell(line, cell, err);
-	return gf_dialect_passes(cell.schema->dialect, line->to) ? gf_line_raw(line, cell.text, err)
+	return gf_dialect_passes(cell.schema->dialect, line->to) ? add_stored(line, cell.text, err)
 	                                                         : gf_line_value(line, cell, err);
 }
 
@@ -164,7 +213,7 @@ int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_
 	if (line->projection)
 		return add_each_field(line, schema, row, err);
 	if (gf_dialect_passes(schema->dialect, line->to))
-		return gf_line_raw(line, row, err);
+		return add_stored(line, row, err);
 	if (is_object)
 		return gf_line_text(line, row, err);
 	int added = format->convert_row ? format->convert_row(line, schema->dialect, row, err) : 0;

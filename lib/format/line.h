@@ -10,13 +10,17 @@ struct gf_line {
 	    *projection; /* or NULL; with one, a cell's bytes must last until its row ends */
 	struct gf_held_row held;
 	struct gf_buffer out;
-	bool started; /* the next field needs a delimiter */
+	bool started;         /* the next field needs a delimiter */
+	uint32_t unsafe_size; /* of the last field, if it would run into one */
 	struct gf_spans fields, replaced_fields;
 	struct gf_buffer value;
 };
 
 /* Whether fields can be copied as they are stored. */
 bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to);
+
+/* Whether a long delimiter after this field would be found too early, as :: is after a colon. */
+bool gf_runs_into_delimiter(struct gf_dialect, struct gf_text field);
 
 /* Whether some value of such rows may be one that this dialect cannot hold. */
 bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to);
@@ -27,10 +31,11 @@ static inline bool gf_prints_header(const struct gf_schema *from, struct gf_dial
 	return from->has_names && gf_format_of(to)->is_text && !gf_format_of(to)->names_itself;
 }
 
-/* Whether gf_line_number writes plain digits, after the delimiter or in a field's place. */
+/* Whether gf_line_number writes plain digits, after one byte or in a field's place. */
 static inline bool gf_writes_digits(struct gf_dialect to)
 {
-	return gf_format_of(to)->is_text && !gf_format_of(to)->names_itself && !gf_is_digit(to.delimiter);
+	return gf_format_of(to)->is_text && !gf_format_of(to)->names_itself && !gf_is_digit(to.delimiter) &&
+	    !to.delimiter_rest;
 }
 
 /* Whether a column of the row that is being added is left out. Hidden ones are held only to be chosen by name.

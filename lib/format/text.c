@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "format/advice.h"
 #include "format/delimiters.h"
 
 /* No block is longer than a row may be, so a row that is too long always starts as a partial one. */
@@ -30,7 +31,7 @@ ssize_t gf_text_whole_rows(const struct gf_schema *schema, struct gf_partial_row
 	(void)schema;
 	if (is_too_long(partial, block, max_record))
 		return gf_fail(err, GF_LONG_ROW, max_record,
-		    partial->quote_state == GF_IN_QUOTES ? GF_LONG_ROW_IN_QUOTES : "");
+		    gf_is_in_quotes(partial->quote_state) ? GF_LONG_ROW_IN_QUOTES : "");
 	return (ssize_t)gf_last_row_end(block, &partial->quote_state);
 }
 
@@ -41,9 +42,9 @@ int gf_text_end_last_row(const struct gf_schema *schema, struct gf_partial_row *
 	bool half_ended = head->terminator == '\n' && row->data[row->size - 1] == '\r';
 	struct gf_text end = gf_line_end_text(half_ended ? GF_LF : head->line_end);
 
-	(void)schema;
-	if (partial->quote_state == GF_IN_QUOTES)
-		return gf_fail(err, GF_OPEN_QUOTE);
+	if (!gf_row_may_end(partial->quote_state))
+		return gf_fail_open_row(
+		    schema->dialect, (struct gf_text){row->data, row->size}, partial->quote_state, err);
 	return gf_buffer_append(row, end.bytes, end.size, err);
 }
 
@@ -83,9 +84,9 @@ void gf_text_explain(
 		gf_fail(err, "the row has %u field%s, but column %u is in use" GF_OR_SKIP, width, plural,
 		    plan->min_width);
 	else
-		gf_fail(err, "the row has %u field%s, and the first has %u; %s" GF_OR_SKIP, width, plural,
-		    plan->width,
-		    may_be_quoted ? "add --quotes if fields are quoted, or --ragged" : "--ragged allows that");
+		gf_fail(err, "the row has %u field%s, and the first has %u; %s%s" GF_OR_SKIP, width, plural,
+		    plan->width, may_be_quoted ? gf_how_to_quote(plan->dialect) : "",
+		    may_be_quoted ? " if fields are quoted, or --ragged" : "--ragged allows that");
 }
 
 static bool is_special(struct gf_dialect to, uint8_t byte)
@@ -114,15 +115,54 @@ static int add_quoted(struct gf_line *line, struct gf_text text, struct gf_error
 	return 0;
 }
 
+/* Whether a rare dialect would misread the text's byte at this place. */
+static bool is_special_at(struct gf_dialect to, struct gf_text text, size_t at)
+{
+	uint8_t byte = text.bytes[at];
+	struct gf_text rest = {text.bytes + at, text.size - at};
+
+	if (byte == to.delimiter && to.delimiter_rest)
+		return gf_starts_with_packed(rest.bytes, rest.bytes + rest.size, gf_packed_delimiter(to)) ||
+		    (rest.size < gf_delimiter_size(to) && gf_runs_into_delimiter(to, rest));
+	return is_special(to, byte) || (to.skips_spaces && at == 0 && byte == ' ') ||
+	    (to.backslash && (byte == '\\' || byte == 0));
+}
+
+static int add_escaped(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	uint8_t *out = gf_line_start_field(line, text.size * 2, err);
+
+	if (!out)
+		return -1;
+	for (size_t i = 0; i < text.size; i++) {
+		uint8_t byte = text.bytes[i];
+
+		if (is_special_at(line->to, text, i)) {
+			*out++ = '\\';
+			byte = byte == '\t' ? 't' : byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte ? byte : '0';
+		}
+		*out++ = byte;
+	}
+	line->out.size = (size_t)(out - line->out.data);
+	return 0;
+}
+
 int gf_text_put_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
 {
 	struct gf_dialect to = line->to;
+	bool is_rare = gf_is_rare(to);
 	size_t plain = 0;
 
-	while (plain < text.size && !is_special(to, text.bytes[plain]))
+	while (plain < text.size &&
+	    !(is_rare ? is_special_at(to, text, plain) : is_special(to, text.bytes[plain])))
 		plain++;
+	/* An empty field would vanish among skipped spaces. */
+	if (GF_UNLIKELY(to.skips_spaces) && to.delimiter == ' ' && text.size == 0)
+		return gf_line_raw(line, gf_text_of(to.quotes ? "\"\"" : "-"), err);
 	if (plain == text.size)
 		return gf_line_raw(line, text, err);
+	if (to.backslash)
+		return add_escaped(line, text, err);
 	if (to.quotes)
 		return add_quoted(line, text, err);
 	uint8_t byte = text.bytes[plain];
@@ -147,6 +187,8 @@ int gf_text_put_number(struct gf_line *line, uint64_t number, unsigned size, str
 int gf_text_put_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
 {
 	(void)size;
+	if (line->to.backslash && fill && strcmp(fill, "\\N") == 0)
+		return gf_line_raw(line, gf_text_of(fill), err);
 	return gf_line_text(line, gf_text_of(fill ? fill : ""), err) ? gf_blame(err, "--fill") : 0;
 }
 

@@ -3,8 +3,6 @@
 
 #include "format/line.h"
 
-#define GF_OPEN_QUOTE                                                                                          \
-	"a quote opens in this row and never closes; close it, or use --no-quotes if quotes are ordinary text"
 #define GF_LONG_ROW_IN_QUOTES ", or look for a quote that never closes"
 #define GF_STRAY_TEXT                                                                                          \
 	"text follows a closing quote; double the quotes inside a quoted field, or use --no-quotes"

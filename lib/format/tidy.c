@@ -20,14 +20,20 @@ static bool is_comment(const struct tidier *tidier, const uint8_t *row, size_t s
 	    memcmp(row, tidier->comment.bytes, tidier->comment.size) == 0;
 }
 
-static void follow_quotes(struct tidier *tidier, const uint8_t *at, const uint8_t *end)
+/* Moves the state over a line, or over its start. */
+static void follow_quotes(struct tidier *tidier, const uint8_t *at, size_t size, bool is_whole)
 {
-	/* Without a quote, the last byte alone decides. */
-	if (at < end && !memchr(at, '"', (size_t)(end - at)))
-		at = end - 1;
-	for (; at < end; at++)
-		tidier->quote_state =
-		    gf_quote_step(tidier->quote_state, *at == '"', *at == tidier->dialect.delimiter);
+	struct gf_dialect dialect = tidier->dialect;
+	bool quotes = gf_quotes_hide_ends(dialect);
+
+	/* Only a quote or a backslash changes whether the line's end is the row's. */
+	if (is_whole && tidier->quote_state < GF_ESCAPED && !(quotes && memchr(at, '"', size)) &&
+	    !(dialect.backslash && memchr(at, '\\', size)))
+		return;
+	for (size_t i = 0; i < size; i++)
+		tidier->quote_state = gf_is_rare(dialect)
+		    ? gf_text_step(dialect, tidier->terminator, tidier->quote_state, at[i])
+		    : gf_quote_step(tidier->quote_state, quotes && at[i] == '"', at[i] == dialect.delimiter);
 }
 
 /* Scans on toward the row's terminator. Returns whether it is there. */
@@ -38,10 +44,10 @@ static bool find_row_end(struct tidier *tidier, const uint8_t *row, size_t size)
 		              *end = memchr(at, tidier->terminator, size - tidier->scanned);
 
 		tidier->scanned = end ? (size_t)(end - row) : size;
-		if (gf_quotes_hide_ends(tidier->dialect))
-			follow_quotes(tidier, at, row + tidier->scanned);
-		if (!end || tidier->quote_state != GF_IN_QUOTES || is_comment(tidier, row, tidier->scanned))
+		follow_quotes(tidier, at, (size_t)(row + tidier->scanned - at), end);
+		if (!end || gf_row_may_end(tidier->quote_state) || is_comment(tidier, row, tidier->scanned))
 			return end;
+		tidier->quote_state = gf_text_step(tidier->dialect, *end, tidier->quote_state, *end);
 	}
 }
 
@@ -51,13 +57,15 @@ static void judge_row(struct tidier *tidier, const uint8_t *row, bool terminated
 	size_t whole = tidier->scanned + terminated, size = tidier->scanned;
 
 	size -= tidier->terminator == '\n' && size && row[size - 1] == '\r';
+	size_t kept =
+	    tidier->width ? gf_size_before_trailing(tidier->dialect, row, (uint32_t)size, tidier->width) : size;
+
 	if (is_comment(tidier, row, size)) {
 		tidier->to_copy_after = terminated && tidier->skips_empty_lines;
 		tidier->to_drop = whole - tidier->to_copy_after;
-	} else if (tidier->width && size && row[size - 1] == tidier->dialect.delimiter &&
-	    gf_count_fields(tidier->dialect, row, (uint32_t)size) > tidier->width) {
-		tidier->to_copy = size - 1;
-		tidier->to_drop = 1;
+	} else if (kept < size) {
+		tidier->to_copy = kept;
+		tidier->to_drop = size - kept;
 		tidier->to_copy_after = whole - size;
 	} else {
 		tidier->to_copy = whole;

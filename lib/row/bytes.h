@@ -154,6 +154,22 @@ GF_HD bool gf_same_bytes(const uint8_t *a, const uint8_t *b, size_t size)
 	return ((a_low ^ b_low) | (a_high ^ b_high)) == 0;
 }
 
+/* Packed text is a word with the first byte lowest, and no NUL. This is the size of up to 7 such bytes. */
+GF_HD unsigned gf_packed_size(uint64_t packed)
+{
+	const uint64_t ones = 0x0101010101010101u;
+
+	return gf_lowest_bit((packed - ones) & ~packed & ones << 7) / 8;
+}
+
+GF_HD bool gf_starts_with_packed(const uint8_t *at, const uint8_t *end, uint64_t packed)
+{
+	for (; packed; packed >>= 8)
+		if (at == end || *at++ != (uint8_t)packed)
+			return false;
+	return true;
+}
+
 GF_HD bool gf_is_blank(uint8_t byte)
 {
 	return byte == ' ' || byte == '\t';

@@ -1,6 +1,7 @@
 /* Splits one row into fields. This is the definition that the vector scanners must agree with. */
 #pragma once
 
+#include "row/dialect.h"
 #include "row/members.h"
 
 /* Whole rows, fewer than 2^31 bytes of them, followed by GF_SLACK readable bytes. */
@@ -26,11 +27,25 @@ GF_HD struct gf_fields gf_fields_of(const uint8_t *data, struct gf_span row)
 	return fields;
 }
 
+/* gf_find_byte for a byte that no backslash protects, if backslashes do. None protects the one at `at`. */
+GF_HD uint32_t gf_find_bare_byte(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte, bool backslash)
+{
+	for (;;) {
+		uint32_t found = gf_find_byte(data, at, end, byte), run = found;
+
+		while (backslash && run > at && data[run - 1] == '\\')
+			run--;
+		if (found == end || (found - run) % 2 == 0)
+			return found;
+		at = found + 1;
+	}
+}
+
 /* Moves from an opening quote to just after the closing one. */
-GF_HD void gf_pass_quotes(struct gf_fields *walk)
+GF_HD void gf_pass_quotes(struct gf_fields *walk, bool backslash)
 {
 	do {
-		walk->at = gf_find_byte(walk->data, walk->at + 1, walk->end, '"');
+		walk->at = gf_find_bare_byte(walk->data, walk->at + 1, walk->end, '"', backslash);
 		if (walk->at == walk->end) {
 			walk->malformed = true;
 			return;
@@ -51,6 +66,27 @@ GF_HD bool gf_next_word(struct gf_fields *walk, struct gf_span *field)
 	return field->size > 0;
 }
 
+GF_HD_COLD struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
+{
+	const uint8_t *data = walk->data;
+
+	while (dialect.skips_spaces && walk->at < walk->end && data[walk->at] == ' ')
+		walk->at++;
+	uint32_t start = walk->at;
+
+	if (dialect.quotes && start < walk->end && data[start] == '"')
+		gf_pass_quotes(walk, dialect.backslash);
+	uint32_t end = gf_find_bare_byte(data, walk->at, walk->end, dialect.delimiter, dialect.backslash);
+
+	while (
+	    end < walk->end && !gf_starts_with_packed(data + end + 1, data + walk->end, dialect.delimiter_rest))
+		end = gf_find_bare_byte(data, end + 1, walk->end, dialect.delimiter, dialect.backslash);
+	walk->malformed |= walk->at != start && walk->at != end;
+	walk->done = end == walk->end;
+	walk->at = end + gf_delimiter_size(dialect);
+	return gf_span_between(start, end);
+}
+
 /* Gives the next field as it is stored, quotes included. Returns false when there is none. */
 GF_HD bool gf_next_field(struct gf_dialect dialect, struct gf_fields *walk, struct gf_span *field)
 {
@@ -60,9 +96,17 @@ GF_HD bool gf_next_field(struct gf_dialect dialect, struct gf_fields *walk, stru
 		return gf_next_word(walk, field);
 	if (walk->done)
 		return false;
+	if (GF_UNLIKELY(gf_is_rare(dialect))) {
+		/* A copy, so that the caller's walk can stay in registers. */
+		struct gf_fields rare = *walk;
+
+		*field = gf_next_rare_field(dialect, &rare);
+		*walk = rare;
+		return true;
+	}
 	if (dialect.format == GF_DELIMITED) {
 		if (dialect.quotes && start < end && walk->data[start] == '"')
-			gf_pass_quotes(walk);
+			gf_pass_quotes(walk, false);
 		end = gf_find_byte(walk->data, walk->at, end, dialect.delimiter);
 		walk->malformed |= walk->at != start && walk->at != end;
 	}
@@ -82,11 +126,33 @@ GF_HD bool gf_row_is_blank(struct gf_dialect dialect, unsigned rule, const uint8
 		if (dialect.format == GF_WORDS) {
 			if (!gf_is_blank(byte))
 				return false;
-		} else if (byte == dialect.delimiter ? rule == GF_SKIP_EMPTY : byte != ' ') {
+		} else if (byte == dialect.delimiter &&
+		    gf_starts_with_packed(data + at + 1, data + row.start + row.size, dialect.delimiter_rest)) {
+			if (rule == GF_SKIP_EMPTY)
+				return false;
+			at += gf_packed_size(dialect.delimiter_rest);
+		} else if (byte != ' ') {
 			return false;
 		}
 	}
 	return true;
+}
+
+#define GF_BYTE_ORDER_MARK 0xbfbbef
+
+/* As a row does where cat has put two files together. */
+GF_HD bool gf_repeats_header(const struct gf_plan *plan, const uint8_t *data, struct gf_span row)
+{
+	const uint8_t *at = data + row.start, *end = at + row.size;
+	size_t size = plan->header.size, same = 0;
+
+	if (row.size == size + 3 && gf_starts_with_packed(at, end, GF_BYTE_ORDER_MARK))
+		at += 3;
+	if ((size_t)(end - at) != size)
+		return false;
+	while (same < size && at[same] == plan->header.bytes[same])
+		same++;
+	return size && same == size;
 }
 
 /* The field of a binary column, or of GF_WHOLE_ROW or GF_FIRST_WORD: none of them needs a split. */
@@ -113,7 +179,8 @@ GF_HD enum gf_verdict gf_split_row(
 		struct gf_span field;
 		bool needs_all = !plan->ragged || plan->dialect.quotes;
 
-		if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+		if (gf_row_is_blank(plan->dialect, plan->blank_rule, data, row) ||
+		    gf_repeats_header(plan, data, row))
 			return GF_BLANK;
 		for (; (needs_all || width < plan->min_width) && gf_next_field(plan->dialect, &walk, &field);
 		     width++)
@@ -162,22 +229,4 @@ GF_HD uint32_t gf_size_as_read(const struct gf_chunk *chunk, struct gf_span row)
 {
 	return row.size +
 	    (chunk->no_line_ends ? 0 : gf_line_end_size(chunk->data + row.start + row.size, chunk->terminator));
-}
-
-/* Whether a terminator within quotes belongs to its field. */
-GF_HD bool gf_quotes_hide_ends(struct gf_dialect dialect)
-{
-	return dialect.quotes && dialect.format == GF_DELIMITED;
-}
-
-/* Where a byte stands with respect to quotes. A terminator ends a row in every state but GF_IN_QUOTES. */
-enum gf_quote_state { GF_FIELD_START, GF_IN_FIELD, GF_IN_QUOTES, GF_AFTER_QUOTE };
-
-GF_HD unsigned gf_quote_step(unsigned state, bool is_quote, bool is_separator)
-{
-	if (state == GF_IN_QUOTES)
-		return is_quote ? GF_AFTER_QUOTE : GF_IN_QUOTES;
-	if (is_separator)
-		return GF_FIELD_START;
-	return is_quote && state != GF_IN_FIELD ? GF_IN_QUOTES : GF_IN_FIELD;
 }

@@ -87,7 +87,7 @@ GF_HD uint64_t gf_word_as_number(
     const struct gf_plan *plan, const struct gf_column *as_number, const uint8_t *data, struct gf_span field)
 {
 	uint8_t first = gf_lower(data[field.start + gf_field_is_quoted(plan, as_number, data, field)]);
-	bool is_hopeless = first > '9' && first != 'i' && first != 0xe2; /* inf, and U+2212 */
+	bool is_hopeless = first > '9' && first != 'i' && first != 0xe2 && first != '\\'; /* inf, U+2212 */
 	uint64_t word = GF_ORDER_NULL_LAST;
 
 	return !is_hopeless && gf_first_word(plan, as_number, data, field, &word) == GF_GOOD

@@ -20,11 +20,13 @@ GF_HD struct gf_span gf_marked_field(const struct gf_plan *plan, const struct gf
 		return gf_fixed_field(column, data, row);
 	if (plan->dialect.format == GF_WORDS)
 		return gf_word_at(data, offsets[index], end);
-	return gf_span_between(
-	    index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
+	struct gf_span field =
+	    gf_span_between(index ? offsets[index - 1] + 1 : row.start, index < count ? offsets[index] : end);
+
+	return gf_has_narrow_gaps(plan->dialect) ? field : gf_without_gaps(plan->dialect, data, row, field);
 }
 
-/* gf_split_row, given those offsets. No text may follow a closing quote. */
+/* gf_split_row, given those offsets. The row repeats no header, and no text follows a closing quote. */
 GF_HD enum gf_verdict gf_split_marked_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
     const uint32_t *offsets, uint32_t count, struct gf_span *fields)
 {

@@ -31,12 +31,14 @@ GF_HD const uint8_t *gf_pass_digits(const uint8_t *at, const uint8_t *end)
 	return at < end ? at : end;
 }
 
+#define GF_TYPESET_MINUS 0x9288e2 /* U+2212, packed */
+
 /* The bytes in the minus sign that starts the text: a hyphen, U+2212, or none. */
 GF_HD int gf_minus_size(const uint8_t *at, const uint8_t *end)
 {
 	if (at < end && GF_LIKELY(*at != 0xe2))
 		return *at == '-';
-	return end - at >= 3 && at[1] == 0x88 && at[2] == 0x92 ? 3 : 0;
+	return gf_starts_with_packed(at, end, GF_TYPESET_MINUS) ? 3 : 0;
 }
 
 /* Reads an exponent such as e-12 if one starts here. Returns where it ends. */
@@ -62,15 +64,17 @@ GF_HD const uint8_t *gf_parse_exponent(const uint8_t *at, const uint8_t *end, in
 
 /* A dot or a comma after the decimal mark is far more likely the other notation than a grouped fraction. */
 GF_HD bool gf_groups_digits(
-    const uint8_t *at, const uint8_t *start, const uint8_t *end, uint8_t thousands, bool in_fraction)
+    const uint8_t *at, const uint8_t *start, const uint8_t *end, uint32_t thousands, bool in_fraction)
 {
-	return thousands && *at == thousands && at > start && at + 1 < end && gf_is_digit(at[-1]) &&
-	    gf_is_digit(at[1]) && !(in_fraction && (thousands == '.' || thousands == ','));
+	if (!thousands || at == start || !gf_is_digit(at[-1]) || !gf_starts_with_packed(at, end, thousands))
+		return false;
+	at += gf_packed_size(thousands);
+	return at < end && gf_is_digit(*at) && !(in_fraction && (thousands == '.' || thousands == ','));
 }
 
 /* Reads digits and marks. Returns where they end, or NULL if there is no digit. */
 GF_HD const uint8_t *gf_parse_digits(
-    const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
+    const uint8_t *at, const uint8_t *end, uint8_t mark, uint32_t thousands, struct gf_value *value)
 {
 	const uint8_t *start = at, *first = NULL, *last = NULL;
 	bool any = false, in_fraction = false;
@@ -86,7 +90,9 @@ GF_HD const uint8_t *gf_parse_digits(
 			exponent += first ? !in_fraction : -(int)in_fraction;
 		} else if (*at == mark && !in_fraction) {
 			in_fraction = true;
-		} else if (!gf_groups_digits(at, start, end, thousands, in_fraction)) {
+		} else if (gf_groups_digits(at, start, end, thousands, in_fraction)) {
+			at += gf_packed_size(thousands) - 1;
+		} else {
 			break;
 		}
 	}
@@ -98,7 +104,7 @@ GF_HD const uint8_t *gf_parse_digits(
 
 /* Reads the number that starts the text. Returns where it ends, or NULL if there is none. */
 GF_HD const uint8_t *gf_parse_decimal(
-    const uint8_t *at, const uint8_t *end, uint8_t mark, uint8_t thousands, struct gf_value *value)
+    const uint8_t *at, const uint8_t *end, uint8_t mark, uint32_t thousands, struct gf_value *value)
 {
 	int minus = gf_minus_size(at, end);
 
@@ -126,7 +132,8 @@ GF_HD unsigned gf_digit_next(const uint8_t **at, const uint8_t *end)
 {
 	if (*at == end)
 		return 0;
-	*at += !gf_is_digit(**at);
+	while (GF_UNLIKELY(!gf_is_digit(**at)))
+		++*at;
 	return *(*at)++ - '0';
 }
 

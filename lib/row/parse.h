@@ -228,6 +228,8 @@ GF_HD bool gf_starts_as_written(const struct gf_plan *plan, bool quoted, const u
 {
 	bool is_json = plan->dialect.format == GF_JSON;
 
+	if (GF_UNLIKELY(plan->dialect.backslash) && gf_find_byte(at, 0, size, '\\') < size)
+		return false;
 	return quoted ? gf_find_byte(at, 0, size, is_json ? '\\' : '"') == size : size || !is_json;
 }
 
@@ -258,6 +260,49 @@ GF_HD_RARE void gf_respell_json(const struct gf_plan *plan, const struct gf_colu
 	value->respelled_size = (uint8_t)(*end - *at);
 }
 
+GF_HD bool gf_is_escaped_null(const uint8_t *at, const uint8_t *end)
+{
+	return end - at == 2 && at[0] == '\\' && at[1] == 'N';
+}
+
+/* gf_trim for text in which a blank may be an escape. */
+GF_HD void gf_trim_escaped(struct gf_value *value, const uint8_t **at, const uint8_t **end)
+{
+	const uint8_t *first = NULL, *after_last = *at;
+
+	for (const uint8_t *next = *at; next < *end;) {
+		const uint8_t *start = next;
+
+		if (!gf_is_blank(gf_text_next(value, &next, &value->taken))) {
+			first = first ? first : start;
+			after_last = next;
+		}
+	}
+	*at = first ? first : after_last;
+	*end = after_last;
+}
+
+/* Has the parsers read a copy without the escapes of --backslash, if the field is short. */
+GF_HD_RARE void gf_respell_escaped(
+    const struct gf_column *column, const uint8_t **at, const uint8_t **end, struct gf_value *value)
+{
+	uint8_t *out = value->respelled;
+
+	value->escapes |= GF_BACKSLASHES;
+	value->icase = false;
+	if (*end - *at > GF_RESPELLED_ROOM) {
+		if (column->trim)
+			gf_trim_escaped(value, at, end);
+		return;
+	}
+	while (*at < *end)
+		*out++ = gf_text_next(value, at, &value->taken);
+	value->escapes = GF_NO_ESCAPES;
+	value->respelled_size = (uint8_t)(out - value->respelled);
+	*at = value->respelled;
+	*end = out;
+}
+
 /* Parses a field of a good row. Returns false if it is not of the column's type. */
 GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
     struct gf_span field, struct gf_value *value)
@@ -271,12 +316,17 @@ GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_colum
 		gf_parse_binary_number(&plan->notation, column, at, value);
 		return true;
 	}
+	bool may_be_escaped = GF_UNLIKELY(plan->dialect.backslash) && column->index != GF_WHOLE_ROW;
+
 	/* A field of JSON has no bytes if it is null or missing. */
-	if (plan->dialect.format == GF_JSON && field.size == 0) {
+	if ((plan->dialect.format == GF_JSON && field.size == 0) ||
+	    (may_be_escaped && gf_is_escaped_null(at, end))) {
 		value->kind = GF_IS_NULL;
 		return true;
 	}
 	if (plan->dialect.format == GF_JSON)
 		gf_respell_json(plan, column, quoted, &at, &end, value);
+	else if (may_be_escaped && !gf_starts_as_written(plan, false, at, (uint32_t)(end - at)))
+		gf_respell_escaped(column, &at, &end, value);
 	return gf_parse_text(&plan->notation, column, at, end, value);
 }

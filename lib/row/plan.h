@@ -10,7 +10,7 @@
 
 enum gf_format_id {
 	GF_LINES,     /* rows are not split */
-	GF_DELIMITED, /* one byte separates fields */
+	GF_DELIMITED, /* a delimiter separates fields */
 	GF_WORDS,     /* runs of spaces and tabs separate fields */
 	GF_BINARY,    /* fixed-width records */
 	GF_JSON,      /* JSON Lines, whose columns are paths */
@@ -22,6 +22,9 @@ struct gf_dialect {
 	uint8_t delimiter; /* also what goes before an added field: a tab in GF_LINES, a space in GF_WORDS */
 	bool quotes;
 	bool zero_terminated;
+	/* The rare dialects of GF_DELIMITED (row/dialect.h). */
+	bool backslash, skips_spaces;
+	uint64_t delimiter_rest; /* up to 7 more bytes, packed */
 };
 
 enum gf_blank_rule {
@@ -84,8 +87,9 @@ struct gf_null {
 
 /* How the data spells numbers and nulls. */
 struct gf_notation {
-	uint8_t decimal_mark, thousands; /* thousands is 0 when there is none */
-	bool null_minimum;               /* --null=min */
+	uint8_t decimal_mark;
+	bool null_minimum;  /* --null=min */
+	uint32_t thousands; /* one character, packed; or 0 */
 	uint32_t null_count;
 	struct gf_null nulls[GF_MAX_NULLS];
 };
@@ -107,6 +111,7 @@ struct gf_plan {
 	uint16_t by_index[GF_MAX_KEY_COLUMNS]; /* places in `columns`, by ascending index */
 	struct gf_notation notation;
 	const struct gf_paths *paths; /* of JSON; they are the schema's */
+	struct gf_text header;        /* a row with these bytes counts as blank; there may be none */
 };
 
 GF_HD uint32_t gf_column_count(const struct gf_plan *plan)

@@ -12,8 +12,8 @@ enum gf_kind { GF_IS_NULL, GF_IS_TEXT, GF_IS_DECIMAL, GF_IS_INTEGER, GF_IS_F32, 
 #define GF_RESPELLED_ROOM 80
 #define GF_INFINITE_EXPONENT ((int64_t)1 << 40)
 
-/* What a field's text has that gf_text_next undoes. */
-enum gf_escapes { GF_NO_ESCAPES = 0, GF_DOUBLED_QUOTES = 1, GF_JSON_ESCAPES = 4 };
+/* What a field's text has that gf_text_next undoes. The first two may go together. */
+enum gf_escapes { GF_NO_ESCAPES = 0, GF_DOUBLED_QUOTES = 1, GF_BACKSLASHES = 2, GF_JSON_ESCAPES = 4 };
 
 /* Points into its field or into itself, so it is never copied. */
 struct gf_value {
@@ -33,6 +33,12 @@ struct gf_value {
 	uint8_t respelled[GF_RESPELLED_ROOM + 16]; /* a field that the parsers cannot read where it lies */
 };
 
+/* What a byte stands for after a backslash. */
+GF_HD uint8_t gf_unescape(uint8_t byte)
+{
+	return byte == 't' ? '\t' : byte == 'n' ? '\n' : byte == 'r' ? '\r' : byte == '0' ? 0 : byte;
+}
+
 /* Takes one byte of text. There must be one. *taken goes with *at, as in a gf_value, and starts as 0. */
 GF_HD uint8_t gf_text_next(const struct gf_value *value, const uint8_t **at, uint8_t *taken)
 {
@@ -40,6 +46,8 @@ GF_HD uint8_t gf_text_next(const struct gf_value *value, const uint8_t **at, uin
 
 	if (value->escapes & GF_DOUBLED_QUOTES && byte == '"')
 		++*at;
+	else if (value->escapes & GF_BACKSLASHES && byte == '\\')
+		byte = gf_unescape(*(*at)++);
 	return value->icase ? gf_lower(byte) : byte;
 }
 

@@ -264,23 +264,85 @@ static bool looks_like_sort_key(struct gf_text name)
 	return digits && at == name.size && !(at == digits && !memchr(name.bytes, '.', digits));
 }
 
-static const char *hint_for(const struct gf_schema *schema, struct gf_text name)
-{
-	struct gf_name_room room;
+struct hint {
+	char text[96];
+};
 
+static bool may_be_in_delimiter(uint8_t byte)
+{
+	return byte && strchr("!#$%&*+,/:;<=>?@^|~", byte);
+}
+
+/* The first run of such bytes in the first row, if that could be a delimiter other than the one in use. */
+static struct gf_text other_delimiter(const struct gf_schema *schema)
+{
+	const uint8_t *at = gf_first_row(schema)->data, *end = at + gf_first_row(schema)->size;
+	struct gf_text run = {at, 0};
+
+	while (run.bytes < end && !may_be_in_delimiter(*run.bytes))
+		run.bytes++;
+	while (run.bytes + run.size < end && may_be_in_delimiter(run.bytes[run.size]))
+		run.size++;
+	bool is_longer = run.size > gf_delimiter_size(schema->dialect) &&
+	    memchr(run.bytes, schema->dialect.delimiter, run.size);
+	bool is_inner = run.bytes > at && run.bytes + run.size < end;
+
+	run.size =
+	    is_inner && run.size <= GF_LONGEST_DELIMITER && (schema->width == 1 || is_longer) ? run.size : 0;
+	return run;
+}
+
+/* Whether the header has the name when it is read in another dialect. */
+static bool would_have(const struct gf_schema *schema, struct gf_dialect dialect, struct gf_text name)
+{
+	struct gf_schema trial = {.dialect = dialect};
+	uint32_t index;
+	bool found = schema->header.size &&
+	    !gf_schema_set_header(
+	        &trial, schema->header.data, (uint32_t)schema->header.size, &(struct gf_error){0}) &&
+	    gf_find_name(&trial, name, &index);
+
+	gf_schema_free(&trial);
+	return found;
+}
+
+static bool hint_at_dialect(const struct gf_schema *schema, struct gf_text name, struct hint *hint)
+{
+	struct gf_dialect dialect = schema->dialect, quoted = dialect, spaced = dialect, escaped = dialect,
+	                  split = dialect;
+	struct gf_text other = other_delimiter(schema);
+	uint64_t packed = other.size ? gf_load_prefix(other.bytes, other.size) : 0;
+
+	quoted.quotes = spaced.quotes = split.quotes = spaced.skips_spaces = escaped.backslash = true;
+	split.delimiter = (uint8_t)packed;
+	split.delimiter_rest = packed >> 8;
+	if (would_have(schema, quoted, name))
+		return snprintf(
+		    hint->text, sizeof hint->text, "; the names are quoted, so %s", gf_how_to_quote(dialect));
+	if (dialect.format != GF_DELIMITED)
+		return false;
+	if (would_have(schema, spaced, name))
+		return snprintf(hint->text, sizeof hint->text, "; spaces come before the quotes, so add %s",
+		    gf_space_options(dialect));
+	if (would_have(schema, escaped, name))
+		return snprintf(hint->text, sizeof hint->text, "; the names have escapes, so add --backslash");
+	if (other.size && would_have(schema, split, name))
+		return snprintf(hint->text, sizeof hint->text, "; use -t '%.*s' if that separates the columns",
+		    (int)other.size, other.bytes);
+	return false;
+}
+
+static const char *hint_for(const struct gf_schema *schema, struct gf_text name, struct hint *hint)
+{
 	if (name.size > 1 && name.bytes[name.size - 1] == '-' && gf_is_digit(name.bytes[name.size - 2]))
 		return "; a range cannot be open here";
 	if (looks_like_sort_key(name))
 		return "; this is not sort's syntax: write -k 2:num for -k2n, and in gtopk -a or :asc for smallest first";
-	for (uint32_t i = 0; !schema->dialect.quotes && i < schema->width; i++) {
-		struct gf_text other = gf_column_name(schema, i, &room);
-
-		if (other.size > 2 && *other.bytes == '"' &&
-		    gf_names_alike((struct gf_text){other.bytes + 1, other.size - 2}, name))
-			return "; the names are quoted, so add --quotes";
-	}
+	if (gf_has_header_row(schema) && schema->header.size && hint_at_dialect(schema, name, hint))
+		return hint->text;
 	if (schema->names.size && memchr(schema->names.data, 0, schema->names.size))
-		return "; if the text is UTF-16, add --encoding=UTF-16LE";
+		return *schema->names.data ? "; if the text is UTF-16, add --encoding=UTF-16LE"
+		                           : "; if the text is UTF-16, add --encoding=UTF-16BE";
 	if (schema->width == 1 && schema->names.size && memchr(schema->names.data, ' ', schema->names.size))
 		return "; if blanks separate the columns, add -w";
 	return "";
@@ -304,7 +366,7 @@ static int fail_missing(const struct gf_lookup *lookup, struct gf_text name, str
 	}
 	return gf_fail(err, "%s: no column is named %s; the columns are %s%s%s", lookup->where,
 	    gf_excerpt(name.bytes, name.size).text, names, shown < schema->width ? ", ..." : "",
-	    hint_for(schema, name));
+	    hint_for(schema, name, &(struct hint){""}));
 }
 
 static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct gf_error *err)
@@ -316,6 +378,14 @@ static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct
 	if (gf_find_name(lookup->schema, digits, &index))
 		return gf_fail(err, "%s: there is no column %s, since rows have %u; write '\\%s' for the name",
 		    lookup->where, name, lookup->schema->width, name);
+	struct gf_text other =
+	    gf_first_row(lookup->schema)->size ? other_delimiter(lookup->schema) : (struct gf_text){0};
+
+	/* Data is full of single marks. */
+	if (other.size > !lookup->schema->has_names)
+		return gf_fail(err,
+		    "%s: there is no column %s, since rows have %u; use -t '%.*s' if that separates the columns",
+		    lookup->where, name, lookup->schema->width, (int)other.size, other.bytes);
 	return gf_fail(err, "%s: there is no column %s, since rows have %u; check the column and the %s",
 	    lookup->where, name, lookup->schema->width, gf_is_binary(lookup->schema) ? "layout" : "delimiter");
 }

@@ -57,7 +57,8 @@ static bool layout_differs(const char *layout, const struct gf_schema *stored)
 const char *gf_input_conflict(const struct gf_input *input, const struct gf_schema *schema)
 {
 	struct gf_dialect dialect = schema->dialect;
-	bool other_delimiter = input->format == GF_DELIMITED && input->delimiter != dialect.delimiter;
+	bool other_delimiter =
+	    input->format == GF_DELIMITED && input->delimiter != gf_packed_delimiter(dialect);
 
 	if (input->layout && layout_differs(input->layout, schema))
 		return "--binary";
@@ -65,27 +66,34 @@ const char *gf_input_conflict(const struct gf_input *input, const struct gf_sche
 		return "the delimiter";
 	if (input->quoting && (input->quoting == GF_QUOTING_ON) != dialect.quotes)
 		return "the quoting";
+	if (input->backslash && !dialect.backslash)
+		return "--backslash";
+	if (input->skips_spaces && !dialect.skips_spaces)
+		return "--skip-initial-space";
 	return input->zero_terminated && !dialect.zero_terminated ? "--zero-terminated" : NULL;
 }
 
 /* Without a row, a schema has only the dialect that it was told. */
 static void adopt_told_dialect(struct gf_input *input, struct gf_dialect dialect, bool had_header)
 {
-	bool odd_quoting = dialect.format == GF_DELIMITED && dialect.quotes == (dialect.delimiter == '\t');
+	uint64_t delimiter = gf_packed_delimiter(dialect);
+	bool odd_quoting = dialect.format == GF_DELIMITED && dialect.quotes == (delimiter == '\t');
 	/* A comma may have come from a file's name, which a header overrules. */
-	bool presumed = dialect.delimiter == '\t' || (dialect.delimiter == ',' && had_header);
+	bool presumed = delimiter == '\t' || (delimiter == ',' && had_header);
 
 	if (!input->quoting && odd_quoting)
 		input->quoting = dialect.quotes ? GF_QUOTING_ON : GF_QUOTING_OFF;
 	if (!presumed) {
 		input->format = dialect.format;
-		input->delimiter = dialect.delimiter;
+		input->delimiter = delimiter;
 	}
 }
 
 void gf_input_continue(struct gf_input *input, const struct gf_schema *schema, bool had_header)
 {
 	input->zero_terminated |= schema->dialect.zero_terminated;
+	input->backslash |= schema->dialect.backslash;
+	input->skips_spaces |= schema->dialect.skips_spaces;
 	if (schema->width)
 		input->continues = schema;
 	else if (!gf_input_sets_dialect(input) && !input->layout && schema->dialect.format != GF_LINES)

@@ -17,7 +17,7 @@ enum gf_target_format { GF_TO_SAME, GF_TO_TSV, GF_TO_CSV, GF_TO_JSONL };
 /* The options that say how the data spells numbers and nulls. */
 struct gf_spelling {
 	bool decimal_comma;
-	uint8_t thousands;
+	uint32_t thousands;              /* packed */
 	const char *nulls[GF_MAX_NULLS]; /* each at most GF_MAX_NULL_SIZE bytes */
 	uint32_t null_count;
 };
@@ -30,7 +30,8 @@ struct gf_input {
 	const int *copies; /* if not NULL: for each path, -1 or a file to read in its place */
 
 	enum gf_format_id format; /* GF_LINES unless an option has decided */
-	uint8_t delimiter;
+	uint64_t delimiter;       /* packed */
+	bool backslash, skips_spaces;
 	enum gf_quoting quoting;
 	const char *layout, *encoding, *comment;
 	bool header, zero_terminated, ragged, keep_blank, row_names, trailing_delimiter, keep_comments;

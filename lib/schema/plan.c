@@ -5,6 +5,26 @@
 #include "row/parse.h"
 #include "schema/paths.h"
 
+/* A row of data may be the same as a header of one column, or one of numbers. */
+static bool header_is_unmistakable(const struct gf_schema *schema, const struct gf_notation *notation)
+{
+	struct gf_name_room room;
+
+	for (uint32_t i = schema->supplied > 0;
+	     gf_has_header_row(schema) && schema->width > 1 && i < schema->width; i++) {
+		struct gf_text name = gf_column_name(schema, i, &room);
+		const uint8_t *end = name.bytes + name.size;
+		struct gf_value value;
+
+		gf_trim(&name.bytes, &end);
+		if (name.bytes == end ||
+		    gf_parse_decimal(name.bytes, end, notation->decimal_mark, notation->thousands, &value) !=
+		        end)
+			return true;
+	}
+	return false;
+}
+
 void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const struct gf_schema *schema,
     const struct gf_spelling *spelling)
 {
@@ -19,6 +39,9 @@ void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const str
 	plan->notation.decimal_mark = spelling->decimal_comma ? ',' : '.';
 	plan->notation.thousands = spelling->thousands;
 	gf_plan_add_nulls(plan, spelling, binary);
+	if (header_is_unmistakable(schema, &plan->notation))
+		plan->header = (struct gf_text){
+		    schema->header.data + schema->supplied, schema->header.size - schema->supplied};
 }
 
 void gf_plan_start_for_structs(struct gf_plan *plan, uint32_t size)
@@ -29,7 +52,7 @@ void gf_plan_start_for_structs(struct gf_plan *plan, uint32_t size)
 void gf_plan_start_for_option(struct gf_plan *plan)
 {
 	memset(plan, 0, sizeof *plan);
-	plan->dialect = (struct gf_dialect){GF_LINES, '\t', false, true};
+	plan->dialect = (struct gf_dialect){.format = GF_LINES, .delimiter = '\t', .zero_terminated = true};
 	plan->blank_rule = GF_SKIP_NONE;
 	plan->width = 1;
 	plan->notation.decimal_mark = '.';

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "row/value.h"
+#include "row/parse.h"
 
 /* Wider headers must agree exactly, since each name in another spelling is compared with all the others. */
 enum { MOST_RESPELLED = 10000 };
@@ -64,6 +64,29 @@ bool gf_same_columns(const struct gf_schema *a, const struct gf_schema *b)
 	return true;
 }
 
+const char *gf_how_to_quote(struct gf_dialect dialect)
+{
+	if (dialect.format == GF_WORDS)
+		return "use -t ' ' --skip-initial-space in place of -w";
+	if (dialect.format == GF_LINES)
+		return "add --quotes with --tsv, --csv or -t ' '";
+	return gf_packed_delimiter(dialect) == '\t' ? "add --quotes" : "drop --no-quotes";
+}
+
+bool gf_has_space_before_quote(struct gf_dialect dialect, struct gf_text field)
+{
+	size_t spaces = 0;
+
+	while (spaces < field.size && field.bytes[spaces] == ' ')
+		spaces++;
+	return dialect.format == GF_DELIMITED && spaces && spaces < field.size && field.bytes[spaces] == '"';
+}
+
+const char *gf_space_options(struct gf_dialect dialect)
+{
+	return dialect.quotes ? "--skip-initial-space" : "--skip-initial-space --quotes";
+}
+
 uint32_t gf_count_fields(struct gf_dialect dialect, const uint8_t *row, uint32_t size)
 {
 	struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
@@ -73,6 +96,19 @@ uint32_t gf_count_fields(struct gf_dialect dialect, const uint8_t *row, uint32_t
 	while (gf_next_field(dialect, &walk, &field))
 		count++;
 	return count;
+}
+
+uint32_t gf_size_before_trailing(struct gf_dialect dialect, const uint8_t *row, uint32_t size, uint32_t width)
+{
+	struct gf_fields walk = gf_fields_of(row, (struct gf_span){0, size});
+	struct gf_span field = {0, 0};
+	uint32_t count = 0, end = size;
+
+	if (size == 0 || (gf_has_narrow_gaps(dialect) && row[size - 1] != dialect.delimiter))
+		return size;
+	for (; gf_next_field(dialect, &walk, &field); count++)
+		end = walk.done ? end : field.start + field.size;
+	return count > width && field.size == 0 ? end : size;
 }
 
 bool gf_has_column(const struct gf_column_array *columns, uint32_t index)
@@ -86,12 +122,21 @@ bool gf_has_column(const struct gf_column_array *columns, uint32_t index)
 int gf_append_unquoted(
     struct gf_buffer *out, struct gf_dialect dialect, const uint8_t *field, size_t size, struct gf_error *err)
 {
-	if (!dialect.quotes || size < 2 || *field != '"')
+	bool quoted = dialect.quotes && size >= 2 && *field == '"';
+	const uint8_t *at = field + quoted, *end = field + size - quoted;
+	struct gf_value text;
+	uint8_t taken = 0;
+
+	if (!quoted && !(dialect.backslash && memchr(field, '\\', size)))
 		return gf_buffer_append(out, field, size, err);
 	if (gf_buffer_reserve(out, size, err))
 		return -1;
-	for (size_t at = 1; at < size - 1; at += 1 + (field[at] == '"'))
-		out->data[out->size++] = field[at];
+	if (dialect.backslash && gf_is_escaped_null(at, end))
+		return 0;
+	text.icase = false;
+	text.escapes = (uint8_t)(quoted * GF_DOUBLED_QUOTES | dialect.backslash * GF_BACKSLASHES);
+	while (at < end)
+		out->data[out->size++] = gf_text_next(&text, &at, &taken);
 	return 0;
 }
 
@@ -135,13 +180,14 @@ int gf_schema_set_header(struct gf_schema *schema, const uint8_t *row, uint32_t 
 int gf_schema_set_short_header(
     struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
 {
-	const uint8_t name[] = {'r', 'o', 'w', schema->dialect.delimiter};
+	uint64_t delimiter = gf_packed_delimiter(schema->dialect);
 	struct gf_buffer whole = {0};
-	bool failed = gf_buffer_append(&whole, name, sizeof name, err) ||
+	bool failed = gf_buffer_append(&whole, "row", strlen("row"), err) ||
+	    gf_buffer_append(&whole, &delimiter, gf_delimiter_size(schema->dialect), err) ||
 	    gf_buffer_append(&whole, row, size, err) ||
 	    gf_schema_set_header(schema, whole.data, (uint32_t)whole.size, err);
 
-	schema->supplied = sizeof name;
+	schema->supplied = (uint32_t)strlen("row") + gf_delimiter_size(schema->dialect);
 	gf_buffer_free(&whole);
 	return failed ? -1 : 0;
 }
@@ -182,6 +228,7 @@ void gf_schema_free(struct gf_schema *schema)
 {
 	gf_buffer_free(&schema->header);
 	gf_buffer_free(&schema->comments);
+	gf_buffer_free(&schema->first_row);
 	gf_buffer_free(&schema->names);
 	gf_buffer_free(&schema->paths);
 	gf_array_free(&schema->name_spans);

@@ -14,10 +14,11 @@ struct gf_schema {
 	struct gf_dialect dialect;
 	uint32_t width; /* columns in the first row; 0 if the input has no row */
 	bool has_names;
-	struct gf_buffer header;   /* as it was read, without its line end; of JSON, the top of the input */
-	uint32_t supplied;         /* how many bytes before that name the column of --row-names */
-	enum gf_line_end line_end; /* of the first row */
-	struct gf_buffer comments; /* above it, with their line ends, under --keep-comments; not copied */
+	struct gf_buffer header;    /* as it was read, without its line end; of JSON, the top of the input */
+	uint32_t supplied;          /* how many bytes before that name the column of --row-names */
+	enum gf_line_end line_end;  /* of the first row */
+	struct gf_buffer comments;  /* above it, with their line ends, under --keep-comments; not copied */
+	struct gf_buffer first_row; /* if it is no header, for advice; not copied */
 	struct gf_buffer names;
 	struct gf_spans name_spans;
 	struct gf_span hidden;  /* columns that have names but no numbers, and are printed only by name */
@@ -54,6 +55,12 @@ static inline uint32_t gf_column_index(const struct gf_schema *schema, uint32_t 
 	return number - 1 + (number > schema->hidden.start ? schema->hidden.size : 0);
 }
 
+/* The header, or else the first row of data if that is known. */
+static inline const struct gf_buffer *gf_first_row(const struct gf_schema *schema)
+{
+	return gf_has_header_row(schema) ? &schema->header : &schema->first_row;
+}
+
 bool gf_has_column(const struct gf_column_array *, uint32_t index);
 
 static inline const struct gf_column *gf_layout_column(const struct gf_schema *schema, uint32_t index)
@@ -71,9 +78,17 @@ struct gf_text gf_column_name(const struct gf_schema *, uint32_t index, struct g
 bool gf_names_alike(struct gf_text, struct gf_text);
 bool gf_same_columns(const struct gf_schema *, const struct gf_schema *);
 
+/* For advice: how to have quotes, which are ordinary text in this dialect, read as quoting. */
+const char *gf_how_to_quote(struct gf_dialect);
+/* Whether a field starts with a space and a quote; and the options that take that for quoting. */
+bool gf_has_space_before_quote(struct gf_dialect, struct gf_text field);
+const char *gf_space_options(struct gf_dialect);
+
 /* Counts a text row's fields. */
 uint32_t gf_count_fields(struct gf_dialect, const uint8_t *row, uint32_t size);
-/* Appends a field without its quoting. */
+/* Its size without an empty last field and the delimiter before that, if it has more than `width` fields. */
+uint32_t gf_size_before_trailing(struct gf_dialect, const uint8_t *row, uint32_t size, uint32_t width);
+/* Appends a field without its quoting and escapes. The null of a dump has no text. */
 GF_MUST_USE int gf_append_unquoted(
     struct gf_buffer *, struct gf_dialect, const uint8_t *field, size_t size, struct gf_error *err);
 

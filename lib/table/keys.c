@@ -13,7 +13,7 @@ int gf_check_query_format(
 
 	if (binary_input && !binary_table && table->spec.schema.width)
 		return gf_fail(err,
-		    "%s: binary records cannot query a table of text; print them with --to first, or build the table with -b",
+		    "%s: binary records cannot query a table of text; pipe them through gpartition --to=tsv, or build the table with -b",
 		    table->blocks.name);
 	if (!binary_input && binary_table && table->shape.whole_key && !by_id)
 		return gf_fail(err,
@@ -107,7 +107,9 @@ int gf_plan_for_get(
 	plan->width = width;
 	if (width > 1)
 		plan->dialect = binary || gf_is_walked(table->spec.schema.dialect)
-		    ? (struct gf_dialect){GF_DELIMITED, strchr(first_key, '\t') ? '\t' : ',', false, true}
+		    ? (struct gf_dialect){.format = GF_DELIMITED,
+		          .delimiter = strchr(first_key, '\t') ? '\t' : ',',
+		          .zero_terminated = true}
 		    : table->spec.schema.dialect;
 	for (uint32_t i = 0; i < width; i++) {
 		struct gf_column column = table->shape.keys.items[i];

@@ -10,6 +10,11 @@ struct fixed {
 	uint32_t space, width, null_count;
 };
 
+/* The bytes after the first, of the delimiter and of the mark of --thousands. */
+struct long_marks {
+	uint64_t delimiter, thousands;
+};
+
 enum flag {
 	KEYS_ONLY = 1,
 	SKIP_EMPTY = 2,
@@ -21,6 +26,10 @@ enum flag {
 	ZERO_TERMINATED = 128,
 	EACH = 256,
 	FIRST_ID = 512,
+	BACKSLASH = 1024,
+	SKIPS_SPACES = 2048,
+	LONG_MARKS = 4096,
+	UNKNOWN_FLAG = 8192,
 };
 
 const char *gf_mode_name(enum gf_mode mode)
@@ -65,13 +74,16 @@ static uint32_t fields_in(const struct gf_schema *schema)
 int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct gf_schema *schema = &spec->schema;
+	struct long_marks marks = {schema->dialect.delimiter_rest, spec->spelling.thousands >> 8};
 	struct fixed fixed = {(uint8_t)spec->mode, (uint8_t)spec->duplicates, schema->dialect.format,
-	    schema->dialect.delimiter, (uint8_t)schema->line_end, spec->spelling.thousands,
+	    schema->dialect.delimiter, (uint8_t)schema->line_end, (uint8_t)spec->spelling.thousands,
 	    (uint16_t)(spec->keys_only * KEYS_ONLY | spec->skip_empty * SKIP_EMPTY |
 	        (spec->header && !gf_is_binary(schema)) * HEADER | spec->ragged * RAGGED |
 	        spec->keep_blank * KEEP_BLANK | spec->spelling.decimal_comma * DECIMAL_COMMA |
 	        schema->dialect.quotes * QUOTES | schema->dialect.zero_terminated * ZERO_TERMINATED |
-	        spec->each * EACH | (spec->first_id != 0) * FIRST_ID),
+	        spec->each * EACH | (spec->first_id != 0) * FIRST_ID | schema->dialect.backslash * BACKSLASH |
+	        schema->dialect.skips_spaces * SKIPS_SPACES |
+	        (marks.delimiter || marks.thousands) * LONG_MARKS),
 	    spec->space, fields_in(schema), spec->spelling.null_count};
 	bool failed = gf_buffer_append(out, &fixed, sizeof fixed, err) || put_string(out, spec->keys, err) ||
 	    put_string(out, spec->fields, err) || put_columns(out, schema, err);
@@ -80,6 +92,7 @@ int gf_spec_encode(const struct gf_table_spec *spec, struct gf_buffer *out, stru
 		failed = put_string(out, spec->spelling.nulls[i], err);
 	failed =
 	    failed || (spec->first_id && gf_buffer_append(out, &spec->first_id, sizeof spec->first_id, err));
+	failed = failed || (fixed.flags & LONG_MARKS && gf_buffer_append(out, &marks, sizeof marks, err));
 	return failed ? -1 : 0;
 }
 
@@ -98,8 +111,9 @@ static const char *take_string(struct gf_text *rest, uint32_t *size)
 static bool is_sound(const struct fixed *fixed)
 {
 	return fixed->mode <= GF_MULTIVALUE && fixed->duplicates <= GF_DUPLICATES_LAST &&
-	    fixed->format <= GF_LOG && fixed->line_end <= GF_NUL &&
-	    fixed->flags < (fixed->mode == GF_COMPACTING ? 2 * FIRST_ID : EACH) &&
+	    fixed->format <= GF_LOG && fixed->line_end <= GF_NUL && fixed->flags < UNKNOWN_FLAG &&
+	    (fixed->mode == GF_COMPACTING || !(fixed->flags & (EACH | FIRST_ID))) &&
+	    (fixed->format == GF_DELIMITED || !(fixed->flags & (BACKSLASH | SKIPS_SPACES))) &&
 	    fixed->space >= GF_LEAST_SPACE && fixed->space <= GF_MOST_SPACE && fixed->width <= GF_MAX_COLUMNS &&
 	    fixed->null_count <= GF_MAX_NULLS;
 }
@@ -109,8 +123,9 @@ static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, co
 {
 	if (fixed->format == GF_BINARY)
 		return gf_schema_set_layout(schema, columns, err);
-	schema->dialect = (struct gf_dialect){
-	    fixed->format, fixed->delimiter, fixed->flags & QUOTES, fixed->flags & ZERO_TERMINATED};
+	schema->dialect = (struct gf_dialect){fixed->format, fixed->delimiter, fixed->flags & QUOTES,
+	    fixed->flags & ZERO_TERMINATED, fixed->flags & BACKSLASH, fixed->flags & SKIPS_SPACES,
+	    schema->dialect.delimiter_rest};
 	schema->line_end = fixed->line_end;
 	schema->width = fixed->width;
 	if (fixed->format == GF_LOG)
@@ -122,9 +137,29 @@ static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, co
 	    : 0;
 }
 
-static const char *decode_rest(
-    struct gf_table_spec *spec, struct gf_text rest, bool has_first_id, uint32_t *columns_size)
+static bool is_packed(uint64_t text, unsigned most)
 {
+	return text >> most * 8 == 0 && text >> gf_packed_size(text) * 8 == 0;
+}
+
+static bool decode_long_marks(struct gf_table_spec *spec, const struct fixed *fixed, struct gf_text rest)
+{
+	struct long_marks marks;
+
+	if (rest.size < sizeof marks)
+		return false;
+	memcpy(&marks, rest.bytes, sizeof marks);
+	spec->schema.dialect.delimiter_rest = marks.delimiter;
+	spec->spelling.thousands |= (uint32_t)marks.thousands << 8;
+	return is_packed(marks.delimiter,
+	           fixed->format == GF_DELIMITED && fixed->delimiter ? GF_LONGEST_DELIMITER - 1 : 0) &&
+	    is_packed(marks.thousands, fixed->thousands ? 3 : 0);
+}
+
+static const char *decode_rest(
+    struct gf_table_spec *spec, const struct fixed *fixed, struct gf_text rest, uint32_t *columns_size)
+{
+	size_t id_size = fixed->flags & FIRST_ID ? sizeof spec->first_id : 0;
 	uint32_t size;
 
 	if (!(spec->keys = take_string(&rest, &size)) || !(spec->fields = take_string(&rest, &size)))
@@ -136,9 +171,12 @@ static const char *decode_rest(
 	for (uint32_t i = 0; i < spec->spelling.null_count; i++)
 		if (!(spec->spelling.nulls[i] = take_string(&rest, &size)) || size > GF_MAX_NULL_SIZE)
 			return NULL;
-	if (has_first_id && rest.size < sizeof spec->first_id)
+	if (rest.size < id_size)
 		return NULL;
-	spec->first_id = has_first_id ? gf_load64(rest.bytes) : 0;
+	spec->first_id = id_size ? gf_load64(rest.bytes) : 0;
+	if (fixed->flags & LONG_MARKS &&
+	    !decode_long_marks(spec, fixed, (struct gf_text){rest.bytes + id_size, rest.size - id_size}))
+		return NULL;
 	return spec->first_id > GF_LARGEST_FIRST_ID || (spec->each && !spec->keys) ? NULL : columns;
 }
 
@@ -162,8 +200,8 @@ int gf_spec_decode(struct gf_table_spec *spec, const uint8_t *bytes, size_t size
 	        .thousands = fixed.thousands,
 	        .null_count = fixed.null_count}};
 	if (size >= sizeof fixed && is_sound(&fixed))
-		columns = decode_rest(spec, (struct gf_text){bytes + sizeof fixed, size - sizeof fixed},
-		    fixed.flags & FIRST_ID, &columns_size);
+		columns = decode_rest(
+		    spec, &fixed, (struct gf_text){bytes + sizeof fixed, size - sizeof fixed}, &columns_size);
 	if (!columns)
 		return gf_fail(err, "its description is not valid");
 	return decode_schema(&spec->schema, &fixed, columns, columns_size, err);

@@ -34,7 +34,9 @@ const char *gf_mode_name(enum gf_mode);
 /* The oldest format that can hold such a table, so that the most releases read it. */
 static inline uint32_t gf_format_needed(const struct gf_table_spec *spec)
 {
-	return spec->each || spec->first_id || gf_is_walked(spec->schema.dialect) ? 2 : 1;
+	bool is_rare = gf_is_rare(spec->schema.dialect) || spec->spelling.thousands > UINT8_MAX;
+
+	return spec->each || spec->first_id || gf_is_walked(spec->schema.dialect) || is_rare ? 2 : 1;
 }
 
 GF_MUST_USE int gf_spec_encode(const struct gf_table_spec *, struct gf_buffer *out, struct gf_error *err);

@@ -13,6 +13,13 @@ static const struct gf_input dialects[] = {
     {.format = GF_WORDS, .delimiter = ' ', .ragged = true},
     {.zero_terminated = true},
     {.encoding = "UTF-16"},
+    {.header = true, .backslash = true, .skips_spaces = true},
+    {.format = GF_DELIMITED,
+        .delimiter = ',' | ',' << 8,
+        .backslash = true,
+        .trailing_delimiter = true,
+        .comment = "#"},
+    {.format = GF_DELIMITED, .delimiter = ' ', .skips_spaces = true},
 };
 
 static int rank(struct gf_job *job, struct gf_error *err)

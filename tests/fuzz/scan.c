@@ -5,10 +5,7 @@
 
 static unsigned step(unsigned state, struct gf_dialect dialect, const struct gf_chunk *chunk, size_t at)
 {
-	uint8_t byte = chunk->data[at];
-
-	return gf_quote_step(
-	    state, dialect.quotes && byte == '"', byte == dialect.delimiter || byte == chunk->terminator);
+	return gf_text_step(dialect, chunk->terminator, state, chunk->data[at]);
 }
 
 /* The size of the whole rows among the first `size` bytes, and the state after all of those bytes. */
@@ -19,9 +16,9 @@ static uint32_t whole_rows(
 
 	*state = GF_FIELD_START;
 	for (uint32_t at = 0; at < size; at++) {
-		*state = step(*state, dialect, chunk, at);
-		if (*state != GF_IN_QUOTES && chunk->data[at] == chunk->terminator)
+		if (gf_row_may_end(*state) && chunk->data[at] == chunk->terminator)
 			end = at + 1;
+		*state = step(*state, dialect, chunk, at);
 	}
 	return end;
 }
@@ -29,7 +26,7 @@ static uint32_t whole_rows(
 static uint32_t next_terminator(
     struct gf_dialect dialect, const struct gf_chunk *chunk, uint32_t at, unsigned state)
 {
-	for (; at < chunk->size && (state == GF_IN_QUOTES || chunk->data[at] != chunk->terminator); at++)
+	for (; at < chunk->size && (!gf_row_may_end(state) || chunk->data[at] != chunk->terminator); at++)
 		state = step(state, dialect, chunk, at);
 	return at;
 }
@@ -43,7 +40,7 @@ static void check_boundaries(struct gf_dialect dialect, const struct gf_chunk *c
 		uint8_t *bytes = padded_copy((struct gf_text){chunk->data + start, size}, 0, 0);
 		const uint8_t *quote = dialect.quotes ? memrchr(bytes, '"', size) : NULL;
 		struct gf_block block = {
-		    bytes, size, quote ? (size_t)(quote + 1 - bytes) : 0, dialect.delimiter, chunk->terminator};
+		    bytes, size, quote ? (size_t)(quote + 1 - bytes) : 0, dialect, chunk->terminator};
 		uint32_t first = next_terminator(dialect, chunk, start, state) - start;
 		uint32_t last = whole_rows(dialect, chunk, start + size, &expected_state);
 
@@ -66,7 +63,7 @@ static bool check_row(struct gf_dialect dialect, const struct gf_chunk *chunk, u
 		if (dialect.format == GF_WORDS)
 			EXPECT(*(*mark)++ == field.start);
 		else if (!walk.done)
-			EXPECT(*(*mark)++ == field.start + field.size);
+			EXPECT(*(*mark)++ == field.start + field.size + gf_delimiter_size(dialect) - 1);
 	/* The CR of a line end can look like a word. */
 	*mark += dialect.format == GF_WORDS && end < last && **mark == end;
 	EXPECT(*(*mark)++ == last);
@@ -118,8 +115,17 @@ static void check_scanner(
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const struct gf_dialect dialects[] = {{GF_DELIMITED, ',', true, false},
-	    {GF_DELIMITED, '\t', false, false}, {GF_WORDS, ' ', false, false}, {GF_LINES, '\t', false, false}};
+	static const struct gf_dialect dialects[] = {{.format = GF_DELIMITED, .delimiter = ',', .quotes = true},
+	    {.format = GF_DELIMITED, .delimiter = '\t'},
+	    {.format = GF_DELIMITED, .delimiter = ',', .quotes = true, .backslash = true, .skips_spaces = true},
+	    {.format = GF_DELIMITED, .delimiter = ' ', .quotes = true, .skips_spaces = true},
+	    {.format = GF_DELIMITED, .delimiter = ',', .quotes = true, .delimiter_rest = ','},
+	    {.format = GF_DELIMITED,
+	        .delimiter = ',',
+	        .backslash = true,
+	        .skips_spaces = true,
+	        .delimiter_rest = ' ' | ',' << 8},
+	    {.format = GF_WORDS, .delimiter = ' '}, {.format = GF_LINES, .delimiter = '\t'}};
 	static const uint8_t terminators[] = {'\n', '\r', 0};
 	static const char *const levels[] = {"scalar", "sse2", "avx2", "avx512"};
 	struct gf_text input = {data, size};

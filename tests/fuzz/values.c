@@ -100,14 +100,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint8_t types[] = {
 	    GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_MDY, GF_I32, GF_I64, GF_STR, GF_EPOCH, GF_EPOCH_MS};
-	static const uint8_t marks[][2] = {{'.', 0}, {'.', ','}, {',', '.'}, {',', ' '}};
+	static const uint32_t marks[][2] = {{'.', 0}, {'.', ','}, {',', '.'}, {',', ' '}, {',', 0xa0c2}};
 	struct gf_text input = {data, size};
 	uint8_t type = CHOOSE(&input, types);
-	const uint8_t *mark = CHOOSE(&input, marks);
+	const uint32_t *mark = CHOOSE(&input, marks);
 
 	*ordering.columns = *hashing.columns =
 	    (struct gf_column){.type = type, .ascending = take_byte(&input) & 1};
-	ordering.notation.decimal_mark = hashing.notation.decimal_mark = mark[0];
+	ordering.notation.decimal_mark = hashing.notation.decimal_mark = (uint8_t)mark[0];
 	ordering.notation.thousands = hashing.notation.thousands = mark[1];
 	struct field a = parse(take_until(&input, '|')), b = parse(input);
 

@@ -88,9 +88,13 @@ void choose_columns(struct shape *shape, uint32_t keys, uint32_t orders)
 
 void choose_shape(struct shape *shape)
 {
-	static const struct gf_dialect dialects[] = {{GF_DELIMITED, ',', true, false},
-	    {GF_DELIMITED, ';', true, false}, {GF_DELIMITED, '\t', false, false}, {GF_WORDS, ' ', false, false},
-	    {GF_LINES, '\t', false, false}, {GF_BINARY, 0, false, false}};
+	static const struct gf_dialect dialects[] = {{.format = GF_DELIMITED, .delimiter = ',', .quotes = true},
+	    {.format = GF_DELIMITED, .delimiter = ';', .quotes = true},
+	    {.format = GF_DELIMITED, .delimiter = '\t'},
+	    {.format = GF_DELIMITED, .delimiter = ',', .quotes = true, .backslash = true, .skips_spaces = true},
+	    {.format = GF_DELIMITED, .delimiter = ':', .quotes = true, .delimiter_rest = ':'},
+	    {.format = GF_WORDS, .delimiter = ' '}, {.format = GF_LINES, .delimiter = '\t'},
+	    {.format = GF_BINARY, .delimiter = 0}};
 	static const uint8_t text[] = {
 	    GF_STR, GF_STR, GF_STR, GF_NUM, GF_NUM, GF_SIZE, GF_TIME, GF_DMY, GF_I64};
 	static const uint8_t binary[] = {GF_SIGNED, GF_UNSIGNED, GF_FLOAT, GF_BYTES};
@@ -119,7 +123,7 @@ void choose_shape(struct shape *shape)
 
 static void put_noise(struct gf_buffer *out, const struct shape *shape, uint32_t size, bool in_quotes)
 {
-	const uint8_t awkward[] = {'"', '"', ' ', '\t', '\r', '\n', shape->plan.dialect.delimiter, 0xff};
+	const uint8_t awkward[] = {'"', '"', ' ', '\t', '\r', '\n', shape->plan.dialect.delimiter, 0xff, '\\'};
 
 	while (size--) {
 		uint8_t byte = one_in(in_quotes ? 4 : shape->flaw_odds) ? ONE_OF(awkward) : "abAB"[below(4)];
@@ -194,8 +198,9 @@ static void put_row(struct gf_buffer *out, const struct shape *shape)
 	}
 	for (uint32_t i = 0; i < fields; i++) {
 		if (i > 0)
-			put_byte(out, shape->plan.dialect.delimiter);
-		if (blank || !shape->plan.dialect.quotes)
+			put(out, &(uint64_t){gf_packed_delimiter(shape->plan.dialect)},
+			    gf_delimiter_size(shape->plan.dialect));
+		if (blank || !shape->plan.dialect.quotes || shape->plan.dialect.skips_spaces)
 			put_padding(out, shape);
 		if (!blank)
 			put_field(out, shape, shape->types[i]);
@@ -205,7 +210,7 @@ static void put_row(struct gf_buffer *out, const struct shape *shape)
 	put_byte(out, shape->terminator);
 }
 
-/* A chunk has whole rows, so a quote that noise has opened is closed. */
+/* A chunk has whole rows, so one that noise has left open is ended. */
 struct gf_chunk make_chunk(struct gf_buffer *out, const struct shape *shape)
 {
 	struct gf_dialect dialect = shape->plan.dialect;
@@ -215,10 +220,11 @@ struct gf_chunk make_chunk(struct gf_buffer *out, const struct shape *shape)
 	for (uint32_t rows = 1 + below(one_in(4) ? 3 : most_rows); rows--;)
 		put_row(out, shape);
 	for (size_t i = 0; dialect.quotes && i < out->size; i++)
-		state = gf_quote_step(state, out->data[i] == '"',
-		    out->data[i] == dialect.delimiter || out->data[i] == shape->terminator);
+		state = gf_text_step(dialect, shape->terminator, state, out->data[i]);
 	if (state == GF_IN_QUOTES)
-		put(out, (uint8_t[]){'"', shape->terminator}, 2);
+		put_byte(out, '"');
+	if (state != GF_FIELD_START)
+		put_byte(out, shape->terminator);
 	return (struct gf_chunk){
 	    out->data, (uint32_t)out->size, shape->terminator, shape->plan.dialect.format == GF_BINARY};
 }

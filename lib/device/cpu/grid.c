@@ -44,6 +44,11 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 	uint64_t wanted_returns = -(uint64_t)grid->has_crlf,
 	         returns_count = -(uint64_t)(chunk->terminator == '\n');
 
+	/* The sought byte is looked for this far before each terminator. */
+	const __m512i sought = _mm512_set1_epi8((char)grid->sought_end);
+	unsigned gap = 1 + grid->has_crlf;
+	uint64_t found = 0, last_sought = 0;
+
 	*out++ = UINT32_MAX;
 	for (uint32_t at = 0, phase = 0; at < size && !faults; at += 64) {
 		__m512i block = _mm512_loadu_si512(data + at);
@@ -62,6 +67,10 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 		    (_mm512_cmpeq_epi8_mask(block, quote) & ~delimiters) |
 		    ((ends << 1 | last_end) & (delimiters | _mm512_cmple_epu8_mask(block, space))) |
 		    (((returns << 1 | last_return) ^ wanted_returns) & ends & returns_count);
+		uint64_t soughts = _mm512_cmpeq_epi8_mask(block, sought);
+
+		found |= (soughts << gap | last_sought) & ends;
+		last_sought = soughts >> (64 - gap);
 		list_marks(out, marked, count, places, base);
 		base = _mm512_add_epi32(base, _mm512_set1_epi32(64));
 		out += count;
@@ -72,6 +81,7 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 	}
 	*bits = 0;
 	grid->rows = (uint32_t)(out - grid->marks - 1) / width;
+	grid->has_sought_end = found;
 	return !faults;
 }
 

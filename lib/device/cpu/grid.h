@@ -13,7 +13,9 @@ struct gf_grid {
 	uint64_t *bits;  /* as in gf_marks */
 	uint32_t *marks; /* -1 and then each mark's offset; room for one for each byte, and 128 more */
 	uint32_t rows, width;
-	bool has_crlf; /* every row ends so, or else none does */
+	bool has_crlf;      /* every row ends so, or else none does */
+	uint8_t sought_end; /* the header's last byte, which tells if a row may repeat it */
+	bool has_sought_end;
 };
 
 /* The fields from `first` to `last` of every row, as one span. */
@@ -22,7 +24,8 @@ struct gf_cut {
 };
 
 struct gf_grid_splitter {
-	/* Fills a grid that has its arrays and its width. Returns false if the chunk is none. */
+	/* Fills a grid that has its arrays, its width and its sought end. Returns false if the chunk is none.
+	 */
 	bool (*scan)(struct gf_dialect, const struct gf_chunk *, struct gf_grid *);
 	/* Writes `count` spans for each row. */
 	void (*cut)(const struct gf_grid *, const struct gf_cut *, uint32_t count, struct gf_span *out);

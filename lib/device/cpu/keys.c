@@ -58,10 +58,11 @@ static int list_verbatim_keys(
 	const struct gf_plan *plan = worker->plan;
 	const struct gf_span *field = batch->fields;
 	size_t columns = gf_column_count(plan);
-	bool quotes = plan->dialect.quotes && !worker->grid.rows;
+	bool backslash = plan->dialect.backslash,
+	     escapes = (plan->dialect.quotes || backslash) && !worker->grid.rows;
 
 	/* Only a command that is given the keys may change them. */
-	if (columns == 1 && !quotes && worker->task->kind != GF_TASK_KEYS) {
+	if (columns == 1 && !escapes && worker->task->kind != GF_TASK_KEYS) {
 		batch->keys = batch->fields;
 		return 0;
 	}
@@ -70,8 +71,8 @@ static int list_verbatim_keys(
 #pragma GCC unroll 8
 	for (size_t row = 0, count = batch->count; row < count; row++)
 		keys[row] = field[row * columns];
-	for (size_t row = 0, count = quotes ? batch->count : 0; row < count; row++)
-		if ((data[keys[row].start] == '"' || keys[row].size == 0) &&
+	for (size_t row = 0, count = escapes ? batch->count : 0; row < count; row++)
+		if ((data[keys[row].start] == '"' || keys[row].size == 0 || backslash) &&
 		    !gf_key_in_field(plan, plan->columns, data, &keys[row]) &&
 		    encode(worker, data, &field[row * columns], &keys[row], err) < 0)
 			return -1;

@@ -5,8 +5,9 @@
 #include "device/cpu/numbers.h"
 
 /*
- * A mark is a terminator or delimiter outside quotes. In GF_LINES there are no delimiters, and in GF_WORDS the
- * first byte of each word is marked instead. Only row ends are listed, since few of a row's fields are wanted.
+ * A mark is a terminator, or a delimiter's last byte, outside quotes. In GF_LINES there are no delimiters, and
+ * in GF_WORDS the first byte of each word is marked instead. Only row ends are listed, since few of a row's
+ * fields are wanted.
  */
 struct gf_marks {
 	uint64_t *bits;     /* a word for each block of 64 bytes, and room for one more */

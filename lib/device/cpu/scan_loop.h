@@ -16,14 +16,79 @@ struct gf_primitives {
 struct gf_scan_carry {
 	uint64_t inside; /* all bits */
 	uint64_t after_separator, after_closing;
+	/* In rare dialects. */
+	uint64_t escaped, after_escaped_cr;
+	uint64_t in_delimiter; /* a bit for each number of its bytes that the block ended in */
+	uint64_t overlapping;  /* the bytes at which a delimiter would overlap the last one */
 };
+
+/* The bytes that follow an odd number of backslashes. */
+GF_HD uint64_t gf_escaped_bytes(uint64_t backslashes, uint64_t *carry)
+{
+	const uint64_t odd = 0xaaaaaaaaaaaaaaaau;
+	uint64_t starts = backslashes & ~*carry;
+	/* The borrow flips every other bit of each run that starts at an even place. */
+	uint64_t escaping_and_ends = ((starts << 1 | odd) - starts) ^ odd;
+	uint64_t escaped = escaping_and_ends ^ (backslashes | *carry);
+
+	*carry = (escaping_and_ends & backslashes) >> 63;
+	return escaped;
+}
+
+/* Those, and the LF of a CRLF that follows one. */
+GF_HD uint64_t gf_protected_bytes(
+    struct gf_primitives use, const uint8_t *block, uint8_t terminator, struct gf_scan_carry *carry)
+{
+	uint64_t escaped = gf_escaped_bytes(use.match(block, '\\'), &carry->escaped);
+
+	if (terminator != '\n')
+		return escaped;
+	uint64_t returns = escaped & use.match(block, '\r');
+
+	escaped |= (returns << 1 | carry->after_escaped_cr) & use.match(block, '\n');
+	carry->after_escaped_cr = returns >> 63;
+	return escaped;
+}
+
+/* The last bytes of a long delimiter, given the bytes that may be its first. */
+GF_HD uint64_t gf_delimiter_ends(struct gf_primitives use, const uint8_t *block, uint64_t firsts,
+    struct gf_dialect dialect, struct gf_scan_carry *carry)
+{
+	unsigned size = gf_delimiter_size(dialect);
+	uint64_t ends = firsts, earlier = carry->in_delimiter, crowded = 0;
+
+	carry->in_delimiter = 0;
+	for (unsigned i = 0; i + 1 < size; i++) {
+		carry->in_delimiter |= ends >> 63 << i;
+		ends = (ends << 1 | (earlier >> i & 1)) &
+		    use.match(block, (uint8_t)(dialect.delimiter_rest >> i * 8));
+	}
+	ends &= ~carry->overlapping;
+	for (unsigned i = 1; i < size; i++)
+		crowded |= ends & ends << i;
+	for (uint64_t left = crowded ? ends : 0; left; left &= ends & (left - 1))
+		ends &= ~(((left & -left) << size) - ((left & -left) << 1));
+	carry->overlapping = 0;
+	for (unsigned i = 1; i < size; i++)
+		carry->overlapping |= ends >> (64 - i);
+	return ends;
+}
+
+/* The runs of spaces that start a field. An addition carries through each. */
+GF_HD uint64_t gf_skipped_spaces(uint64_t spaces, uint64_t separators, const struct gf_scan_carry *carry)
+{
+	uint64_t starts = (separators << 1 | carry->after_separator) & spaces;
+
+	return (((starts + spaces) ^ spaces) | starts) & spaces;
+}
 
 /*
  * The bytes that lie in quotes. Parity alone would take the quote in 3" for an opening one, so each quote that
  * opens in the middle of a field is struck out and the parity is taken again.
  */
 GF_HD uint64_t gf_quoted_bytes(struct gf_primitives use, const uint8_t *block, uint64_t quotes,
-    uint64_t separators, bool zero_terminated, struct gf_scan_carry *carry, struct gf_marks *marks)
+    uint64_t separators, struct gf_dialect dialect, uint8_t terminator, struct gf_scan_carry *carry,
+    struct gf_marks *marks)
 {
 	uint64_t inside, after_closing, after_separator = separators << 1 | carry->after_separator;
 
@@ -36,11 +101,8 @@ GF_HD uint64_t gf_quoted_bytes(struct gf_primitives use, const uint8_t *block, u
 			break;
 		quotes ^= literal & -literal;
 	}
-	for (uint64_t stray = after_closing & ~(separators | quotes); GF_UNLIKELY(stray); stray &= stray - 1) {
-		const uint8_t *byte = block + gf_lowest_bit(stray);
-
-		marks->stray_text |= byte[0] != '\r' || byte[1] != '\n' || zero_terminated;
-	}
+	for (uint64_t stray = after_closing & ~(separators | quotes); GF_UNLIKELY(stray); stray &= stray - 1)
+		marks->stray_text |= !gf_ends_field(dialect, terminator, block + gf_lowest_bit(stray));
 	carry->inside = (uint64_t)((int64_t)inside >> 63);
 	carry->after_closing = (quotes & ~inside) >> 63;
 	return inside;
@@ -69,9 +131,10 @@ GF_HD uint32_t *gf_list_ends(
 	return end;
 }
 
-GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, uint8_t delimiter,
-    const struct gf_chunk *chunk, struct gf_marks *marks)
+GF_HD void gf_scan_as(
+    struct gf_primitives use, struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
+	unsigned format = dialect.format;
 	struct gf_scan_carry carry = {.after_separator = 1};
 	const uint8_t *data = chunk->data, terminator = chunk->terminator;
 	uint32_t *out = marks->row_ends, *before = marks->before, count = 0, lines = 0;
@@ -85,22 +148,34 @@ GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, ui
 
 		if (GF_UNLIKELY(size - at < 64))
 			valid >>= 64 - (size - at);
-		uint64_t ends = use.match(block, terminator) & valid, separators = ends, marked;
+		uint64_t ends = use.match(block, terminator) & valid, marked;
 
-		if (format != GF_LINES)
-			separators |= use.match(block, delimiter) & valid;
+		if (dialect.quotes || dialect.backslash)
+			lines += (uint32_t)__builtin_popcountll(ends);
+		if (dialect.backslash)
+			valid &= ~gf_protected_bytes(use, block, terminator, &carry);
+		uint64_t separators = format == GF_LINES ? 0 : use.match(block, dialect.delimiter) & valid;
+
+		if (dialect.delimiter_rest)
+			separators = gf_delimiter_ends(use, block, separators, dialect, &carry) & valid;
+		ends &= valid;
+		separators |= ends;
 		if (format == GF_WORDS) {
 			separators |= use.match(block, '\t');
 			marked = ends | (~separators & (separators << 1 | carry.after_separator) & valid);
+		} else if (dialect.skips_spaces) {
+			uint64_t skipped = gf_skipped_spaces(use.match(block, ' ') & valid, separators, &carry);
+
+			marked = separators & ~skipped;
+			separators |= skipped;
 		} else {
 			marked = separators;
 		}
-		if (quoted) {
+		if (dialect.quotes) {
 			uint64_t quotes = use.match(block, '"') & valid;
-			uint64_t outside =
-			    ~gf_quoted_bytes(use, block, quotes, separators, terminator == 0, &carry, marks);
+			uint64_t outside = ~gf_quoted_bytes(
+			    use, block, quotes, separators, dialect, terminator, &carry, marks);
 
-			lines += (uint32_t)__builtin_popcountll(ends);
 			ends &= outside;
 			marked &= outside;
 		}
@@ -112,18 +187,25 @@ GF_HD void gf_scan_as(struct gf_primitives use, unsigned format, bool quoted, ui
 	}
 	*bits = 0;
 	marks->rows = (uint32_t)(out - marks->row_ends);
-	marks->lines = quoted ? lines : marks->rows;
+	marks->lines = dialect.quotes || dialect.backslash ? lines : marks->rows;
 }
 
+/* Each usual dialect gets a loop of its own. */
 GF_HD void gf_scan_with(
     struct gf_primitives use, struct gf_dialect dialect, const struct gf_chunk *chunk, struct gf_marks *marks)
 {
+	dialect.quotes = dialect.quotes && memchr(chunk->data, '"', chunk->size);
 	if (dialect.format == GF_LINES)
-		gf_scan_as(use, GF_LINES, false, 0, chunk, marks);
+		gf_scan_as(use, (struct gf_dialect){.format = GF_LINES}, chunk, marks);
 	else if (dialect.format == GF_WORDS)
-		gf_scan_as(use, GF_WORDS, false, ' ', chunk, marks);
-	else if (dialect.quotes && memchr(chunk->data, '"', chunk->size))
-		gf_scan_as(use, GF_DELIMITED, true, dialect.delimiter, chunk, marks);
+		gf_scan_as(use, (struct gf_dialect){.format = GF_WORDS, .delimiter = ' '}, chunk, marks);
+	else if (gf_is_rare(dialect))
+		gf_scan_as(use, dialect, chunk, marks);
+	else if (dialect.quotes)
+		gf_scan_as(use,
+		    (struct gf_dialect){.format = GF_DELIMITED, .delimiter = dialect.delimiter, .quotes = true},
+		    chunk, marks);
 	else
-		gf_scan_as(use, GF_DELIMITED, false, dialect.delimiter, chunk, marks);
+		gf_scan_as(use, (struct gf_dialect){.format = GF_DELIMITED, .delimiter = dialect.delimiter},
+		    chunk, marks);
 }

@@ -102,7 +102,49 @@ GF_HD void list_column(bit_dropper *drop, const struct gf_plan *plan, const stru
 			*field = within_row(later_field(drop, bits, row->start, index), *row);
 }
 
-/* Keeps the rows that are not blank and have a good width. */
+/* A quick test of a row's first 8 bytes, which few rows pass unless they repeat the header. */
+struct header_start {
+	uint64_t bytes, mask;
+};
+
+static struct header_start header_start_of(const struct gf_plan *plan)
+{
+	struct header_start start = {!plan->header.size, 0};
+
+	gf_copy(&start.bytes, plan->header.bytes, gf_min(plan->header.size, 8));
+	memset(&start.mask, 0xff, gf_min(plan->header.size, 8));
+	return start;
+}
+
+GF_HD bool may_be_header(struct header_start header, const uint8_t *row)
+{
+	return (gf_load64(row) & header.mask) == header.bytes || *row == (uint8_t)GF_BYTE_ORDER_MARK;
+}
+
+static __attribute__((noinline)) bool is_left_out(
+    const struct gf_plan *plan, const uint8_t *data, struct gf_span row)
+{
+	return gf_row_is_blank(plan->dialect, plan->blank_rule, data, row) ||
+	    gf_repeats_header(plan, data, row);
+}
+
+static void drop_headers(const struct gf_plan *plan, const uint8_t *data, struct gf_batch *batch)
+{
+	struct header_start header = header_start_of(plan);
+	struct gf_span *row = batch->rows, *end = row + batch->count;
+
+	while (row < end && !may_be_header(header, data + row->start))
+		row++;
+	struct gf_span *kept = row;
+
+	for (; row < end; row++)
+		if (!may_be_header(header, data + row->start) || !gf_repeats_header(plan, data, *row))
+			*kept++ = *row;
+	batch->blank_count += (uint32_t)(end - kept);
+	batch->count = (uint32_t)(kept - batch->rows);
+}
+
+/* Keeps the rows that are not blank, repeat no header and have a good width. */
 GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chunk *chunk,
     struct gf_marks marks, struct gf_batch *batch)
 {
@@ -111,6 +153,7 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 	         leeway = plan->ragged ? UINT32_MAX / 2 : 0;
 	int carriage_return = chunk->terminator == '\n' ? '\r' : -1;
 	struct gf_span *kept = batch->rows;
+	struct header_start header = header_start_of(plan);
 	uint32_t start = 0, passed = 0;
 
 	for (const uint32_t *last = marks.row_ends, *end = last + marks.rows; last < end; last++) {
@@ -122,8 +165,9 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 		/* The terminator is no word, and neither is a CR before it. */
 		if (words)
 			width -= 1 + (start + row.size < at && marks_from(marks.bits, at - 1) & 1);
-		if (GF_UNLIKELY(data[start] <= ' ' || data[start] == delimiter) &&
-		    gf_row_is_blank(plan->dialect, plan->blank_rule, data, row))
+		if (GF_UNLIKELY(data[start] <= ' ' || data[start] == delimiter ||
+		        may_be_header(header, data + start)) &&
+		    is_left_out(plan, data, row))
 			gf_cpu_reject(batch, row, GF_BLANK);
 		else if (GF_UNLIKELY(width - least > leeway))
 			gf_cpu_reject(batch, row, GF_BAD_WIDTH);
@@ -229,15 +273,16 @@ static int scan_grid(struct gf_cpu_worker *worker, const struct gf_chunk *chunk,
 	size_t blocks = chunk->size / 64 + 3;
 
 	worker->grid.rows = 0;
-	if (!splitter || plan->dialect.format != GF_DELIMITED || plan->width - 1 >= GF_WIDEST_GRID ||
-	    plan->min_width > plan->width || chunk->size < 2)
+	if (!splitter || plan->dialect.format != GF_DELIMITED || gf_is_rare(plan->dialect) ||
+	    plan->width - 1 >= GF_WIDEST_GRID || plan->min_width > plan->width || chunk->size < 2)
 		return 0;
 	if (worker->gridless_chunks) {
 		worker->gridless_chunks--;
 		return 0;
 	}
 	struct gf_grid grid = {gf_array_room(&worker->mark_bits, blocks, err),
-	    gf_array_room(&worker->row_ends, blocks * 64, err), .width = plan->width};
+	    gf_array_room(&worker->row_ends, blocks * 64, err), .width = plan->width,
+	    .sought_end = plan->header.size ? plan->header.bytes[plan->header.size - 1] : 0};
 
 	if (!grid.bits || !grid.marks)
 		return -1;
@@ -311,6 +356,8 @@ static int find_rows(
 			return -1;
 		worker->cpu->scanners->grid->cut(
 		    &worker->grid, &(struct gf_cut){0, plan->width - 1}, 1, batch->rows);
+		if (worker->grid.has_sought_end && plan->header.size)
+			drop_headers(plan, chunk->data, batch);
 		return 0;
 	}
 	if (scan(worker, chunk, &marks, err) || gf_cpu_reserve(worker, marks.rows, batch, err))
@@ -341,6 +388,14 @@ static bool cut_columns(const struct gf_cpu_worker *worker, const struct gf_colu
 	return true;
 }
 
+static void close_gaps(struct gf_dialect dialect, const uint8_t *data, const struct gf_batch *batch,
+    struct gf_span *field, uint32_t stride)
+{
+	for (const struct gf_span *row = batch->rows, *end = row + batch->count; row < end;
+	     row++, field += stride)
+		*field = gf_without_gaps(dialect, data, *row, *field);
+}
+
 static void find_columns(const struct gf_cpu_worker *worker, const struct gf_column *columns, uint32_t count,
     const uint8_t *data, const struct gf_batch *batch, struct gf_span *fields)
 {
@@ -354,6 +409,9 @@ static void find_columns(const struct gf_cpu_worker *worker, const struct gf_col
 		else
 			worker->cpu->scanners->split->list_column(
 			    worker->plan, &columns[i], data, worker->mark_bits.items, batch, fields + i, count);
+	for (uint32_t i = 0; !gf_has_narrow_gaps(worker->plan->dialect) && i < count; i++)
+		if (columns[i].index < GF_FIRST_WORD)
+			close_gaps(worker->plan->dialect, data, batch, fields + i, count);
 }
 
 int gf_cpu_split(

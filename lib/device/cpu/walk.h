@@ -11,19 +11,6 @@ struct gf_json_carry {
 	uint64_t escaped, has_escape, after_last_byte, after_unwanted;
 };
 
-/* The bytes that follow an odd number of backslashes. */
-GF_HD uint64_t gf_escaped_bytes(uint64_t backslashes, uint64_t *carry)
-{
-	const uint64_t odd = 0xaaaaaaaaaaaaaaaau;
-	uint64_t starts = backslashes & ~*carry;
-	/* The borrow flips every other bit of each run that starts at an even place. */
-	uint64_t escaping_and_ends = ((starts << 1 | odd) - starts) ^ odd;
-	uint64_t escaped = escaping_and_ends ^ (backslashes | *carry);
-
-	*carry = (escaping_and_ends & backslashes) >> 63;
-	return escaped;
-}
-
 /* The bytes of strings, without their closing quotes. A terminator closes one too, so a cut row ends there. */
 GF_HD uint64_t gf_string_bytes(struct gf_primitives use, uint64_t quotes, uint64_t ends, uint64_t *carry)
 {

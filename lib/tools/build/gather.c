@@ -57,14 +57,15 @@ static int project(const struct gf_builder *builder, struct gf_step *step, uint3
 	const struct gf_span *fields = kept_fields(builder, step, row, err);
 	const uint32_t *kept = builder->shape.kept.items;
 	struct gf_text text = gf_step_row(step, row);
-	size_t separator_size = gf_format_of(plan->dialect)->separator_size;
+	size_t separator_size =
+	    (size_t)gf_format_of(plan->dialect)->separator_size * gf_delimiter_size(plan->dialect);
 	uint8_t *start = gf_buffer_room(projected, gf_stored_bound(&builder->shape, 1, text.size), err),
 	        *out = start;
 
 	if (!fields || !start)
 		return -1;
 	for (uint32_t i = 0; i < builder->shape.stored.width; i++) {
-		*out = builder->shape.stored.dialect.delimiter;
+		gf_store64(out, gf_packed_delimiter(builder->shape.stored.dialect));
 		out += i ? separator_size : 0;
 		if (kept[i] == plan->columns[plan->by_index[0]].index)
 			keys->start = (uint32_t)(out - start);

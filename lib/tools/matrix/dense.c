@@ -66,7 +66,7 @@ static enum gf_verdict cut_any_row(
 	for (uint32_t block = 0; gf_next_field(dense->dialect, &walk, &field); count++)
 		if (count == block * dense->step && block < dense->blocks)
 			cuts[block++] = field.start;
-	cuts[dense->blocks] = row.start + row.size + 1;
+	cuts[dense->blocks] = row.start + row.size + gf_delimiter_size(dense->dialect);
 	return walk.malformed ? GF_BAD_QUOTE : count == dense->width ? GF_GOOD : GF_BAD_WIDTH;
 }
 
@@ -81,15 +81,14 @@ static enum gf_verdict cut_row(const struct dense *dense, const struct gf_chunk 
 	*row = gf_row_ending_at(data, row->start, (uint32_t)(last - data));
 	if (gf_row_is_blank(dense->dialect, dense->blank_rule, data, *row))
 		return GF_BLANK;
-	if (!has_quotes || !memchr(start, '"', row->size))
+	if (!dense->dialect.delimiter_rest && (!has_quotes || !memchr(start, '"', row->size)))
 		return cut_plain_row(dense, data, *row, cuts) ? GF_GOOD : GF_BAD_WIDTH;
 	if (cut_any_row(dense, data, *row, cuts) == GF_GOOD)
 		return GF_GOOD;
 	/* The line may have ended within quotes. */
 	last = start +
 	    gf_first_terminator(
-	        &(struct gf_block){start, rest, rest, dense->dialect.delimiter, chunk->terminator},
-	        GF_FIELD_START);
+	        &(struct gf_block){start, rest, rest, dense->dialect, chunk->terminator}, GF_FIELD_START);
 	*row = gf_row_ending_at(data, row->start, (uint32_t)(last - data));
 	return cut_any_row(dense, data, *row, cuts);
 }
@@ -147,7 +146,8 @@ static int write_names(const void *context, uint32_t part, struct gf_buffer *out
 		return 0;
 	const uint32_t *cuts = dense->header_cuts.items + part % dense->blocks;
 
-	return gf_buffer_append(out, dense->header.data + cuts[0], cuts[1] - 1 - cuts[0], err)
+	return gf_buffer_append(out, dense->header.data + cuts[0],
+	           cuts[1] - gf_delimiter_size(dense->dialect) - cuts[0], err)
 	    ? -1
 	    : gf_buffer_append(out, end.bytes, end.size, err);
 }
@@ -174,7 +174,8 @@ static int admit_rows(void *context, struct gf_cutter *cutter, struct gf_error *
 static int send_block(const struct dense *dense, struct gf_cutter *cutter, uint32_t block, struct gf_error *err)
 {
 	const struct gf_chunk chunk = *cutter->chunk;
-	const uint32_t *cuts = cutter->cuts.items, blocks = dense->blocks;
+	const uint32_t *cuts = cutter->cuts.items, blocks = dense->blocks,
+	               gap = gf_delimiter_size(dense->dialect);
 	struct gf_buffer *text = &cutter->fragments.text;
 	uint64_t step = dense->split->parts.grid.rows.step, left = step - cutter->first_item % step;
 	uint32_t part = (uint32_t)(cutter->first_item / step) * blocks + block;
@@ -185,9 +186,10 @@ static int send_block(const struct dense *dense, struct gf_cutter *cutter, uint3
 
 		count = gf_min(rows, left);
 		for (uint64_t i = 0; i < count; i++, cuts += blocks + 1) {
-			const uint8_t *end = chunk.data + cuts[blocks] - 1;
+			const uint8_t *end = chunk.data + cuts[blocks] - gap;
 
-			out = gf_copy_loosely(out, chunk.data + cuts[block], cuts[block + 1] - 1 - cuts[block]);
+			out =
+			    gf_copy_loosely(out, chunk.data + cuts[block], cuts[block + 1] - gap - cuts[block]);
 			memcpy(out, end, 2);
 			out += gf_line_end_size(end, chunk.terminator);
 		}
@@ -249,7 +251,9 @@ static struct dense plan_cuts(struct gf_split *split)
 	columns->extent = schema->width;
 	dense.step = (uint32_t)gf_band_size(*columns, 0);
 	dense.blocks = (uint32_t)gf_band_count(*columns);
-	split->parts.extension = dense.words ? "txt" : dense.dialect.delimiter == '\t' ? "tsv" : "csv";
+	split->parts.extension = dense.words             ? "txt"
+	    : gf_packed_delimiter(dense.dialect) == '\t' ? "tsv"
+	                                                 : "csv";
 	return dense;
 }
 
@@ -309,7 +313,7 @@ static ssize_t next_block(const struct dense_merge *from, struct gf_part_reader 
 	if (found <= 0)
 		return found < 0 ? -1 : gf_fail_part(reader, err, GF_PART_IS_SHORT);
 	uint32_t size = gf_row_ending_at(row->bytes, 0, (uint32_t)row->size - 1).size;
-	uint64_t fields = dialect.quotes && memchr(row->bytes, '"', size)
+	uint64_t fields = dialect.delimiter_rest || (dialect.quotes && memchr(row->bytes, '"', size))
 	    ? gf_count_fields(dialect, row->bytes, size)
 	    : gf_count_byte((struct gf_text){row->bytes, size}, dialect.delimiter) + 1;
 
@@ -323,7 +327,8 @@ static int join_row(const struct dense_merge *from, struct gf_part_reader *reade
     bool printed, struct gf_error *err)
 {
 	struct gf_merge *merge = from->merge;
-	struct gf_text row, delimiter = {&from->mtd.dialect.delimiter, 1};
+	uint64_t packed = gf_packed_delimiter(from->mtd.dialect);
+	struct gf_text row, delimiter = {(const uint8_t *)&packed, gf_delimiter_size(from->mtd.dialect)};
 
 	for (uint32_t i = 0; i < count; i++) {
 		ssize_t size = next_block(from, &readers[i], gf_band_size(merge->grid.columns, i), &row, err);

@@ -257,8 +257,7 @@ static size_t find_row_end(struct gf_text text, size_t searched, struct gf_diale
 	if (!end || !dialect.quotes || !memchr(text.bytes, '"', (size_t)(end - text.bytes)))
 		return end ? (size_t)(end - text.bytes) : text.size;
 	return gf_first_terminator(
-	    &(struct gf_block){text.bytes, text.size, text.size, dialect.delimiter, terminator},
-	    GF_FIELD_START);
+	    &(struct gf_block){text.bytes, text.size, text.size, dialect, terminator}, GF_FIELD_START);
 }
 
 int gf_part_read_row(const struct gf_merge *merge, struct gf_part_reader *reader, struct gf_dialect dialect,

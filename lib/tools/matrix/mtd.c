@@ -14,20 +14,24 @@ enum { LONGEST_FILE = 1 << 20 };
 #define ODD_QUOTING "quoting is not the delimiter's usual"
 #define CR_ENDS_LINES "CR ends the lines"
 
-static bool usually_quotes(uint8_t delimiter)
+static bool usually_quotes(struct gf_dialect dialect)
 {
-	return delimiter != '\t';
+	return gf_packed_delimiter(dialect) != '\t';
 }
 
 static int write_dialect(const struct gf_mtd *mtd, struct gf_buffer *out, struct gf_error *err)
 {
-	uint8_t byte = mtd->dialect.delimiter;
-	bool odd = mtd->dialect.quotes != usually_quotes(byte);
-	bool plain = byte >= ' ' && byte < 127 && byte != '"' && byte != '\\';
-	char separator[8] = "\\t";
+	bool odd = mtd->dialect.quotes != usually_quotes(mtd->dialect);
+	char separator[6 * GF_LONGEST_DELIMITER + 1] = "", *end = separator;
 
-	if (byte != '\t')
-		snprintf(separator, sizeof separator, plain ? "%c" : "\\u%04x", byte);
+	for (uint64_t packed = gf_packed_delimiter(mtd->dialect); packed; packed >>= 8) {
+		uint8_t byte = (uint8_t)packed;
+		/* One byte past ASCII is not UTF-8, and several are taken to be. */
+		bool plain =
+		    byte >= ' ' && byte != '"' && byte != '\\' && (byte < 127 || mtd->dialect.delimiter_rest);
+
+		end += byte == '\t' ? sprintf(end, "\\t") : sprintf(end, plain ? "%c" : "\\u%04x", byte);
+	}
 	if (gf_buffer_printf(out, err, "\"format\":\"csv\",\"header\":%s,\"sep\":\"%s\"",
 	        mtd->header ? "true" : "false", separator))
 		return -1;
@@ -81,16 +85,28 @@ static bool is(struct gf_text text, const char *word)
 	return gf_is_word(text.bytes, text.bytes + text.size, word);
 }
 
-static uint8_t first_character(struct gf_text string)
+static void set_delimiter(struct gf_dialect *dialect, struct gf_text string)
 {
-	char digits[5] = "";
+	const uint8_t *at = string.bytes, *end = at + string.size;
+	uint64_t packed = 0;
 
-	if (string.size < 2 || *string.bytes != '\\')
-		return string.size ? *string.bytes : ',';
-	if (string.bytes[1] != 'u' || string.size < 6)
-		return string.bytes[1] == 't' ? '\t' : string.bytes[1];
-	memcpy(digits, string.bytes + 2, 4);
-	return (uint8_t)strtoul(digits, NULL, 16);
+	for (unsigned size = 0; at < end && size < GF_LONGEST_DELIMITER; size++) {
+		uint8_t byte = *at++;
+		char digits[5] = "";
+
+		if (byte == '\\' && end - at >= 5 && *at == 'u') {
+			byte = (uint8_t)strtoul(memcpy(digits, at + 1, 4), NULL, 16);
+			at += 5;
+		} else if (byte == '\\' && at < end) {
+			byte = *at == 't' ? '\t' : *at;
+			at++;
+		}
+		if (byte == 0)
+			break;
+		packed |= (uint64_t)byte << size * 8;
+	}
+	dialect->delimiter = packed ? (uint8_t)packed : ',';
+	dialect->delimiter_rest = packed >> 8;
 }
 
 /* Until the end of the file, `dialect.quotes` says whether the quoting is odd. */
@@ -108,7 +124,7 @@ static void note_value(struct gf_mtd *mtd, struct gf_text key, struct gf_text va
 	if (is(key, "header"))
 		mtd->header = is(value, "true");
 	if (is(key, "sep"))
-		mtd->dialect.delimiter = first_character(value);
+		set_delimiter(&mtd->dialect, value);
 	if (is(key, "description")) {
 		mtd->dialect.quotes = memmem(value.bytes, value.size, ODD_QUOTING, strlen(ODD_QUOTING));
 		mtd->cr_ends_lines = memmem(value.bytes, value.size, CR_ENDS_LINES, strlen(CR_ENDS_LINES));
@@ -130,7 +146,7 @@ static bool parse_object(struct gf_text json, struct gf_mtd *mtd)
 		depth += is(token, "{") || is(token, "[");
 		depth -= is(token, "}") || is(token, "]");
 	}
-	mtd->dialect.quotes ^= usually_quotes(mtd->dialect.delimiter);
+	mtd->dialect.quotes ^= usually_quotes(mtd->dialect);
 	return token.size > 0;
 }
 

@@ -74,7 +74,9 @@ static int describe_key(const struct gf_run *run, struct gf_buffer *out, struct 
 		return 0;
 	return gf_buffer_printf(out, err, " --thousands=")
 	    ? -1
-	    : append_printable(out, (struct gf_text){&spelling->thousands, 1}, err);
+	    : append_printable(out,
+	          (struct gf_text){(const uint8_t *)&spelling->thousands, gf_packed_size(spelling->thousands)},
+	          err);
 }
 
 static int describe_records(const struct gf_run *run, struct gf_buffer *out, struct gf_error *err)
@@ -92,19 +94,22 @@ static int describe_records(const struct gf_run *run, struct gf_buffer *out, str
 static int describe_format(const struct gf_run *run, struct gf_buffer *out, struct gf_error *err)
 {
 	const struct gf_format *format = gf_format_of(run->to);
-	bool is_usual = format->names_itself || run->to.delimiter == (run->to.quotes ? ',' : '\t');
+	uint64_t delimiter = gf_packed_delimiter(run->to);
+	bool is_usual = format->names_itself || delimiter == (run->to.quotes ? ',' : '\t');
 
 	if (!format->is_text)
 		return describe_records(run, out, err);
-	if (gf_buffer_printf(out, err, "%s%s%s", format->names(run->to, run->reader.schema.width).dialect,
+	if (gf_buffer_printf(out, err, "%s%s%s%s%s", format->names(run->to, run->reader.schema.width).dialect,
 	        gf_prints_header(&run->reader.schema, run->to) ? " --header" : "",
-	        run->to.zero_terminated ? " --zero-terminated" : ""))
+	        run->to.zero_terminated ? " --zero-terminated" : "", run->to.backslash ? " --backslash" : "",
+	        run->to.skips_spaces ? " --skip-initial-space" : ""))
 		return -1;
 	if (is_usual)
 		return 0;
 	return gf_buffer_printf(out, err, " --%squotes --delimiter=", run->to.quotes ? "" : "no-")
 	    ? -1
-	    : append_printable(out, (struct gf_text){&run->to.delimiter, 1}, err);
+	    : append_printable(
+	          out, (struct gf_text){(const uint8_t *)&delimiter, gf_delimiter_size(run->to)}, err);
 }
 
 int gf_describe_layout(struct gf_partitioner *job, struct gf_error *err)
@@ -247,7 +252,9 @@ static struct gf_input input_for_part(const struct gf_run *run, const char *cons
 	return (struct gf_input){.paths = path,
 	    .path_count = 1,
 	    .format = run->to.format,
-	    .delimiter = run->to.delimiter,
+	    .delimiter = gf_packed_delimiter(run->to),
+	    .backslash = run->to.backslash,
+	    .skips_spaces = run->to.skips_spaces,
 	    .quoting = run->to.quotes ? GF_QUOTING_ON : GF_QUOTING_OFF,
 	    .layout = is_text ? NULL : "",
 	    .header = gf_prints_header(&run->reader.schema, run->to),
@@ -269,6 +276,12 @@ static int check_top(struct gf_partitioner *job, const struct gf_reader *part, s
 	    err, "its rows have %u columns, and this run's have %u", part->schema.width, part_width(job));
 }
 
+/* The run that wrote the part has given it already. */
+static void ignore_warning(const char *message)
+{
+	(void)message;
+}
+
 static int check_part(struct gf_partitioner *job, uint32_t part, bool is_first, struct gf_error *err)
 {
 	const struct gf_job *common = job->run.job;
@@ -277,7 +290,8 @@ static int check_part(struct gf_partitioner *job, uint32_t part, bool is_first, 
 	    .threads = 1,
 	    .memory = common->memory,
 	    .backend = common->host,
-	    .host = common->host};
+	    .host = common->host,
+	    .warn = ignore_warning};
 	struct gf_run run = {.job = &reading};
 	struct gf_buffer text = {0};
 	bool rows_show_key = gf_run_copies_rows(&job->run) && !job->options->hive;

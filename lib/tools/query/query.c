@@ -124,6 +124,7 @@ static int plan_keys(struct gf_querier *querier, const struct gf_columns *refs, 
 		return gf_fail_usage(err,
 		    "%s: the key is a whole row, which one column's name cannot head; leave out --replace",
 		    table->blocks.name);
+	run->key_advice = "--decode takes IDs, and -k names the column that has them";
 	return gf_plan_as_id(&run->plan, run->reader.where, err);
 }
 

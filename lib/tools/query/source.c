@@ -1,4 +1,6 @@
 /* Opens TABLE, which is a table, or rows that are made into one in memory. */
+#include <stdio.h>
+
 #include "codec/codec.h"
 #include "file/manifest.h"
 #include "format/npy.h"
@@ -122,6 +124,11 @@ static int build_from_rows(
 	    gf_build_in_memory(&side, &build, &querier->table, err);
 
 	gf_path_list_free(&parts);
+	size_t size = strlen(err->message);
+
+	if (failed && strstr(err->message, "--bad-rows"))
+		snprintf(err->message + size, sizeof err->message - size,
+		    " (for these rows, as in ghash-build -m multivalue --bad-rows=skip -k KEY FILE | ghash-query - INPUT)");
 	return failed ? -1 : 0;
 }
 

@@ -9,6 +9,9 @@ static int make_plan(struct gf_ranker *ranker, struct gf_error *err)
 		return -1;
 	ranker->group_width = run->plan.key_count;
 	if (!gf_ranks_keys(ranker)) {
+		if (options->groups && !run->job->keys)
+			run->key_advice =
+			    "-k names the column that ranks a group's rows, and ghash-build --print=new -k GROUP prints the first row of each";
 		run->plan.null_order = (uint8_t)options->nulls;
 		return gf_run_add_columns(run, &ranker->key_refs, GF_ORDERING, options->ascending, err);
 	}
