@@ -118,11 +118,11 @@ static bool stopped_within(long milliseconds)
 {
 	struct timespec until;
 
-	clock_gettime(CLOCK_MONOTONIC, &until);
+	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_nsec += milliseconds * 1000000;
 	until.tv_sec += until.tv_nsec / 1000000000;
 	until.tv_nsec %= 1000000000;
-	return sem_clockwait(&bar.stop, CLOCK_MONOTONIC, &until) == 0;
+	return sem_timedwait(&bar.stop, &until) == 0;
 }
 
 static void *keep_drawing(void *unused)

@@ -15,7 +15,7 @@ TOOLS=(ghash-build ghash-query gtopk gpartition)
 
 @test "an unknown option or a missing value is status 2, with a pointer to --help" {
 	for tool in "${TOOLS[@]}"; do
-		fails 2 "*--colour*$tool --help*" "$tool" --colour -o out
+		fails 2 "*colour*$tool --help*" "$tool" --colour -o out
 		fails 2 "*$tool --help*" "$tool" -o out -k
 	done
 	only_files

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,14 +78,13 @@ bool gf_has_stated_size(int fd, const struct stat *status)
 
 bool gf_is_mount_point(const char *path)
 {
-#ifdef STATX_ATTR_MOUNT_ROOT
-	struct statx status;
+	/* musl has no statx. This is the kernel's structure, and its STATX_ATTR_MOUNT_ROOT. */
+	struct {
+		uint64_t first, attributes, rest[30];
+	} status;
+	const uint64_t mount_root = 0x2000;
 
-	return statx(AT_FDCWD, path, 0, 0, &status) == 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
-#else
-	(void)path;
-	return false;
-#endif
+	return syscall(SYS_statx, AT_FDCWD, path, 0, 0, &status) == 0 && (status.attributes & mount_root);
 }
 
 void gf_widen_pipe(int fd)

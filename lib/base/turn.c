@@ -1,12 +1,13 @@
 #include "base/turn.h"
 
 #include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { SPINS = 300, YIELDS = 300 };
+/* From linux/futex.h, which musl-gcc lacks. */
+enum { FUTEX_WAIT_BITSET_PRIVATE = 128 | 9, FUTEX_WAKE_BITSET_PRIVATE = 128 | 10 };
 
 /* Turns usually come within microseconds, which is less than it costs to sleep and be woken. */
 void gf_turn_await(struct gf_turn *turn, uint32_t number)

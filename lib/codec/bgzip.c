@@ -36,7 +36,7 @@ bool gf_bgzip_measure(struct gf_frame *frame)
 typedef size_t deflate_call(void *deflater, struct gf_text content, uint8_t *out);
 
 static int append_blocks(
-    struct gf_text bytes, deflate_call *compress, void *deflater, struct gf_buffer *out, struct gf_error *err)
+    struct gf_text bytes, deflate_call *encode, void *deflater, struct gf_buffer *out, struct gf_error *err)
 {
 	for (size_t size; bytes.size; bytes.bytes += size, bytes.size -= size) {
 		if (gf_buffer_reserve(out, LARGEST_BLOCK, err))
@@ -44,7 +44,7 @@ static int append_blocks(
 		uint8_t *block = out->data + out->size;
 
 		size = gf_even_piece(bytes.size, LARGEST_CONTENT);
-		size_t body = compress(deflater, (struct gf_text){bytes.bytes, size}, block + HEADER_SIZE);
+		size_t body = encode(deflater, (struct gf_text){bytes.bytes, size}, block + HEADER_SIZE);
 		uint16_t stated = (uint16_t)(HEADER_SIZE + body - 1);
 
 		if (body == 0)

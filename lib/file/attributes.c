@@ -1,14 +1,14 @@
 #include "file/attributes.h"
 
 #include <errno.h>
-#include <linux/limits.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 
+/* The kernel allows 64 KiB for each. */
 struct room {
-	char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+	char names[64 << 10], value[64 << 10];
 };
 
 /* These vouch for the old content, and writing to the file would void them too. */

@@ -1,7 +1,6 @@
 /* What an output's path stands for, and opening it. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -11,6 +10,9 @@
 #include "base/system.h"
 #include "file/attributes.h"
 #include "file/output.h"
+
+/* From linux/magic.h, which musl-gcc lacks. */
+enum { PROC_SUPER_MAGIC = 0x9fa0, SYSFS_MAGIC = 0x62656572 };
 
 enum { MAX_LINKS = 40, MOST_DIGITS = 9 };
 

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -48,11 +49,11 @@ static bool remove_tree(int parent, const char *name);
 /* Uses getdents64, since readdir allocates and a signal handler must not. */
 static void empty_directory(int fd)
 {
-	_Alignas(struct dirent64) char entries[2048];
+	_Alignas(struct dirent) char entries[2048];
 
-	for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+	for (ssize_t size; (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
 		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+			const struct dirent *entry = (const struct dirent *)(entries + at);
 
 			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 				remove_tree(fd, entry->d_name);
@@ -272,6 +273,12 @@ static void sync_parent(const char *target)
 		close(fd);
 	}
 }
+
+/* musl has no wrapper for this call. */
+#ifndef RENAME_EXCHANGE
+#define RENAME_EXCHANGE 2
+#define renameat2(...) syscall(SYS_renameat2, __VA_ARGS__)
+#endif
 
 /* Leaves the old directory at the temporary's path. NFS cannot exchange, and takes a moment with no target. */
 static int exchange(const char *path, const char *target)
