@@ -1,5 +1,5 @@
 # Each way to install gives programs that an ordinary user can run once the sources are gone.
-# With GF_SLOW=1, some tests build from nothing.
+# With GF_SLOW=1, some tests build from nothing, or run lintian.
 load helper
 
 # Another user cannot enter bats's own folder.
@@ -29,7 +29,7 @@ make_prebuilt() {
 }
 
 slow() {
-	[[ ${GF_SLOW-} ]] || skip 'builds from nothing; set GF_SLOW=1'
+	[[ ${GF_SLOW-} ]] || skip 'slow; set GF_SLOW=1'
 }
 
 runs_the_example_from() {
@@ -77,6 +77,22 @@ runs_the_example_from() {
 	dpkg-deb --extract "$package" "$public/root"
 	zcmp "$public/root/usr/share/man/man5/ghash.5.gz" "$ROOT/man/ghash.5"
 	runs_the_example_from "$public/root/usr/bin"
+}
+
+@test "lintian finds no fault in the Debian package" {
+	slow
+	command -v lintian || skip 'no lintian'
+	unpack_tarball
+	make_prebuilt deb
+	lintian --fail-on error,warning source/build/gfilters_*.deb
+}
+
+@test "every source compiles with musl, which has no kernel headers beside it" {
+	slow
+	command -v musl-gcc || skip 'no musl-gcc'
+	cp /usr/include/{zlib,zconf}.h .
+	musl-gcc -std=gnu11 -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DGF_VERSION='""' -I. -I"$ROOT/lib" \
+		"$ROOT"/cmd/*.c "$ROOT"/lib/*/*.c "$ROOT"/lib/*/*/*.c
 }
 
 @test "CC, CFLAGS, LDFLAGS and NVCC reach the commands, and make clean spares what is slow to make" {
