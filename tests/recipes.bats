@@ -38,9 +38,36 @@ recipe() {
 	[[ $output == $'n,x:y,name\nfirst,01,one' ]]
 }
 
+@test "totals of every kind are SQLite's, and the first ranks" {
+	make_inputs
+	recipe -p 3 -t sum=amount -t count -t mean=amount -t min=order -t distinct=amount -k user \
+		users.csv id 'all orders.csv' user >out
+	[[ $(head -n 1 out) == sum_amount,count,mean_amount,min_order,distinct_amount,user ]]
+	sed 1d out | sort -c -s -t, -k1,1nr
+	sqlite3 -separator , db 'select sum(amount + 0), count(*), printf("%.4f", avg(amount)), min("order" + 0),
+		count(distinct amount), user from orders join users on user = id group by user' | sort >expected
+	sed 1d out | sort | cmp - expected
+	run -0 recipe -p 2 -n 1 -t max=order -k user users.csv id 'all orders.csv' user
+	[[ $output == $'max_order,user\n4000,0' ]]
+}
+
+@test "the header comes once, though lines end in CR or a name has a line break" {
+	printf '%s\n' id,name,age 1,Ana,30 2,Jo,40 3,Ravi,50 >small.csv
+	printf '%s\r' user,n 1,a 2,b 3,c >large.csv
+	recipe -p 3 -f name small.csv id large.csv user >out
+	tr '\r' '\n' <out | sort | cmp - <(printf '%s\n' 1,a,Ana 2,b,Jo 3,c,Ravi user,n,name)
+	printf '%s\r\n' $'user;"unit\nprice, net"' '1;5' '2;7' '3;6' >large.csv
+	recipe -p 3 -n 9 -r age small.csv id large.csv user >out
+	printf '%s\r\n' $'user;"unit\nprice, net";name;age' '3;6;Ravi;50' '2;7;Jo;40' '1;5;Ana;30' | cmp - out
+	recipe -p 3 small.csv id large.csv user | sort | cmp - <(sort out)
+}
+
 @test "a worker's failure fails the recipe" {
 	make_inputs
 	run ! recipe -p 2 -n 1 -r price users.csv id 'all orders.csv' user
 	[[ $output == *'gtopk: '*price* ]]
-	run -2 recipe -n 1 users.csv id 'all orders.csv' user
+	for options in '-n 1' '-k user' '-t count -n 1 -r amount'; do
+		# shellcheck disable=SC2086 # several words
+		run -2 recipe $options users.csv id 'all orders.csv' user
+	done
 }

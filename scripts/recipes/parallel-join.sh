@@ -1,47 +1,62 @@
 #!/usr/bin/env bash
-# A sharded join with GNU parallel, and if asked a global top K of the result. Rows go to standard output.
+# A sharded join with GNU parallel. It prints the joined rows, their top K, or their totals.
 #
-#   parallel-join.sh [-p PARTS] [-n K -r RANK-COLS] SMALL SMALL-KEY LARGE LARGE-KEY [PARALLEL-OPTION...]
-#   parallel-join.sh -n 100 -r amount users.csv id orders.csv user --sshlogin host1,host2
+#   parallel-join.sh users.csv id orders.csv user --sshlogin host1,host2
+#   parallel-join.sh -n 100 -r amount users.csv id orders.csv user
+#   parallel-join.sh -t sum=amount -t count -k country users.csv id orders.csv user
 #
-# Both inputs have headers, and both keys the same types. They are split by the same hash, so each worker needs
-# only its own pair of parts, which parallel copies to it. Each host needs gfilters on its PATH.
-# The rows are those of one machine, part by part. Ties in RANK-COLS go to the earlier part, so end the list with
-# a unique column if that matters.
+#   -p PARTS   split each input into this many parts (16)
+#   -f COLS    add only these columns of SMALL
+#   -r COLS    rank the joined rows by these columns; needs -n
+#   -t TOTAL   print this total of gtopk: count, sum=COLS, mean=COLS, min=COLS, max=COLS or distinct=COLS; repeatable
+#   -k COLS    the columns to total by
+#   -n K       print only the K best rows or totals
+#
+# Each input has a header, and both keys have the same types. The inputs are split by the same hash, so each worker
+# needs only its own pair of parts, which parallel copies to it. Each host needs gfilters on its PATH.
+# Workers join and rank. Totals are made here from all the joined rows, so means and distinct counts are exact too.
+# The rows are those of one machine, but come part by part, and ties go to the earlier part. End the list of -r with a
+# unique column if that matters.
 set -euo pipefail
 
 usage() {
-	echo "usage: ${0##*/} [-p PARTS] [-n K -r RANK-COLS] SMALL SMALL-KEY LARGE LARGE-KEY [PARALLEL-OPTION...]" >&2
+	echo "usage: ${0##*/} [-p PARTS] [-f COLS] [-n K -r COLS | [-n K] [-k COLS] -t TOTAL...]" \
+		'SMALL SMALL-KEY LARGE LARGE-KEY [PARALLEL-OPTION...]' >&2
 	exit 2
 }
 
-best() {
-	if [[ $LIMIT ]]; then gtopk -H -n "$LIMIT" -k "$RANK"; else cat; fi
-}
-
-# join_part JOB-NUMBER SMALL-PART LARGE-PART runs on a worker. Only the first keeps its header.
+# join_part SMALL-PART LARGE-PART runs on a worker.
 join_part() {
 	set -o pipefail
-	ghash-build -m multivalue -H -k "$SMALL_KEY" "$2" | ghash-query -H -k "$LARGE_COLUMNS" - "$3" | best |
-		tail -n "+$(($1 == 1 ? 1 : 2))"
+	ghash-build -m multivalue -H -k "$SMALL_KEY" ${FIELDS:+-f "$FIELDS"} "$1" |
+		ghash-query -H -k "$LARGE_COLUMNS" - "$2" |
+		if [[ $RANK ]]; then gtopk -H -n "$LIMIT" -k "$RANK"; else cat; fi
 }
 
-parts=16 LIMIT='' RANK=''
-while getopts p:n:r: option; do
+parts=16 totals=() by='' FIELDS='' LIMIT='' RANK=''
+while getopts p:f:r:t:k:n: option; do
 	case $option in
 	p) parts=$OPTARG ;;
-	n) LIMIT=$OPTARG ;;
+	f) FIELDS=$OPTARG ;;
 	r) RANK=$OPTARG ;;
+	t) totals+=("--$OPTARG") ;;
+	k) by=$OPTARG ;;
+	n) LIMIT=$OPTARG ;;
 	*) usage ;;
 	esac
 done
 shift $((OPTIND - 1))
-[[ $# -ge 4 && ${LIMIT:+given} == "${RANK:+given}" ]] || usage
+(($# >= 4)) || usage
+if ((${#totals[@]})); then
+	[[ -z $RANK ]] || usage
+else
+	[[ -z $by && ${LIMIT:+given} == "${RANK:+given}" ]] || usage
+fi
 
 # A query takes its types from the table.
 SMALL_KEY=$2 LARGE_COLUMNS=$(sed -E 's/(\\.)|:[a-z0-9]+/\1/g' <<<"$4")
-export SMALL_KEY LARGE_COLUMNS LIMIT RANK
-export -f best join_part
+export SMALL_KEY LARGE_COLUMNS FIELDS LIMIT RANK
+export -f join_part
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -49,8 +64,24 @@ gpartition --hash "$parts" -H -k "$2" --no-sync -o "$work/small" -- "$1"
 gpartition --hash "$parts" -H -k "$4" --no-sync -o "$work/large" -- "$3"
 shift 4
 
-transfer=()
+large=("$work"/large/part-*) transfer=()
 [[ " $*" != *' '@(-S|--sshlogin|--slf)* ]] || transfer=(--transferfile '{1}' --transferfile '{2}' --cleanup)
-PARALLEL_SHELL=$BASH parallel --link --keep-order --halt soon,fail=1 \
-	--env best,join_part,SMALL_KEY,LARGE_COLUMNS,LIMIT,RANK "${transfer[@]}" "$@" \
-	join_part '{#}' '{1}' '{2}' ::: "$work"/small/part-* ::: "$work"/large/part-* | best
+status=0
+PARALLEL_SHELL=$BASH parallel --link --halt soon,fail=1 --results '{2}.out' \
+	--env join_part,SMALL_KEY,LARGE_COLUMNS,FIELDS,LIMIT,RANK "${transfer[@]}" "$@" \
+	join_part '{1}' '{2}' ::: "$work"/small/part-* ::: "${large[@]}" >/dev/null || status=$?
+# --results keeps the workers' messages too.
+find "$work/large" -name '*.out.err' -exec cat {} + >&2
+((status == 0)) || exit "$status"
+
+# Each result keeps its own header. It takes its part's place, since the suffix may decide the dialect.
+for part in "${large[@]}"; do mv "$part.out" "$part"; done
+
+if ((${#totals[@]})); then
+	gtopk -H "${totals[@]}" ${by:+-k "$by"} -n "${LIMIT:-all}" "${large[@]}"
+elif [[ $RANK ]]; then
+	gtopk -H -n "$LIMIT" -k "$RANK" "${large[@]}"
+else
+	# This is cat with one header. The key's name settles the delimiter, as it did for the input.
+	gpartition -H --hash 1 -k "$LARGE_COLUMNS" --select 0 "${large[@]}"
+fi
