@@ -62,6 +62,19 @@ recipe() {
 	recipe -p 3 small.csv id large.csv user | sort | cmp - <(sort out)
 }
 
+@test "either input may be JSON Lines, for a join, a ranking and totals" {
+	printf '%s\n' '{"id":1,"name":"Ana"}' '{"id":2,"name":"Jo"}' >small.jsonl
+	printf '{"user":{"id":%d},"amount":%d}\n' 1 5 2 7 3 9 1 4 >large.log
+	run -0 recipe -p 4 small.jsonl id large.log user.id
+	sort <<<"$output" | cmp - <(printf '{"user":{"id":%d},"amount":%d,"name":"%s"}\n' 1 4 Ana 1 5 Ana 2 7 Jo)
+	printf '%s\n' id,name 1,Ana 2,Jo >small.csv
+	run -0 recipe -p 4 -n 1 -r amount small.csv 1 large.log user.id
+	[[ $output == '{"user":{"id":2},"amount":7,"name":"Jo"}' ]]
+	printf '%s\n' user,amount 1,5 2,7 1,4 >large.csv
+	run -0 recipe -p 4 -f name -t sum=amount -k name small.jsonl id large.csv user
+	[[ $output == $'sum_amount,name\n9,Ana\n7,Jo' ]]
+}
+
 @test "a worker's failure fails the recipe" {
 	make_inputs
 	run ! recipe -p 2 -n 1 -r price users.csv id 'all orders.csv' user
