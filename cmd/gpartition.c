@@ -229,6 +229,8 @@ static void check_mode(const struct gf_job *job)
 	    "does not go with --select, --tag, --filter, --to or skipping bad rows");
 	refuse_if(mode >= MATRIX && (job->where_count || job->columns), mode_name,
 	    "does not go with --where, --where-not or --columns");
+	refuse_if(mode == MATRIX && job->input.format >= GF_JSON, mode_name,
+	    "takes no JSON or log; pipe in the numbers from gpartition --columns=COLS --to=tsv, and add -H");
 	refuse_if(mode == MERGE &&
 	        (given != 1u << (MERGE - HASH) || cli_input_option() || job->input.path_count != 1),
 	    "--merge", "takes one directory, and no options but -o");

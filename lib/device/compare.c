@@ -210,6 +210,8 @@ const char *gf_batch_difference(const struct gf_task *task, const struct gf_chun
 		return "counts";
 	if (differ(plain->bad_rows, other->bad_rows, plain->bad_count, sizeof *plain->bad_rows))
 		return "bad rows";
+	if (differ(&plain->seen, &other->seen, 1, sizeof plain->seen))
+		return "paths seen";
 	if (other->printed)
 		return printed_difference(&job);
 	if ((other->firsts || other->weights) && plain->count && !decide_fates(&job))

@@ -29,6 +29,7 @@ int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *contex
 		    gf_array_push(&run->input_names.refs, list->refs.items[i], err))
 			return -1;
 	}
+	job->input.is_converted = job->to != GF_TO_SAME;
 	job->input.always_split |= job->columns != NULL;
 	gf_input_use(&job->input, &run->tests.columns);
 	gf_input_use(&job->input, &run->input_names);
@@ -120,6 +121,7 @@ static int find_columns(struct gf_run *run, const struct gf_header *all, const s
 		return -1;
 	if (!run->job->columns)
 		return 0;
+	run->projection.printed = &run->printed;
 	return all->has_object ? gf_choose_paths(&run->projection, &run->column_refs, err)
 	                       : gf_find_projection(&run->projection, &run->column_refs, lookup,
 	                             all->input_width, has_no_rows, err);
@@ -209,6 +211,7 @@ int gf_run_commit(struct gf_run *run, struct gf_error *err)
 	if (gf_output_finish(&run->output, err) || gf_output_commit(&run->rejects, err) ||
 	    gf_output_commit(&run->output, err))
 		return -1;
+	gf_report_unprinted(run);
 	if (run->output.name && run->printed_width)
 		gf_warn_of_output_name(job, extension_for(run, run->printed_width), true);
 	if (job->stats.bad) {

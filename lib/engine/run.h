@@ -18,7 +18,7 @@ struct gf_run {
 	    input_names; /* of --columns: all, and those names that the input must have */
 	struct gf_projection projection;
 	bool makes_rows; /* that are not the input's, as totals are. Set before the options are parsed */
-	struct gf_seen_paths seen; /* atomic */
+	struct gf_seen_paths seen, printed; /* atomic: of the input's paths, and of the projection's */
 	bool has_checked_paths;
 	uint64_t printed_width; /* or 0 if there has been no need to know it */
 	struct gf_output output, rejects;

@@ -6,7 +6,6 @@
 #include "file/container.h"
 #include "file/decode.h"
 #include "format/json.h"
-#include "schema/paths.h"
 
 /* Inputs are recognised from the last entry up. The first reads the top of any text, and finds its dialect. */
 const struct gf_format *const gf_formats[] = {
@@ -53,7 +52,11 @@ int gf_list_fields(
 	if (!gf_array_room(fields, row.size + 1 + schema->name_spans.count, err))
 		return -1;
 	fields->count = gf_format_of(schema->dialect)->split(schema, row, UINT32_MAX, fields->items);
-	return fields->count == 0 && schema->paths.size ? gf_fail_json(gf_paths_of(schema), row, err) : 0;
+	/* The values of a table's whole rows come into use only after its build. */
+	if (fields->count == 0 && schema->paths.size)
+		return gf_fail(err, "the row %s is not well-formed JSON; mend it in the file that it came from",
+		    gf_excerpt(row.bytes, row.size).text);
+	return 0;
 }
 
 int gf_append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)

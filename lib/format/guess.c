@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "row/members.h"
+#include "format/format.h"
 
 /* The row's first two bytes and its last, blanks aside, or 0 for each that it lacks. */
 struct outline {
@@ -41,14 +41,51 @@ bool gf_looks_like_log(struct gf_text row)
 	    row.bytes[fields[GF_LOG_REQUEST].start - 1] == '"';
 }
 
+const char *gf_warn_of_whole_line(struct gf_text row)
+{
+	if (gf_looks_like_object(row))
+		return "the row looks like JSON, but --to takes it as one field; name its members with --columns, or add --jsonl";
+	return gf_looks_like_log(row)
+	    ? "the row looks like a line of an access log, but --to takes it as one field; add --access-log"
+	    : NULL;
+}
+
+const char *gf_warn_of_virtual_host(struct gf_text row)
+{
+	const uint8_t *space = row.size ? memchr(row.bytes, ' ', row.size) : NULL;
+
+	if (!space ||
+	    !gf_looks_like_log((struct gf_text){space + 1, row.size - (size_t)(space + 1 - row.bytes)}))
+		return NULL;
+	return "the time is the fifth field and not the fourth, so the names do not fit; if the first is a virtual host, "
+	       "take it off with cut -d ' ' -f 2-";
+}
+
+/* A line of a log may start with a time in brackets. */
+static bool is_array(struct gf_text row)
+{
+	uint32_t end = (uint32_t)row.size;
+	uint32_t after = gf_json_container_end(row.bytes, gf_pass_json_blanks(row.bytes, 0, end), end);
+
+	return after && gf_pass_json_blanks(row.bytes, after, end) == end;
+}
+
+/* Whether the row starts with a value of JSON that is only its first field. */
+static bool has_more_fields(struct gf_text row)
+{
+	uint32_t end = (uint32_t)row.size;
+	uint32_t after = end && gf_opens_json(*row.bytes) ? gf_json_container_end(row.bytes, 0, end) : 0;
+
+	return after && after < end && row.bytes[after] == '\t';
+}
+
 const char *gf_advise_on_document(struct gf_text row)
 {
 	struct outline has = outline_of(row);
 
-	if (has.first == '[' &&
-	    (!has.second || strchr("{[]\"", has.second) || (gf_is_digit(has.second) && has.last == ']')))
+	if (has.first == '[' && (!has.second || strchr("{[]\"", has.second) || is_array(row)))
 		return "this is an array of JSON, and each line must be an object; jq -c '.[]' makes such lines of its items";
-	if (has.first == '{' && (!has.second || (has.second == '"' && gf_opens_json(has.last))))
+	if (has.first == '{' && !has.second)
 		return "this JSON goes on over several lines; jq -c . puts each object on a line of its own";
 	return NULL;
 }
@@ -57,10 +94,12 @@ const char *gf_advise_on_format(struct gf_text row)
 {
 	struct outline has = outline_of(row);
 
+	if (has_more_fields(row))
+		return NULL;
 	if (gf_advise_on_document(row))
 		return gf_advise_on_document(row);
 	if (has.first == '{' && has.second == '"')
-		return has.last == ','
+		return has.last == ',' || gf_opens_json(has.last)
 		    ? "this JSON goes on over several lines; jq -c . puts each object on a line of its own"
 		    : "the row looks like JSON: use --jsonl in place of -H or a delimiter, and give columns by name, as in -k id";
 	if (gf_looks_like_log(row))
@@ -69,11 +108,35 @@ const char *gf_advise_on_format(struct gf_text row)
 	return NULL;
 }
 
-void gf_blame_format(struct gf_text row, struct gf_error *err)
+const char *gf_advise_on_stranger(struct gf_text row)
 {
-	const char *advice = gf_advise_on_format(row);
+	if (row.size && *row.bytes == '#')
+		return "add --comment='#' if it is a comment" GF_OR_SKIP;
+	if (row.size >= 3 && memcmp(row.bytes, "\xef\xbb\xbf", 3) == 0)
+		return "it starts with a byte-order mark, so give the files one by one";
+	if (gf_looks_like_object(row))
+		return "it looks like JSON, which --jsonl reads";
+	if (gf_looks_like_log(row))
+		return "it looks like a line of an access log, which --access-log reads";
+	return "if only some rows are so, --bad-rows=skip leaves them out";
+}
+
+static void replace_advice(struct gf_error *err, const char *advice)
+{
 	char *old = strstr(err->message, "; ");
 
 	if (advice && old)
 		snprintf(old, sizeof err->message - (size_t)(old - err->message), "; %s", advice);
+}
+
+void gf_blame_format(struct gf_text row, struct gf_error *err)
+{
+	replace_advice(err, gf_advise_on_format(row));
+}
+
+void gf_blame_other_input(struct gf_text row, struct gf_error *err)
+{
+	if (gf_looks_like_object(row))
+		replace_advice(
+		    err, "this input is JSON and the first is not, so convert one with gpartition --to");
 }

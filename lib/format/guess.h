@@ -6,9 +6,17 @@
 bool gf_looks_like_object(struct gf_text row);
 bool gf_looks_like_log(struct gf_text row);
 
+/* Warnings, or NULL: for a first row that is converted unsplit, and for the first line of a log. */
+const char *gf_warn_of_whole_line(struct gf_text row);
+const char *gf_warn_of_virtual_host(struct gf_text row);
+
 /* For JSON that is not an object to a line: what is wrong, and what to do. Otherwise NULL. */
 const char *gf_advise_on_document(struct gf_text row);
 /* The same for any JSON or log line that has been read as other text. */
 const char *gf_advise_on_format(struct gf_text row);
+/* What to do about a row among JSON, or in a log, that is nothing of the kind. */
+const char *gf_advise_on_stranger(struct gf_text row);
 /* Has a failure that concerns such a row give that advice, in place of any other. */
 void gf_blame_format(struct gf_text row, struct gf_error *err);
+/* The same for what should have been the header of a later input. */
+void gf_blame_other_input(struct gf_text row, struct gf_error *err);

@@ -325,6 +325,16 @@ static size_t count_marks(const struct heading *from, size_t start, size_t size)
 	return size == 0 || line[0] != '#' ? 0 : size > 1 && line[1] == '#' ? 2 : 1;
 }
 
+static bool may_be_json(const struct heading *from)
+{
+	const struct gf_input *input = from->input;
+	bool has_table_name =
+	    gf_name_has_suffix(from->stream->name, ".csv") || gf_name_has_suffix(from->stream->name, ".tsv");
+
+	return !gf_input_sets_dialect(input) && !input->header && !input->quoting && !input->backslash &&
+	    !input->skips_spaces && !has_table_name && gf_input_has_header(input);
+}
+
 /* Fails if a line below has more of the named columns, so that this one is a title. Returns 0 if none has. */
 static int blame_title(const struct heading *from, const struct peeked *title)
 {
@@ -341,7 +351,9 @@ static int blame_title(const struct heading *from, const struct peeked *title)
 		         from, from->head->terminator, &end, start + LINE_END_WINDOW * (size_t)16)) < 0)
 			return -1;
 		size_t size = end - start - (end > start && gf_stream_ahead(from->stream)[end - 1] == '\r');
-		int missing = fewest_missing(from, start, size);
+		bool is_json = may_be_json(from) &&
+		    gf_looks_like_object((struct gf_text){gf_stream_ahead(from->stream) + start, size});
+		int missing = is_json ? 0 : fewest_missing(from, start, size);
 
 		size_t own = count_marks(from, start, size);
 
@@ -534,6 +546,8 @@ static int decide_by_data(const struct heading *from, struct gf_schema *schema)
 	if (size <= LINE_END_WINDOW &&
 	    gf_buffer_append(&schema->first_row, gf_stream_ahead(from->stream), size, from->err))
 		return -1;
+	if (from->input->is_converted && schema->dialect.format == GF_LINES)
+		from->head->warning = gf_warn_of_whole_line(line_ahead(from));
 	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), size);
 	schema->line_end = row.line_end;
 	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);
@@ -554,6 +568,8 @@ static int check_later_header(const struct heading *from, const struct gf_schema
 		    "the header is %s, but the earlier one is %s; all inputs need the same columns in the same order",
 		    gf_excerpt(later.header.data, later.header.size).text,
 		    gf_excerpt(first->header.data, first->header.size).text);
+	if (failed)
+		gf_blame_other_input(line_ahead(from), from->err);
 	consume(from, row.size_with_end, row.lines);
 	gf_schema_free(&later);
 	return failed ? -1 : 0;
@@ -590,16 +606,6 @@ static int look_for_nul(const struct heading *from)
 	return 0;
 }
 
-static bool may_be_json(const struct heading *from)
-{
-	const struct gf_input *input = from->input;
-	bool has_table_name =
-	    gf_name_has_suffix(from->stream->name, ".csv") || gf_name_has_suffix(from->stream->name, ".tsv");
-
-	return !gf_input_sets_dialect(input) && !input->header && !input->quoting && !input->backslash &&
-	    !input->skips_spaces && !has_table_name && gf_input_has_header(input);
-}
-
 /* Sets the schema if the input is JSON or a log. Returns 1 if it is, 0 if not, or -1. */
 static int decide_walked(const struct heading *from, struct gf_schema *schema)
 {
@@ -631,6 +637,7 @@ static int decide_walked(const struct heading *from, struct gf_schema *schema)
 	uint32_t fields =
 	    found ? gf_log_columns(gf_find_byte, line.bytes, (struct gf_span){0, row.size}, NULL, 0) : 0;
 
+	from->head->warning = gf_warn_of_virtual_host(line);
 	return gf_schema_set_log(schema, (uint32_t)gf_max(fields, schema->width), from->err) ? -1 : 1;
 }
 

@@ -136,7 +136,7 @@ static int fail_value(
 	    gf_excerpt(row.bytes + at, gf_min(size - at, 24)).text);
 }
 
-int gf_fail_json(const struct gf_paths *paths, struct gf_text row, struct gf_error *err)
+static int fail_row(const struct gf_paths *paths, struct gf_text row, struct gf_error *err)
 {
 	struct gf_span members[GF_MAX_PATHS];
 	enum gf_json_fault fault =
@@ -147,20 +147,23 @@ int gf_fail_json(const struct gf_paths *paths, struct gf_text row, struct gf_err
 		return fail_value(paths, row, members, err);
 	if (advice)
 		return gf_fail(err, "%s", advice);
+	if (fault == GF_JSON_NO_OBJECT)
+		return gf_fail(err, "the row is not an object of JSON; %s", gf_advise_on_stranger(row));
 	return gf_fail(err, "%s" GF_OR_SKIP,
-	    fault == GF_JSON_CUT ? "the row ends before its strings and brackets close, so it may be cut short"
+	    fault == GF_JSON_CUT
+	        ? "the row ends before its strings and brackets close, so it may be cut short; if it "
+	          "goes on in the next line, jq -c . joins them"
 	        : fault == GF_JSON_TOO_DEEP ? "the row is nested more than 1024 deep"
-	        : fault == GF_JSON_STRAY    ? "the row has a wrong bracket, or a backslash outside a string"
-	        : fault == GF_JSON_GOES_ON
-	        ? "more follows the row's object; jq -c . puts each on a line of its own"
-	        : "the row is not an object of JSON");
+	        : fault == GF_JSON_STRAY
+	        ? "the row has a wrong bracket, or a backslash outside a string"
+	        : "more follows the row's object; jq -c . puts each on a line of its own");
 }
 
 static void explain(
     const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
 {
 	(void)verdict;
-	gf_fail_json(plan->paths, row, err);
+	fail_row(plan->paths, row, err);
 }
 
 /* The size of the character at a byte above 127, or 0 if it is not UTF-8. */
@@ -247,12 +250,25 @@ static int put_decimal(struct gf_line *line, struct gf_text text, struct gf_erro
 	return 0;
 }
 
+/* An object or array from a table of -z may have line ends between its items. */
+int gf_put_json_value(struct gf_line *line, struct gf_text value, struct gf_error *err)
+{
+	if (gf_line_raw(line, value, err))
+		return -1;
+	if (!gf_opens_json(*value.bytes) || line->to.zero_terminated)
+		return 0;
+	for (uint8_t *end = line->out.data + line->out.size, *at = end - value.size;
+	     (at = memchr(at, '\n', (size_t)(end - at)));)
+		*at = ' ';
+	return 0;
+}
+
 static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
 {
 	const struct gf_schema *from = cell.schema;
 
 	if (from->dialect.format == GF_JSON)
-		return cell.text.size ? gf_line_raw(line, cell.text, err) : put_fill(line, NULL, 0, err);
+		return cell.text.size ? gf_put_json_value(line, cell.text, err) : put_fill(line, NULL, 0, err);
 	if (from->dialect.backslash && gf_is_escaped_null(cell.text.bytes, cell.text.bytes + cell.text.size))
 		return put_fill(line, NULL, 0, err);
 	line->value.size = 0;

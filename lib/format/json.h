@@ -23,8 +23,16 @@ GF_MUST_USE int gf_append_escaped(struct gf_buffer *, struct gf_text, struct gf_
 /* And the other way round. */
 GF_MUST_USE int gf_append_unescaped(struct gf_buffer *, struct gf_text, struct gf_error *err);
 
-/* Sets err for a row that gf_json_members refuses for the schema's paths. Returns -1. */
-int gf_fail_json(const struct gf_paths *, struct gf_text row, struct gf_error *err);
+/* Any thread may add to one word of `seen`, which most calls only read. */
+static inline void gf_add_seen(struct gf_seen_paths *seen, uint32_t word, uint32_t bits)
+{
+	if (bits & ~__atomic_load_n(&seen->bits[word], __ATOMIC_RELAXED))
+		__atomic_fetch_or(&seen->bits[word], bits, __ATOMIC_RELAXED);
+}
+
+/* Adds a well-formed value to a line of JSON, which it must not break. */
+GF_MUST_USE int gf_put_json_value(struct gf_line *, struct gf_text, struct gf_error *err);
+
 /* Appends the row's first top-level names, as a message lists them. */
 GF_MUST_USE int gf_list_members(struct gf_buffer *, struct gf_text row, struct gf_error *err);
 /* Gives a schema more columns, which are no paths: the top-level names of this row that it lacks. */

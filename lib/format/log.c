@@ -1,4 +1,5 @@
 /* The Common and Combined log formats of Apache and nginx. */
+#include "format/guess.h"
 #include "format/replace.h"
 #include "format/text.h"
 
@@ -25,10 +26,11 @@ static void explain(
 
 	if (verdict == GF_BAD_QUOTE)
 		gf_fail(err,
-		    "a quote or bracket does not close at the end of its field, so the line may be cut short" GF_OR_SKIP);
+		    "a quote or bracket does not close at the end of its field, so the line may be cut short; %s",
+		    gf_advise_on_stranger(row));
 	else if (count < GF_LOG_LEAST)
-		gf_fail(err, "the line has %u field%s, and one of an access log has at least %d" GF_OR_SKIP,
-		    count, count == 1 ? "" : "s", GF_LOG_LEAST);
+		gf_fail(err, "the line has %u field%s, and one of an access log has at least %d; %s", count,
+		    count == 1 ? "" : "s", GF_LOG_LEAST, gf_advise_on_stranger(row));
 	else
 		gf_fail(err, "the line has %u fields, but column %u is in use" GF_OR_SKIP, count,
 		    plan->min_width - GF_LOG_WORDS);

@@ -159,7 +159,7 @@ static int put_member(void *context, size_t index)
 		    : gf_write_held(line, index, writer->err);
 	if (put_name(writer, line->held.prefix, (struct gf_text){field->member.name, field->size}, true))
 		return -1;
-	return append(writer, field->member.value.bytes, field->member.value.size);
+	return gf_put_json_value(line, field->member.value, writer->err);
 }
 
 static struct gf_text held_object(const struct gf_held_row *held, const struct gf_projection *projection)
@@ -276,6 +276,9 @@ static int put_paths(struct gf_line *line, const struct gf_projection *projectio
 
 	if (gf_list_fields(&projection->paths, row, &line->fields, err))
 		return -1;
+	for (uint32_t word = 0, count = (uint32_t)line->fields.count; word * 32 < count; word++)
+		gf_add_seen(projection->printed, word,
+		    gf_paths_in((struct gf_span){0}, line->fields.items, count, word));
 	return put_fields(
 	    line, projection, &projection->paths, row.bytes, line->fields.items, projection->items, err);
 }
@@ -481,6 +484,12 @@ static int hold_written(struct writer *writer, bool failed)
 	                                            : gf_array_push(&line->held.fields, object, writer->err);
 }
 
+static bool is_repeat(const struct gf_column *columns, uint32_t place)
+{
+	return gf_has_column(
+	    &(struct gf_column_array){(struct gf_column *)columns, place, 0}, columns[place].index);
+}
+
 int gf_object_of_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
     const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
 {
@@ -488,8 +497,7 @@ int gf_object_of_keys(struct gf_line *line, const struct gf_schema *schema, cons
 	bool failed = append(&writer, "{", 1);
 
 	for (uint32_t i = 0; !failed && i < count; i++)
-		if (!gf_has_column(
-		        &(struct gf_column_array){(struct gf_column *)columns, i, 0}, columns[i].index))
+		if (!is_repeat(columns, i))
 			failed = put_path_name(&writer, schema, columns[i].index) ||
 			    (keys[i].text.bytes ? gf_line_cell(line, keys[i], err)
 			                        : gf_line_fill(line, fill, 0, err));
@@ -516,7 +524,7 @@ static int put_replaced(struct writer *writer, const struct gf_replacing *job)
 	if (append(writer, job->data + at, end - at))
 		return -1;
 	for (uint32_t place = 0; place < count; place++)
-		if (job->fields[place].start == job->row.start &&
+		if (job->fields[place].start == job->row.start && !is_repeat(job->plan->columns, place) &&
 		    (put_path_name(writer, job->schema, job->plan->columns[place].index) ||
 		        gf_write_held(writer->line, place, writer->err)))
 			return -1;

@@ -25,6 +25,7 @@ struct gf_projection {
 	bool has_object;        /* one field is a whole row of JSON, so the chosen columns are these paths */
 	uint32_t object_place;
 	struct gf_schema paths, path_names;
+	struct gf_seen_paths *printed; /* atomic: those that a row had, once members were added to it */
 };
 
 struct gf_held_field {

@@ -81,7 +81,7 @@ GF_HD uint8_t *gf_put_null_key(uint8_t *out, const struct gf_plan *plan, const s
 
 	if (!gf_is_text_type(column->type) || plan->null_is_empty)
 		return out;
-	if (plan->notation.null_count == 0) {
+	if (plan->notation.null_count == 0 || plan->null_is_own) {
 		out[0] = 0xff;
 		out[1] = 0;
 		return out + 2;

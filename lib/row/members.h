@@ -14,6 +14,11 @@ struct gf_seen_paths {
 	uint32_t bits[GF_MAX_PATHS / 32];
 };
 
+GF_HD bool gf_has_seen(const struct gf_seen_paths *seen, uint32_t index)
+{
+	return seen->bits[index / 32] >> index % 32 & 1;
+}
+
 GF_HD bool gf_is_walked(struct gf_dialect dialect)
 {
 	return dialect.format >= GF_JSON;

@@ -101,6 +101,7 @@ struct gf_plan {
 	uint8_t blank_rule, null_order;
 	bool ragged;
 	bool null_is_empty;   /* a null str key equals the empty one */
+	bool null_is_own;     /* it is the format's own null, whatever --null says */
 	bool skip_empty;      /* drop rows with an empty or null hashed column */
 	uint32_t width;       /* fields in a row, or bytes in a record */
 	uint32_t min_width;   /* fields that even a ragged row must have */

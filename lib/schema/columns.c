@@ -136,6 +136,8 @@ static const char *parse_column(struct gf_columns *list, const char *text, struc
 	if (parse_range(text, size, &first, &last)) {
 		ref->first = (uint32_t)first;
 		ref->last = (uint32_t)last;
+		ref->first_digits = (int)strspn(text, "0123456789");
+		ref->last_digits = (int)size - ref->first_digits - 1;
 		if (first && first <= last && last <= LARGEST_NUMBER && last - first < LARGEST_RANGE)
 			return text + size;
 		gf_fail_usage(err, "%s: %s is no column; they count from 1, and a range goes upward", option,

@@ -7,8 +7,9 @@ enum gf_direction { GF_UNDIRECTED, GF_ASCENDING, GF_DESCENDING };
 
 /* One COL with its words. */
 struct gf_column_ref {
-	struct gf_span name;  /* in the list's `names`, if `first` is 0 */
-	uint32_t first, last; /* from 1 */
+	struct gf_span name;           /* in the list's `names`, if `first` is 0 */
+	uint32_t first, last;          /* from 1 */
+	int first_digits, last_digits; /* as written, since in JSON those are a name */
 	uint32_t
 	    open_from; /* if the name is an open range, such as 2-, that stands unless a column has the name */
 	bool typed, icase, trim;

@@ -43,6 +43,7 @@ struct gf_input {
 	bool may_differ;                   /* --jsonl or --access-log applies only if the first row looks so */
 	const struct gf_schema *if_empty;  /* if not NULL, input without a row is taken for its format */
 	bool always_split;                 /* as if a column were given */
+	bool is_converted;                 /* by --to */
 	bool eager;                        /* give rows whenever a pipe pauses */
 	const struct gf_schema *continues; /* if not NULL, an earlier input has decided this schema */
 	/* If not NULL, the first input's stored bytes, which have only been looked at. Taking them leaves NULL.

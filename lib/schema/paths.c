@@ -16,8 +16,8 @@ struct gf_text gf_ref_path(
 {
 	if (ref->first == 0)
 		return gf_ref_name(list, ref);
-	snprintf(
-	    room->text, sizeof room->text, ref->first == ref->last ? "%u" : "%u-%u", ref->first, ref->last);
+	snprintf(room->text, sizeof room->text, ref->last_digits > 0 ? "%0*u-%0*u" : "%0*u", ref->first_digits,
+	    ref->first, ref->last_digits, ref->last);
 	return gf_text_of(room->text);
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/bulk.h"
 
+#define NO_VALUE "not a value column of this table; --info lists them"
+
 static int add_joined(struct gf_querier *querier, uint32_t index, struct gf_error *err)
 {
 	return gf_array_push(&querier->joined, (struct gf_column){.index = index}, err);
@@ -24,6 +26,28 @@ static int choose_id_or_count(struct gf_querier *querier, const struct gf_column
 	return 0;
 }
 
+static int warn_of_missing_members(struct gf_querier *querier, struct gf_error *err)
+{
+	struct gf_table *table = &querier->table;
+	struct gf_seen_paths seen = {0};
+	struct gf_name_room room;
+
+	if (gf_find_value_paths(table, &seen, err))
+		return -1;
+	for (size_t i = 0; i < querier->joined.count; i++) {
+		uint32_t index = querier->joined.items[i].index;
+		struct gf_text path = gf_column_name(&table->spec.schema, index, &room);
+		struct gf_error warning = {0};
+
+		if (gf_has_seen(&seen, index))
+			continue;
+		gf_fail(&warning, "%s: no row has the member %s; --info lists those of the first",
+		    table->blocks.name, gf_excerpt(path.bytes, path.size).text);
+		querier->run.job->warn(warning.message);
+	}
+	return 0;
+}
+
 static int choose_values(struct gf_querier *querier, const struct gf_columns *wanted, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
@@ -38,13 +62,16 @@ static int choose_values(struct gf_querier *querier, const struct gf_columns *wa
 		uint32_t index = querier->joined.items[i].index;
 		struct gf_text name = gf_column_name(&table->spec.schema, index, &room);
 
-		if (shape->other_values ? gf_has_column(&shape->keys, index)
-		                        : !gf_has_column(&shape->values, index))
-			return gf_fail(err,
-			    "%s: column %u, %s, is not a value column of this table; --info lists them",
-			    table->blocks.name, index + 1, gf_excerpt(name.bytes, name.size).text);
+		if (shape->other_values ? !gf_has_column(&shape->keys, index)
+		                        : gf_has_column(&shape->values, index))
+			continue;
+		if (gf_format_of(table->spec.schema.dialect)->names_itself)
+			return gf_fail(err, "%s: %s is " NO_VALUE, table->blocks.name,
+			    gf_excerpt(name.bytes, name.size).text);
+		return gf_fail(err, "%s: column %u, %s, is " NO_VALUE, table->blocks.name, index + 1,
+		    gf_excerpt(name.bytes, name.size).text);
 	}
-	return 0;
+	return gf_has_members(table) && table->counts.keys ? warn_of_missing_members(querier, err) : 0;
 }
 
 static int choose_joined_columns(struct gf_querier *querier, struct gf_error *err)
