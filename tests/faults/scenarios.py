@@ -14,6 +14,8 @@ xz -0 <rows.csv >rows.xz
 bzip2 -1 <rows.csv >rows.bz2
 seq -f %0500g 2200 | gzip -1 >blocks.gz
 { cat rows.csv; echo short; } >bad.csv
+gpartition -H --to=jsonl rows.csv | head -n 4 | sed 's/}/,"g":{"n":"\\u00e9"}}/' >rows.jsonl
+echo 'c1 - - [31/Jan/2024:08:05:59 +0100] "GET / HTTP/1.1" 200 5' >access.log
 iconv -t UTF-16 rows.csv >wide.csv
 seq 9000 | awk '{ print $1 * 7919 % 8009 "\t" $1 }' >many.tsv
 seq -f %0135000g 10 >long.txt
@@ -61,6 +63,8 @@ SCENARIOS = {
     "query-rows": Scenario("ghash-query -k city -f score -o result @rows.csv.gz @rows.csv"),
     "query-rows-spill": Scenario("ghash-query -c --memory=64K @two.txt @two.txt", "", chunk="135001"),
     "query-rows-pipe": Scenario("ghash-query -k id - @rows.csv", "", pipe="rows.csv"),
+    "query-json": Scenario("ghash-query -l -k city --columns id,g_2.n -o result @rows.jsonl @rows.jsonl"),
+    "query-log": Scenario("ghash-query --access-log -k 1 --to=jsonl -o result @cities.ght @access.log"),
     "query-dump": Scenario("ghash-query --dump -o result.gz @cities.ght", ""),
     "query-get": Scenario("ghash-query -e c1 -e c2 @cities.ght", ""),
     "topk-groups": Scenario("gtopk -n 2 -k score -g city --rejects=rejects -o result @bad.csv"),

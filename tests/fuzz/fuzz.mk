@@ -1,12 +1,12 @@
 # libFuzzer targets for the parsers. `make fuzz FUZZ_TARGETS=table FUZZ_SECONDS=60` runs one of them.
 
 FUZZ_CC ?= clang
-FUZZ_TARGETS ?= scan reader codecs values specs options table matrix manifest
+FUZZ_TARGETS ?= scan json log reader codecs values specs options table matrix manifest
 FUZZ_SECONDS ?= 300
 
 # The pointer check objects to adding 0 to NULL, which every empty buffer does.
 fuzz_flags := -O1 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
-fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(LIB_SOURCES) kernels/absent.c tests/fuzz/harness.c)
+fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(LIB_SOURCES) kernels/absent.c tests/fuzz/harness.c tests/fuzz/levels.c)
 fuzz_programs := $(FUZZ_TARGETS:%=$(BUILD)/fuzz/bin/%)
 
 $(BUILD)/fuzz/obj/%.o: %.c

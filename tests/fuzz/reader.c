@@ -20,6 +20,8 @@ static const struct gf_input dialects[] = {
         .trailing_delimiter = true,
         .comment = "#"},
     {.format = GF_DELIMITED, .delimiter = ' ', .skips_spaces = true},
+    {.format = GF_JSON},
+    {.format = GF_LOG},
 };
 
 static int rank(struct gf_job *job, struct gf_error *err)
@@ -37,7 +39,7 @@ static int count(struct gf_job *job, struct gf_error *err)
 
 static int tag_as_csv(struct gf_job *job, struct gf_error *err)
 {
-	job->to_delimiter = ',';
+	job->to = GF_TO_CSV;
 	return gf_partition(job,
 	    &(struct gf_partition_job){.split = GF_BY_VALUE, .destination = GF_TO_TAGS, .max_parts = 99}, err);
 }

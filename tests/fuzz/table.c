@@ -65,8 +65,8 @@ static int use_table(struct gf_job *job, const char *table, size_t command, stru
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const probes[] = {
-	    "k,n,v\na,1,x\nb,2,\"y,\"\n0,0,z\n", "1\t1\n0\ta\na\t2\n", "a\n1\n"};
+	static const char *const probes[] = {"k,n,v\na,1,x\nb,2,\"y,\"\n0,0,z\n", "1\t1\n0\ta\na\t2\n",
+	    "a\n1\n", "{\"k\":\"a\",\"n\":0}\n{\"k\":0}\n{}\n"};
 	struct gf_text input = {data, size};
 	size_t command = take_byte(&input) % (COUNT(queries) + 1);
 	const char *probe = CHOOSE(&input, probes);
@@ -79,7 +79,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct gf_job job = open_job(&path, "output", NULL);
 	struct gf_error err = {0};
 
-	job.to_delimiter = choice & 1 && command < COUNT(queries) ? '\t' : 0;
+	job.to = command == COUNT(queries) ? GF_TO_SAME
+	    : choice & 1                   ? GF_TO_TSV
+	    : choice & 8                   ? GF_TO_JSONL
+	                                   : GF_TO_SAME;
 	job.input.layout = choice & 2 ? "u8" : NULL;
 	job.input.format = choice & 2 ? GF_BINARY : GF_LINES;
 	job.skip_bad_rows = choice & 4;

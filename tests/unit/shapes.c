@@ -2,10 +2,25 @@
 
 #include <stdio.h>
 
+#include "format/json.h"
+#include "schema/paths.h"
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define ONE_OF(array) (array)[below(COUNT(array))]
 
 enum { LONGEST_TEXT = 40000 };
+
+/* For each field of a shape: its column in a log, and its path in JSON, with two ways to write that. */
+static const uint32_t log_columns[MOST_FIELDS] = {0, 3, 10, 5, 8, 12};
+static const char paths[] = "a,b.c,t.1,n\xc3\xa9,d.e.f,b";
+static const char *const around_values[MOST_FIELDS][2][2] = {
+    {{"\"a\":", ""}, {"\"\\u0061\" : ", " "}},
+    {{"\"b\":{\"c\":", "}"}, {"\"b.c\":", ""}},
+    {{"\"t\":[[1,2],", "]"}, {"\"t\":{\"1\":", "}"}},
+    {{"\"n\xc3\xa9\":", ""}, {"\"n\\u00e9\":", ""}},
+    {{"\"d\":{\"e\":{\"f\":", "}}"}, {"\"d.e\":{\"a\":\"}\",\"f\":", "}"}},
+    {{"\"b\":", ""}, {"\"b\":[", ",null]"}},
+};
 
 struct gf_error err;
 uint64_t seed, draws, most_rows;
@@ -64,6 +79,8 @@ static void choose_column(const struct shape *shape, struct gf_column *column)
 		*column = (struct gf_column){.index = GF_WHOLE_ROW};
 	else if (shape->plan.dialect.format == GF_LINES && one_in(2))
 		column->index = GF_FIRST_WORD;
+	else if (shape->plan.dialect.format == GF_LOG)
+		column->index = log_columns[index];
 	column->icase = column->type == GF_STR && one_in(5);
 	column->trim = column->type == GF_STR && one_in(5);
 }
@@ -86,6 +103,20 @@ void choose_columns(struct shape *shape, uint32_t keys, uint32_t orders)
 	}
 }
 
+static void choose_json_or_log(struct gf_plan *plan)
+{
+	static struct gf_schema schema = {.dialect.format = GF_JSON};
+	static struct gf_columns list;
+
+	if (!schema.paths.size)
+		require(
+		    !gf_columns_parse(&list, paths, 0, "", &err) && !gf_schema_add_paths(&schema, &list, &err),
+		    "");
+	plan->paths = one_in(3) ? NULL : gf_paths_of(&schema);
+	plan->dialect =
+	    plan->paths ? gf_json_dialect(false) : (struct gf_dialect){.format = GF_LOG, .delimiter = ' '};
+}
+
 void choose_shape(struct shape *shape)
 {
 	static const struct gf_dialect dialects[] = {{.format = GF_DELIMITED, .delimiter = ',', .quotes = true},
@@ -105,6 +136,8 @@ void choose_shape(struct shape *shape)
 	*shape = (struct shape){.terminator = ONE_OF(terminators), .flaw_odds = ONE_OF(odds)};
 	shape->has_long_rows = one_in(3);
 	plan->dialect = ONE_OF(dialects);
+	if (one_in(4))
+		choose_json_or_log(plan);
 	plan->dialect.zero_terminated = shape->terminator == 0;
 	shape->fields = plan->dialect.format == GF_LINES ? 1 : 1 + below(MOST_FIELDS);
 	plan->width = plan->dialect.format == GF_BINARY ? 8 + below(12) : shape->fields;
@@ -117,7 +150,7 @@ void choose_shape(struct shape *shape)
 	plan->notation.null_minimum = one_in(4);
 	plan->notation.null_count = one_in(4);
 	plan->notation.nulls[0] = (struct gf_null){.text = "0", .size = 1, .is_integer = true};
-	for (uint32_t i = 0; i < shape->fields; i++)
+	for (uint32_t i = 0; i < MOST_FIELDS; i++)
 		shape->types[i] = plan->dialect.format == GF_BINARY ? ONE_OF(binary) : ONE_OF(text);
 }
 
@@ -185,6 +218,77 @@ static void put_field(struct gf_buffer *out, const struct shape *shape, unsigned
 		put_noise(out, shape, 1, false);
 }
 
+static void put_string(struct gf_buffer *out, const char *text)
+{
+	put(out, text, strlen(text));
+}
+
+/* Both JSON and a log take these escapes. */
+static void put_escaped(struct gf_buffer *out, const struct shape *shape, unsigned type)
+{
+	static const char *const pieces[] = {
+	    "a", "b", "A", " ", "\\\"", "\\\\", "\\u0061", "\\ud83d\\ude00", "\\ud83d", "]", "{:,"};
+
+	put_byte(out, '"');
+	if (type != GF_STR)
+		put_value(out, type);
+	for (uint32_t size = type == GF_STR ? text_size(shape) : 0; size--;)
+		put_string(out, ONE_OF(pieces));
+	put_byte(out, '"');
+}
+
+static void put_object(struct gf_buffer *out, const struct shape *shape)
+{
+	static const char *const bare[] = {"null", "true", "NaN", "-1.5e3", "12", "{}"};
+	uint32_t first = below(shape->fields);
+
+	put_string(out, "{\"\":0");
+	for (uint32_t i = 0, count = shape->fields - 1 + below(3); i < count; i++) {
+		uint32_t field = (first + i) % shape->fields;
+		const char *const *around = around_values[field][one_in(4)];
+
+		put_byte(out, ',');
+		put_string(out, around[0]);
+		if (one_in(8))
+			put_string(out, ONE_OF(bare));
+		else
+			put_escaped(out, shape, shape->types[field]);
+		put_string(out, around[1]);
+	}
+	put_byte(out, '}');
+}
+
+static void put_log_line(struct gf_buffer *out, const struct shape *shape)
+{
+	put_value(out, shape->types[0]);
+	put_string(out, " - - [");
+	put_value(out, shape->types[1]);
+	put_string(out, one_in(10) ? "] \"" : "] \"GET ");
+	put_value(out, shape->types[2]);
+	put_string(out, " HTTP/1.1\" ");
+	put_value(out, shape->types[3]);
+	put_string(out, " 5");
+	for (uint32_t field = 3, end = one_in(10) ? 3 + below(3) : MOST_FIELDS; field < end; field++) {
+		put_byte(out, ' ');
+		put_escaped(out, shape, shape->types[field]);
+	}
+}
+
+/* A flaw spoils one byte, cuts the row short, or leaves it blank. */
+static void put_walked_row(struct gf_buffer *out, const struct shape *shape)
+{
+	static const uint8_t spoilers[] = {'"', '\\', '{', '}', '[', ']', ':', ',', ' ', '\r', '\n', 0};
+	size_t start = out->size;
+
+	(shape->plan.paths ? put_object : put_log_line)(out, shape);
+	size_t place = start + below(out->size - start);
+
+	if (one_in(shape->flaw_odds))
+		out->data[place] = ONE_OF(spoilers);
+	if (one_in(shape->flaw_odds))
+		out->size = one_in(2) ? place : start;
+}
+
 static void put_row(struct gf_buffer *out, const struct shape *shape)
 {
 	uint32_t fields = one_in(shape->flaw_odds) ? below(MOST_FIELDS + 1) : shape->fields;
@@ -196,7 +300,9 @@ static void put_row(struct gf_buffer *out, const struct shape *shape)
 			    out, one_in(shape->flaw_odds) ? 0 : (uint8_t)(one_in(2) ? below(256) : -below(2)));
 		return;
 	}
-	for (uint32_t i = 0; i < fields; i++) {
+	if (gf_is_walked(shape->plan.dialect))
+		put_walked_row(out, shape);
+	for (uint32_t i = 0; !gf_is_walked(shape->plan.dialect) && i < fields; i++) {
 		if (i > 0)
 			put(out, &(uint64_t){gf_packed_delimiter(shape->plan.dialect)},
 			    gf_delimiter_size(shape->plan.dialect));
@@ -219,7 +325,7 @@ struct gf_chunk make_chunk(struct gf_buffer *out, const struct shape *shape)
 	out->size = 0;
 	for (uint32_t rows = 1 + below(one_in(4) ? 3 : most_rows); rows--;)
 		put_row(out, shape);
-	for (size_t i = 0; dialect.quotes && i < out->size; i++)
+	for (size_t i = 0; gf_quotes_hide_ends(dialect) && i < out->size; i++)
 		state = gf_text_step(dialect, shape->terminator, state, out->data[i]);
 	if (state == GF_IN_QUOTES)
 		put_byte(out, '"');
