@@ -112,6 +112,10 @@ static const char most_used_help[] =
 static const char input_help[] =
     "\nInput (no FILE, or -, is standard input; it may be in gzip, zstd, xz or bzip2,\n"
     "or be a directory that gpartition wrote):\n"
+    "      --jsonl             JSON Lines; COLS are paths, as in geo.city (implied by\n"
+    "                          a name, if the first row is an object)\n"
+    "      --access-log        a log of Apache or nginx; COLS are client, time,\n"
+    "                          method, path, status, bytes, referer, agent and more\n"
     "  -t, --delimiter=TEXT    split fields at TEXT, of up to 8 bytes\n"
     "  -w, --whitespace        split fields at runs of blanks, as awk does\n"
     "      --quotes, --no-quotes  CSV quoting; it is on except with tabs\n"
@@ -140,7 +144,7 @@ static const char input_help[] =
     "      --max-record=SIZE   fail at a longer row (64M)\n";
 
 static const char output_help[] = "\nOutput:\n"
-                                  "      --to=tsv|csv        print rows in this dialect\n"
+                                  "      --to=tsv|csv|jsonl  print rows in this format\n"
                                   "      --no-sync           do not wait for the output to reach the disk\n";
 
 static const char level_help[] =

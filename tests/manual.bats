@@ -73,7 +73,7 @@ declared_to_zsh() {
 	[[ $output == *2024-03-01,Jo,paid,35.00,CA* && -s months/2024-03.csv && -s customers.ght ]]
 }
 
-@test "each habit from sort and awk gives the rows of its replacement" {
+@test "each habit from sort, awk and jq gives the rows of its replacement" {
 	try habits gfilters.7
 }
 

@@ -7,6 +7,7 @@ of a file that does not exist yet makes that file.
 """
 
 import csv
+import json
 import os
 import re
 import signal
@@ -63,7 +64,12 @@ def examples(page):
 def habits(page):
     Path("a").write_text("".join(f"k{int(i**0.5)}\t{i * 7 % 5}.5\n" for i in range(1, 100)))
     Path("b").write_text("k2\t3.5\nk7\t0.5\nk99\t1\n")
-    for pair in display_under("From sort and awk", page).split("\n\n"):
+    rows = (
+        {"id": i, "n": int(i**0.5), "tags": [f"t{i % 3}"], "geo": {"city": ("Lima", "Oslo")[i % 2]}}
+        for i in range(1, 100)
+    )
+    Path("j").write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+    for pair in "\n".join(display_under(f"From {old}", page) for old in ("sort and awk", "jq")).split("\n\n"):
         theirs, ours = re.split(r"(?<!\|)\n", pair.strip())
         # uniq pads its counts.
         yield ours, output_of(ours).split(), output_of(theirs).split()
