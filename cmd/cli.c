@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
+#include "base/span.h"
 #include "base/system.h"
 #include "device/auto.h"
 #include "device/cpu/cpu.h"
@@ -74,6 +75,8 @@ struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 	keep_freed_memory();
 	read_options(tool, argc, argv, &job, &settings);
 	apply_defaults(&job);
+	if (settings.stats)
+		gf_span_start();
 	return &job;
 }
 
@@ -149,11 +152,11 @@ static void print_stats(const struct gf_job *job, const char *no_gpu)
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 "%s%s\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s%s\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
 	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered,
-	    no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "");
+	    gf_parallelism(), no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "");
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
@@ -163,6 +166,7 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 	const char *no_gpu = job->backend ? gf_auto_reason(job->backend) : NULL;
 
 	progress_stop();
+	gf_end_helpers();
 	if (job->backend)
 		job->backend->close(job->backend);
 	if (status == GF_FAILED || status == GF_BAD_USAGE)

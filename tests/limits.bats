@@ -28,3 +28,39 @@ load helper
 		exec gtopk -n all --stats rows' 2>stats | cmp - <(tac rows)
 	grep -q ' spilled=[1-9]' stats
 }
+
+# within MIB COMMAND...: fails if the command's resident memory, mapped files included, ever exceeds that.
+within() {
+	python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[2:], check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+sys.exit(f"the peak was {peak} MiB" if peak > int(sys.argv[1]) else 0)' "$@"
+}
+
+@test "64 threads stay within half again of --memory" {
+	seq 4000000 >rows
+	within 96 gtopk -n all --threads=64 --memory=64M rows | cmp - <(tac rows)
+	within 96 gtopk --count -n 1 --threads=64 --memory=64M rows - <<<7 | cmp - <(printf '2\t7\n')
+	within 96 gpartition --round-robin=1 --select=0 --threads=64 --memory=64M rows | cmp - rows
+}
+
+@test "threads do not each hold a very long row" {
+	for key in {11..22}; do printf '%s\t%010485760d\n' "$key" 0; done >rows
+	within 128 gtopk -n all -k 1 --threads=64 --memory=16M rows | cmp - <(tac rows)
+	within 128 ghash-build -k 1 --threads=64 --memory=16M rows | ghash-query --dump - | cmp - rows
+}
+
+@test "a build in very little memory writes its rows only a few times" {
+	seq -f $'%032g\tvalue' 400000 >rows
+	ghash-build -m multivalue -k 1 --memory=1M --stats rows 2>stats | ghash-query --dump - | cmp - rows
+	[[ $(<stats) =~ spilled=([0-9]+) ]]
+	((BASH_REMATCH[1] < 7 * $(wc -c <rows)))
+}
+
+@test "--stats tells work that threads can share from work that they cannot" {
+	seq 4000000 >rows
+	parallelism() { gpartition --hash=9 --select=0 --stats "$@" 2>&1 >/dev/null | sed -n 's/.* parallelism=\([0-9]*\)\.[0-9].*/\1/p'; }
+	(($(parallelism --threads=1 rows) >= 2))
+	# One chunk is one task.
+	(($(GFILTERS_CHUNK=128M parallelism --threads=8 rows) == 1))
+}

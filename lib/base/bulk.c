@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/pipeline.h"
 #include "base/system.h"
 
 enum {
@@ -16,6 +18,8 @@ enum {
 	FIRST_BLOCK = 16 << 10,
 	LARGEST_BLOCK = 31 << 20,
 	BLOCK_LINK_SIZE = 16,
+	BLOCKS_FREED_AT_ONCE = 256,
+	FREED_BY_THREAD = 4 << 20,
 };
 
 enum origin { FROM_HEAP, FROM_PAGES, FROM_FILE };
@@ -36,6 +40,13 @@ void gf_bulk_set_limit(uint64_t bytes)
 uint64_t gf_bulk_held(void)
 {
 	return resident + in_files;
+}
+
+void gf_trim_heap(void)
+{
+#ifdef __GLIBC__
+	malloc_trim(0);
+#endif
 }
 
 /* The kernel gives huge pages only to aligned ranges, so map more than enough and trim. */
@@ -116,11 +127,16 @@ void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 	return (char *)header + HEADER_SIZE;
 }
 
+static struct header *header_of(void *memory)
+{
+	return (struct header *)((char *)memory - HEADER_SIZE);
+}
+
 void gf_bulk_free(void *memory)
 {
 	if (!memory)
 		return;
-	struct header *header = (struct header *)((char *)memory - HEADER_SIZE);
+	struct header *header = header_of(memory);
 
 	*(header->origin == FROM_FILE ? &in_files : &resident) -= header->size;
 	if (header->origin == FROM_HEAP)
@@ -129,10 +145,42 @@ void gf_bulk_free(void *memory)
 		munmap(header, header->size);
 }
 
+/* The kernel unmaps for one thread at a time, but drops pages for many. */
+static void drop_pages_and_free(void *memories, size_t index)
+{
+	void *memory = ((void **)memories)[index];
+	struct header *header = memory ? header_of(memory) : NULL;
+
+	if (!header || header->origin != FROM_PAGES) {
+		gf_bulk_free(memory);
+		return;
+	}
+	size_t size = header->size;
+
+	madvise(header, size, MADV_DONTNEED);
+	munmap(header, size);
+	resident -= size;
+}
+
+void gf_bulk_free_all(void **memories, size_t count, unsigned threads)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += memories[i] ? header_of(memories[i])->size : 0;
+	if (threads > 1 && size / FREED_BY_THREAD > 1) {
+		gf_parallel_for(
+		    (unsigned)gf_min(threads, size / FREED_BY_THREAD), count, drop_pages_and_free, memories);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		gf_bulk_free(memories[i]);
+}
+
 /* Moves the pages of an allocation to the front of a larger one, without copying. Returns NULL if it cannot. */
 static void *remap(void *memory, size_t capacity)
 {
-	struct header *header = (struct header *)((char *)memory - HEADER_SIZE);
+	struct header *header = header_of(memory);
 	size_t size = HEADER_SIZE + capacity + GF_SLACK, added = size - header->size;
 	void *place = header->origin == FROM_PAGES && resident + added <= limit ? map_pages(size) : NULL;
 
@@ -172,13 +220,18 @@ int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 	return 0;
 }
 
+/* All threads' unused room must be a small part of the limit, or of all that is held. */
+static size_t next_block_size(const struct gf_arena *arena)
+{
+	size_t largest = gf_min(gf_max(limit, gf_bulk_held()) / 64, LARGEST_BLOCK);
+
+	return gf_max(gf_min(arena->total * 3, largest), FIRST_BLOCK);
+}
+
 int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
-	/* All threads' unused room must be a small part of the limit, or of all that is held. */
-	size_t largest = gf_min(gf_max(limit, gf_bulk_held()) / 64, LARGEST_BLOCK);
-	size_t block_size = gf_max(gf_min(arena->total * 3, largest), FIRST_BLOCK);
+	size_t block_size = gf_max(next_block_size(arena), size + BLOCK_LINK_SIZE + 1);
 
-	block_size = gf_max(block_size, size + BLOCK_LINK_SIZE + 1);
 	if (block_size >= HUGE_PAGE / 2)
 		block_size += -(block_size + HEADER_SIZE + GF_SLACK) % HUGE_PAGE;
 	void **block = gf_bulk_alloc(block_size, 1, err);
@@ -191,6 +244,14 @@ int gf_arena_extend(struct gf_arena *arena, size_t size, struct gf_error *err)
 	arena->left = block_size - BLOCK_LINK_SIZE;
 	arena->total += block_size;
 	return 0;
+}
+
+/* If that fails, so will the allocation that needs the block. */
+void gf_arena_prepare(struct gf_arena *arena, size_t ahead)
+{
+	if (arena->left <= ahead && next_block_size(arena) >= gf_max(HUGE_PAGE, 4 * ahead))
+		(void)!gf_arena_extend(arena, ahead, &(struct gf_error){0});
+	gf_arena_touch(arena, ahead);
 }
 
 void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from)
@@ -206,13 +267,15 @@ void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from)
 	*from = (struct gf_arena){0};
 }
 
-void gf_arena_free(struct gf_arena *arena)
+void gf_arena_free_on(struct gf_arena *arena, unsigned threads)
 {
 	while (arena->blocks) {
-		void **block = arena->blocks;
+		void *blocks[BLOCKS_FREED_AT_ONCE];
+		size_t count = 0;
 
-		arena->blocks = *block;
-		gf_bulk_free(block);
+		for (; arena->blocks && count < BLOCKS_FREED_AT_ONCE; arena->blocks = *(void **)arena->blocks)
+			blocks[count++] = arena->blocks;
+		gf_bulk_free_all(blocks, count, threads);
 	}
 	*arena = (struct gf_arena){0};
 }

@@ -16,12 +16,17 @@ void gf_bulk_set_limit(uint64_t bytes);
 /* All that is allocated now, in files too. */
 uint64_t gf_bulk_held(void);
 
+/* Gives the kernel back what was freed to the heap, where each thread would keep its own. */
+void gf_trim_heap(void);
+
 /* Zeroed, aligned to 16 bytes and followed by GF_SLACK more. Returns NULL with err set. */
 GF_MUST_USE void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err);
 /* Grows memory, which may be NULL, keeping its first `used` bytes. On failure it stays as it was. */
 GF_MUST_USE void *gf_bulk_resize(void *memory, size_t used, size_t size, struct gf_error *err);
 /* Takes NULL too. */
 void gf_bulk_free(void *memory);
+/* The same for many, on several threads if they are large. */
+void gf_bulk_free_all(void **memories, size_t count, unsigned threads);
 
 /* gf_buffer_reserve for a buffer in bulk memory, whose data goes to gf_bulk_free. */
 GF_MUST_USE int gf_bulk_reserve(struct gf_buffer *, size_t more, struct gf_error *err);
@@ -56,6 +61,9 @@ static inline void gf_arena_touch(const struct gf_arena *arena, size_t ahead)
 		arena->next[ahead] = 0;
 }
 
+/* The same, and starts the next block now if the one in use may not hold that much. */
+void gf_arena_prepare(struct gf_arena *, size_t ahead);
+
 /* Not zeroed. Aligned to 8 bytes if everything else in the arena comes from here too. */
 GF_MUST_USE static inline void *gf_arena_alloc(struct gf_arena *arena, size_t size, struct gf_error *err)
 {
@@ -69,4 +77,9 @@ GF_MUST_USE static inline void *gf_arena_alloc(struct gf_arena *arena, size_t si
 
 /* Moves all of `from` into `into`, to be freed with it. */
 void gf_arena_adopt(struct gf_arena *into, struct gf_arena *from);
-void gf_arena_free(struct gf_arena *);
+void gf_arena_free_on(struct gf_arena *, unsigned threads);
+
+static inline void gf_arena_free(struct gf_arena *arena)
+{
+	gf_arena_free_on(arena, 1);
+}

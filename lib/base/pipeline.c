@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include "base/buffer.h"
 #include "base/turn.h"
@@ -27,9 +26,11 @@ struct section {
 struct gf_pool {
 	struct gf_turn taking, committing;
 	struct section sections[GF_SECTIONS];
+	struct gf_team team;
+	pthread_t caller; /* which stays to the end */
 	const struct gf_pipeline *pipeline;
 	struct gf_error *err;
-	_Atomic uint32_t takers, spare_slots;
+	_Atomic uint32_t takers, threads, spare_slots;
 	_Atomic uint64_t first_failure;
 
 	pthread_mutex_t lock;
@@ -38,8 +39,6 @@ struct gf_pool {
 	/* These change only in the turn for taking. */
 	uint64_t taken;
 	bool ended;
-	unsigned thread_count;
-	pthread_t threads[GF_MAX_THREADS];
 };
 
 bool gf_is_cancelled(const struct gf_ticket *ticket)
@@ -62,6 +61,9 @@ void gf_section_leave(struct gf_ticket *ticket)
 	struct section *section = &ticket->pool->sections[ticket->section++];
 	uint32_t next;
 
+	if (ticket->is_in_section)
+		gf_span_count(&section->turn.stage, ticket->entered_at);
+	ticket->is_in_section = false;
 	section->left[ticket->number % MOST_IN_FLIGHT] = (uint16_t)(ticket->number + 1);
 	do
 		next = section->turn.next;
@@ -80,53 +82,33 @@ int gf_section_enter(struct gf_ticket *ticket, enum gf_section section)
 {
 	skip_to(ticket, section);
 	gf_turn_await(&ticket->pool->sections[section].turn, (uint32_t)ticket->number);
+	ticket->entered_at = ticket->is_in_section ? ticket->entered_at : gf_span_clock();
+	ticket->is_in_section = true;
 	return gf_is_cancelled(ticket) ? -1 : 0;
 }
 
 int gf_await_commit(struct gf_ticket *ticket)
 {
 	gf_turn_await(&ticket->pool->committing, (uint32_t)ticket->number);
+	ticket->first_at = ticket->is_first ? ticket->first_at : gf_span_clock();
+	ticket->is_first = true;
 	return gf_is_cancelled(ticket) ? -1 : 0;
 }
 
-static bool create_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+static unsigned most_pieces(const struct gf_pipeline *pipeline)
 {
-	pthread_attr_t attributes;
-
-	if (pthread_attr_init(&attributes))
-		return false;
-	pthread_attr_setstacksize(&attributes, GF_STACK_SIZE);
-	bool is_created = pthread_create(thread, &attributes, run, argument) == 0;
-
-	pthread_attr_destroy(&attributes);
-	return is_created;
+	return pipeline->most_pieces ? pipeline->most_pieces(pipeline->context) : MOST_IN_FLIGHT;
 }
 
-/* Linux may leave a new thread behind its maker for some 10 ms, so it is moved off that CPU and set free. */
-static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+/* In the turn for taking, after a piece was found. */
+static bool wants_thread(const struct gf_pool *pool)
 {
-	cpu_set_t allowed, others;
-	int here = sched_getcpu();
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	/* A small input is one piece and its end, and is done before a thread could start. */
+	bool more_may_come = pipeline->take ? pool->taken > 2 : pool->taken < pipeline->count;
 
-	if (!create_thread(thread, run, argument))
-		return false;
-	if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed))
-		return true;
-	others = allowed;
-	CPU_CLR(here, &others);
-	if (pthread_setaffinity_np(*thread, sizeof others, &others) == 0)
-		pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
-	return true;
-}
-
-static void *run_thread(void *argument);
-
-static void add_thread(struct gf_pool *pool)
-{
-	bool is_wanted = pool->thread_count + 1 < gf_min(pool->pipeline->threads, GF_MAX_THREADS);
-
-	if (is_wanted && start_thread(&pool->threads[pool->thread_count], run_thread, pool))
-		pool->thread_count++;
+	return more_may_come && pool->threads < gf_min(pipeline->threads, GF_MAX_THREADS) &&
+	    pool->threads + pool->spare_slots < most_pieces(pipeline);
 }
 
 static void note_failure(struct slot *slot)
@@ -135,7 +117,29 @@ static void note_failure(struct slot *slot)
 	gf_cancel_later(&slot->ticket);
 }
 
-/* Returns false when there is no more work. Otherwise the slot's ticket must go through to the commit. */
+/* Returns as the pipeline's `take` does, but 0 also if this thread is one too many. */
+static int take_in_turn(struct gf_pool *pool, struct slot *slot, int prepared)
+{
+	const struct gf_pipeline *pipeline = pool->pipeline;
+	int result = prepared;
+
+	slot->ticket = (struct gf_ticket){.pool = pool, .number = pool->taken};
+	if (pool->ended || pool->first_failure != UINT64_MAX)
+		return 0;
+	if (result == 0 && pool->threads > most_pieces(pipeline) &&
+	    !pthread_equal(pthread_self(), pool->caller)) {
+		pool->threads--;
+		return 0;
+	}
+	if (result == 0)
+		result = pipeline->take ? pipeline->take(pipeline->context, slot->state, &slot->err)
+		                        : pool->taken < pipeline->count;
+	pool->taken += result != 0;
+	pool->ended = result != 1;
+	return result;
+}
+
+/* Returns false when this thread is done. Otherwise the slot's ticket must go through to the commit. */
 static bool take(struct gf_pool *pool, struct slot *slot)
 {
 	const struct gf_pipeline *pipeline = pool->pipeline;
@@ -143,24 +147,19 @@ static bool take(struct gf_pool *pool, struct slot *slot)
 	uint32_t place = pool->takers++;
 
 	gf_turn_await(&pool->taking, place);
-	if (pool->ended || pool->first_failure != UINT64_MAX)
-		result = 0;
-	else if (result == 0)
-		result = pipeline->take ? pipeline->take(pipeline->context, slot->state, &slot->err)
-		                        : pool->taken < pipeline->count;
-	slot->ticket = (struct gf_ticket){.pool = pool, .number = pool->taken};
-	slot->is_used = result != 0;
-	pool->taken += slot->is_used;
-	pool->ended = result != 1;
-	/* A small input is one piece and its end, and is done before a thread could start. */
-	bool more_may_come = pipeline->take ? pool->taken > 2 : pool->taken < pipeline->count;
+	uint64_t since = gf_span_clock();
 
-	if (result == 1 && more_may_come)
-		add_thread(pool);
+	result = take_in_turn(pool, slot, result);
+	bool adds_thread = result == 1 && wants_thread(pool);
+
+	pool->threads += adds_thread;
+	gf_span_count(&pool->taking.stage, since);
 	gf_turn_pass(&pool->taking, place);
 	if (result < 0)
 		note_failure(slot);
-	return slot->is_used;
+	if (adds_thread)
+		gf_team_add(&pool->team);
+	return slot->is_used = result != 0;
 }
 
 /* Returns whether the work should wait. */
@@ -184,6 +183,7 @@ static void commit(struct gf_pool *pool, struct slot *slot)
 {
 	const struct gf_pipeline *pipeline = pool->pipeline;
 	uint64_t number = slot->ticket.number;
+	uint64_t since = slot->ticket.is_first ? slot->ticket.first_at : gf_span_clock();
 
 	if (number < pool->first_failure && pipeline->commit &&
 	    pipeline->commit(pipeline->context, slot->state, &slot->err))
@@ -193,6 +193,7 @@ static void commit(struct gf_pool *pool, struct slot *slot)
 			pipeline->failed(pipeline->context, slot->state, &slot->err);
 		gf_fail_as(pool->err, &slot->err);
 	}
+	gf_span_count(&pool->committing.stage, since);
 	gf_turn_pass(&pool->committing, (uint32_t)number);
 }
 
@@ -255,7 +256,10 @@ static struct slot *add_slot(struct gf_pool *pool)
 
 static bool claim_spare_slot(struct gf_pool *pool)
 {
-	return pool->spare_slots < SPARE_SLOTS && pool->spare_slots++ < SPARE_SLOTS;
+	uint32_t spare = pool->spare_slots;
+
+	return spare < SPARE_SLOTS && pool->threads + spare < most_pieces(pool->pipeline) &&
+	    atomic_compare_exchange_strong(&pool->spare_slots, &spare, spare + 1);
 }
 
 /* The first that is free, since it is likeliest to be in the cache; or a new one; or the next to be free. */
@@ -282,12 +286,14 @@ static void take_pieces(struct gf_pool *pool, struct slot *slot)
 	struct slot *slots[SLOTS] = {slot}, *waiting = NULL;
 
 	while (take(pool, slot)) {
+		uint64_t since = gf_span_clock();
 		bool should_wait = start(pool, slot);
 
 		if (waiting)
 			work_and_commit(pool, waiting);
 		if (!should_wait)
 			work_and_commit(pool, slot);
+		gf_span_count(NULL, since);
 		waiting = should_wait ? slot : NULL;
 		slot = choose_slot(pool, slots, should_wait);
 		if (slot == waiting) {
@@ -301,13 +307,13 @@ static void take_pieces(struct gf_pool *pool, struct slot *slot)
 		work_and_commit(pool, waiting);
 }
 
-static void *run_thread(void *pool)
+static void run_thread(void *context)
 {
+	struct gf_pool *pool = context;
 	struct slot *slot = add_slot(pool);
 
 	if (slot)
 		take_pieces(pool, slot);
-	return NULL;
 }
 
 static int close_slots(struct gf_pool *pool, struct gf_error *err)
@@ -327,15 +333,19 @@ static int close_slots(struct gf_pool *pool, struct gf_error *err)
 
 int gf_pipeline_run(const struct gf_pipeline *pipeline, struct gf_error *err)
 {
-	_Alignas(64) struct gf_pool pool = {
-	    .pipeline = pipeline, .err = err, .first_failure = UINT64_MAX, .lock = PTHREAD_MUTEX_INITIALIZER};
+	_Alignas(64) struct gf_pool pool = {.pipeline = pipeline,
+	    .err = err,
+	    .caller = pthread_self(),
+	    .threads = 1,
+	    .first_failure = UINT64_MAX,
+	    .lock = PTHREAD_MUTEX_INITIALIZER};
 	struct slot *slot = add_slot(&pool);
 
 	if (!slot)
 		return gf_fail_memory(err);
+	gf_team_open(&pool.team, run_thread, &pool);
 	take_pieces(&pool, slot);
-	for (unsigned i = 0; i < pool.thread_count; i++)
-		pthread_join(pool.threads[i], NULL);
+	gf_team_close(&pool.team);
 	return close_slots(&pool, err);
 }
 
@@ -344,27 +354,31 @@ struct loop {
 	void *context;
 	size_t count;
 	_Atomic size_t next;
+	_Atomic int missing; /* threads */
+	struct gf_team team;
 };
 
-static void *run_loop(void *argument)
+/* Each thread calls two more, so that none spends long on it. */
+static void run_loop(void *context)
 {
-	struct loop *loop = argument;
+	struct loop *loop = context;
 
-	for (size_t index; (index = loop->next++) < loop->count;)
+	for (int i = 0; i < 2 && loop->next < loop->count && loop->missing-- > 0; i++)
+		gf_team_add(&loop->team);
+	for (size_t index; (index = loop->next++) < loop->count;) {
+		uint64_t since = gf_span_clock();
+
 		loop->work(loop->context, index);
-	return NULL;
+		gf_span_count(NULL, since);
+	}
 }
 
 void gf_parallel_for(unsigned threads, size_t count, void (*work)(void *context, size_t index), void *context)
 {
-	struct loop loop = {work, context, count, 0};
-	pthread_t others[GF_MAX_THREADS];
-	unsigned started = 0;
+	struct loop loop = {
+	    .work = work, .context = context, .count = count, .missing = (int)gf_min(threads, count) - 1};
 
-	while (started + 1 < threads && started + 1 < count && started < GF_MAX_THREADS &&
-	    start_thread(&others[started], run_loop, &loop))
-		started++;
+	gf_team_open(&loop.team, run_loop, &loop);
 	run_loop(&loop);
-	while (started)
-		pthread_join(others[--started], NULL);
+	gf_team_close(&loop.team);
 }

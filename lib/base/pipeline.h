@@ -8,10 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-
-#define GF_MAX_THREADS 1024
-/* The usual 8 MiB for each thread would use up a limit on address space. */
-#define GF_STACK_SIZE (1 << 20)
+#include "base/team.h"
 
 /*
  * Parts of the work that pieces go through one at a time, in order. A piece enters those that it needs, in this
@@ -30,7 +27,9 @@ enum gf_section {
 struct gf_ticket {
 	struct gf_pool *pool;
 	uint64_t number;
-	enum gf_section section; /* the first that it has not left behind */
+	enum gf_section section;       /* the first that it has not left behind */
+	bool is_in_section, is_first;  /* the second once gf_await_commit has returned */
+	uint64_t entered_at, first_at; /* by the span clock */
 };
 
 typedef int gf_state_call(void *context, void *state, struct gf_error *err);
@@ -41,6 +40,9 @@ struct gf_pipeline {
 	size_t state_size;
 	unsigned threads;
 	uint64_t count; /* without `take`, the pieces are simply numbered from 0 to count - 1 */
+
+	/* How many pieces, at least 1, memory allows at once. Threads leave if that falls. */
+	unsigned (*most_pieces)(void *context);
 
 	gf_state_call *prepare; /* before each take, in parallel */
 	gf_state_call *take; /* one thread at a time; returns 1 with a piece in `state`, 0 at the end, or -1 */

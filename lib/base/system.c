@@ -11,13 +11,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/span.h"
+
 static _Atomic uint64_t spilled;
 
 int gf_write_all(int fd, const void *bytes, size_t size, const char *name, struct gf_error *err)
 {
 	for (size_t done = 0; done < size;) {
+		uint64_t since = gf_span_clock();
 		ssize_t count = write(fd, (const char *)bytes + done, size - done);
 
+		gf_span_leave_out(since);
 		if (count >= 0)
 			done += (size_t)count;
 		else if (errno == EAGAIN)

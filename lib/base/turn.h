@@ -5,10 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/span.h"
+
 /* Starts as zeros. Each has a cache line to itself. */
 struct gf_turn {
 	_Atomic uint32_t next, sleepers;
-	char padding[56];
+	struct gf_stage stage; /* for whoever has the turn */
+	char padding[40];
 };
 
 static inline bool gf_turn_has_come(const struct gf_turn *turn, uint32_t number)

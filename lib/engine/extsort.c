@@ -4,7 +4,8 @@
 
 #define ENDED UINT64_MAX
 
-enum { SPARE_BLOCKS = 6 };
+/* With less, a small --memory would have all rows written again and again. */
+enum { LEAST_MERGE_MEMORY = 8 << 20 };
 
 /* On a run, this comes before each gf_kept. */
 struct label {
@@ -200,8 +201,7 @@ int gf_extsort_rewind(struct gf_extsort *sort, struct gf_error *err)
 {
 	struct gf_spill *runs = sort->runs.items;
 	size_t count = sort->runs.count;
-	size_t most =
-	    count ? 2 + (sort->memory / 4 + SPARE_BLOCKS * sort->block_size) / sort->largest_block : 0;
+	size_t most = count ? 2 + gf_max(sort->memory / 4, LEAST_MERGE_MEMORY) / sort->largest_block : 0;
 
 	/* Neighbours are combined, which keeps the order of ties, until a block of each run fits in memory. */
 	for (size_t first = 0; count > most; first++) {

@@ -190,13 +190,15 @@ static void close_step(void *context, struct gf_step *step)
 
 static int spill(void *context, struct gf_error *err)
 {
-	const struct level *level = context;
+	struct level *level = context;
 	const struct gf_pass *user = level->job->user;
 	struct gf_groups *groups = level->job->groups;
 
 	groups->spilled = true;
 	if (user->spill && user->spill(user->context, err))
 		return -1;
+	if (level->pass.source && !groups->map.is_full)
+		gf_overflow_narrow(&level->overflow, level->pass.source);
 	groups->map.is_full |= gf_bulk_held() > level->pass.pause_above / 2;
 	return groups->map.is_full && !user->spill;
 }

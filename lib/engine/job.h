@@ -50,3 +50,9 @@ struct gf_job {
 	size_t warned_up_to; /* for the reader */
 	bool has_seen_row;   /* for the pass, which checks the first */
 };
+
+/* How many pieces of work of this size may be on their way at once. Together they get an eighth of --memory. */
+static inline unsigned gf_pieces_that_fit(const struct gf_job *job, uint64_t size)
+{
+	return (unsigned)gf_max(gf_min(gf_max(job->memory / 8, 8 << 20) / size, UINT16_MAX), 1);
+}

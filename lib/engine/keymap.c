@@ -40,6 +40,7 @@ int gf_keymap_open(struct gf_keymap *map, unsigned threads, size_t state_size, s
 
 	gf_shards_init(&map->shards, threads, GF_SECTION_KEYS);
 	map->hasher = gf_hasher_for(gf_load64(random) ^ gf_load64(random + 8));
+	map->threads = threads;
 	map->state_size = state_size;
 	map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err);
 	return map->tables ? 0 : -1;
@@ -58,8 +59,12 @@ int gf_keymap_restart(struct gf_keymap *map, struct gf_error *err)
 
 void gf_keymap_seal(struct gf_keymap *map)
 {
-	for (unsigned shard = 0; map->tables && shard < map->shards.count; shard++)
-		gf_bulk_free(map->tables[shard].buckets.first);
+	void *buckets[GF_MAX_SHARDS];
+	unsigned count = 0;
+
+	for (; map->tables && count < map->shards.count; count++)
+		buckets[count] = map->tables[count].buckets.first;
+	gf_bulk_free_all(buckets, count, map->threads);
 	free(map->tables);
 	map->tables = NULL;
 }
@@ -70,7 +75,7 @@ void gf_keymap_free(struct gf_keymap *map)
 	gf_bulk_free(map->records);
 	map->records = NULL;
 	map->count = map->capacity = 0;
-	gf_arena_free(&map->arena);
+	gf_arena_free_on(&map->arena, map->threads);
 }
 
 static inline uint32_t tag_of(uint64_t hash)
@@ -353,11 +358,16 @@ int gf_keymap_add_rows(struct gf_adding *job, const uint32_t *rows, uint32_t cou
 {
 	struct gf_shards *shards = &job->map->shards;
 	struct gf_sharded_rows *sorted = &job->found->sorted;
+	struct gf_arena *arena = &job->found->arena;
+
+	gf_arena_prepare(arena, job->found->last_growth);
+	size_t used = arena->total - arena->left;
 
 	if (gf_shard_rows(sorted, shards, job->batch->values, rows, count, err) ||
 	    gf_visit_shards(shards, sorted, job->step->ticket,
 	        job->batch->firsts ? add_linked_to_shard : add_to_shard, job, err))
 		return -1;
+	job->found->last_growth = arena->total - arena->left - used;
 	list_new_records(job->found, job->batch->count);
 	return 0;
 }

@@ -13,6 +13,7 @@ struct gf_keymap {
 	struct gf_shards shards;
 	struct gf_shard_table *tables;
 	struct gf_hasher hasher;
+	unsigned threads;
 	size_t state_size;
 	bool has_origins;  /* each state has that of its key's first row in front, which state_size counts */
 	bool is_full;      /* a row with a new key gets no record, and no update */
@@ -26,6 +27,7 @@ struct gf_found_keys {
 	struct GF_ARRAY(uint8_t *) records, new_records; /* for each row of the batch; for each new key */
 	struct GF_ARRAY(bool) is_new;                    /* for each row: it is the first with its key */
 	struct gf_arena arena;
+	size_t last_growth; /* of the arena, in one batch */
 	struct gf_sharded_rows sorted;
 };
 

@@ -1,7 +1,9 @@
 #include "engine/overflow.h"
 
 /* The keymap uses a hash's lowest bits and its upper half. */
-enum { HASH_SHIFT = 16 };
+enum { HASH_SHIFT = 16, HASH_BITS = 16 };
+/* A partition should fill no more than this fraction of memory. */
+enum { MARGIN = 3 };
 
 /* A block is rows, then a varint for each that adds up to its origin, and then this. */
 struct trailer {
@@ -61,8 +63,9 @@ static int write_blocks(struct gf_overflow *overflow, struct gf_error *err)
 static inline int add_row(
     struct gf_overflow *overflow, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
+	uint32_t hash = (uint16_t)(step->batch.values[row] >> HASH_SHIFT);
 	struct gf_spilled_partition *partition =
-	    &overflow->partitions[(step->batch.values[row] >> HASH_SHIFT) % GF_PARTITIONS];
+	    &overflow->partitions[hash * overflow->partition_count >> HASH_BITS];
 	struct gf_buffer *rows = &partition->rows, *origins = &partition->origins;
 	struct gf_span span = step->batch.rows[row];
 	uint32_t size = gf_size_as_read(step->chunk, span), stripped = overflow->stripping ? span.size : 0;
@@ -153,9 +156,18 @@ static int read_block(struct gf_source *source, struct gf_step *step, struct gf_
 void gf_overflow_open(struct gf_overflow *overflow, const struct gf_run *run, bool reads_only_fields)
 {
 	overflow->source.take = read_block;
+	overflow->partition_count = GF_PARTITIONS;
 	overflow->stripping =
 	    may_strip_rows(&run->plan, reads_only_fields) ? gf_format_of(run->plan.dialect) : NULL;
 	overflow->block_size = gf_spill_block_size(run->job->memory);
+}
+
+void gf_overflow_narrow(struct gf_overflow *overflow, const struct gf_source *partition)
+{
+	const struct gf_overflow *parent = (const struct gf_overflow *)partition;
+	size_t read = parent->blocks_read, all = parent->partitions[parent->partitions_read - 1].spill.count;
+
+	overflow->partition_count = (uint32_t)gf_min(MARGIN * (all - read) / read + 1, GF_PARTITIONS);
 }
 
 struct gf_source *gf_overflow_next(struct gf_overflow *overflow)

@@ -20,6 +20,7 @@ struct gf_overflow {
 	struct gf_chunk form;              /* the line ends of the rows that are not written yet */
 	const struct gf_format *stripping; /* the format, if rows lose the fields that the plan does not use */
 	size_t block_size;
+	uint32_t partition_count; /* in use */
 	bool is_broken;
 	size_t partitions_read, blocks_read;
 };
@@ -28,6 +29,11 @@ struct gf_overflow {
 void gf_plan_for_overflow(struct gf_plan *, const struct gf_plan *input, bool reads_only_fields);
 
 void gf_overflow_open(struct gf_overflow *, const struct gf_run *, bool reads_only_fields);
+/*
+ * Before any row is added: uses no more partitions than the rest of this one needs, given that its rows so far
+ * have filled memory. Each becomes a sorted run, and too many of those take several merges.
+ */
+void gf_overflow_narrow(struct gf_overflow *, const struct gf_source *partition);
 /* Spills the step's rows that have no record. It waits for the commit. */
 GF_MUST_USE int gf_overflow_add(
     struct gf_overflow *, struct gf_step *, uint8_t *const *records, struct gf_error *err);

@@ -233,6 +233,16 @@ void gf_restore_records(const struct gf_partials *table, struct gf_found_keys *f
 	}
 }
 
+static bool is_untouched(const uint8_t *state, size_t size)
+{
+	uint64_t bits = 0;
+
+	for (size_t at = 0; at < size; at += sizeof bits)
+		bits |= gf_load64(state + at);
+	return bits == 0;
+}
+
+/* Among many keys most never come again, and their records need not be fetched. */
 int gf_merge_partials(
     const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context, struct gf_error *err)
 {
@@ -240,8 +250,9 @@ int gf_merge_partials(
 
 	for (uint32_t number = 1; aggregate->merge && number < table->count; number++) {
 		struct entry *entry = entry_at(table, number);
+		uint8_t *state = (uint8_t *)entry - size;
 
-		if (aggregate->merge(context, entry->record - size, (uint8_t *)entry - size, err))
+		if (!is_untouched(state, size) && aggregate->merge(context, entry->record - size, state, err))
 			return -1;
 	}
 	return 0;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bulk.h"
+#include "base/system.h"
 #include "engine/diagnose.h"
 #include "engine/sift.h"
 #include "engine/spill.h"
@@ -12,6 +13,45 @@
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
 enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
 enum { LINE_BITS = 44 };
+/* A step holds its rows as read, as the command packs them, and as printed. The shortest rows cost the most. */
+enum { COPIES_OF_ROWS = 3, STEP_BYTES_PER_ROW = 48, STEP_BYTES_PER_FIELD = 16, UNKNOWN_STEP = 4 << 20 };
+/* Where memory is short, chunks shrink to this before threads have to leave. All together get that fraction. */
+enum { SMALLEST_CHUNK = 64 << 10, CHUNKS_SHARE = 32 };
+
+static void note_step_size(struct gf_pass *pass, uint64_t size)
+{
+	uint64_t largest = pass->largest_step;
+
+	while (size > largest && !atomic_compare_exchange_weak(&pass->largest_step, &largest, size))
+		continue;
+}
+
+/* So that threads leave before each has come to hold such a row. */
+static void note_long_row(struct gf_pass *pass, const struct gf_step *step, size_t size)
+{
+	if (size > 2 * step->block_size)
+		note_step_size(pass, COPIES_OF_ROWS * (uint64_t)size);
+}
+
+/* A GPU's steps share an arena of a fixed size. */
+static uint64_t memory_of(const struct gf_step *step)
+{
+	const struct gf_batch *batch = &step->batch;
+	uint64_t row =
+	    STEP_BYTES_PER_ROW + STEP_BYTES_PER_FIELD * (uint64_t)gf_column_count(step->pass->task.plan);
+	uint64_t rows =
+	    COPIES_OF_ROWS * (uint64_t)step->chunk->size + row * gf_max(batch->row_count, batch->line_count);
+
+	return (batch->on_gpu ? 1 : rows) + step->line.out.size;
+}
+
+static unsigned most_steps(void *context)
+{
+	const struct gf_pass *pass = context;
+	uint64_t largest = pass->largest_step;
+
+	return gf_pieces_that_fit(pass->run->job, largest ? largest : UNKNOWN_STEP);
+}
 
 /* The pass's wish, within bounds. Short rows make a large batch, so the last chunk's rows are the guide. */
 static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step *step)
@@ -26,10 +66,13 @@ static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step
 static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step)
 {
 	const struct gf_reader *reader = &pass->run->reader;
-	size_t least =
-	    reader->decodes ? gf_decoded_chunk_size(&reader->prefetcher) : wished_block_size(pass, step);
+	const struct gf_job *job = pass->run->job;
+	size_t most = gf_max(job->memory / CHUNKS_SHARE / job->threads, SMALLEST_CHUNK);
+	size_t usual = gf_min(step->worker->chunk_size(step->worker), most);
 
-	return gf_max(step->worker->chunk_size(step->worker), least);
+	return gf_max(usual,
+	    reader->decodes ? gf_decoded_chunk_size(&reader->prefetcher)
+	                    : gf_min(wished_block_size(pass, step), most));
 }
 
 static int prepare(void *context, void *state, struct gf_error *err)
@@ -63,9 +106,12 @@ static int take(void *context, void *state, struct gf_error *err)
 	if (pass->paused)
 		return 0;
 	step->number = pass->taken++;
-	if (pass->source)
-		return pass->source->take(pass->source, step, err);
-	return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
+	if (!pass->source)
+		return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
+	int found = pass->source->take(pass->source, step, err);
+
+	note_long_row(pass, step, step->chunk->size);
+	return found;
 }
 
 static int submit(
@@ -94,6 +140,7 @@ static int start(void *context, void *state, struct gf_ticket *ticket, struct gf
 	step->rows_out = step->counted_bytes = step->counted_lines = 0;
 	if (!pass->source && gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
 		return -1;
+	note_long_row(pass, step, gf_max(step->chunk->size, step->piece.left_over));
 	if (step->chunk->size == 0 || pass->is_unsplit)
 		return 0;
 	if (pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err)))
@@ -168,6 +215,7 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	if (set_aside_bad_rows(pass, step, err) ||
 	    (!is_ready_to_write(&step->batch) && pass->work(pass->context, step, err)))
 		return -1;
+	note_step_size(pass, memory_of(step));
 	return gf_output_pack(&pass->run->output, &step->line.out, err);
 }
 
@@ -339,6 +387,7 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	struct gf_pipeline pipeline = {.context = pass,
 	    .state_size = sizeof(struct gf_step) + pass->local_size,
 	    .threads = threads_for(pass),
+	    .most_pieces = most_steps,
 	    .prepare = prepare,
 	    .take = take,
 	    .start = start,
@@ -354,6 +403,9 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 		pass->has_taken = false;
 		if (gf_pipeline_run(&pipeline, err))
 			return -1;
+		/* What follows may need all of the memory. */
+		if (gf_spilled() || gf_bulk_held() > job->memory / 4)
+			gf_trim_heap();
 		if (!pass->paused)
 			return 0;
 	}

@@ -75,6 +75,7 @@ struct gf_pass {
 	struct gf_session *session;
 	uint64_t pause_above; /* this much bulk memory; 0 never pauses */
 	bool has_taken, paused;
+	_Atomic uint64_t largest_step; /* in bytes of memory, or 0 before the first chunk is done */
 	uint64_t taken;
 	uint64_t line, first_line; /* of the next chunk, and of its input's first row */
 	bool is_continued;         /* the last chunk's last line ends in a backslash */

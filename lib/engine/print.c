@@ -2,7 +2,7 @@
 
 #include "format/object.h"
 
-enum { LARGEST_LEFT_PAGE = 1 << 20 };
+enum { USUAL_PAGE = 256 << 10, LARGEST_LEFT_PAGE = 1 << 20, COPIES_OF_PAGE = 3 };
 
 int gf_write_early(struct gf_run *run, struct gf_line *line, struct gf_ticket *ticket, struct gf_error *err)
 {
@@ -203,12 +203,21 @@ static void close_page(void *context, void *page)
 	gf_line_free(&((struct gf_page *)page)->line);
 }
 
+static unsigned most_pages(void *context)
+{
+	const struct gf_pages *pages = context;
+
+	return gf_pieces_that_fit(
+	    pages->run->job, COPIES_OF_PAGE * (USUAL_PAGE + (uint64_t)pages->longest_row));
+}
+
 int gf_print_pages(struct gf_pages pages, struct gf_error *err)
 {
 	struct gf_pipeline pipeline = {.context = &pages,
 	    .state_size = sizeof(struct gf_page) + pages.local_size,
 	    .threads = pages.run->job->threads,
 	    .count = pages.count,
+	    .most_pieces = most_pages,
 	    .take = pages.take ? take_page : NULL,
 	    .work = print_page,
 	    .commit = write_page,

@@ -47,6 +47,7 @@ struct gf_pages {
 	int (*take)(void *context, struct gf_page *, struct gf_error *err);
 	int (*print)(void *context, struct gf_page *, struct gf_error *err);
 	void (*close)(struct gf_page *);
+	size_t longest_row; /* if that is known */
 };
 
 GF_MUST_USE int gf_print_pages(struct gf_pages, struct gf_error *err);

@@ -309,6 +309,15 @@ int gf_offer_in_place(struct gf_store *store, struct gf_ranking *ranking, const 
 	return 0;
 }
 
+struct gf_ranked *gf_claim_places(struct gf_store *store, struct gf_ranking *ranking, size_t count)
+{
+	if (!ranking->items || count > ranking->capacity - ranking->count)
+		return NULL;
+	store->live += count;
+	ranking->count += count;
+	return ranking->items + ranking->count - count;
+}
+
 void gf_store_free(struct gf_store *store)
 {
 	for (struct gf_ranking *ranking; (ranking = store->rankings); *ranking = (struct gf_ranking){0}) {

@@ -93,6 +93,9 @@ GF_MUST_USE int gf_offer(struct gf_store *, struct gf_ranking *, struct gf_ranke
 /* The same without copying. The rows must last until the store's arena has adopted their memory. */
 GF_MUST_USE int gf_offer_in_place(
     struct gf_store *, struct gf_ranking *, const struct gf_ranked *rows, size_t count, struct gf_error *err);
+/* Adds this many rows to a large ranking, for the caller to fill in. Returns NULL if it has no room for them.
+ */
+struct gf_ranked *gf_claim_places(struct gf_store *, struct gf_ranking *, size_t count);
 /* Leaves the store and its rankings empty, and ready for more rows. */
 void gf_store_free(struct gf_store *);
 

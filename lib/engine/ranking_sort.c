@@ -57,6 +57,7 @@ struct level {
 	size_t count;
 	uint32_t depth;
 	size_t slice_starts[SLICES + 1]; /* no run crosses one */
+	bool has_long_runs[SLICES];      /* that are still to be sorted */
 };
 
 /* Whether the keys of a run go on after the word that they share. */
@@ -69,13 +70,17 @@ static bool goes_on(const struct level *level, size_t start)
 
 static void sort_short_runs(void *context, size_t slice)
 {
-	const struct level *level = context;
+	struct level *level = context;
 
 	for (size_t start = level->slice_starts[slice], limit = level->slice_starts[slice + 1], end;
 	     start < limit; start = end) {
 		end = run_end(level->items, start, limit);
-		if (end - start == 1 || end - start > GF_FEW_ROWS || !goes_on(level, start))
+		if (end - start == 1 || !goes_on(level, start))
 			continue;
+		if (end - start > GF_FEW_ROWS) {
+			level->has_long_runs[slice] = true;
+			continue;
+		}
 		for (size_t i = start; i < end; i++)
 			__builtin_prefetch(level->items[i].item);
 		gf_sort_few(level->items + start, end - start);
@@ -123,11 +128,23 @@ static int sort_long_run(
 	return failed;
 }
 
+static int sort_long_runs(const struct level *level, size_t slice, unsigned nesting, struct gf_error *err)
+{
+	for (size_t start = level->slice_starts[slice], limit = level->slice_starts[slice + 1], end;
+	     start < limit; start = end) {
+		end = run_end(level->items, start, limit);
+		if (end - start > GF_FEW_ROWS && goes_on(level, start) &&
+		    sort_long_run(level, level->items + start, end - start, nesting, err))
+			return -1;
+	}
+	return 0;
+}
+
 static int sort_from(const struct gf_sorter *sorter, struct gf_ranked *items, size_t count, uint32_t depth,
     unsigned nesting, struct gf_error *err)
 {
 	struct gf_backend *backend = nesting == 0 || count >= WORTH_A_DEVICE ? sorter->backend : sorter->host;
-	struct level level = {sorter, items, count, depth, {0}};
+	struct level level = {sorter, items, count, depth, {0}, {0}};
 	size_t slices = 0, step = count / SLICES + 8 * (size_t)GF_FEW_ROWS;
 
 	if (backend->sort(backend, items, count, err))
@@ -135,12 +152,9 @@ static int sort_from(const struct gf_sorter *sorter, struct gf_ranked *items, si
 	for (size_t start = 0; start < count; level.slice_starts[++slices] = start)
 		start = count - start > step ? run_end(items, start + step - 1, count) : count;
 	gf_parallel_for(sorter->threads, slices, sort_short_runs, &level);
-	for (size_t start = 0, end; start < count; start = end) {
-		end = run_end(items, start, count);
-		if (end - start > GF_FEW_ROWS && goes_on(&level, start) &&
-		    sort_long_run(&level, items + start, end - start, nesting, err))
+	for (size_t slice = 0; slice < slices; slice++)
+		if (level.has_long_runs[slice] && sort_long_runs(&level, slice, nesting, err))
 			return -1;
-	}
 	return 0;
 }
 

@@ -364,6 +364,7 @@ int gf_reader_finish(
 	}
 	if (piece->ends_input ? finish_last_row(reader, piece, err) : join_block(reader, piece, &block, err))
 		return -1;
+	piece->left_over = reader->partial.bytes.size;
 	gf_section_leave(ticket);
 	return 0;
 }

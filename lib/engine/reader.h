@@ -50,6 +50,7 @@ struct gf_piece {
 	struct gf_stream *to_close;
 	struct gf_claim decoded;
 	struct gf_buffer long_rows;
+	size_t left_over; /* the size so far of the row that goes on after the chunk */
 };
 
 /* Reads as far as the first row, so that the schema is known, and keeps a copy of the job's `input`. */

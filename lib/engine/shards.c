@@ -91,10 +91,14 @@ int gf_visit_shards(struct gf_shards *shards, const struct gf_sharded_rows *sort
 		if (starts[shard] < starts[shard + 1])
 			claims[count++] = (struct claim){shard, shards->drawn[shard]++};
 	gf_section_leave(ticket);
-	/* Every number takes its turn, even after a failure, or later chunks would wait for good. */
-	for (unsigned place = 0; count;) {
+	/*
+	 * Every number takes its turn, even after a failure, or later chunks would wait for good. Chunks start
+	 * at different shards, since the first visit is the one that allocates.
+	 */
+	for (unsigned place = (unsigned)(ticket->number % GF_MAX_SHARDS); count;) {
 		place = await_any(shards, claims, count, place);
 		uint32_t shard = claims[place].shard, first = starts[shard];
+		uint64_t since = gf_span_clock();
 
 		if (!failed &&
 		    (gf_is_cancelled(ticket) ||
@@ -102,6 +106,7 @@ int gf_visit_shards(struct gf_shards *shards, const struct gf_sharded_rows *sort
 			gf_cancel_later(ticket);
 			failed = true;
 		}
+		gf_span_count(&shards->turns[shard].stage, since);
 		gf_turn_pass(&shards->turns[shard], claims[place].number);
 		memmove(claims + place, claims + place + 1, (--count - place) * sizeof *claims);
 	}

@@ -7,7 +7,7 @@ struct decoder {
 	struct gf_stream stream;
 	const struct gf_codec *codec;
 	const char *format; /* as messages call it */
-	void *state;        /* NULL once the input has ended */
+	void *state;        /* NULL once the input has ended, and for split frames until they are read */
 	size_t memory;      /* that the state had then */
 	bool complete, lacks_end, has_read;
 	bool is_flushing; /* the input has ended, and iconv may still hold a letter that an accent could have
@@ -65,6 +65,11 @@ static ssize_t read_more(struct decoder *decoder, bool wait, struct gf_error *er
 	return count;
 }
 
+static int open_codec(struct decoder *decoder, struct gf_error *err)
+{
+	return (decoder->state = decoder->codec->open(err)) ? 0 : gf_blame(err, "%s", decoder->stream.name);
+}
+
 /* What comes before a cut is good. What comes before damage is good only up to the last checksum. */
 static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool wait, struct gf_error *err)
 {
@@ -72,6 +77,8 @@ static ssize_t decode(struct gf_stream *stream, uint8_t *out, size_t size, bool 
 	size_t done = 0, checked = 0;
 	ssize_t count = 1;
 
+	if (!decoder->state && open_codec(decoder, err))
+		return -1;
 	while (done < size && count > 0) {
 		if ((count = decode_some(decoder, out, size, &done, err)) < 0)
 			return checked ? (ssize_t)checked : -1;
@@ -107,7 +114,7 @@ static int push_codec(struct gf_stream **stream, const struct gf_codec *codec, s
 	if (!decoder)
 		return -1;
 	decoder->stream.codec = codec;
-	return (decoder->state = codec->open(err)) ? 0 : gf_blame(err, "%s", decoder->stream.name);
+	return open_codec(decoder, err);
 }
 
 /* Returns 1, 0 or -1. Waits only while the bytes so far agree. */
@@ -223,9 +230,12 @@ int gf_split_frames(
 	if (walk.start == 0 || walk.start == left)
 		return walk.start == 0 && walk.last_count == GF_PAUSED ? GF_PAUSED : 0;
 	decoder->complete = true;
+	/* Opening the codec is slow, and is left to the thread that reads the frames. */
 	if ((*frames = gf_stream_split(stream->below, walk.start, err)) &&
-	    !push_codec(frames, decoder->codec, err))
+	    push(frames, decoder->codec, decoder->format, err)) {
+		(*frames)->codec = decoder->codec;
 		return 1;
+	}
 	gf_stream_close(*frames);
 	return -1;
 }

@@ -18,6 +18,7 @@ struct gf_segment {
 
 	/* These belong to the thread that has made it busy. */
 	struct gf_stream *decoder;
+	struct gf_stage decoding;
 	struct gf_error failure;
 	struct gf_sifted_file sifted;
 	bool may_sift; /* it is a whole file, and sifters have seen all of its blocks so far */
@@ -59,6 +60,18 @@ void gf_prefetcher_close(struct gf_prefetcher *prefetcher)
 	gf_stream_close(prefetcher->splitting);
 	gf_stream_close(prefetcher->plain);
 	gf_decoded_free(prefetcher->blocks.spare);
+}
+
+static void lock(struct gf_prefetcher *prefetcher)
+{
+	pthread_mutex_lock(&prefetcher->lock);
+	prefetcher->locked_at = gf_span_clock();
+}
+
+static void unlock(struct gf_prefetcher *prefetcher)
+{
+	gf_span_count(&prefetcher->locking, prefetcher->locked_at);
+	pthread_mutex_unlock(&prefetcher->lock);
 }
 
 /* All that follows runs under the lock, but for the decoding itself. */
@@ -135,12 +148,14 @@ static void add_block(struct gf_prefetcher *prefetcher, struct gf_segment *segme
 static ssize_t fill_block(
     struct gf_segment *segment, struct gf_decoded *block, size_t size, struct gf_sifter *sifter, bool wait)
 {
+	uint64_t since = gf_span_clock();
 	ssize_t count = gf_stream_produce(segment->decoder, block->bytes, size, wait, &segment->failure);
 
 	block->size = count > 0 ? (size_t)count : 0;
 	segment->may_sift =
 	    segment->may_sift && sifter && block->size == size && sifter->sift(sifter, &segment->sifted, block);
 	segment->sifted.blocks_before++;
+	gf_span_count(&segment->decoding, since);
 	return count;
 }
 
@@ -149,10 +164,10 @@ static ssize_t decode_block(struct gf_prefetcher *prefetcher, struct gf_segment 
 {
 	segment->is_busy = true;
 	prefetcher->held += block->memory;
-	pthread_mutex_unlock(&prefetcher->lock);
+	unlock(prefetcher);
 	ssize_t count = fill_block(segment, block, prefetcher->blocks.block_size, sifter, wait);
 
-	pthread_mutex_lock(&prefetcher->lock);
+	lock(prefetcher);
 	prefetcher->held -= block->memory;
 	add_block(prefetcher, segment, block);
 	prefetcher->decoder_memory = gf_max(prefetcher->decoder_memory, gf_decoder_memory(segment->decoder));
@@ -220,10 +235,10 @@ void gf_prefetch(struct gf_prefetcher *prefetcher, struct gf_sifter *sifter)
 {
 	if (prefetcher->options.threads == 1)
 		return;
-	pthread_mutex_lock(&prefetcher->lock);
+	lock(prefetcher);
 	while (decode_ahead(prefetcher, sifter))
 		continue;
-	pthread_mutex_unlock(&prefetcher->lock);
+	unlock(prefetcher);
 }
 
 /* Passes the first segment, which has given all of its bytes. Returns 1, 0 if the input ends there, or -1. */
@@ -250,7 +265,9 @@ static ssize_t advance(struct gf_prefetcher *prefetcher, bool wait, struct gf_er
 		return added == -1 ? gf_fail_memory(err) : added;
 	}
 	if (segment->is_busy) {
+		gf_span_count(&prefetcher->locking, prefetcher->locked_at);
 		pthread_cond_wait(&prefetcher->block_decoded, &prefetcher->lock);
+		prefetcher->locked_at = gf_span_clock();
 		return 1;
 	}
 	if (segment->has_ended)
@@ -305,12 +322,12 @@ static ssize_t copy_decoded(
 {
 	struct gf_prefetcher *prefetcher = ((struct prefetched *)stream)->prefetcher;
 
-	pthread_mutex_lock(&prefetcher->lock);
+	lock(prefetcher);
 	ssize_t count = await_block(prefetcher, wait, err);
 
 	if (count > 0)
 		count = (ssize_t)copy_block(prefetcher, size, &(struct gf_claim){.bytes = out});
-	pthread_mutex_unlock(&prefetcher->lock);
+	unlock(prefetcher);
 	return count;
 }
 
@@ -340,12 +357,12 @@ ssize_t gf_claim_decoded(struct gf_stream *stream, size_t size, struct gf_claim 
 	if (ahead || stream->ended || stream->failure.status)
 		return gf_stream_read_good(
 		    stream, claim->bytes, ahead ? gf_min(size, ahead) : size, false, err);
-	pthread_mutex_lock(&prefetcher->lock);
+	lock(prefetcher);
 	ssize_t count = await_block(prefetcher, true, err);
 
 	if (count > 0)
 		count = (ssize_t)claim_block(prefetcher, size, claim);
-	pthread_mutex_unlock(&prefetcher->lock);
+	unlock(prefetcher);
 	return count;
 }
 
@@ -384,10 +401,10 @@ static int hand_over(struct gf_prefetcher *prefetcher, struct gf_stream **stream
 int gf_prefetcher_next(
     struct gf_prefetcher *prefetcher, size_t input, struct gf_stream **stream, struct gf_error *err)
 {
-	pthread_mutex_lock(&prefetcher->lock);
+	lock(prefetcher);
 	bool failed = (input == prefetcher->next_input && open_for_reader(prefetcher, stream, err)) ||
 	    hand_over(prefetcher, stream, err);
 
-	pthread_mutex_unlock(&prefetcher->lock);
+	unlock(prefetcher);
 	return failed ? -1 : 0;
 }

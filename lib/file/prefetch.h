@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 
+#include "base/span.h"
 #include "file/decode.h"
 #include "file/decoded.h"
 
@@ -44,6 +45,8 @@ struct gf_prefetcher {
 	struct gf_prefetch_options options;
 	pthread_mutex_t lock;
 	pthread_cond_t block_decoded;
+	struct gf_stage locking;
+	uint64_t locked_at;
 
 	struct gf_segment *first, *last;
 	size_t segment_count, file_count, decoder_memory;

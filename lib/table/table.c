@@ -12,7 +12,7 @@
 #include "file/stream.h"
 #include "schema/paths.h"
 
-enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 4 << 20 };
+enum { HUGE_PAGE = 2 << 20, HUGE_PAGE_MARGIN = 1 << 10, VERIFY_STEP = 2 << 20 };
 
 int gf_fail_foreign(const char *name, struct gf_error *err)
 {

@@ -55,7 +55,7 @@ def _measure(
         "scaling": scaling.measure,
         "memory": memory.measure,
         "spill": memory.measure_spill,
-                "released": released.measure,
+        "released": released.measure,
         "offload": offload.measure,
     }
     tables: dict[str, Table] = {}

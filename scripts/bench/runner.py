@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -77,6 +76,12 @@ class Runner:
         self._discard_result()
         return self._execute(command)
 
+    def statistic(self, command: str, name: str) -> float:
+        """A figure from the --stats of one of our programs."""
+        self.seconds(f"{command} --stats")
+        pairs = (self.folder / "stderr").read_text().splitlines()[-1].split()
+        return float(dict(pair.split("=") for pair in pairs)[name])
+
     def peak_memory(self, command: str) -> int:
         """The largest sum of the processes' anonymous memory. Sampling takes time, so it is a run apart."""
         samples = [0]
@@ -130,7 +135,7 @@ class Runner:
         self._link_inputs(command)
         stages, environment = self._stages(command), self._environment()
         processes: Processes = []
-        with (self.folder / "stdout").open("wb") as output, tempfile.TemporaryFile() as errors:
+        with (self.folder / "stdout").open("wb") as output, (self.folder / "stderr").open("w+b") as errors:
             with _on_cores(self.cores), _reaped(processes):
                 start = time.perf_counter()
                 for stage in stages:

@@ -1,6 +1,7 @@
 """The benchmark's input files, each generated when it is first needed."""
 
 import hashlib
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent
 ROOT = SOURCES.parents[1]
-HOME = ROOT / "build" / "bench"
+HOME = Path(os.environ.get("BENCH_DIR") or ROOT / "build" / "bench").resolve()
 
 # At scale 1. The files from plain.tsv on are about 200 MB each.
 ROWS = {
@@ -72,7 +73,7 @@ class Workload:
 
     def _split_into_days(self, folder: Path) -> None:
         facts, partial = self.path("fact.tsv"), folder.with_name(folder.name + ".partial")
-        print(f"generating {folder.relative_to(ROOT)}", file=sys.stderr)
+        print(f"generating {folder}", file=sys.stderr)
         partial.mkdir(exist_ok=True)
         command = ["split", "-d", "-n", f"l/{DAYS}", "--filter=gzip -6 -n >$FILE.tsv.gz", str(facts), ""]
         subprocess.run(command, cwd=partial, check=True)
@@ -86,7 +87,7 @@ class Workload:
             command = ["gzip", "-6", "-n", "-c", str(self.path(path.stem))]
         else:
             command = [str(program), path.name, str(max(1, round(ROWS[path.name] * self.scale)))]
-        print(f"generating {path.relative_to(ROOT)}", file=sys.stderr)
+        print(f"generating {path}", file=sys.stderr)
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(path.name + ".partial")
         with partial.open("wb") as output:

@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/pipeline.h"
 
-enum { SMALLEST_SLICE = 1 << 15 };
+enum { SMALLEST_SLICE = 1 << 15, PAIRS_IN_PAGE = 4096 / sizeof(struct gf_pair) };
 
 struct scatter {
 	struct gf_binning bins;
@@ -22,9 +22,13 @@ static void count_slice(void *context, size_t slice)
 {
 	const struct scatter job = *(struct scatter *)context;
 	size_t *counts = job.places + slice * job.bins.count;
+	size_t start = slice_start(&job, slice), end = slice_start(&job, slice + 1);
 
-	for (size_t i = slice_start(&job, slice), end = slice_start(&job, slice + 1); i < end; i++)
+	for (size_t i = start; i < end; i++)
 		counts[gf_bin_of(job.bins, job.in[i].word)]++;
+	/* Every slice moves pairs to every page, so all threads would take the same page faults at once. */
+	for (size_t i = start; i < end; i += PAIRS_IN_PAGE)
+		job.out[i].word = 0;
 }
 
 static void move_slice(void *context, size_t slice)

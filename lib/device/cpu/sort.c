@@ -4,7 +4,7 @@
 #include "device/cpu/scatter.h"
 #include "device/cpu/worker.h"
 
-enum { FEW = 24, BIN_BITS = 10, BINS = 1 << BIN_BITS, WORTH_THREADS = 1 << 16 };
+enum { FEW = 24, BIN_BITS = 10, BINS = 1 << BIN_BITS, WORTH_THREADS = 1 << 16, SLICES = 64 };
 
 /* Pairs that lie in one array, with as much room in another. */
 struct range {
@@ -18,23 +18,32 @@ static struct range part_of(struct range whole, size_t start, size_t end)
 	return (struct range){whole.spare + start, whole.pairs + start, end - start, !whole.ends_in_spare};
 }
 
-/* Returns false if all the words are equal. */
-static bool choose_bins(struct range range, struct gf_binning *bins)
+struct extremes {
+	uint64_t least, most;
+};
+
+static struct extremes extremes_of(const struct gf_pair *pairs, size_t count)
 {
-	uint64_t least = UINT64_MAX, most = 0;
+	struct extremes found = {UINT64_MAX, 0};
+
+	for (size_t i = 0; i < count; i++)
+		found =
+		    (struct extremes){gf_min(found.least, pairs[i].word), gf_max(found.most, pairs[i].word)};
+	return found;
+}
+
+/* Returns false if all the words are equal. */
+static bool choose_bins(struct extremes words, size_t pairs, struct gf_binning *bins)
+{
 	uint32_t count = BINS;
 
-	for (size_t i = 0; i < range.count; i++) {
-		least = range.pairs[i].word < least ? range.pairs[i].word : least;
-		most = range.pairs[i].word > most ? range.pairs[i].word : most;
-	}
-	if (least >= most)
+	if (words.least >= words.most)
 		return false;
-	while (count > range.count)
+	while (count > pairs)
 		count /= 2;
 	*bins = (struct gf_binning){.flip = UINT64_MAX,
-	    .base = ~most,
-	    .shift_up = (unsigned)__builtin_clzll(most - least),
+	    .base = ~words.most,
+	    .shift_up = (unsigned)__builtin_clzll(words.most - words.least),
 	    .factor = count,
 	    .count = count};
 	return true;
@@ -60,7 +69,7 @@ static void sort_alone(struct range range)
 	struct gf_binning bins;
 	size_t ends[BINS];
 
-	if (range.count <= FEW || !choose_bins(range, &bins)) {
+	if (range.count <= FEW || !choose_bins(extremes_of(range.pairs, range.count), range.count, &bins)) {
 		insertion_sort(range);
 		return;
 	}
@@ -80,9 +89,28 @@ static void sort_alone(struct range range)
 
 struct scattered {
 	struct range whole;
+	struct extremes extremes[SLICES];
 	size_t starts[BINS + 1];
 	size_t large; /* a bin with more pairs than this gets all the threads */
 };
+
+static void survey_slice(void *context, size_t slice)
+{
+	struct scattered *job = context;
+	size_t start = job->whole.count * slice / SLICES, end = job->whole.count * (slice + 1) / SLICES;
+
+	job->extremes[slice] = extremes_of(job->whole.pairs + start, end - start);
+}
+
+static struct extremes find_extremes(struct scattered *job, unsigned threads)
+{
+	struct extremes all = {UINT64_MAX, 0};
+
+	gf_parallel_for((unsigned)gf_min(threads, job->whole.count / WORTH_THREADS), SLICES, survey_slice, job);
+	for (const struct extremes *some = job->extremes; some < job->extremes + SLICES; some++)
+		all = (struct extremes){gf_min(all.least, some->least), gf_max(all.most, some->most)};
+	return all;
+}
 
 static void sort_small_bin(void *context, size_t bin)
 {
@@ -95,11 +123,12 @@ static void sort_small_bin(void *context, size_t bin)
 
 static void sort_together(struct range range, unsigned threads)
 {
-	struct scattered job = {.whole = range, .large = range.count / threads / 2};
+	struct scattered job = {.whole = range, .large = gf_max(range.count / threads / 2, WORTH_THREADS)};
 	struct gf_error no_memory = {0};
 	struct gf_binning bins;
 
-	if (threads == 1 || range.count < WORTH_THREADS || !choose_bins(range, &bins) ||
+	if (threads == 1 || range.count < WORTH_THREADS ||
+	    !choose_bins(find_extremes(&job, threads), range.count, &bins) ||
 	    gf_scatter(threads, bins, range.pairs, range.count, range.spare, job.starts, &no_memory)) {
 		sort_alone(range);
 		return;

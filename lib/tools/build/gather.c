@@ -218,7 +218,6 @@ static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct g
 	gf_arena_take(&local->staged, out);
 	gf_arena_take(&local->memberships, (const uint8_t *)(local->members + staged));
 	gf_arena_touch(&local->memberships, 2 * count * sizeof *local->members);
-	gf_arena_touch(&step->found->arena, step->chunk->size);
 	local->batch = (struct gf_staged_batch){start, local->members, staged};
 	local->members = NULL;
 	return 0;

@@ -2,7 +2,7 @@
 #include "base/prefetch.h"
 #include "tools/build/builder.h"
 
-enum { KEYS_AT_ONCE = 64 << 10 };
+enum { KEYS_AT_ONCE = 16 << 10 };
 
 struct grouping {
 	const struct gf_staged_batch *batches;
@@ -99,7 +99,7 @@ const uint8_t **gf_group_rows(struct gf_builder *builder, size_t *count, struct 
 		gf_parallel_for(threads, shares, restore_counts, &job);
 	}
 	free(job.ends);
-	gf_arena_free(&builder->memberships);
+	gf_arena_free_on(&builder->memberships, threads);
 	gf_array_free(&builder->batches);
 	return job.items;
 }

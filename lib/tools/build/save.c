@@ -129,6 +129,13 @@ static bool may_leave(void *context, void *state)
 	return ((struct piece *)state)->bytes.size <= (size_t)4 * PIECE_SIZE;
 }
 
+static unsigned most_pieces(void *context)
+{
+	const struct gf_builder *builder = ((const struct saving *)context)->builder;
+
+	return gf_pieces_that_fit(builder->run.job, 2 * (PIECE_SIZE + (uint64_t)builder->spill.largest_block));
+}
+
 static void free_piece(void *context, void *state)
 {
 	struct piece *piece = state;
@@ -151,6 +158,7 @@ static int write_entries(struct saving *job, struct gf_error *err)
 	    .state_size = sizeof(struct piece),
 	    .threads = builder->run.job->threads,
 	    .count = (job->item_count + job->items_in_piece - 1) / job->items_in_piece,
+	    .most_pieces = most_pieces,
 	    .take = builder->groups.spilled ? take_from_runs : NULL,
 	    .work = make_piece,
 	    .commit = write_piece,
@@ -316,7 +324,7 @@ static int make_table(struct saving *job, struct gf_error *err)
 	    write_entries(job, err))
 		return -1;
 	job->footer.entries_end = job->next_offset;
-	gf_arena_free(&builder->staged);
+	gf_arena_free_on(&builder->staged, builder->run.job->threads);
 	if (place_keys(job, err))
 		return -1;
 	gf_keymap_free(&builder->groups.map);

@@ -5,6 +5,8 @@
 
 /* A chunk's output is written early past this size. */
 enum { LARGEST_OUTPUT = 16 << 20 };
+/* Times the size of the table. */
+enum { LARGE_INPUT = 4 };
 
 struct joiner {
 	struct gf_unpacked unpacked;
@@ -409,6 +411,19 @@ static struct gf_printing printing_for(const struct gf_querier *querier)
 	return printing;
 }
 
+/*
+ * A large input will use nearly every block, and checking them from front to back is faster than as they come.
+ * Damage is an error only where it is met.
+ */
+static void check_blocks_early(struct gf_querier *querier)
+{
+	const struct gf_job *job = querier->run.job;
+	struct gf_table *table = &querier->table;
+
+	if (!gf_blocks_all_trusted(&table->blocks) && job->progress.total / LARGE_INPUT > table->file_size)
+		(void)!gf_table_verify(table, job->threads, &(struct gf_error){0});
+}
+
 int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
@@ -431,6 +446,7 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 		return -1;
 	if (start_output(querier, err))
 		return -1;
+	check_blocks_early(querier);
 	if (querier->table.spec.each)
 		return gf_join_each(querier, err);
 	pass.task.printing = printing_for(querier);

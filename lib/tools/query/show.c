@@ -159,7 +159,7 @@ static int print_pages(struct gf_querier *querier, uint64_t count,
     int (*print)(void *, struct gf_page *, struct gf_error *), void *context, struct gf_error *err)
 {
 	return gf_print_pages((struct gf_pages){&querier->run, context, sizeof(struct gf_unpacked), count, NULL,
-	                          print, close_page},
+	                          print, close_page, 0},
 	    err);
 }
 

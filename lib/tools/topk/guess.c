@@ -46,16 +46,23 @@ static int guess_at(struct gf_ranker *ranker, size_t place, struct gf_ranked *cu
 	return 0;
 }
 
+bool gf_guesses_now(const struct gf_ranker *ranker, const struct gf_step *step)
+{
+	return ranker->guess.is_due &&
+	    ranker->guess.bytes_seen + step->chunk->size >= ranker->run.job->progress.total / SAMPLED_ONE_IN;
+}
+
 int gf_follow_guess(struct gf_ranker *ranker, const struct gf_step *step, const struct gf_ranked *offered,
     size_t count, struct gf_ranked *cutoff, struct gf_error *err)
 {
 	const struct gf_progress *progress = &ranker->run.job->progress;
 	struct gf_guess *guess = &ranker->guess;
+	bool is_time = gf_guesses_now(ranker, step);
 
 	if (guess->word)
 		guess->rows_reaching += count_reaching(offered, count, guess->word);
 	guess->bytes_seen += step->chunk->size;
-	if (!guess->is_due || guess->bytes_seen < progress->total / SAMPLED_ONE_IN)
+	if (!is_time)
 		return 0;
 	double place =
 	    MARGIN * (double)ranker->stores[0].limit * (double)guess->bytes_seen / (double)progress->total;

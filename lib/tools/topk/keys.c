@@ -12,6 +12,7 @@
  * the flag is set, each field after its size.
  */
 enum { SPELLED_AS_KEY = 4 };
+enum { KEYS_AT_ONCE = 4096 };
 
 static size_t spelling_bound(void *context, struct gf_step *step, uint32_t row)
 {
@@ -131,7 +132,14 @@ static struct gf_ranking *ranking_for(struct gf_ranker *ranker, const uint8_t *r
 struct offering {
 	struct gf_ranker *ranker;
 	struct gf_buffer finished, packed;
-	uint64_t spill_above; /* this much bulk memory */
+	uint64_t spill_above;        /* this much bulk memory */
+	_Atomic uint64_t least_word; /* that may still enter the single ranking */
+};
+
+/* Those of KEYS_AT_ONCE keys that are worth offering. */
+struct shortlist {
+	size_t count;
+	const uint8_t *records[KEYS_AT_ONCE];
 };
 
 static int offer_finished(struct offering *job, struct gf_text key, struct gf_error *err)
@@ -177,18 +185,54 @@ static inline int offer_record(struct offering *job, const uint8_t *record, stru
 	return offer_finished(job, (struct gf_text){job->finished.data, job->finished.size}, err);
 }
 
+static int make_shortlist(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct offering *job = context;
+	const struct gf_keymap *map = &job->ranker->keys.map;
+	struct shortlist *list = state;
+	uint64_t least = job->least_word, word;
+	size_t first = ticket->number * KEYS_AT_ONCE, end = gf_min(first + KEYS_AT_ONCE, map->count);
+
+	(void)err;
+	list->count = 0;
+	for (size_t i = first; i < end; i++) {
+		__builtin_prefetch(map->records[i + GF_LEAD < end ? i + GF_LEAD : i] - sizeof(uint64_t));
+		if (!least || !gf_quick_rank_word(&job->ranker->totals, map->records[i], &word) ||
+		    word >= least)
+			list->records[list->count++] = map->records[i];
+	}
+	return 0;
+}
+
+static int offer_shortlist(void *context, void *state, struct gf_error *err)
+{
+	struct offering *job = context;
+	const struct shortlist *list = state;
+	const struct gf_ranking *single = &job->ranker->single;
+
+	for (size_t i = 0; i < list->count; i++) {
+		__builtin_prefetch(
+		    list->records[i + GF_LEAD < list->count ? i + GF_LEAD : i] - sizeof(uint64_t));
+		if (offer_record(job, list->records[i], err))
+			return -1;
+	}
+	job->least_word = single->cutoff.word + !gf_may_rank(job->ranker->stores, single, single->cutoff.word);
+	return 0;
+}
+
 /* In order of first appearance, which settles ties. The keys are all in the map, or all in sorted runs. */
 static int offer_keys(struct offering *job, struct gf_error *err)
 {
 	struct gf_extsort *spill = &job->ranker->spilled_keys;
-	uint8_t **records = job->ranker->keys.map.records;
+	bool has_cutoff = !job->ranker->group_width && job->ranker->stores[0].limit < GF_MANY_ROWS;
+	struct gf_pipeline shortlists = {.context = job,
+	    .state_size = sizeof(struct shortlist),
+	    .threads = has_cutoff ? job->ranker->run.job->threads : 1,
+	    .count = (job->ranker->keys.map.count + KEYS_AT_ONCE - 1) / KEYS_AT_ONCE,
+	    .work = make_shortlist,
+	    .commit = offer_shortlist};
 
-	for (size_t i = 0, count = job->ranker->keys.map.count; i < count; i++) {
-		__builtin_prefetch(records[i + GF_LEAD < count ? i + GF_LEAD : i] - sizeof(uint64_t));
-		if (offer_record(job, records[i], err))
-			return -1;
-	}
-	if (gf_extsort_rewind(spill, err))
+	if (gf_pipeline_run(&shortlists, err) || gf_extsort_rewind(spill, err))
 		return -1;
 	while (spill->next) {
 		const struct gf_kept *key = spill->next->row.item;

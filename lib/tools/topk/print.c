@@ -35,8 +35,11 @@ static int list_rows(struct printing *job, struct gf_error *err)
 		    gf_ranking_at(ranker, i)->count > offset ? gf_ranking_at(ranker, i)->count - offset : 0;
 	if (job->count == 0)
 		return 0;
-	job->rows = rankings == 1 ? gf_ranking_at(ranker, 0)->items + offset
-	                          : (job->listed_rows = gf_bulk_alloc(job->count, sizeof *job->rows, err));
+	if (rankings == 1) {
+		job->rows = gf_ranking_at(ranker, 0)->items + offset;
+		return 0;
+	}
+	job->rows = job->listed_rows = gf_bulk_alloc(job->count, sizeof *job->rows, err);
 	for (size_t i = 0; job->rows && i < rankings; i++) {
 		const struct gf_ranking *ranking = gf_ranking_at(ranker, i);
 
@@ -149,6 +152,9 @@ static int print_page(void *context, struct gf_page *page, struct gf_error *err)
 	size_t start = page->ticket->number * job->rows_in_piece;
 
 	page->rows = job->rows ? gf_min(job->count - start, job->rows_in_piece) : piece->rows.count;
+	/* A single ranking is printed from where it lies. */
+	for (size_t i = start; job->rows && !job->listed_rows && i < start + page->rows; i++)
+		job->rows[i].word = job->ranker->options->offset + i + 1;
 	gf_point_at_packed(piece->rows.items, piece->rows.count, piece->kept.data);
 	return print_rows(
 	    job->ranker, &page->line, job->rows ? job->rows + start : piece->rows.items, page->rows, err);
@@ -170,7 +176,8 @@ static int write_rows(struct printing *job, bool from_runs, struct gf_error *err
 	uint64_t count = (job->count + job->rows_in_piece - 1) / job->rows_in_piece;
 
 	return gf_print_pages((struct gf_pages){&job->ranker->run, job, sizeof(struct piece), count,
-	                          from_runs ? take_from_runs : NULL, print_page, close_page},
+	                          from_runs ? take_from_runs : NULL, print_page, close_page,
+	                          job->ranker->spilled_rows.largest_block},
 	    err);
 }
 

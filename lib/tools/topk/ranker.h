@@ -63,7 +63,9 @@ GF_MUST_USE int gf_rank_rows(struct gf_ranker *, struct gf_error *err);
 GF_MUST_USE int gf_rank_keys(struct gf_ranker *, struct gf_error *err);
 
 bool gf_may_guess(const struct gf_ranker *);
-/* Call in the commit, once a batch is offered to the single ranking. May set `cutoff`, which is zeros. */
+/* Whether gf_follow_guess will look at the rows of the single ranking, when it is called for this step. */
+bool gf_guesses_now(const struct gf_ranker *, const struct gf_step *);
+/* Call in order, once a batch is offered to that ranking. May set `cutoff`, which is zeros. */
 GF_MUST_USE int gf_follow_guess(struct gf_ranker *, const struct gf_step *, const struct gf_ranked *offered,
     size_t count, struct gf_ranked *cutoff, struct gf_error *err);
 

@@ -10,7 +10,7 @@ struct contender {
 	struct gf_arena filling, full;
 };
 
-/* For a large ranking, threads keep rows in blocks of their own, so that the commit copies nothing. */
+/* For a large ranking, threads keep rows in blocks of their own, so that no row is copied in turn. */
 enum { LOCAL_BLOCK = 3 << 20 };
 
 /* A row that --to cannot hold is an error only if it wins. Its line is forgotten then, so it keeps a message.
@@ -148,29 +148,48 @@ static bool keeps_in_place(const struct gf_ranker *ranker)
 
 static int prepare_offers(void *context, struct gf_step *step, struct gf_error *err)
 {
-	return list_offers(context, step, keeps_in_place(context), err);
+	return list_offers(context, step, false, err);
 }
 
 /* In the commit and not in a section, so that a thread need not wait for its turn. */
 static int commit_offers(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_ranker *ranker = context;
+	const struct contender *local = step->local;
+
+	for (size_t i = 0; i < local->offered.count; i++)
+		if (gf_offer(ranker->stores, &ranker->single, local->offered.items[i], err))
+			return -1;
+	return local->offered.count ? publish_cutoff(ranker, &ranker->single.cutoff, err) : 0;
+}
+
+/* Places are claimed in order and filled in parallel, so what moves or reads them waits for earlier chunks. */
+static int offer_in_place(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_ranker *ranker = context;
 	struct contender *local = step->local;
-	bool in_place = keeps_in_place(ranker);
-	const struct gf_ranked *offers = local->offered.items;
-	size_t count = local->offered.count;
 	struct gf_ranked guessed = {0};
 
-	gf_arena_adopt(&ranker->stores[0].arena, &local->full);
-	if (in_place && gf_offer_in_place(ranker->stores, &ranker->single, offers, count, err))
+	if (list_offers(ranker, step, true, err) || gf_section_enter(step->ticket, GF_SECTION_NUMBER))
 		return -1;
-	for (size_t i = 0; !in_place && i < count; i++)
-		if (gf_offer(ranker->stores, &ranker->single, offers[i], err))
-			return -1;
+	const struct gf_ranked *offers = local->offered.items;
+	size_t count = local->offered.count;
+	struct gf_ranked *places =
+	    gf_guesses_now(ranker, step) ? NULL : gf_claim_places(ranker->stores, &ranker->single, count);
+
+	gf_arena_adopt(&ranker->stores[0].arena, &local->full);
+	if (!places &&
+	    (gf_await_commit(step->ticket) ||
+	        gf_offer_in_place(ranker->stores, &ranker->single, offers, count, err) ||
+	        publish_cutoff(ranker, &ranker->single.cutoff, err)))
+		return -1;
 	if (gf_follow_guess(ranker, step, offers, count, &guessed, err) ||
 	    publish_cutoff(ranker, &guessed, err))
 		return -1;
-	return count ? publish_cutoff(ranker, &ranker->single.cutoff, err) : 0;
+	gf_section_leave(step->ticket);
+	if (places)
+		gf_copy(places, offers, count * sizeof *offers);
+	return 0;
 }
 
 static int offer_to_groups(void *context, struct gf_step *step, struct gf_update update, struct gf_error *err)
@@ -246,7 +265,7 @@ int gf_rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 	    .group_limit = keeps_in_place(ranker) ? 0 : ranker->stores[0].limit};
 	pass.runs_ahead = !keeps_in_place(ranker);
 	pass.cutoff = copy_cutoff;
-	pass.work = prepare_offers;
-	pass.commit = commit_offers;
+	pass.work = keeps_in_place(ranker) ? offer_in_place : prepare_offers;
+	pass.commit = keeps_in_place(ranker) ? NULL : commit_offers;
 	return gf_pass_run(&pass, err);
 }
