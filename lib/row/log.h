@@ -21,6 +21,11 @@ GF_HD uint32_t gf_log_closing_quote(gf_byte_finder *find, const uint8_t *data, u
 GF_HD uint32_t gf_log_field(
     gf_byte_finder *find, const uint8_t *data, uint32_t at, uint32_t end, struct gf_span *field)
 {
+	/* A branch lets the next field start before any search has ended. */
+	if (at + 1 < end && data[at] == '-' && data[at + 1] == ' ') {
+		*field = gf_span_between(at, at + 1);
+		return at + 1;
+	}
 	if (at == end || (data[at] != '"' && data[at] != '[')) {
 		*field = gf_span_between(at, find(data, at, end, ' '));
 		return at + field->size;

@@ -11,6 +11,15 @@ struct gf_json_carry {
 	uint64_t escaped, has_escape, after_last_byte, after_unwanted;
 };
 
+/* A match that stays in a plain register. Else gcc moves masks back to a mask register, which is slow. */
+GF_HD uint64_t gf_match(struct gf_primitives use, const uint8_t *block, uint8_t byte)
+{
+	uint64_t bits = use.match(block, byte);
+
+	__asm__("" : "+r"(bits));
+	return bits;
+}
+
 /* The bytes of strings, without their closing quotes. A terminator closes one too, so a cut row ends there. */
 GF_HD uint64_t gf_string_bytes(struct gf_primitives use, uint64_t quotes, uint64_t ends, uint64_t *carry)
 {
@@ -30,7 +39,7 @@ GF_HD uint64_t gf_after_unwanted(struct gf_primitives use, const uint8_t *block,
 
 #pragma GCC unroll 4
 	for (uint32_t i = 0; i < last_byte_count; i++)
-		last_bytes |= use.match(block, paths->last_bytes[i]);
+		last_bytes |= gf_match(use, block, paths->last_bytes[i]);
 	uint64_t unwanted = plain_quotes & ~(last_bytes << 1 | carry->after_last_byte);
 	uint64_t after = unwanted << 1 | carry->after_unwanted;
 
@@ -44,12 +53,15 @@ GF_HD uint64_t gf_json_marks(struct gf_primitives use, const uint8_t *block, uin
     const struct gf_paths *paths, uint32_t last_byte_count, struct gf_json_carry *carry)
 {
 	uint64_t backslashes = use.match(block, '\\');
-	uint64_t quotes = use.match(block, '"') & ~gf_escaped_bytes(backslashes, &carry->escaped);
+	uint64_t quotes = gf_match(use, block, '"');
+
+	if (GF_UNLIKELY(backslashes | carry->escaped))
+		quotes &= ~gf_escaped_bytes(backslashes, &carry->escaped);
 	uint64_t inside = gf_string_bytes(use, quotes, ends, &carry->inside), sum;
 
 	/* A backslash carries through its string, into the closing quote. */
 	carry->has_escape = __builtin_add_overflow(inside, (backslashes & inside) | carry->has_escape, &sum);
-	uint64_t marks = use.match(block, ':') &
+	uint64_t marks = gf_match(use, block, ':') &
 	    ~gf_after_unwanted(use, block, paths, last_byte_count, quotes & ~sum, carry);
 
 	marks |= use.match(block, '{') | use.match(block, '}') | use.match(block, '[') | use.match(block, ']');
@@ -65,19 +77,24 @@ GF_HD void gf_list_json_marks(struct gf_primitives use, const struct gf_chunk *c
 	const uint8_t *data = chunk->data, terminator = chunk->terminator;
 	struct gf_json_carry carry = {0};
 	uint32_t *out = marks->row_ends, rows = 0;
+	uint64_t *words = marks->bits;
 
 	for (uint32_t at = 0, size = chunk->size; at < size; at += 64) {
 		uint64_t ends = use.match(data + at, terminator);
 
 		if (GF_UNLIKELY(size - at < 64))
 			ends &= ((uint64_t)1 << (size - at)) - 1;
-		uint64_t bits = gf_json_marks(use, data + at, ends, &paths, last_byte_count, &carry);
+		*words++ = gf_json_marks(use, data + at, ends, &paths, last_byte_count, &carry);
+		rows += (uint32_t)__builtin_popcountll(ends);
+	}
+	/* In a loop of its own, a branch that is mispredicted does not wait for all of the above. */
+	for (uint32_t at = 0, size = chunk->size; at < size; at += 64) {
+		uint64_t bits = marks->bits[at / 64];
 		uint32_t *end = out + __builtin_popcountll(bits);
 
-		rows += (uint32_t)__builtin_popcountll(ends);
 		bits = gf_list_some(use, out, at, bits, 4);
-		for (out += 4; (bits = gf_list_some(use, out, at, bits, 4));)
-			out += 4;
+		for (out += 4; (bits = gf_list_some(use, out, at, bits, 3));)
+			out += 3;
 		out = end;
 	}
 	marks->rows = marks->lines = rows;
