@@ -14,7 +14,7 @@
 #   make fuzz          each libFuzzer target for 5 minutes; fuzz-quick is a short, seeded run
 #   make test-interop  against Spark, SystemDS and the other systems, which it installs
 #   make lint          every linter; lint-format, lint-tidy and so on run one
-#   make ci            test, lint, test-released, test-threads, and a part of test-tsan and of test-aarch64
+#   make ci            lint, and as much of the other tests as fits in 20 minutes on two slow cores
 #
 # ONLY='a b' keeps to tests/a.bats and tests/b.bats, and FILES=x.c keeps lint-tidy to x.c.
 # Each check's output is kept in $(BUILD)/results.
@@ -43,12 +43,19 @@ linters := format tidy shell ruff mypy man includes
 $(foreach linter,$(linters),$(eval checks_lint-$(linter) := lint/$(linter)))
 checks_lint-tidy := $(addprefix tidy/,$(or $(FILES),$(c_sources)))
 checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
-# What CI runs of the slow builds: the files that thread and spill most, and those that reach the vector code.
-tsan_files := faults_memory random query_random partition_random matrix_random topk build bgzip codecs \
-	sifting totals new_rows input_files partition_files
-aarch64_files := query_random golden keys binary input topk partition
-checks_ci := $(if $(ONLY),,released) $(checks_test) $(filter $(tsan_files:%=tsan/%),$(checks_test-tsan)) \
-	$(filter $(aarch64_files:%=aarch64/%),$(checks_test-aarch64)) $(checks_test-threads) $(checks_lint)
+# CI runs every bats file as built. The other builds get the files that suit them: those that reach the kernels,
+# that parse most, that thread and spill most, and that reach the vector code.
+ci_simt := $(filter-out faults% append hosts cli codecs bgzip input_% matrix% npy golden,$(behaviour_files))
+ci_asan := $(filter-out faults% append hosts grid golden,$(behaviour_files))
+ci_tsan := random query_random partition_random topk build codecs sifting totals new_rows
+ci_threads := $(ci_tsan) bgzip matrix partition partition_files query_rows json
+ci_aarch64 := keys binary input topk json
+checks_ci := $(if $(ONLY),,released) $(filter-out asan/% simt/%,$(checks_test)) \
+	$(foreach flavour,asan simt tsan threads aarch64,$(filter $(ci_$(flavour):%=$(flavour)/%),$(checks_test-$(flavour)))) \
+	$(checks_lint)
+ci: export ONE_IN ?= 4
+ci: export FUZZ_RUNS ?= 1500
+ci: export TRIALS ?= 400
 
 suites := ci test lint $(addprefix test-,plain simt asan cuda tsan threads aarch64) $(linters:%=lint-%)
 .PHONY: $(suites) test-interop asan tsan aarch64

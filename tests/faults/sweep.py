@@ -2,10 +2,12 @@
 
 Fails every call of every scenario in turn, and sends signals at each. Failures run under AddressSanitizer,
 which also finds leaks. Signals run on the plain programs, which start ten times as fast.
+With $ONE_IN set to N, only a fixed sample of one fault in N is tried.
 """
 
 import errno
 import os
+import random
 import re
 import signal
 import subprocess
@@ -177,13 +179,13 @@ def sweep(programs: Path, root: Path, name: str) -> tuple[Counter[str], list[str
     if "spill" in name and " spilled=0 " in trial.run("plain", "", "--stats").message:
         return Counter(), ["it does not spill"]
     problems, tried = list(judge_order(trial, clean)), Counter[str]()
-    for call, count in Counter(
-        call for call, _ in clean.calls if name in SCENARIOS or call == "syncfs"
-    ).items():
-        for fault in (fault for nth in range(count) for fault in faults_at(call, nth + 1)):
-            if (found := attempt(trial, clean, fault)) is not None:
-                tried["signals" if fault.action == "signal" else "failures"] += 1
-                problems += found
+    calls = Counter(call for call, _ in clean.calls if name in SCENARIOS or call == "syncfs")
+    faults = [fault for call in calls for nth in range(calls[call]) for fault in faults_at(call, nth + 1)]
+    random.Random(name).shuffle(faults)
+    for fault in faults[:: int(os.environ.get("ONE_IN", 1))]:
+        if (found := attempt(trial, clean, fault)) is not None:
+            tried["signals" if fault.action == "signal" else "failures"] += 1
+            problems += found
     return tried, problems
 
 
