@@ -285,6 +285,22 @@ gather_gpu_tools() {
 	ghash-query -s table long.tsv | cmp - expected
 }
 
+@test "the card walks JSON and logs, and a path that only a long row has is still seen" {
+	export GFILTERS_DEVICE=cuda GFILTERS_CHUNK=4K
+	seq -f '{"g":{"k":"\u0061"},"n":%g}' 900 | sed "500s/}$/,\"s\":\"$(printf %020000d 0)\",\"late\":7}/" >rows.jsonl
+	[[ $(rows_on_gpu gtopk --sum n,late -k g.k --to=csv rows.jsonl) == 900 ]]
+	[[ $(<out) == $'sum_n,sum_late,g.k\n405450,7,a' ]]
+	gtopk -n 1 -k late rows.jsonl | cmp - <(sed -n 500p rows.jsonl)
+	run -1 gtopk -k never rows.jsonl
+	[[ $(rows_on_gpu gtopk --access-log -c -n 1 -k path "$BATS_TEST_DIRNAME/golden/logs/nginx.log") == 14 ]]
+	[[ $(<out) == $'count\tpath\n3\t/index.html' ]]
+}
+
+@test "a filter of JSON survives the failure of any CUDA call" {
+	seq -f '{"a":{"n":%g}}' 100 >rows.jsonl
+	survives_each_failure gpartition --where 'a.n>90' rows.jsonl
+}
+
 @test "a table larger than the card is built and joined" {
 	seq 100000 >keys
 	seq 99000 3 102000 >queries

@@ -38,9 +38,11 @@ def columns(rng):
     chosen = rng.sample(NAMES + WORDS, rng.choice([2, 3, 12]))
     expected = [chosen]
     for fields in filter(None, map(fields_of, texts)):
-        row = dict(zip(NAMES, fields)) | dict(zip(WORDS, fields[4].split()))
+        row = dict(zip(NAMES, fields, strict=False)) | dict(zip(WORDS, fields[4].split(), strict=False))
         expected.append([row.get(name, "") for name in chosen])
     command = rng.choice([["gpartition"], ["gpartition", "--rows=999", "--select=0"]])
-    trial = Trial(rng, [*command, "--access-log", "--rejects=rejects", "--to=csv", "-f", ",".join(chosen)], lines(texts))
+    trial = Trial(
+        rng, [*command, "--access-log", "--rejects=rejects", "--to=csv", "-f", ",".join(chosen)], lines(texts)
+    )
     trial.expect("rows", list(csv.reader(io.StringIO(trial.output.decode()))), expected)
     trial.rejects(lines(text for text in texts if not fields_of(text)))

@@ -41,7 +41,8 @@ def blank(rng):
 def make_object(rng, depth):
     members = [(rng.choice(NAMES), make_value(rng, depth)) for _ in range(rng.randrange(6 - min(depth, 3)))]
     texts = [
-        f"{blank(rng)}{spell(rng, name)}{blank(rng)}:{blank(rng)}{value.written}{blank(rng)}" for name, value in members
+        f"{blank(rng)}{spell(rng, name)}{blank(rng)}:{blank(rng)}{value.written}{blank(rng)}"
+        for name, value in members
     ]
     return Value("{" + (",".join(texts) or blank(rng)) + "}", members)
 
@@ -79,7 +80,10 @@ def text_of(written):
 
 
 def make_path(rng):
-    return ".".join(rng.choices(NAMES[:6] if rng.random() < 0.7 else NAMES, k=rng.choice([1, 1, 1, 2, 2, 3]))) or "a"
+    return (
+        ".".join(rng.choices(NAMES[:6] if rng.random() < 0.7 else NAMES, k=rng.choice([1, 1, 1, 2, 2, 3])))
+        or "a"
+    )
 
 
 def column(path):
@@ -148,18 +152,20 @@ def keys(rng):
     data = file_of(row.written for row in rows)
     texts = [text_of(find(row, path)) for row in rows]
     first = {}
-    for row, text in zip(rows, texts):
+    for row, text in zip(rows, texts, strict=True):
         first.setdefault(text, find(row, path) or "null")
     Trial(rng, ["gtopk", "--jsonl", "-c", "-n", "all", "-k", column(path)], data).prints(
-        file_of(f'{{"count":{count},{name(path)}:{first[text]}}}' for text, count in Counter(texts).most_common())
+        file_of(
+            f'{{"count":{count},{name(path)}:{first[text]}}}' for text, count in Counter(texts).most_common()
+        )
     )
-    ranked = sorted(zip(texts, rows), key=lambda pair: (pair[0] is None, encode(pair[0] or "")))
+    ranked = sorted(zip(texts, rows, strict=True), key=lambda pair: (pair[0] is None, encode(pair[0] or "")))
     Trial(rng, ["gtopk", "--jsonl", "-a", "-n", "all", "-k", column(path) + ":str"], data).prints(
         file_of(row.written for _, row in ranked)
     )
     piece = rng.choice(["é", "😀", "/", '"', "b"])
     Trial(rng, ["gpartition", "--jsonl", "--where", f"{column(path)}*={piece}"], data).prints(
-        file_of(row.written for row, text in zip(rows, texts) if piece in (text or ""))
+        file_of(row.written for row, text in zip(rows, texts, strict=True) if piece in (text or ""))
     )
 
 
@@ -173,7 +179,9 @@ def joins(rng):
     table, rows = make_rows(rng, [key]), make_rows(rng, [key])
     Path("table").write_bytes(file_of(row.written for row in table))
     if rng.random() < 0.5:
-        subprocess.run(["ghash-build", "--jsonl", "-mmultivalue", "-k", key, "-o", "table", "table"], check=True)
+        subprocess.run(
+            ["ghash-build", "--jsonl", "-mmultivalue", "-k", key, "-o", "table", "table"], check=True
+        )
     trial = Trial(rng, ["ghash-query", "--jsonl", "-k", key, "table"], file_of(row.written for row in rows))
     printed = iter(trial.output.decode("utf-8", "surrogatepass").split("\n"))
     trial.expect("status", trial.status, 0)
@@ -183,7 +191,7 @@ def joins(rng):
             added = [pair for pair in pairs(match.written) if pair[0] != key]
             trial.expect("start", line[: row.written.rindex("}")], row.written[: row.written.rindex("}")])
             trial.expect("values", [value for _, value in pairs(line)], [value for _, value in own + added])
-            for (got, _), (stem, _) in zip(pairs(line)[len(own) :], added):
+            for (got, _), (stem, _) in zip(pairs(line)[len(own) :], added, strict=True):
                 trial.expect("name", (got.startswith(stem), got in dict(own)), (True, False))
     trial.expect("rest", list(printed), [""])
 
@@ -196,5 +204,8 @@ def conversions(rng):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows([names, *rows])
     Trial(rng, ["gpartition", "--csv", "-H", "--to=jsonl"], encode(text.getvalue())).prints(
-        file_of(json.dumps(dict(zip(names, row)), ensure_ascii=False, separators=(",", ":")) for row in rows)
+        file_of(
+            json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False, separators=(",", ":"))
+            for row in rows
+        )
     )
