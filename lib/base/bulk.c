@@ -16,6 +16,7 @@ enum {
 	SMALLEST_MAPPING = 128 << 10,
 	HEADER_SIZE = 64,
 	FIRST_BLOCK = 16 << 10,
+	LARGEST_EARLY_BLOCK = 768 << 10,
 	LARGEST_BLOCK = 31 << 20,
 	BLOCK_LINK_SIZE = 16,
 	BLOCKS_FREED_AT_ONCE = 256,
@@ -220,10 +221,14 @@ int gf_bulk_reserve(struct gf_buffer *buffer, size_t more, struct gf_error *err)
 	return 0;
 }
 
-/* All threads' unused room must be a small part of the limit, or of all that is held. */
+/*
+ * All threads' unused room must be a small part of the limit, or of all that is held. And each may need less
+ * than a huge page in all, so those come only once one would have been filled.
+ */
 static size_t next_block_size(const struct gf_arena *arena)
 {
-	size_t largest = gf_min(gf_max(limit, gf_bulk_held()) / 64, LARGEST_BLOCK);
+	size_t largest = gf_min(
+	    gf_max(limit, gf_bulk_held()) / 64, arena->total < HUGE_PAGE ? LARGEST_EARLY_BLOCK : LARGEST_BLOCK);
 
 	return gf_max(gf_min(arena->total * 3, largest), FIRST_BLOCK);
 }

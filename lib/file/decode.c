@@ -2,6 +2,8 @@
 
 /* A pipe's frames are held in memory, and a file's are only walked through. */
 enum { LARGEST_PIPED_FRAME = 4 << 20, LARGEST_FRAME = 32 << 20, WINDOW_SIZE = 512 };
+/* ISA-L copies its window in every call, so each should have a block's worth of input. */
+enum { STORED_READ = 256 << 10 };
 
 struct decoder {
 	struct gf_stream stream;
@@ -114,6 +116,7 @@ static int push_codec(struct gf_stream **stream, const struct gf_codec *codec, s
 	if (!decoder)
 		return -1;
 	decoder->stream.codec = codec;
+	decoder->stream.below->fill_size = STORED_READ;
 	return open_codec(decoder, err);
 }
 
@@ -244,8 +247,10 @@ size_t gf_decoder_memory(const struct gf_stream *stream)
 {
 	const struct decoder *decoder = (const struct decoder *)stream;
 
-	return decoder->state && decoder->codec->memory ? decoder->codec->memory(decoder->state)
-	                                                : decoder->memory;
+	if (!decoder->state)
+		return decoder->memory;
+	return stream->below->ahead.capacity +
+	    (decoder->codec->memory ? decoder->codec->memory(decoder->state) : 0);
 }
 
 void gf_follow_end_marker(const struct gf_stream *stream, bool *lacks_end)
