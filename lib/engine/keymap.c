@@ -9,6 +9,7 @@
 #endif
 
 enum { BUCKET_KEYS = 6, FIRST_BUCKETS = 4, FAST_GROWTH_BUCKETS = 1 << 13, CACHED_BUCKETS = 1 << 10 };
+enum { SHARDS_ALIKE = 4 };
 
 /*
  * One cache line. A tag is the top of a key's hash and places it, so growing reads no record. Addresses have 48
@@ -29,9 +30,19 @@ struct buckets {
 /* Padded, so that no two share a cache line. */
 struct gf_shard_table {
 	struct buckets buckets;
-	size_t keys;
-	char padding[104];
+	size_t keys, first_size;
+	char padding[96];
 };
+
+/* Shards fill at the same rate. If many had one size, a single chunk would grow them all while others wait. */
+static int make_tables(struct gf_keymap *map, struct gf_error *err)
+{
+	if (!(map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err)))
+		return -1;
+	for (unsigned shard = 0; shard < map->shards.count; shard++)
+		map->tables[shard].first_size = FIRST_BUCKETS + shard / SHARDS_ALIKE % (3 * FIRST_BUCKETS);
+	return 0;
+}
 
 int gf_keymap_open(struct gf_keymap *map, unsigned threads, size_t state_size, struct gf_error *err)
 {
@@ -42,8 +53,7 @@ int gf_keymap_open(struct gf_keymap *map, unsigned threads, size_t state_size, s
 	map->hasher = gf_hasher_for(gf_load64(random) ^ gf_load64(random + 8));
 	map->threads = threads;
 	map->state_size = state_size;
-	map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err);
-	return map->tables ? 0 : -1;
+	return make_tables(map, err);
 }
 
 int gf_keymap_restart(struct gf_keymap *map, struct gf_error *err)
@@ -53,8 +63,7 @@ int gf_keymap_restart(struct gf_keymap *map, struct gf_error *err)
 	map->state_size += map->has_origins ? 0 : sizeof(uint64_t);
 	map->has_origins = true;
 	map->is_full = false;
-	map->tables = gf_alloc(map->shards.count, sizeof *map->tables, err);
-	return map->tables ? 0 : -1;
+	return make_tables(map, err);
 }
 
 void gf_keymap_seal(struct gf_keymap *map)
@@ -137,7 +146,7 @@ static int make_room(struct gf_shard_table *table, struct gf_error *err)
 
 	if (GF_LIKELY(table->keys * 4 < old.count * BUCKET_KEYS * 3))
 		return 0;
-	grown.count = grown.count ? grown.count : FIRST_BUCKETS;
+	grown.count = grown.count ? grown.count : table->first_size;
 	if (!(grown.first = gf_bulk_alloc(grown.count, sizeof *grown.first, err)))
 		return -1;
 	for (size_t i = 0; i < old.count; i++)
