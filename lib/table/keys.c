@@ -157,10 +157,10 @@ int gf_find_value_paths(struct gf_table *table, struct gf_seen_paths *seen, stru
 	struct gf_entry entry = {.next = table->index.entries_start};
 	struct gf_buffer text = {0};
 	struct gf_stored_row row;
-	uint32_t found = 0;
+	uint32_t found = 0, count = (uint32_t)table->shape.stored.name_spans.count;
 	bool failed = false;
 
-	for (; !failed && found < plan.paths->count && entry.next < table->index.entries_end; text.size = 0) {
+	for (; !failed && found < count && entry.next < table->index.entries_end; text.size = 0) {
 		if (entry.next > MOST_SEARCHED) {
 			memset(seen, 0xff, sizeof *seen);
 			break;
@@ -169,7 +169,7 @@ int gf_find_value_paths(struct gf_table *table, struct gf_seen_paths *seen, stru
 		    gf_read_row(table, &entry, &row, err) || gf_append_row(&text, &row, err);
 		if (!failed && text.size)
 			gf_note_paths(seen, &plan, text.data, (struct gf_span){0, (uint32_t)text.size});
-		while (found < plan.paths->count && gf_has_seen(seen, found))
+		while (found < count && gf_has_seen(seen, found))
 			found++;
 	}
 	gf_buffer_free(&text);

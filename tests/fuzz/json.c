@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    !gf_schema_add_paths(&schema, &list, &refusal)) {
 		struct gf_plan plan = {.dialect = schema.dialect, .paths = gf_paths_of(&schema)};
 
-		check_levels(&plan, plan.paths->count, input, terminator, choice);
+		check_levels(&plan, (uint32_t)schema.name_spans.count, input, terminator, choice);
 		check_writers(paths, input, choice);
 	}
 	gf_columns_free(&list);
