@@ -157,7 +157,7 @@ int gf_find_value_paths(struct gf_table *table, struct gf_seen_paths *seen, stru
 	struct gf_entry entry = {.next = table->index.entries_start};
 	struct gf_buffer text = {0};
 	struct gf_stored_row row;
-	uint32_t found = 0, count = (uint32_t)table->shape.stored.name_spans.count;
+	uint32_t found = 0, count = plan.paths ? plan.paths->count : 0;
 	bool failed = false;
 
 	for (; !failed && found < count && entry.next < table->index.entries_end; text.size = 0) {
