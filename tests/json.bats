@@ -307,3 +307,8 @@ people() {
 	ghash-build -k u people.jsonl | cmp - "$GOLDEN/json/rows.ght"
 	ghash-build -k u -f geo.c,age people.jsonl | cmp - "$GOLDEN/json/paths.ght"
 }
+
+@test "a value that does not parse is blamed on its path" {
+	run -1 gtopk --sum a.b -k k <<<'{"k":1,"a":{"b":"x"}}'
+	[[ $output == *"'x' in column 'a.b' is not a number"* ]]
+}

@@ -191,6 +191,18 @@ static const char *advise_on_dialect(const struct suspect *field)
 	                                    : "";
 }
 
+/* The columns of JSON and of a log are known by name. */
+static struct gf_excerpt label_of(const struct gf_schema *schema, uint32_t index)
+{
+	struct gf_name_room room;
+	struct gf_text name = gf_column_name(schema, index, &room);
+	struct gf_excerpt label = gf_excerpt(name.bytes, name.size);
+
+	if (!gf_format_of(schema->dialect)->names_itself || index >= schema->name_spans.count)
+		snprintf(label.text, sizeof label.text, "%u", gf_column_number(schema, index));
+	return label;
+}
+
 static void diagnose_value(
     const struct suspect *field, const struct gf_schema *schema, bool starts_input, struct gf_error *err)
 {
@@ -216,8 +228,8 @@ static void diagnose_value(
 	else if (!type && takes_type && !field->is_addend && !field->must_be_time)
 		snprintf(otherwise.text, sizeof otherwise.text,
 		    ", or give the %s the type :str to compare text", field->role);
-	gf_fail(err, "%s in column %u is not %s; %s%s%s%s", shown.text, index + 1, expected(field->column.type),
-	    advise_on_dialect(field), advice.text, otherwise.text,
+	gf_fail(err, "%s in column %s is not %s; %s%s%s%s", shown.text, label_of(schema, index).text,
+	    expected(field->column.type), advise_on_dialect(field), advice.text, otherwise.text,
 	    field->typed_by_table && takes_type ? " (ghash-build sets a key's type)" : "");
 }
 
@@ -254,18 +266,18 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	without_period.period = GF_NO_PERIOD;
 	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err,
-		    "%s in column %u is not UTF-8 text of Unicode 15; add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
-		    shown.text, column->index + 1, field.role,
+		    "%s in column %s is not UTF-8 text of Unicode 15; add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
+		    shown.text, label_of(row->schema, column->index).text, field.role,
 		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
 	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
 		diagnose_value(&field, row->schema, row->context.starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
-		gf_fail(err, "%s in column %u has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
-		    shown.text, column->index + 1, gf_period_word(column->period));
+		gf_fail(err, "%s in column %s has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
+		    shown.text, label_of(row->schema, column->index).text, gf_period_word(column->period));
 	else if (is_addend && gf_parsed_addend(plan, column, row->data, span, &word) != GF_GOOD)
 		gf_fail(err,
-		    "%s in column %u cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
-		    shown.text, column->index + 1, GF_MOST_DIGITS);
+		    "%s in column %s cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
+		    shown.text, label_of(row->schema, column->index).text, GF_MOST_DIGITS);
 }
 
 static bool has_trailing_delimiter(const struct gf_schema *schema, const uint8_t *row, uint32_t size)

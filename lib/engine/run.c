@@ -5,7 +5,7 @@
 
 #include "engine/output_name.h"
 #include "engine/unseen.h"
-#include "format/object.h"
+#include "format/naming.h"
 
 int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),
     const void *context, struct gf_error *err)

@@ -31,6 +31,16 @@ static int name_columns(const struct gf_opening *opening, struct gf_error *err)
 	return failed;
 }
 
+struct gf_span gf_inside_object(struct gf_text object)
+{
+	const uint8_t *opening = memchr(object.bytes, '{', object.size),
+	              *closing = memrchr(object.bytes, '}', object.size);
+
+	return opening && closing > opening
+	    ? gf_span_between((uint32_t)(opening + 1 - object.bytes), (uint32_t)(closing - object.bytes))
+	    : (struct gf_span){0};
+}
+
 bool gf_next_name(struct gf_name_walk *walk, struct gf_span *name)
 {
 	const uint8_t *data = walk->row.bytes;

@@ -9,6 +9,9 @@ static inline struct gf_dialect gf_json_dialect(bool zero_terminated)
 	    .format = GF_JSON, .delimiter = ',', .quotes = true, .zero_terminated = zero_terminated};
 }
 
+/* All that lies between an object's braces. */
+struct gf_span gf_inside_object(struct gf_text);
+
 /* A walk over the top-level names of an object that need not be well formed. Starts as zeros, but for `row`. */
 struct gf_name_walk {
 	struct gf_text row;

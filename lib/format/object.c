@@ -1,7 +1,7 @@
 #include "format/object.h"
 
 #include "format/json.h"
-#include "schema/paths.h"
+#include "row/members.h"
 
 /* An object as it is being written, at the end of a line's output. */
 struct writer {
@@ -174,17 +174,6 @@ static struct gf_text held_object(const struct gf_held_row *held, const struct g
 	                                                                        : (struct gf_text){0};
 }
 
-/* All that lies between an object's braces. */
-static struct gf_span inside_of(struct gf_text object)
-{
-	const uint8_t *opening = memchr(object.bytes, '{', object.size),
-	              *closing = memrchr(object.bytes, '}', object.size);
-
-	return opening && closing > opening
-	    ? gf_span_between((uint32_t)(opening + 1 - object.bytes), (uint32_t)(closing - object.bytes))
-	    : (struct gf_span){0};
-}
-
 static bool is_empty(struct gf_text object, struct gf_span inside)
 {
 	return gf_pass_json_blanks(object.bytes, inside.start, inside.start + inside.size) ==
@@ -195,7 +184,7 @@ static bool is_empty(struct gf_text object, struct gf_span inside)
 static int put_all(struct writer *writer)
 {
 	struct gf_text object = writer->object = held_object(&writer->line->held, writer->projection);
-	struct gf_span inside = object.size ? inside_of(object) : (struct gf_span){0};
+	struct gf_span inside = object.size ? gf_inside_object(object) : (struct gf_span){0};
 	size_t place = object.size ? writer->projection->object_place : SIZE_MAX,
 	       end = inside.start + inside.size;
 
@@ -324,143 +313,6 @@ int gf_write_object(struct gf_line *line, const struct gf_projection *projection
 	return set_aside(&writer, &object) ? -1 : put_paths(line, projection, object, err);
 }
 
-static int escape_names(
-    struct gf_schema *names, const struct gf_schema *schema, uint32_t count, struct gf_error *err)
-{
-	struct gf_buffer escaped = {0};
-	struct gf_name_room room;
-	bool failed = false;
-
-	gf_schema_free(names);
-	for (uint32_t i = 0; !failed && i < count; i++, escaped.size = 0)
-		failed = gf_append_escaped(&escaped, gf_column_name(schema, i, &room), err) ||
-		    gf_schema_add_name(names, (struct gf_text){escaped.data, escaped.size}, err);
-	gf_buffer_free(&escaped);
-	return failed ? -1 : 0;
-}
-
-/* A header may repeat a name, but a reader of JSON would keep only one of the values. */
-int gf_name_members(struct gf_projection *projection, const struct gf_header *all, struct gf_error *err)
-{
-	struct gf_header unique = {.line.to = gf_dialect_to(GF_TO_CSV, all->line.to, true)};
-	const struct gf_schema *names = all->has_object ? &all->so_far : &unique.so_far;
-	bool failed = false;
-	struct gf_name_room room;
-
-	for (uint32_t i = 0; !failed && !all->has_object && i < all->so_far.width; i++)
-		failed = gf_header_name(&unique, NULL, gf_column_name(&all->so_far, i, &room), err);
-	failed = failed || escape_names(&projection->names, names, names->width, err);
-	projection->input_width = all->input_width;
-	projection->has_object = all->has_object;
-	projection->object_place = all->object_place;
-	gf_header_free(&unique);
-	return failed ? -1 : 0;
-}
-
-int gf_choose_paths(struct gf_projection *projection, const struct gf_columns *list, struct gf_error *err)
-{
-	struct gf_schema *paths = &projection->paths;
-	struct gf_path_room room;
-
-	gf_schema_free(paths);
-	*paths = (struct gf_schema){.dialect = gf_json_dialect(false), .width = 1};
-	projection->count = 0;
-	if (gf_schema_add_paths(paths, list, err))
-		return -1;
-	for (size_t i = 0; i < list->refs.count; i++) {
-		struct gf_chosen_column column = {0};
-
-		gf_find_path(paths, gf_ref_path(list, &list->refs.items[i], &room), &column.index);
-		if (gf_array_push(projection, column, err))
-			return -1;
-	}
-	return escape_names(&projection->path_names, paths, paths->width, err);
-}
-
-static bool is_path(const struct gf_schema *schema, uint32_t count, struct gf_text name)
-{
-	struct gf_name_room room;
-
-	for (uint32_t i = 0; i < count; i++) {
-		struct gf_text path = gf_column_name(schema, i, &room);
-		const uint8_t *at = name.bytes, *end = at + name.size;
-		size_t same = 0;
-
-		for (uint8_t taken = 0;
-		     same < path.size && at < end && gf_json_text_next(&at, &taken) == path.bytes[same];)
-			same++;
-		if (same == path.size && at == end)
-			return true;
-	}
-	return false;
-}
-
-/* These values come into use only now, so only now are they checked. */
-int gf_line_members(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, uint32_t left_out,
-    const char *prefix, struct gf_error *err)
-{
-	const uint8_t *data = row.bytes;
-	struct gf_span inside = inside_of(row);
-	uint32_t end = inside.start + inside.size, at = gf_pass_json_blanks(data, inside.start, end);
-
-	line->held.prefix = prefix;
-	for (bool is_due = at < end; is_due; at = gf_pass_json_blanks(data, at + 1, end)) {
-		uint32_t name = at + 1, value = gf_json_name_end(data, at, end);
-		uint32_t after = value ? gf_json_value_end(data, value, end) : 0;
-
-		at = after ? gf_pass_json_blanks(data, after, end) : 0;
-		if (!at || ((is_due = at < end) && data[at] != ','))
-			return gf_fail(err,
-			    "the table's row %s is not well-formed JSON; join only its sound members, with -f",
-			    gf_excerpt(data, row.size).text);
-		const uint8_t *closing = memrchr(data, '"', value);
-		struct gf_held_field member = {GF_HELD_MEMBER, (uint32_t)(closing - data) - name,
-		    .member = {data + name, {data + value, after - value}}};
-
-		if (!is_path(schema, left_out, (struct gf_text){data + name, member.size}) &&
-		    gf_array_push(&line->held.fields, member, err))
-			return -1;
-		if (!is_due)
-			break;
-	}
-	return 0;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	const struct gf_held_field *left = a, *right = b;
-
-	if (left->size != right->size)
-		return left->size < right->size ? -1 : 1;
-	int order = memcmp(left->member.name, right->member.name, left->size);
-
-	return order ? order : left->member.name < right->member.name ? -1 : 1;
-}
-
-int gf_list_member_values(struct gf_buffer *out, const struct gf_schema *schema, struct gf_text row,
-    uint32_t left_out, struct gf_error *err)
-{
-	struct gf_line line = {0};
-	/* What is not well formed is compared as it is. */
-	bool is_sound = gf_line_members(&line, schema, row, left_out, NULL, &(struct gf_error){0}) == 0;
-	bool failed = !is_sound && gf_buffer_append(out, row.bytes, row.size, err);
-	size_t count = is_sound ? line.held.fields.count : 0;
-
-	if (count)
-		qsort(line.held.fields.items, count, sizeof *line.held.fields.items, compare_names);
-	for (size_t i = 0; !failed && i < count; i++) {
-		const struct gf_held_field *field = &line.held.fields.items[i];
-		struct gf_text value = field->member.value;
-
-		value.size = *value.bytes == 'n' ? 0 : value.size;
-		failed = gf_append_comparable(out,
-		             (struct gf_cell){schema, 0, {field->member.name - 1, field->size + 2}}, err) ||
-		    gf_append_comparable(out, (struct gf_cell){schema, 0, value}, err);
-	}
-	gf_line_free(&line);
-	return failed ? -1 : 0;
-}
-
 static int put_path_name(struct writer *writer, const struct gf_schema *schema, uint32_t index)
 {
 	struct gf_buffer *escaped = &writer->line->value;
@@ -508,7 +360,7 @@ int gf_object_of_keys(struct gf_line *line, const struct gf_schema *schema, cons
 static int put_replaced(struct writer *writer, const struct gf_replacing *job)
 {
 	struct gf_text row = {job->data + job->row.start, job->row.size};
-	struct gf_span inside = inside_of(row);
+	struct gf_span inside = gf_inside_object(row);
 	uint32_t at = job->row.start, end = at + inside.start + inside.size, count = job->plan->key_count;
 
 	for (uint32_t place; (place = gf_next_replaced(job, at + 1)) < count;) {

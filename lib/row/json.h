@@ -67,13 +67,10 @@ GF_HD_COLD const struct gf_edge *gf_edge_for_escaped(
 		opening--;
 	for (const struct gf_edge *edge = gf_edges(paths) + from->first_on, *end = edge + from->count;
 	     edge < end; edge++) {
-		const uint8_t *at = opening + 1, *name = gf_edge_name(paths, edge);
-		uint32_t same = 0;
-		uint8_t taken = 0;
+		struct gf_text written = {opening + 1, (size_t)(closing - opening - 1)};
+		struct gf_text name = {gf_edge_name(paths, edge), edge->size};
 
-		while (same < edge->size && at < closing && gf_json_text_next(&at, &taken) == name[same])
-			same++;
-		if (same == edge->size && at == closing)
+		if (gf_json_spells(written, name))
 			return edge;
 	}
 	return NULL;

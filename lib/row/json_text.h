@@ -87,6 +87,18 @@ GF_HD uint8_t *gf_unescape_json(uint8_t *out, const uint8_t *at, const uint8_t *
 	return out;
 }
 
+/* Whether what is written within a string's quotes stands for this text. */
+GF_HD bool gf_json_spells(struct gf_text written, struct gf_text text)
+{
+	const uint8_t *at = written.bytes, *end = at + written.size;
+	size_t same = 0;
+
+	for (uint8_t taken = 0;
+	     same < text.size && at < end && gf_json_text_next(&at, &taken) == text.bytes[same];)
+		same++;
+	return same == text.size && at == end;
+}
+
 /* gf_trim, which sees escaped blanks too. */
 GF_HD void gf_trim_json_text(const uint8_t **at, const uint8_t **end)
 {

@@ -1,7 +1,7 @@
 #include "table/keys.h"
 
 #include "format/json.h"
-#include "format/object.h"
+#include "format/members.h"
 #include "row/key.h"
 #include "schema/paths.h"
 #include "schema/plan.h"

@@ -1,0 +1,79 @@
+#include "format/members.h"
+
+#include "format/json.h"
+
+static bool is_path(const struct gf_schema *schema, uint32_t count, struct gf_text name)
+{
+	struct gf_name_room room;
+
+	for (uint32_t i = 0; i < count; i++)
+		if (gf_json_spells(name, gf_column_name(schema, i, &room)))
+			return true;
+	return false;
+}
+
+/* These values come into use only now, so only now are they checked. */
+int gf_line_members(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, uint32_t left_out,
+    const char *prefix, struct gf_error *err)
+{
+	const uint8_t *data = row.bytes;
+	struct gf_span inside = gf_inside_object(row);
+	uint32_t end = inside.start + inside.size, at = gf_pass_json_blanks(data, inside.start, end);
+
+	line->held.prefix = prefix;
+	for (bool is_due = at < end; is_due; at = gf_pass_json_blanks(data, at + 1, end)) {
+		uint32_t name = at + 1, value = gf_json_name_end(data, at, end);
+		uint32_t after = value ? gf_json_value_end(data, value, end) : 0;
+
+		at = after ? gf_pass_json_blanks(data, after, end) : 0;
+		if (!at || ((is_due = at < end) && data[at] != ','))
+			return gf_fail(err,
+			    "the table's row %s is not well-formed JSON; join only its sound members, with -f",
+			    gf_excerpt(data, row.size).text);
+		const uint8_t *closing = memrchr(data, '"', value);
+		struct gf_held_field member = {GF_HELD_MEMBER, (uint32_t)(closing - data) - name,
+		    .member = {data + name, {data + value, after - value}}};
+
+		if (!is_path(schema, left_out, (struct gf_text){data + name, member.size}) &&
+		    gf_array_push(&line->held.fields, member, err))
+			return -1;
+		if (!is_due)
+			break;
+	}
+	return 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	const struct gf_held_field *left = a, *right = b;
+
+	if (left->size != right->size)
+		return left->size < right->size ? -1 : 1;
+	int order = memcmp(left->member.name, right->member.name, left->size);
+
+	return order ? order : left->member.name < right->member.name ? -1 : 1;
+}
+
+int gf_list_member_values(struct gf_buffer *out, const struct gf_schema *schema, struct gf_text row,
+    uint32_t left_out, struct gf_error *err)
+{
+	struct gf_line line = {0};
+	/* What is not well formed is compared as it is. */
+	bool is_sound = gf_line_members(&line, schema, row, left_out, NULL, &(struct gf_error){0}) == 0;
+	bool failed = !is_sound && gf_buffer_append(out, row.bytes, row.size, err);
+	size_t count = is_sound ? line.held.fields.count : 0;
+
+	if (count)
+		qsort(line.held.fields.items, count, sizeof *line.held.fields.items, compare_names);
+	for (size_t i = 0; !failed && i < count; i++) {
+		const struct gf_held_field *field = &line.held.fields.items[i];
+		struct gf_text value = field->member.value;
+
+		value.size = *value.bytes == 'n' ? 0 : value.size;
+		failed = gf_append_comparable(out,
+		             (struct gf_cell){schema, 0, {field->member.name - 1, field->size + 2}}, err) ||
+		    gf_append_comparable(out, (struct gf_cell){schema, 0, value}, err);
+	}
+	gf_line_free(&line);
+	return failed ? -1 : 0;
+}
