@@ -126,6 +126,11 @@ mended() {
 	mended 'Sales\nk,v\na,1\n' 'gtopk -k v' --skip=1 'k,v\na,1\n'
 	mended 'sep=;\nk;v\na;1\n' 'gtopk -H -k 2' --skip=1 'k;v\na;1\n'
 	mended '# a note\n1\t2\n' 'gtopk -k 2' "--comment='#'" '1\t2\n'
+	mended '# a note\n1,2\n' 'gtopk --csv -k 2' "--comment='#'" '1,2\n'
+	mended '# a note\n1,2\n' 'gtopk --csv -c -k 1' "--comment='#'" '1,1\n'
+	mended '# a note\nk,v\n1,2\n' 'gtopk -H -c -k 1' "--comment='#'" 'count,k\n1,1\n'
+	mended 'sep=,\n1,2\n' 'gtopk --csv -c -k 1' --skip=1 '1,1\n'
+	mended '// a note\n{"v":1}\n' 'gtopk -k v' --skip=1 '{"v":1}\n'
 	mended 'k\tv\na\t1\n' 'gtopk -k 2' -H 'k\tv\na\t1\n'
 	mended 'a\tb\nr\t9\t1\nq\t2\t8\n' 'gtopk -k b -n 1' --row-names 'a\tb\nq\t2\t8\n'
 	mended 'k,v\na,1,\n' 'gtopk -k v' --trailing-delimiter 'k,v\na,1\n'
@@ -216,6 +221,7 @@ typed() {
 	given '1706688359000\n'
 	draws 'gtopk -c -k 1:day f' ':epochms'
 	gives 'gtopk -c -k 1:epochms:day f' '1\t2024-01-31\n'
+	draws 'echo 45322 | gtopk -c -k 1:day' 'format the column as dates'
 	given '1.5\n'
 	draws 'gtopk -k 1:i32 f' 'the type :num'
 	gives 'gtopk -k 1:num f' '1.5\n'
@@ -386,6 +392,11 @@ typed() {
 		options=${advice#*=}
 		draws "$split f" "${options%=*}"
 		gives "$drawn ${options%=*} && gpartition --merge d" "${advice##*=}"
+	done
+	given '# nodes\n1 2 1\n# end\n'
+	for options in -w '--cells --shape=2x2'; do
+		draws "$split $options f" "add --comment='#'"
+		gives "$drawn --comment='#' && gpartition --merge d" '1 2 1\n'
 	done
 	given 'i,j\n1,2\n'
 	draws "$split --cells f" 'add --shape=ROWSxCOLUMNS'

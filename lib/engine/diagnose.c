@@ -5,6 +5,9 @@
 #include "format/advice.h"
 #include "format/guess.h"
 
+/* In a spreadsheet's number for any day from 1927 to 2173. */
+enum { SERIAL_DIGITS = 5 };
+
 struct suspect {
 	const uint8_t *at, *end;
 	struct gf_column column;
@@ -149,11 +152,15 @@ static const char *advise_on_place(
 	if (index == 0 && text.size && *text.bytes == '#' &&
 	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
 		return "add --comment='#' if this line is a comment";
+	if (gf_is_time_type(field->column.type) && text.size == SERIAL_DIGITS &&
+	    gf_pass_digits(field->at, field->end) == field->end)
+		return "if that is a spreadsheet's number for a day, format the column as dates and save it again";
 	if (starts_input && !schema->has_names)
 		return "add -H if this row is a header";
 	if (gf_has_header_row(schema) && gf_names_alike(text, gf_column_name(schema, index, &room)))
 		return "give the files one by one if this is the header of a second one";
-	return field->own_advice ? NULL : "name the value with --null, use --bad-rows=skip";
+	return field->own_advice ? NULL
+	                         : "name the value with --null if it stands for none, or use --bad-rows=skip";
 }
 
 /* For a field that is misread, though its row is not. */
@@ -309,6 +316,9 @@ static void blame_extras(
 	uint32_t width = gf_count_fields(schema->dialect, row, size);
 	const struct gf_buffer *header = gf_first_row(schema);
 
+	if (gf_starts_with_comment(schema))
+		gf_fail(err, "the row has %u field%s, and the first has %u; " GF_IF_COMMENT GF_OR_SKIP, width,
+		    width == 1 ? "" : "s", schema->width);
 	if (size && *row == '#')
 		gf_fail(err,
 		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,

@@ -373,7 +373,7 @@ static int blame_title(const struct heading *from, const struct peeked *title)
 	    fewest ? "some of them" : "them", best_line - 1);
 }
 
-/* A spreadsheet's sep=; line would pass for a header of two columns, if they are given by number. */
+/* A spreadsheet's sep=; line would pass for a row of two columns, if they are given by number. */
 static int refuse_sep_line(const struct heading *from, const struct peeked *row)
 {
 	const uint8_t *bytes = gf_stream_ahead(from->stream);
@@ -541,6 +541,8 @@ static int decide_by_data(const struct heading *from, struct gf_schema *schema)
 
 	if (found <= 0)
 		return found;
+	if (schema->dialect.format == GF_DELIMITED && refuse_sep_line(from, &row))
+		return -1;
 	uint32_t size = (uint32_t)size_that_counts(from, schema->dialect, 0, row.size);
 
 	if (size <= LINE_END_WINDOW &&

@@ -383,6 +383,9 @@ static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct
 	struct gf_text other =
 	    gf_first_row(lookup->schema)->size ? other_delimiter(lookup->schema) : (struct gf_text){0};
 
+	if (gf_starts_with_comment(lookup->schema))
+		return gf_fail(err, "%s: there is no column %s, since rows have %u; " GF_IF_COMMENT,
+		    lookup->where, name, lookup->schema->width);
 	/* Data is full of single marks. */
 	if (other.size > !lookup->schema->has_names)
 		return gf_fail(err,

@@ -61,6 +61,16 @@ static inline const struct gf_buffer *gf_first_row(const struct gf_schema *schem
 	return gf_has_header_row(schema) ? &schema->header : &schema->first_row;
 }
 
+/* Whether that row is more likely a comment. A header of several columns may start with #, as VCF's does. */
+static inline bool gf_starts_with_comment(const struct gf_schema *schema)
+{
+	const struct gf_buffer *first = gf_first_row(schema);
+
+	return first->size && *first->data == '#' && (!schema->has_names || schema->width == 1);
+}
+
+#define GF_IF_COMMENT "the first row starts with #, so add --comment='#' if it is a comment"
+
 bool gf_has_column(const struct gf_column_array *, uint32_t index);
 
 static inline const struct gf_column *gf_layout_column(const struct gf_schema *schema, uint32_t index)

@@ -100,9 +100,12 @@ static int fail_row(const struct dense *dense, struct gf_cutter *cutter, struct 
 
 	if (verdict == GF_BAD_QUOTE)
 		return gf_fail_at(cutter, start, err, GF_STRAY_TEXT);
+	bool has_comment = *start == '#' || gf_starts_with_comment(&dense->split->run.reader.schema);
+
 	return gf_fail_at(cutter, start, err,
-	    "the row has %u fields, but the first has %u; all rows of a matrix need the same number",
-	    gf_count_fields(dense->dialect, start, row.size), dense->width);
+	    "the row has %u fields, but the first has %u; all rows of a matrix need the same number%s",
+	    gf_count_fields(dense->dialect, start, row.size), dense->width,
+	    has_comment ? ", so add --comment='#' if such lines are comments" : "");
 }
 
 static int scan_rows(void *context, struct gf_cutter *cutter, struct gf_error *err)

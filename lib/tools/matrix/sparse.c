@@ -111,6 +111,9 @@ static int pass_other_line(
 	cutter->blank_count += is_blank;
 	if (is_blank || (matrix->has_comments && *first.bytes == '%'))
 		return 0;
+	if (matrix->implies_ones && *first.bytes == '#')
+		return gf_fail_at(cutter, line.bytes, err,
+		    "%s is no entry; add --comment='#' if it is a comment", gf_line_excerpt(line).text);
 	if (!parse_entry(matrix, line, &cell))
 		return gf_fail_at(cutter, line.bytes, err,
 		    "%s is no entry; write %s, with whole numbers as indices%s%s", gf_line_excerpt(line).text,
