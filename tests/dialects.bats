@@ -79,6 +79,9 @@ load helper
 	run -1 gtopk -t :: --rank <<<1::a:
 	[[ $output == *"'a:' would run into the delimiter"* ]]
 	run -1 gpartition -t :: -f 2,1 <<<1::a:
+	echo 1::b | ghash-build -t :: -k 1 -o t.ght
+	run -1 ghash-query -t :: t.ght <<<1::a:
+	[ "$(ghash-query -t :: t.ght <<<1::)" = 1::::b ]
 }
 
 @test "rare dialects go with row names, trailing delimiters and matrices" {

@@ -128,7 +128,7 @@ mended() {
 	mended '# a note\n1\t2\n' 'gtopk -k 2' "--comment='#'" '1\t2\n'
 	mended '# a note\n1,2\n' 'gtopk --csv -k 2' "--comment='#'" '1,2\n'
 	mended '# a note\n1,2\n' 'gtopk --csv -c -k 1' "--comment='#'" '1,1\n'
-	mended '# a note\nk,v\n1,2\n' 'gtopk -H -c -k 1' "--comment='#'" 'count,k\n1,1\n'
+	mended '# a note\nk,v\n1,2\n' 'gtopk --csv -H -c -k 1' "--comment='#'" 'count,k\n1,1\n'
 	mended 'sep=,\n1,2\n' 'gtopk --csv -c -k 1' --skip=1 '1,1\n'
 	mended '// a note\n{"v":1}\n' 'gtopk -k v' --skip=1 '{"v":1}\n'
 	mended 'k\tv\na\t1\n' 'gtopk -k 2' -H 'k\tv\na\t1\n'

@@ -65,7 +65,7 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 	const struct gf_schema *schema = &run->reader.schema;
 	struct gf_column_array columns = {0};
 	const struct gf_format *format = gf_format_of(schema->dialect);
-	bool copies = run->job->columns && !run->to.delimiter_rest &&
+	bool copies = run->job->columns &&
 	    (format->names_itself ? !gf_format_of(run->to)->has_members || format->has_members
 	                          : gf_dialect_passes(schema->dialect, run->to));
 
@@ -84,24 +84,41 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 	return failed;
 }
 
+static int print_whole_row(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	return gf_step_print_row(step, row, err) ||
+	        gf_line_finish(&step->line, gf_step_line_end(step, row), err)
+	    ? gf_blame_row(step, row)
+	    : 0;
+}
+
 static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
 {
 	const struct gf_chunk chunk = *step->chunk;
 	struct gf_buffer *buffer = &step->line.out;
 	struct gf_dialect to = step->line.to;
-	size_t columns = step->pass->task.plan->value_count, separator_size = gf_format_of(to)->separator_size;
+	size_t columns = step->pass->task.plan->value_count,
+	       separator_size = (size_t)gf_format_of(to)->separator_size * gf_delimiter_size(to);
+	uint64_t delimiter = gf_packed_delimiter(to);
 
 	for (uint32_t i = 0; i < count; i++) {
 		struct gf_span row = step->batch.rows[listed[i]];
 		const struct gf_span *fields = step->batch.fields + listed[i] * columns;
 
-		if (gf_buffer_reserve(buffer, columns * (row.size + 1) + 4, err))
+		/* Its last field may not be able to stand before another. */
+		if (GF_UNLIKELY(to.delimiter_rest) &&
+		    gf_runs_into_delimiter(to, gf_step_row(step, listed[i]))) {
+			if (print_whole_row(step, listed[i], err))
+				return -1;
+			continue;
+		}
+		if (gf_buffer_reserve(buffer, columns * (row.size + separator_size) + 4, err))
 			return -1;
 		uint8_t *out = buffer->data + buffer->size;
 
 		for (size_t column = 0; column < columns; column++) {
 			out = gf_copy_loosely(out, chunk.data + fields[column].start, fields[column].size);
-			*out = to.delimiter;
+			gf_store64(out, delimiter);
 			out += separator_size;
 		}
 		out -= separator_size;
@@ -146,17 +163,16 @@ int gf_step_print_listed(struct gf_step *step, const uint32_t *rows, uint32_t co
 		return (converts_fields(step->pass->run) ? convert_fields : copy_fields)(
 		    step, rows, count, err);
 	for (uint32_t i = 0; i < count; i++)
-		if (gf_step_print_row(step, rows[i], err) ||
-		    gf_line_finish(&step->line, gf_step_line_end(step, rows[i]), err))
-			return gf_blame_row(step, rows[i]);
+		if (print_whole_row(step, rows[i], err))
+			return -1;
 	return 0;
 }
 
 struct gf_printing gf_printing_for(const struct gf_run *run, enum gf_wanted_rows wanted)
 {
-	enum gf_print_method method = gf_run_copies_rows(run) ? GF_PRINT_ROWS
-	    : run->plan.value_count && !converts_fields(run)  ? GF_PRINT_FIELDS
-	                                                      : GF_NO_PRINTING;
+	enum gf_print_method method = gf_run_copies_rows(run)                           ? GF_PRINT_ROWS
+	    : run->plan.value_count && !converts_fields(run) && !run->to.delimiter_rest ? GF_PRINT_FIELDS
+	                                                                                : GF_NO_PRINTING;
 
 	return (struct gf_printing){.method = (uint8_t)method, .wanted = (uint8_t)wanted};
 }

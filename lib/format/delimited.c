@@ -1,5 +1,6 @@
 /* Text with a delimiter between fields, as in TSV and CSV. Plain lines have one field, and more follow a tab.
  */
+#include "format/delimiters.h"
 #include "format/text.h"
 
 static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
@@ -48,12 +49,35 @@ static bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uin
 	return (gf_load64((uint8_t *)&special) | gf_load64((uint8_t *)&special + 8)) == 0;
 }
 
+/* Takes the gaps out first. No byte of a field may then be the new delimiter. */
+static int convert_rare_row(
+    struct gf_line *line, struct gf_dialect from, struct gf_text row, struct gf_error *err)
+{
+	uint8_t *start = line->out.data + line->out.size, to = line->to.delimiter;
+	uint32_t count;
+	uint8_t *fields = gf_buffer_room(&line->value, row.size + 1, err);
+
+	if (!fields)
+		return -1;
+	struct gf_text all = {fields, (size_t)(gf_copy_fields(fields, from, row, line->to, &count) - fields)};
+
+	if (gf_count_byte(all, to) != count ||
+	    !swap_delimiters(start, all.bytes + !line->started, (uint32_t)all.size - !line->started, to, to))
+		return 0;
+	line->out.size += all.size - !line->started;
+	line->started = true;
+	return 1;
+}
+
 static int convert_row(struct gf_line *line, struct gf_dialect from, struct gf_text row, struct gf_error *err)
 {
-	if (from.format != GF_DELIMITED || gf_is_rare(from) || gf_is_rare(line->to))
+	if (from.format != GF_DELIMITED || gf_is_rare(line->to) ||
+	    (from.backslash && memchr(row.bytes, '\\', row.size)))
 		return 0;
 	if (gf_buffer_reserve(&line->out, row.size + 1, err))
 		return -1;
+	if (GF_UNLIKELY(!gf_has_narrow_gaps(from)))
+		return convert_rare_row(line, from, row, err);
 	uint8_t *out = line->out.data + line->out.size;
 
 	*out = line->to.delimiter;

@@ -19,15 +19,20 @@ bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to)
 	return has_text && !gf_quotes_hide_ends(to) && !to.backslash && !gf_dialect_passes(from->dialect, to);
 }
 
-bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_text field)
+uint8_t *gf_copy_fields(
+    uint8_t *out, struct gf_dialect from, struct gf_text row, struct gf_dialect to, uint32_t *count)
 {
-	uint64_t delimiter = gf_packed_delimiter(dialect);
+	struct gf_fields walk = gf_fields_of(row.bytes, (struct gf_span){0, (uint32_t)row.size});
+	uint64_t delimiter = gf_packed_delimiter(to);
+	unsigned size = gf_delimiter_size(to);
 
-	for (unsigned size = gf_delimiter_size(dialect), own = 1; own < size && own <= field.size; own++)
-		if (memcmp(field.bytes + field.size - own, &delimiter, own) == 0 &&
-		    memcmp((uint8_t *)&delimiter + own, &delimiter, size - own) == 0)
-			return true;
-	return false;
+	for (*count = 0; !walk.done; ++*count) {
+		struct gf_span field = gf_take_rare_field(from, &walk);
+
+		gf_store64(out, delimiter);
+		out = gf_copy_loosely(out + size, row.bytes + field.start, field.size);
+	}
+	return out;
 }
 
 static uint8_t *start_after_long_delimiter(struct gf_line *line, size_t size, struct gf_error *err)

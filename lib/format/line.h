@@ -20,7 +20,22 @@ struct gf_line {
 bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to);
 
 /* Whether a long delimiter after this field would be found too early, as :: is after a colon. */
-bool gf_runs_into_delimiter(struct gf_dialect, struct gf_text field);
+static inline bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_text field)
+{
+	uint64_t delimiter = gf_packed_delimiter(dialect), end = 0;
+
+	for (unsigned size = gf_delimiter_size(dialect), own = 1; own < size && own <= field.size; own++) {
+		end = end << 8 | field.bytes[field.size - own];
+		if (((end | delimiter << own * 8) ^ delimiter) << (64 - size * 8) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Copies each field of a row in a rare dialect as it is stored, after the delimiter of `to`. Returns the end.
+ */
+uint8_t *gf_copy_fields(
+    uint8_t *out, struct gf_dialect from, struct gf_text row, struct gf_dialect to, uint32_t *count);
 
 /* Whether some value of such rows may be one that this dialect cannot hold. */
 bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to);

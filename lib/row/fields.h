@@ -66,7 +66,8 @@ GF_HD bool gf_next_word(struct gf_fields *walk, struct gf_span *field)
 	return field->size > 0;
 }
 
-GF_HD_COLD struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
+/* The next field, which there must be. */
+GF_HD struct gf_span gf_take_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
 {
 	const uint8_t *data = walk->data;
 
@@ -85,6 +86,11 @@ GF_HD_COLD struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct g
 	walk->done = end == walk->end;
 	walk->at = end + gf_delimiter_size(dialect);
 	return gf_span_between(start, end);
+}
+
+GF_HD_COLD struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
+{
+	return gf_take_rare_field(dialect, walk);
 }
 
 /* Gives the next field as it is stored, quotes included. Returns false when there is none. */

@@ -316,17 +316,19 @@ GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_colum
 		gf_parse_binary_number(&plan->notation, column, at, value);
 		return true;
 	}
-	bool may_be_escaped = GF_UNLIKELY(plan->dialect.backslash) && column->index != GF_WHOLE_ROW;
-
 	/* A field of JSON has no bytes if it is null or missing. */
-	if ((plan->dialect.format == GF_JSON && field.size == 0) ||
-	    (may_be_escaped && gf_is_escaped_null(at, end))) {
+	if (plan->dialect.format == GF_JSON && field.size == 0) {
 		value->kind = GF_IS_NULL;
 		return true;
 	}
-	if (plan->dialect.format == GF_JSON)
+	if (plan->dialect.format == GF_JSON) {
 		gf_respell_json(plan, column, quoted, &at, &end, value);
-	else if (may_be_escaped && !gf_starts_as_written(plan, false, at, (uint32_t)(end - at)))
+	} else if (GF_UNLIKELY(plan->dialect.backslash) && column->index != GF_WHOLE_ROW &&
+	    gf_find_byte(at, 0, (uint32_t)(end - at), '\\') < end - at) {
+		value->kind = GF_IS_NULL;
+		if (gf_is_escaped_null(at, end))
+			return true;
 		gf_respell_escaped(column, &at, &end, value);
+	}
 	return gf_parse_text(&plan->notation, column, at, end, value);
 }

@@ -121,7 +121,7 @@ static bool values_lie_around_key(const struct gf_table_shape *shape)
 	for (uint32_t i = 0; gf_is_binary(stored) && i < stored->width; i++)
 		unpadded += gf_layout_column(stored, i)->size;
 	return shape->adjacent_keys && stored->dialect.format != GF_WORDS && !gf_is_walked(stored->dialect) &&
-	    gf_has_narrow_gaps(stored->dialect) && unpadded == stored->record_size;
+	    unpadded == stored->record_size;
 }
 
 static int take_one_key(struct gf_table_shape *shape, struct gf_error *err)

@@ -93,6 +93,9 @@ def check(rng):
     run("gtopk", "-c", "-k", "k", "-n", "all", "--to=csv").prints(as_csv([["count", "k"], *counts], dialect.end))
     found = [row for row, values in zip(written, rows) if " a" in (values[1] or "")]
     run("gpartition", "--where", "v*=\\ a").prints((header + "".join(found)).encode())
+    chosen = run("gpartition", "-f", "v,k,n").output
+    expected = [[v, k, n] for k, v, n in [names, *rows]]
+    Trial(rng, ["gpartition", "-H", "--to=csv", *options], chosen).prints(as_csv(expected, dialect.end))
     bad = dialect.delimiter.join(['"a"b', "c", "1"] if dialect.quotes else ["a", "1"]) + dialect.end
     run("gtopk", "-k", "n", more=bad.encode()).fails_at(data.count(b"\n") + 1)
 
@@ -101,7 +104,13 @@ def check(rng):
     Path("added.csv").write_bytes(as_csv([["n", "w"], *added], "\n"))
     subprocess.run(["ghash-build", "-k", "n", "-o", "csv.ght", "added.csv"], check=True)
     run("ghash-build", "-k", "n", "-f", "v", "-o", "own.ght").prints(b"")
-    for table, name, values in (("csv.ght", "w", added), ("own.ght", "v_2", rows)):
+    Path("middle").write_text("".join(dialect.row([a, n, b]) for a, b, n in [["a", "b", "n"], *rows]), "utf-8", newline="")
+    subprocess.run(["ghash-build", *options, "-k", "n", "-o", "middle.ght", "middle"], check=True)
+    for table, more_names, values in (
+        ("csv.ght", ["w"], [row[1:] for row in added]),
+        ("own.ght", ["v_2"], [row[1:2] for row in rows]),
+        ("middle.ght", ["a", "b"], [row[:2] for row in rows]),
+    ):
         joined = run("ghash-query", table)
-        expected = [[*names, name], *([*row, more[1]] for row, more in zip(rows, values))]
+        expected = [names + more_names, *(row + more for row, more in zip(rows, values))]
         Trial(rng, ["gpartition", "-H", "--to=csv", *options], joined.output).prints(as_csv(expected, dialect.end))

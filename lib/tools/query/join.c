@@ -62,8 +62,9 @@ static int print_replacement(const struct gf_querier *querier, struct gf_step *s
 {
 	const struct gf_table *table = &querier->table;
 	bool joins_all_values = !querier->options->fields && table->spec.mode != GF_COMPACTING;
-	bool values_make_a_row =
-	    table->shape.values_around_key && gf_format_of(table->shape.stored.dialect)->separator_size;
+	bool values_make_a_row = table->shape.values_around_key &&
+	    gf_has_narrow_gaps(table->shape.stored.dialect) &&
+	    gf_format_of(table->shape.stored.dialect)->separator_size;
 
 	if (entry && joins_all_values && values_make_a_row)
 		return convert_values(table, step, stored, err);
@@ -119,7 +120,7 @@ static int print_miss(
 	                                                       : end_row(step, row, err);
 }
 
-enum method { TAKE_APART, COPY_VALUES, COPY_WITH_ID };
+enum method { TAKE_APART, COPY_VALUES, COPY_FIELDS, COPY_WITH_ID };
 
 /* A copy of what the printing loop reads, which no store to the output can be taken to change. */
 struct printer {
@@ -156,6 +157,32 @@ GF_HD int copy_with_values(
 	return 0;
 }
 
+/* The same where the gaps between fields are wider than one byte. */
+static int copy_with_fields(
+    struct gf_step *step, uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
+{
+	struct gf_buffer *buffer = &step->line.out;
+	struct gf_dialect to = step->line.to;
+	struct gf_text text = gf_step_row(step, row), tail = stored->tail;
+	uint32_t gap = gf_delimiter_size(to),
+	         end_size = gf_line_end_size(text.bytes + text.size, step->chunk->terminator), count;
+
+	if (write_if_large(step, err) ||
+	    gf_buffer_reserve(buffer, text.size + stored->head.size + tail.size + gap + 2, err))
+		return -1;
+	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, text.bytes, text.size);
+
+	/* The head ends in an empty field, where the key was. */
+	if (stored->head.size)
+		out = gf_copy_fields(out, to, stored->head, to, &count) - gap;
+	if (tail.size >= gap)
+		out = gf_copy_fields(out, to, (struct gf_text){tail.bytes + gap, tail.size - gap}, to, &count);
+	memcpy(out, text.bytes + text.size, 2);
+	buffer->size = (size_t)(out + end_size - buffer->data);
+	step->rows_out++;
+	return 0;
+}
+
 /* The same for the ID of a compacting table, after a row of text or in place of its key. */
 GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, struct gf_error *err)
 {
@@ -183,6 +210,9 @@ GF_HD int print_match(const struct printer *job, uint32_t row, const struct gf_e
 {
 	if (job->method == COPY_VALUES)
 		return copy_with_values(job, row, stored, err);
+	if (job->method == COPY_FIELDS &&
+	    !gf_runs_into_delimiter(job->step->line.to, gf_step_row(job->step, row)))
+		return copy_with_fields(job->step, row, stored, err);
 	if (job->method == COPY_WITH_ID)
 		return copy_with_id(job, row, entry->id, err);
 	return print_pair(job->querier, job->step, row, entry, stored, err) ? gf_blame_row(job->step, row)
@@ -221,9 +251,9 @@ static enum method choose_method(const struct gf_querier *querier)
 		return TAKE_APART;
 	if (table->spec.mode == GF_COMPACTING)
 		return gf_writes_digits(to) ? COPY_WITH_ID : TAKE_APART;
-	return table->shape.values_around_key && gf_dialect_passes(table->shape.stored.dialect, to)
-	    ? COPY_VALUES
-	    : TAKE_APART;
+	if (!table->shape.values_around_key || !gf_dialect_passes(table->shape.stored.dialect, to))
+		return TAKE_APART;
+	return gf_has_narrow_gaps(to) ? COPY_VALUES : COPY_FIELDS;
 }
 
 /*
@@ -304,6 +334,7 @@ static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, s
 	switch (choose_method(querier)) {
 	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);
 	case COPY_WITH_ID: return print_listed_rows(querier, step, COPY_WITH_ID, rows, count, err);
+	case COPY_FIELDS: return print_listed_rows(querier, step, COPY_FIELDS, rows, count, err);
 	default: return print_listed_rows(querier, step, TAKE_APART, rows, count, err);
 	}
 }
@@ -400,8 +431,8 @@ static struct gf_printing printing_for(const struct gf_querier *querier)
 
 	if (!options->decode && (options->join == GF_SEMI || options->join == GF_ANTI))
 		return gf_printing_for(&querier->run, options->join == GF_SEMI ? GF_HITS : GF_MISSES);
-	if (options->join >= GF_FULL || method == TAKE_APART || !gf_format_of(fill->to)->separator_size ||
-	    fill->out.size > sizeof printing.fill)
+	if (options->join >= GF_FULL || method == TAKE_APART || method == COPY_FIELDS ||
+	    !gf_format_of(fill->to)->separator_size || fill->out.size > sizeof printing.fill)
 		return printing;
 	printing.method = method == COPY_VALUES ? GF_PRINT_VALUES
 	    : options->replace                  ? GF_PRINT_REPLACED
