@@ -84,7 +84,7 @@ int gf_plan_printed_columns(struct gf_run *run, struct gf_error *err)
 	return failed;
 }
 
-static int print_whole_row(struct gf_step *step, uint32_t row, struct gf_error *err)
+GF_HD int print_whole_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	return gf_step_print_row(step, row, err) ||
 	        gf_line_finish(&step->line, gf_step_line_end(step, row), err)

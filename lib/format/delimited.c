@@ -31,7 +31,7 @@ static uint8_t *strip_row(
 typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
 
 /* Copies a row with its delimiters changed. Returns false if some field may need more than that. */
-static bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uint8_t from, uint8_t to)
+GF_HD bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uint8_t from, uint8_t to)
 {
 	const sixteen_bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 	sixteen_bytes special = {0}, bytes;
@@ -50,7 +50,7 @@ static bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uin
 }
 
 /* Takes the gaps out first. No byte of a field may then be the new delimiter. */
-static int convert_rare_row(
+GF_HD_COLD int convert_rare_row(
     struct gf_line *line, struct gf_dialect from, struct gf_text row, struct gf_error *err)
 {
 	uint8_t *start = line->out.data + line->out.size, to = line->to.delimiter;

@@ -1,13 +1,5 @@
 #include "format/line.h"
 
-bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
-{
-	bool tabs_to_lines = from.format == GF_DELIMITED && to.format == GF_LINES;
-
-	return (from.format == to.format || tabs_to_lines) && gf_same_splitting(from, to) &&
-	    from.zero_terminated == to.zero_terminated;
-}
-
 /* Only JSON and a dialect without quotes can refuse a value, and no binary number has a byte that they would.
  */
 bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to)
@@ -35,7 +27,7 @@ uint8_t *gf_copy_fields(
 	return out;
 }
 
-static uint8_t *start_after_long_delimiter(struct gf_line *line, size_t size, struct gf_error *err)
+GF_HD_COLD uint8_t *start_after_long_delimiter(struct gf_line *line, size_t size, struct gf_error *err)
 {
 	struct gf_buffer *out = &line->out;
 
@@ -77,13 +69,9 @@ int gf_line_raw(struct gf_line *line, struct gf_text text, struct gf_error *err)
 	return 0;
 }
 
-/* Adds a field or a row as it is stored. Its last field may have been safe only at the end of its row. */
-static int add_stored(struct gf_line *line, struct gf_text text, struct gf_error *err)
+/* A stored field may have been safe only at the end of its row. */
+GF_HD_COLD void note_last_field(struct gf_line *line, struct gf_text text)
 {
-	if (gf_line_raw(line, text, err))
-		return -1;
-	if (GF_LIKELY(!line->to.delimiter_rest) || !gf_runs_into_delimiter(line->to, text))
-		return 0;
 	struct gf_fields walk = gf_fields_of(text.bytes, (struct gf_span){0, (uint32_t)text.size});
 	struct gf_span last = {0, 0};
 
@@ -91,6 +79,15 @@ static int add_stored(struct gf_line *line, struct gf_text text, struct gf_error
 		continue;
 	if (gf_runs_into_delimiter(line->to, (struct gf_text){text.bytes + last.start, last.size}))
 		line->unsafe_size = last.size;
+}
+
+/* Adds a field or a row as it is stored. */
+static int add_stored(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (gf_line_raw(line, text, err))
+		return -1;
+	if (GF_UNLIKELY(line->to.delimiter_rest) && gf_runs_into_delimiter(line->to, text))
+		note_last_field(line, text);
 	return 0;
 }
 

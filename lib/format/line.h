@@ -17,7 +17,13 @@ struct gf_line {
 };
 
 /* Whether fields can be copied as they are stored. */
-bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to);
+GF_HD bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
+{
+	bool tabs_to_lines = from.format == GF_DELIMITED && to.format == GF_LINES;
+
+	return (from.format == to.format || tabs_to_lines) && gf_same_splitting(from, to) &&
+	    from.zero_terminated == to.zero_terminated;
+}
 
 /* Whether a long delimiter after this field would be found too early, as :: is after a colon. */
 static inline bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_text field)

@@ -29,7 +29,7 @@ GF_HD unsigned gf_delimiter_size(struct gf_dialect dialect)
 
 GF_HD bool gf_same_splitting(struct gf_dialect a, struct gf_dialect b)
 {
-	return gf_packed_delimiter(a) == gf_packed_delimiter(b) && a.quotes == b.quotes &&
+	return a.delimiter == b.delimiter && a.delimiter_rest == b.delimiter_rest && a.quotes == b.quotes &&
 	    a.backslash == b.backslash && a.skips_spaces == b.skips_spaces;
 }
 

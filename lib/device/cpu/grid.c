@@ -44,10 +44,10 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 	uint64_t wanted_returns = -(uint64_t)grid->has_crlf,
 	         returns_count = -(uint64_t)(chunk->terminator == '\n');
 
-	/* The sought byte is looked for this far before each terminator. */
-	const __m512i sought = _mm512_set1_epi8((char)grid->sought_end);
-	unsigned gap = 1 + grid->has_crlf;
-	uint64_t found = 0, last_sought = 0;
+	/* Gets a zero byte if a line end follows the sought one. Masks would cost more. */
+	const __m512i sought = _mm512_set1_epi8((char)grid->sought_end),
+	              line_end = grid->has_crlf ? _mm512_set1_epi8('\r') : terminator;
+	__m512i least_difference = space;
 
 	*out++ = UINT32_MAX;
 	for (uint32_t at = 0, phase = 0; at < size && !faults; at += 64) {
@@ -67,10 +67,8 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 		    (_mm512_cmpeq_epi8_mask(block, quote) & ~delimiters) |
 		    ((ends << 1 | last_end) & (delimiters | _mm512_cmple_epu8_mask(block, space))) |
 		    (((returns << 1 | last_return) ^ wanted_returns) & ends & returns_count);
-		uint64_t soughts = _mm512_cmpeq_epi8_mask(block, sought);
-
-		found |= (soughts << gap | last_sought) & ends;
-		last_sought = soughts >> (64 - gap);
+		least_difference = _mm512_min_epu8(
+		    least_difference, (block ^ sought) | (_mm512_loadu_si512(data + at + 1) ^ line_end));
 		list_marks(out, marked, count, places, base);
 		base = _mm512_add_epi32(base, _mm512_set1_epi32(64));
 		out += count;
@@ -81,7 +79,7 @@ static VBMI2 bool scan(struct gf_dialect dialect, const struct gf_chunk *chunk, 
 	}
 	*bits = 0;
 	grid->rows = (uint32_t)(out - grid->marks - 1) / width;
-	grid->has_sought_end = found;
+	grid->has_sought_end = _mm512_testn_epi8_mask(least_difference, least_difference);
 	return !faults;
 }
 

@@ -148,14 +148,20 @@ static void drop_headers(const struct gf_plan *plan, const uint8_t *data, struct
 GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chunk *chunk,
     struct gf_marks marks, struct gf_batch *batch)
 {
-	const uint8_t *data = chunk->data, delimiter = plan->dialect.delimiter;
+	const uint8_t *data = chunk->data;
 	uint32_t least = plan->ragged ? plan->min_width : plan->width,
 	         leeway = plan->ragged ? UINT32_MAX / 2 : 0;
 	int carriage_return = chunk->terminator == '\n' ? '\r' : -1;
 	struct gf_span *kept = batch->rows;
 	struct header_start header = header_start_of(plan);
 	uint32_t start = 0, passed = 0;
+	/* What a row that starts with each byte may be. */
+	enum { HEADER_START = 1, BLANK_START };
+	uint8_t starts[UINT8_MAX + 1] = {0};
 
+	starts[(uint8_t)header.bytes] = starts[(uint8_t)GF_BYTE_ORDER_MARK] = HEADER_START;
+	memset(starts, BLANK_START, ' ' + 1);
+	starts[plan->dialect.delimiter] = BLANK_START;
 	for (const uint32_t *last = marks.row_ends, *end = last + marks.rows; last < end; last++) {
 		uint32_t at = *last, through = marks_through(&marks, at), width = through - passed;
 		struct gf_span row = gf_span_between(start, at);
@@ -165,8 +171,8 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 		/* The terminator is no word, and neither is a CR before it. */
 		if (words)
 			width -= 1 + (start + row.size < at && marks_from(marks.bits, at - 1) & 1);
-		if (GF_UNLIKELY(data[start] <= ' ' || data[start] == delimiter ||
-		        may_be_header(header, data + start)) &&
+		if (GF_UNLIKELY(starts[data[start]]) &&
+		    (starts[data[start]] == BLANK_START || may_be_header(header, data + start)) &&
 		    is_left_out(plan, data, row))
 			gf_cpu_reject(batch, row, GF_BLANK);
 		else if (GF_UNLIKELY(width - least > leeway))
