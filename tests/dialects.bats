@@ -1,4 +1,5 @@
 # Repeated headers, --skip-initial-space, --backslash, long delimiters, and any character for --thousands.
+# shellcheck disable=SC1110 # the Swiss mark for thousands is meant
 load helper
 
 @test "random values are read back from every dialect" {

@@ -1,5 +1,5 @@
 # Each message's advice is followed, on the input that drew it, and the result is checked.
-# shellcheck disable=SC2016 # commands are given as text
+# shellcheck disable=SC2016,SC2059,SC1003,SC1110,SC1112 # commands and formats are given as text
 load helper
 
 # given FORMAT: the input, as the file f. Its name says nothing of its dialect.

@@ -267,7 +267,7 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	uint64_t word;
 
 	if (plan->dialect.backslash && column->index != GF_WHOLE_ROW) {
-		unescaped.escapes = unescaped.taken = 0;
+		unescaped.escapes = GF_NO_ESCAPES;
 		gf_respell_escaped(column, &field.at, &field.end, &unescaped);
 	}
 	without_period.period = GF_NO_PERIOD;

@@ -92,13 +92,15 @@ GF_HD int print_whole_row(struct gf_step *step, uint32_t row, struct gf_error *e
 	    : 0;
 }
 
-static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
+GF_HD int copy_fields_after(
+    bool is_long, struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
 {
 	const struct gf_chunk chunk = *step->chunk;
 	struct gf_buffer *buffer = &step->line.out;
 	struct gf_dialect to = step->line.to;
 	size_t columns = step->pass->task.plan->value_count,
-	       separator_size = (size_t)gf_format_of(to)->separator_size * gf_delimiter_size(to);
+	       separator_size =
+	           (size_t)gf_format_of(to)->separator_size * (is_long ? gf_delimiter_size(to) : 1);
 	uint64_t delimiter = gf_packed_delimiter(to);
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -106,8 +108,7 @@ static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t co
 		const struct gf_span *fields = step->batch.fields + listed[i] * columns;
 
 		/* Its last field may not be able to stand before another. */
-		if (GF_UNLIKELY(to.delimiter_rest) &&
-		    gf_runs_into_delimiter(to, gf_step_row(step, listed[i]))) {
+		if (is_long && gf_runs_into_delimiter(to, gf_step_row(step, listed[i]))) {
 			if (print_whole_row(step, listed[i], err))
 				return -1;
 			continue;
@@ -118,7 +119,7 @@ static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t co
 
 		for (size_t column = 0; column < columns; column++) {
 			out = gf_copy_loosely(out, chunk.data + fields[column].start, fields[column].size);
-			gf_store64(out, delimiter);
+			memcpy(out, &delimiter, is_long ? sizeof delimiter : 1);
 			out += separator_size;
 		}
 		out -= separator_size;
@@ -128,6 +129,13 @@ static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t co
 		buffer->size = (size_t)(out - buffer->data) + gf_size_as_read(&chunk, row) - row.size;
 	}
 	return 0;
+}
+
+/* A long delimiter gets a loop of its own. */
+static int copy_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)
+{
+	return step->line.to.delimiter_rest ? copy_fields_after(true, step, listed, count, err)
+	                                    : copy_fields_after(false, step, listed, count, err);
 }
 
 static int convert_fields(struct gf_step *step, const uint32_t *listed, uint32_t count, struct gf_error *err)

@@ -266,14 +266,14 @@ GF_HD bool gf_is_escaped_null(const uint8_t *at, const uint8_t *end)
 }
 
 /* gf_trim for text in which a blank may be an escape. */
-GF_HD void gf_trim_escaped(struct gf_value *value, const uint8_t **at, const uint8_t **end)
+GF_HD void gf_trim_escaped(unsigned escapes, const uint8_t **at, const uint8_t **end)
 {
 	const uint8_t *first = NULL, *after_last = *at;
 
 	for (const uint8_t *next = *at; next < *end;) {
 		const uint8_t *start = next;
 
-		if (!gf_is_blank(gf_text_next(value, &next, &value->taken))) {
+		if (!gf_is_blank(gf_unescaped_next(escapes, &next))) {
 			first = first ? first : start;
 			after_last = next;
 		}
@@ -289,14 +289,13 @@ GF_HD_RARE void gf_respell_escaped(
 	uint8_t *out = value->respelled;
 
 	value->escapes |= GF_BACKSLASHES;
-	value->icase = false;
 	if (*end - *at > GF_RESPELLED_ROOM) {
 		if (column->trim)
-			gf_trim_escaped(value, at, end);
+			gf_trim_escaped(value->escapes, at, end);
 		return;
 	}
 	while (*at < *end)
-		*out++ = gf_text_next(value, at, &value->taken);
+		*out++ = gf_unescaped_next(value->escapes, at);
 	value->escapes = GF_NO_ESCAPES;
 	value->respelled_size = (uint8_t)(out - value->respelled);
 	*at = value->respelled;

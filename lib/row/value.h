@@ -39,15 +39,23 @@ GF_HD uint8_t gf_unescape(uint8_t byte)
 	return byte == 't' ? '\t' : byte == 'n' ? '\n' : byte == 'r' ? '\r' : byte == '0' ? 0 : byte;
 }
 
+/* Takes one byte of text that has no escapes of JSON. */
+GF_HD uint8_t gf_unescaped_next(unsigned escapes, const uint8_t **at)
+{
+	uint8_t byte = *(*at)++;
+
+	if (escapes & GF_BACKSLASHES && byte == '\\')
+		return gf_unescape(*(*at)++);
+	*at += escapes & GF_DOUBLED_QUOTES && byte == '"';
+	return byte;
+}
+
 /* Takes one byte of text. There must be one. *taken goes with *at, as in a gf_value, and starts as 0. */
 GF_HD uint8_t gf_text_next(const struct gf_value *value, const uint8_t **at, uint8_t *taken)
 {
-	uint8_t byte = GF_UNLIKELY(value->escapes & GF_JSON_ESCAPES) ? gf_json_text_next(at, taken) : *(*at)++;
+	uint8_t byte = GF_UNLIKELY(value->escapes & GF_JSON_ESCAPES) ? gf_json_text_next(at, taken)
+	                                                             : gf_unescaped_next(value->escapes, at);
 
-	if (value->escapes & GF_DOUBLED_QUOTES && byte == '"')
-		++*at;
-	else if (value->escapes & GF_BACKSLASHES && byte == '\\')
-		byte = gf_unescape(*(*at)++);
 	return value->icase ? gf_lower(byte) : byte;
 }
 

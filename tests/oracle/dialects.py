@@ -88,10 +88,14 @@ def check(rng):
 
     run("gpartition", "-H", "--to=csv").prints(as_csv([names, *rows], dialect.end))
     order = sorted(range(len(rows)), key=lambda i: (rows[i][1] is None, (rows[i][1] or "").encode()))
-    run("gtopk", "-a", "-n", "all", "-k", "v:str").prints((header + "".join(written[i] for i in order)).encode())
+    run("gtopk", "-a", "-n", "all", "-k", "v:str").prints(
+        (header + "".join(written[i] for i in order)).encode()
+    )
     counts = [[str(count), key] for key, count in collections.Counter(row[0] for row in rows).most_common()]
-    run("gtopk", "-c", "-k", "k", "-n", "all", "--to=csv").prints(as_csv([["count", "k"], *counts], dialect.end))
-    found = [row for row, values in zip(written, rows) if " a" in (values[1] or "")]
+    run("gtopk", "-c", "-k", "k", "-n", "all", "--to=csv").prints(
+        as_csv([["count", "k"], *counts], dialect.end)
+    )
+    found = [row for row, values in zip(written, rows, strict=True) if " a" in (values[1] or "")]
     run("gpartition", "--where", "v*=\\ a").prints((header + "".join(found)).encode())
     chosen = run("gpartition", "-f", "v,k,n").output
     expected = [[v, k, n] for k, v, n in [names, *rows]]
@@ -104,7 +108,9 @@ def check(rng):
     Path("added.csv").write_bytes(as_csv([["n", "w"], *added], "\n"))
     subprocess.run(["ghash-build", "-k", "n", "-o", "csv.ght", "added.csv"], check=True)
     run("ghash-build", "-k", "n", "-f", "v", "-o", "own.ght").prints(b"")
-    Path("middle").write_text("".join(dialect.row([a, n, b]) for a, b, n in [["a", "b", "n"], *rows]), "utf-8", newline="")
+    Path("middle").write_text(
+        "".join(dialect.row([a, n, b]) for a, b, n in [["a", "b", "n"], *rows]), "utf-8", newline=""
+    )
     subprocess.run(["ghash-build", *options, "-k", "n", "-o", "middle.ght", "middle"], check=True)
     for table, more_names, values in (
         ("csv.ght", ["w"], [row[1:] for row in added]),
@@ -112,5 +118,7 @@ def check(rng):
         ("middle.ght", ["a", "b"], [row[:2] for row in rows]),
     ):
         joined = run("ghash-query", table)
-        expected = [names + more_names, *(row + more for row, more in zip(rows, values))]
-        Trial(rng, ["gpartition", "-H", "--to=csv", *options], joined.output).prints(as_csv(expected, dialect.end))
+        expected = [names + more_names, *(row + more for row, more in zip(rows, values, strict=True))]
+        Trial(rng, ["gpartition", "-H", "--to=csv", *options], joined.output).prints(
+            as_csv(expected, dialect.end)
+        )
