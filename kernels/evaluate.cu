@@ -98,9 +98,9 @@ GF_DEVICE gf_verdict evaluate_row(
 	return what == SELECT && verdict == GF_GOOD && out->prefix < args.tally->floor ? GF_DROPPED : verdict;
 }
 
-/* Three blocks to a multiprocessor leave each thread enough registers not to spill. */
+/* Three blocks to a multiprocessor leave each thread enough registers not to spill, unless it makes keys. */
 template <gf_work what>
-static __global__ void __launch_bounds__(GF_BLOCK, 3)
+static __global__ void __launch_bounds__(GF_BLOCK, what == MAKE_KEY ? 2 : 3)
     evaluate_rows(const __grid_constant__ gf_kernel_args args, const uint32_t *tested)
 {
 	uint32_t number = (uint32_t)gf_thread_number();
