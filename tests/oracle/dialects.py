@@ -16,6 +16,8 @@ class Dialect:
         self.rng = rng
         self.delimiter = rng.choice(DELIMITERS)
         self.backslash, self.spaces, self.quotes = (rng.random() < odds for odds in (0.5, 0.4, 0.7))
+        # --to=csv leaves the quotes of CSV as they are.
+        self.backslash |= self.delimiter == "," and not self.spaces
         self.end = rng.choice(["\n", "\n", "\r\n"])
         self.options = ["-t", self.delimiter, "--quotes" if self.quotes else "--no-quotes"]
         self.options += ["--backslash"] * self.backslash + ["--skip-initial-space"] * self.spaces
