@@ -92,8 +92,10 @@ static inline int step_on(const struct gf_extsort *sort, struct gf_run_reader *c
 
 		cursor->current.group = ENDED;
 		cursor->at = 0;
-		if (found <= 0)
+		if (found <= 0) {
+			gf_buffer_free(&cursor->block);
 			return found;
+		}
 	}
 	const struct label *label = (const struct label *)(cursor->block.data + cursor->at);
 

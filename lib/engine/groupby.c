@@ -281,8 +281,10 @@ int gf_group_by(struct gf_groups *groups, const struct gf_pass *pass, struct gf_
 	gf_plan_for_overflow(&job.spilled_plan, &pass->run->plan, groups->aggregate.reads_only_fields);
 	if (group_rows(&job, NULL, err))
 		return -1;
-	if (groups->spilled)
+	if (groups->spilled) {
 		gf_keymap_free(&groups->map);
+		gf_trim_heap();
+	}
 	return job.failed_at ? gf_fail_as(err, &job.failure) : 0;
 }
 

@@ -403,8 +403,8 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 		pass->has_taken = false;
 		if (gf_pipeline_run(&pipeline, err))
 			return -1;
-		/* What follows may need all of the memory. */
-		if (gf_spilled() || gf_bulk_held() > job->memory / 4)
+		/* What follows may need all of the memory, unless it is just the next partition. */
+		if (pass->paused || (!pass->source && (gf_spilled() || gf_bulk_held() > job->memory / 4)))
 			gf_trim_heap();
 		if (!pass->paused)
 			return 0;

@@ -325,6 +325,8 @@ static int make_table(struct saving *job, struct gf_error *err)
 		return -1;
 	job->footer.entries_end = job->next_offset;
 	gf_arena_free_on(&builder->staged, builder->run.job->threads);
+	if (builder->groups.spilled)
+		gf_trim_heap();
 	if (place_keys(job, err))
 		return -1;
 	gf_keymap_free(&builder->groups.map);
