@@ -28,8 +28,8 @@ load oracle/expect
 	only_files a b
 }
 
-@test "a header in the middle of joined files is pointed out" {
-	fails 1 '(stdin):3: *one by one*' gtopk -k n <<<$'n,w\n1,a\nn,w\n2,b'
+@test "a header in another spelling, in the middle of joined files, is pointed out" {
+	fails 1 '(stdin):3: *one by one*' gtopk -k n <<<$'n,w\n1,a\nN,W\n2,b'
 }
 
 @test "--skip drops lines at the top of each input, whatever they hold" {

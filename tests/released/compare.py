@@ -89,6 +89,10 @@ class Side:
         seen = {"status": b"%d" % done.returncode, "stderr": STATS.sub(released_figures, done.stderr)}
         # The list of types grows.
         seen["stderr"] = re.sub(rb"is none of str, .* and desc", b"is no type", seen["stderr"])
+        seen["stderr"] = re.sub(rb"is not (one byte|one character|1 to 8 bytes).*", b"is unfit", seen["stderr"])
+        if done.returncode == 1:
+            # Advice on a bad row names more options now, and tests/hints.bats follows it.
+            seen["stderr"] = re.sub(rb"(?m)^(\S+ \S+:\d+: .*?); .*", rb"\1", seen["stderr"])
         if done.returncode not in (1, 2):
             seen["stdout"] = done.stdout
         for path in sorted(self.folder.rglob("*")):
