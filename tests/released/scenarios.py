@@ -320,7 +320,8 @@ def matrix(case):
 
 MISTAKES = {
     "": """
-        --threads=0 --threads=x --memory=1X --device=tpu -tabcdefghi -k0 -k3-1 -k1:what -k1:num:time -k, -bu33 -bx4
+        --threads=0 --threads=x --memory=1X --device=tpu -tabcdefghi -k0 -k3-1 -k1:what -k1:num:time -k,
+        -bu33 -bx4
         --skip=-1 --encoding=none --bad-rows=maybe --max-record=2G --thousands=ab -w --csv --tsv --quotes -z
         -bu32 --no-such-option absent . -oabsent/out --rejects=absent/out --to=xml --decimal-comma
         --thousands=, -k9
