@@ -1,0 +1,199 @@
+#include "format/peek.h"
+
+#include "format/advice.h"
+#include "format/text.h"
+
+static int drop_byte_order_mark(const struct gf_heading *from)
+{
+	static const struct {
+		const char *bytes;
+		int bits;
+	} wide_marks[] = {{"\xff\xfe\0\0", 32}, {"\0\0\xfe\xff", 32}, {"\xff\xfe", 16}, {"\xfe\xff", 16}};
+
+	for (size_t i = 0; i < sizeof wide_marks / sizeof *wide_marks; i++) {
+		int bits = wide_marks[i].bits,
+		    found =
+		        gf_stream_starts_with(from->stream, wide_marks[i].bytes, (size_t)bits / 8, from->err);
+
+		if (found)
+			return found < 0
+			    ? -1
+			    : gf_fail_here(from, "the text is UTF-%d; add --encoding=UTF-%d", bits, bits);
+	}
+	int found = gf_stream_starts_with(from->stream, "\xef\xbb\xbf", 3, from->err);
+
+	if (found > 0)
+		gf_consume_top(from, 3, 0);
+	return found < 0 ? -1 : 0;
+}
+
+int gf_look_for(const struct gf_heading *from, uint8_t byte, size_t *at, size_t limit)
+{
+	for (int more = 1; more > 0 && *at < limit; more = gf_stream_peek(from->stream, *at + 1, from->err)) {
+		const uint8_t *ahead = gf_stream_ahead(from->stream);
+		size_t size = gf_min(gf_stream_ahead_size(from->stream), limit);
+		const uint8_t *found = memchr(ahead + *at, byte, size - *at);
+
+		*at = found ? (size_t)(found - ahead) : size;
+		if (found)
+			return 1;
+	}
+	return from->err->status ? -1 : 0;
+}
+
+static int find_line_end(const struct gf_heading *from)
+{
+	struct gf_head *head = from->head;
+	size_t at = 0;
+
+	if (from->input->zero_terminated) {
+		head->line_end = GF_NUL;
+		return 0;
+	}
+	/* One byte more, so that a CRLF across the window's edge is not taken for a CR. */
+	int found = gf_look_for(from, '\n', &at, GF_LINE_END_WINDOW + 1);
+	size_t searched = found > 0 && at ? at - 1 : at < GF_LINE_END_WINDOW ? at : GF_LINE_END_WINDOW;
+
+	if ((found == 0 || at == GF_LINE_END_WINDOW) && memchr(gf_stream_ahead(from->stream), '\r', searched)) {
+		head->terminator = '\r';
+		head->line_end = GF_CR;
+		return 0;
+	}
+	if (found == 0)
+		found = gf_look_for(from, '\n', &at, from->input->max_record + 2);
+	head->terminator = '\n';
+	head->line_end = found > 0 && at && gf_stream_ahead(from->stream)[at - 1] == '\r' ? GF_CRLF : GF_LF;
+	return found < 0 ? -1 : 0;
+}
+
+static int skip_lines(const struct gf_heading *from)
+{
+	for (uint64_t size = 0; from->head->line <= from->input->skip;) {
+		size_t at = 0;
+		int found = gf_look_for(from, from->head->terminator, &at, GF_LINE_END_WINDOW);
+
+		if (found < 0 || (!found && at == 0))
+			return found;
+		/* One more, as it may be the CR of a line end. */
+		if (size + at > from->input->max_record + 1)
+			return gf_fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+		size = found ? 0 : size + at;
+		gf_consume_top(from, at + (size_t)found, (uint64_t)found);
+	}
+	return 0;
+}
+
+static void end_row(const struct gf_heading *from, struct gf_peeked *row, uint32_t size, bool terminated)
+{
+	uint8_t terminator = from->head->terminator;
+	const uint8_t *bytes = gf_stream_ahead(from->stream);
+
+	row->size = size - (terminator == '\n' && size && bytes[size - 1] == '\r');
+	row->size_with_end = size + terminated;
+	row->line_end = row->size < row->size_with_end ? gf_line_end_at(bytes + row->size, terminator)
+	                                               : from->head->line_end;
+}
+
+int gf_peek_row(const struct gf_heading *from, struct gf_dialect dialect, bool undecided, struct gf_peeked *row)
+{
+	unsigned state = GF_FIELD_START;
+	uint64_t limit = from->input->max_record;
+	uint32_t at = 0;
+	int more;
+
+	*row = (struct gf_peeked){0};
+	for (; at <= limit + 1 && (more = gf_stream_peek(from->stream, at + 1, from->err)) > 0; at++) {
+		uint8_t byte = gf_stream_ahead(from->stream)[at];
+
+		row->lines += byte == from->head->terminator;
+		if (byte == from->head->terminator && gf_row_may_end(state))
+			break;
+		from->head->has_nul |= byte == 0 && !from->input->zero_terminated;
+		dialect.delimiter = undecided && gf_is_header_delimiter(byte) ? byte : dialect.delimiter;
+		bool is_escaped = state == GF_ESCAPED;
+
+		state = gf_text_step(dialect, from->head->terminator, state, byte);
+		row->outside_quotes[byte] |= !gf_is_in_quotes(state) && !is_escaped;
+		/* A tab settles an undecided header, and what follows it is no longer CSV. */
+		if (undecided && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
+			dialect.quotes = false;
+	}
+	if (more < 0)
+		return -1;
+	end_row(from, row, at, more);
+	if (row->size > limit)
+		return gf_fail_here(
+		    from, GF_LONG_ROW, limit, gf_is_in_quotes(state) ? GF_LONG_ROW_IN_QUOTES : "");
+	if (gf_row_may_end(state))
+		return row->size_with_end > 0;
+	gf_fail_open_row(dialect, gf_peeked_text(from, row), state, from->err);
+	return gf_blame_here(from);
+}
+
+static int pass_comments(const struct gf_heading *from)
+{
+	const char *start = from->input->comment;
+
+	while (start && gf_stream_starts_with(from->stream, start, strlen(start), from->err) > 0) {
+		size_t size = 0;
+		int found = gf_look_for(from, from->head->terminator, &size, from->input->max_record + 2);
+		struct gf_text end = gf_line_end_text(from->head->line_end);
+
+		if (found >= 0 && size > from->input->max_record + 1)
+			return gf_fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+		if (found < 0 ||
+		    (from->comments &&
+		        (gf_buffer_append(
+		             from->comments, gf_stream_ahead(from->stream), size + (size_t)found, from->err) ||
+		            gf_buffer_append(from->comments, end.bytes, found ? 0 : end.size, from->err))))
+			return -1;
+		gf_consume_top(from, size + (size_t)found, 1);
+		from->head->blank_lines++;
+	}
+	return from->err->status ? -1 : 0;
+}
+
+int gf_peek_first_row(
+    const struct gf_heading *from, struct gf_dialect dialect, bool undecided, struct gf_peeked *row)
+{
+	struct gf_text delimiters = {&dialect.delimiter, 1};
+	enum gf_blank_rule rule = from->input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
+	int found;
+
+	if (undecided)
+		delimiters =
+		    (struct gf_text){(const uint8_t *)GF_HEADER_DELIMITERS, sizeof GF_HEADER_DELIMITERS - 1};
+	while ((found = pass_comments(from) ? -1 : gf_peek_row(from, dialect, undecided, row)) > 0 &&
+	    dialect.format != GF_LINES) {
+		bool blank = false;
+
+		for (size_t i = 0; i < delimiters.size; i++) {
+			struct gf_dialect candidate = dialect;
+
+			candidate.delimiter = delimiters.bytes[i];
+			blank |= gf_row_is_blank(
+			    candidate, rule, gf_stream_ahead(from->stream), (struct gf_span){0, row->size});
+		}
+		if (!blank)
+			break;
+		gf_consume_top(from, row->size_with_end, 1);
+		from->head->blank_lines++;
+	}
+	from->head->first_row_line = from->head->line;
+	return found;
+}
+
+struct gf_text gf_line_ahead(const struct gf_heading *from)
+{
+	struct gf_text line = {gf_stream_ahead(from->stream), gf_stream_ahead_size(from->stream)};
+	const uint8_t *end = line.size ? memchr(line.bytes, from->head->terminator, line.size) : NULL;
+
+	line.size = end ? (size_t)(end - line.bytes) : line.size;
+	line.size -= line.size && line.bytes[line.size - 1] == '\r';
+	return line;
+}
+
+int gf_pass_top(const struct gf_heading *from)
+{
+	return drop_byte_order_mark(from) || find_line_end(from) || skip_lines(from) ? -1 : 0;
+}
