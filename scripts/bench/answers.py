@@ -4,6 +4,7 @@ The values rest on hash(), so they can be compared only within one process.
 """
 
 import itertools
+import json
 import math
 import zlib
 from array import array
@@ -102,6 +103,22 @@ def ranking(column: int, group: int | None = None, parse: Callable[[bytes], floa
             )
             for name, rows in groups.items()
         )
+
+    return answer
+
+
+def objects(member: str) -> Answer:
+    """A ranking of JSON Lines by this member: its values in order, and the objects but for the last ties."""
+
+    def answer(path: Path) -> Hashable:
+        rows = [json.loads(line, parse_int=float) for line in path.read_text().splitlines()]
+        values = tuple(float(row.pop(member)) for row in rows)
+        kept = [
+            json.dumps(row, sort_keys=True)
+            for row, value in zip(rows, values, strict=True)
+            if value != values[-1]
+        ]
+        return values, tuple(sorted(kept))
 
     return answer
 

@@ -65,3 +65,54 @@ def chdb(query: str, extension: str = "tsv", **typed: str) -> str:
         sources[table] = f"file('{file}', {form}, '{schema}') AS {table}"
     statement = f"INSERT INTO FUNCTION file('out', TSV) {query.format(**sources)}{settings}"
     return shlex.join(["python", "-c", f"import chdb; chdb.query({statement!r})"])
+
+
+# The members of fact.jsonl, with their types in DuckDB, Polars and ClickHouse.
+MEMBERS = {
+    "id": ("INTEGER", "pl.Int32", "Int32"),
+    "user": ("VARCHAR", "pl.String", "String"),
+    "cat": ("VARCHAR", "pl.String", "String"),
+    "amount": ("DOUBLE", "pl.Float64", "Float64"),
+    "ts": ("INTEGER", "pl.Int32", "Int32"),
+    "geo": ("STRUCT(country VARCHAR)", "pl.Struct(dict(country=pl.String))", "Tuple(country String)"),
+    "note": ("VARCHAR", "pl.String", "String"),
+}
+
+
+def on_json(query: str, frame: str, members: list[str], writes_json: bool) -> dict[str, str]:
+    """Each engine's command for fact.jsonl, of which it is told only these members."""
+    duck = f"read_ndjson('fact.jsonl', columns={ ({name: MEMBERS[name][0] for name in members}) })"
+    duck_form = "json" if writes_json else "csv, header false, delim '\\t', quote ''"
+    copy = f"COPY ({query.format(fact=duck)}) TO 'out' (format {duck_form})"
+    schema = ", ".join(f"{name}={MEMBERS[name][1]}" for name in members)
+    sink = "ndjson('out'" if writes_json else "csv('out', include_header=False, separator='\\t'"
+    scan = f"import polars as pl; fact = pl.scan_ndjson('fact.jsonl', schema=dict({schema}))"
+    house = ", ".join(f"{name} {MEMBERS[name][2]}" for name in members)
+    select = query.format(fact=f"file('fact.jsonl', JSONEachRow, '{house}')")
+    insert = f"INSERT INTO FUNCTION file('out', {'JSONEachRow' if writes_json else 'TSV'}) {select}"
+    return {
+        "DuckDB": shlex.join(["duckdb", "-c", f"SET preserve_insertion_order=false; {copy}"]),
+        "Polars": shlex.join(["python", "-c", f"{scan}; {frame}.sink_{sink}, engine='streaming')"]),
+        "chDB": shlex.join(["python", "-c", f"import chdb; chdb.query({insert!r})"]),
+    }
+
+
+def on_log() -> dict[str, str]:
+    """The bytes of each client of access.log. Split at spaces, with no quoting, these are words 1 and 10."""
+    words = {f"w{number}": "BIGINT" if number == 10 else "VARCHAR" for number in range(1, 11)}
+    reading = "auto_detect=false, header=false, delim=' ', quote='', escape='', strict_mode=false"
+    source = f"read_csv('access.log', {reading}, columns={words})"
+    query = f"SELECT sum(w10), w1 FROM {source} GROUP BY w1 ORDER BY 1 DESC"
+    schema = ", ".join(f"{name}=pl.{'Int64' if name == 'w10' else 'String'}" for name in words)
+    scan = (
+        "pl.scan_csv('access.log', has_header=False, separator=' ', quote_char=None, "
+        f"truncate_ragged_lines=True, extra_columns='ignore', schema=dict({schema}))"
+    )
+    frame = f"{scan}.group_by('w1').agg(pl.sum('w10')).sort('w10', descending=True).select('w10', 'w1')"
+    sink = "sink_csv('out', include_header=False, separator='\\t', engine='streaming')"
+    return {
+        "DuckDB": shlex.join(
+            ["duckdb", "-c", f"COPY ({query}) TO 'out' (format csv, header false, delim '\\t')"]
+        ),
+        "Polars": shlex.join(["python", "-c", f"import polars as pl; {frame}.{sink}"]),
+    }

@@ -9,9 +9,24 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { ROWS_PER_USER = 5, HEAVY_USERS = 1000, CATEGORIES = 1000, WIDE_COLUMNS = 150, MATRIX_COLUMNS = 2000 };
+enum { MEMBERS = 7, SENTENCES = 40, NESTING = 20, ROWS_PER_CLIENT = 30 };
 enum { FEW_USERS = 10000, STATIONS = 413, STATION_NAME_SIZE = 32 };
 
-enum shape { PLAIN, WIDE, LONG_KEYS, ALL_QUOTED, CRLF, HOT_KEY, SORTED, ALL_EQUAL, FEW_KEYS };
+enum shape {
+	PLAIN,
+	WIDE,
+	LONG_KEYS,
+	ALL_QUOTED,
+	CRLF,
+	HOT_KEY,
+	SORTED,
+	ALL_EQUAL,
+	FEW_KEYS,
+	LONG_STRINGS,
+	DEEP,
+	SHUFFLED,
+	ESCAPES
+};
 
 struct file {
 	const char *name;
@@ -165,6 +180,86 @@ static void put_fact(const struct file *file, uint64_t row, uint64_t rows)
 	put_text(file->shape == CRLF ? "\r\n" : "\n");
 }
 
+/* 5% have an escaped quote. */
+static void put_note(enum shape shape)
+{
+	for (int i = 0; shape == LONG_STRINGS && i < SENTENCES; i++)
+		put_text("The order, with {all} its [items]: sent as asked. ");
+	put_text(NOTES[next_random() % COUNT(NOTES)]);
+	if (shape == ESCAPES)
+		put_text("\\n\\u00e9\\\"\\\\\\t\\/\\ud83d\\ude00");
+	else if (next_random() % 100 < 5)
+		put_text(" \\\"x2\\\"");
+}
+
+static void put_member(enum shape shape, int member, uint64_t row, uint64_t rows)
+{
+	static const char *const STARTS[MEMBERS] = {
+	    "\"id\":", "\"user\":\"", "\"cat\":\"c", "\"amount\":", "\"ts\":", "\"geo\":", "\"note\":\""};
+	int depth = member == 5 && shape == DEEP ? NESTING / 2 : 0;
+
+	put_text(STARTS[member]);
+	for (int i = 0; i < depth; i++)
+		put_text("{\"within\":[");
+	switch (member) {
+	case 0: put_number(row + 1, 1); break;
+	case 1:
+		put_text(shape == ESCAPES ? "\\u00e9" : "");
+		put_key(shape, row, rows * 2);
+		break;
+	case 2: put_number(next_random() % CATEGORIES, 3); break;
+	case 3: put_decimal(pick_amount(shape, row)); break;
+	case 4: put_number(1700000000 + next_random() % 31536000, 1); break;
+	case 5:
+		put_text("{\"country\":\"");
+		put_text(COUNTRIES[next_random() % COUNT(COUNTRIES)]);
+		put_text("\"}");
+		break;
+	default: put_note(shape);
+	}
+	for (int i = 0; i < depth; i++)
+		put_text("]}");
+	put_text(member == 1 || member == 2 || member == 6 ? "\"" : "");
+}
+
+static void put_object(const struct file *file, uint64_t row, uint64_t rows)
+{
+	int order[MEMBERS] = {0};
+
+	for (int i = 0; i < MEMBERS; i++) {
+		int other = file->shape == SHUFFLED ? (int)(next_random() % (uint64_t)(i + 1)) : i;
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+	for (int i = 0; i < MEMBERS; i++) {
+		putchar_unlocked(i ? ',' : '{');
+		put_member(file->shape, order[i], row, rows);
+	}
+	put_text("}\n");
+}
+
+/* The Combined format. A few clients are heavy, and 1% of agents have an escaped quote. */
+static void put_log_line(const struct file *file, uint64_t row, uint64_t rows)
+{
+	static const char *const AGENTS[] = {"curl/8.5.0", "Feed reader/2.1 (+https://example.org/about)",
+	    "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0",
+	    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36"};
+	uint64_t client = mix(pick_user(file->shape, rows * ROWS_PER_USER / ROWS_PER_CLIENT) + 1);
+	uint64_t second = row * 86400 / rows, outcome = next_random() % 100;
+
+	printf("10.%u.%u.%u - - [31/Jan/2024:%02u:%02u:%02u +0000] \"%s /%s/", (uint8_t)client,
+	    (uint8_t)(client >> 8), (uint8_t)(client >> 16), (unsigned)(second / 3600),
+	    (unsigned)(second / 60 % 60), (unsigned)(second % 60), next_random() % 10 ? "GET" : "POST",
+	    PLANS[next_random() % COUNT(PLANS)]);
+	put_user(next_random());
+	put_text(outcome < 90 ? " HTTP/1.1\" 200 " : outcome < 98 ? " HTTP/1.1\" 404 " : " HTTP/1.1\" 503 ");
+	put_number((uint64_t)exp(8 + 1.5 * normal()), 1);
+	put_text(next_random() % 2 ? " \"-\" \"" : " \"https://example.org/start\" \"");
+	put_text(AGENTS[next_random() % COUNT(AGENTS)]);
+	put_text(next_random() % 100 ? "\"\n" : " \\\"beta\\\"\"\n");
+}
+
 /* Every second user, so that half of the facts match. */
 static void put_dimension(const struct file *file, uint64_t row, uint64_t rows)
 {
@@ -267,6 +362,13 @@ static const struct file FILES[] = {
     {"sorted.tsv", put_fact, '\t', SORTED, ""},
     {"all-equal.tsv", put_fact, '\t', ALL_EQUAL, ""},
     {"few-keys.tsv", put_fact, '\t', FEW_KEYS, ""},
+    {"fact.jsonl", put_object, 0, PLAIN, ""},
+    {"plain.jsonl", put_object, 0, PLAIN, ""},
+    {"long-strings.jsonl", put_object, 0, LONG_STRINGS, ""},
+    {"deep.jsonl", put_object, 0, DEEP, ""},
+    {"shuffled.jsonl", put_object, 0, SHUFFLED, ""},
+    {"escapes.jsonl", put_object, 0, ESCAPES, ""},
+    {"access.log", put_log_line, 0, PLAIN, ""},
 };
 
 static int put_file(const struct file *file, uint64_t rows)

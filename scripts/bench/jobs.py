@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 import answers
-from engines import chdb, duckdb, polars
+from engines import MEMBERS, chdb, duckdb, on_json, on_log, polars
 from peers import CONDA
 from workload import SOURCES
 
@@ -60,6 +60,10 @@ def _join_peers(query: str, frame: str, extension: str = "tsv") -> dict[str, Com
     }
 
 
+def _commands(lines: dict[str, str]) -> dict[str, Command]:
+    return {peer: Command(line) for peer, line in lines.items()}
+
+
 def _shell(script: str) -> str:
     return shlex.join(["sh", "-c", script])
 
@@ -76,6 +80,7 @@ _AWK_STATIONS = r"""
     value > highs[$1] { highs[$1] = value }
     END { for (s in sums) printf "%.1f\t%.9f\t%.1f\t%s\n", lows[s], sums[s] / counts[s], highs[s], s }"""
 _LARGE_AMOUNTS = "SELECT id, user, amount FROM {fact} WHERE amount > 500"
+_AWK_BYTES = r'{ sums[$1] += $10 } END { for (client in sums) printf "%.0f\t%s\n", sums[client], client }'
 _BUILD_MULTIVALUE = "ghash-build -m multivalue -k 2 -o {} fact.tsv"
 _CDB_MULTIVALUE = r"mawk -F '\t' '{{print $2, $0}}' fact.tsv | cdb -c -m {}"
 _IN_FILE_ORDER = "SETTINGS parallelize_output_from_storages = 0"
@@ -377,6 +382,68 @@ JOBS = [
         {"zstd": Command("zstd -qf -T2 -o out.zst fact.tsv", show="zstd -dc out.zst")},
         answers.row_set,
         _copy("fact.tsv"),
+        released=False,
+    ),
+    Job(
+        "json-top",
+        "JSON: top 100",
+        5,
+        Command("gtopk -n 100 -k amount fact.jsonl"),
+        _commands(
+            on_json(
+                "SELECT * FROM {fact} ORDER BY amount DESC LIMIT 100",
+                "fact.sort('amount', descending=True).head(100)",
+                list(MEMBERS),
+                writes_json=True,
+            )
+        ),
+        answers.objects("amount"),
+        _count_lines("fact.jsonl"),
+        released=False,
+    ),
+    Job(
+        "json-count",
+        "JSON: 20 most frequent users",
+        4,
+        Command("gtopk --count -n 20 -k user fact.jsonl"),
+        _commands(
+            on_json(
+                "SELECT count(*) AS count, user FROM {fact} GROUP BY user ORDER BY count DESC LIMIT 20",
+                "fact.group_by('user').len('count').sort('count', descending=True).head(20)",
+                ["user"],
+                writes_json=True,
+            )
+        ),
+        answers.objects("count"),
+        _count_lines("fact.jsonl"),
+        released=False,
+    ),
+    Job(
+        "json-columns",
+        "JSON: two members to TSV",
+        4,
+        Command("gpartition -f user,amount --to tsv -o out fact.jsonl", show="sed 1d out"),
+        {
+            **_commands(
+                on_json("SELECT user, amount FROM {fact}", "fact", ["user", "amount"], writes_json=False)
+            ),
+            "jq": Command("jq -r '[.user, .amount] | @tsv' fact.jsonl"),
+        },
+        answers.numeric_row_set(1),
+        _count_lines("fact.jsonl"),
+        released=False,
+    ),
+    Job(
+        "log",
+        "log: bytes for each client",
+        5,
+        Command("gtopk --access-log --sum bytes -k client -n all -o out access.log", show="sed 1d out"),
+        {
+            **_commands(on_log()),
+            "mawk": Command(f"mawk '{_AWK_BYTES}' access.log | env LC_ALL=C sort -rn"),
+        },
+        answers.row_set,
+        _count_lines("access.log"),
         released=False,
     ),
     Job(

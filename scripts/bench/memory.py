@@ -17,6 +17,9 @@ STREAMING = {
     "top-binary": Command("gtopk -b u32,f32 -n 100 -k 2 kv.bin"),
     "filter": Command("gpartition --where '4>500' -f 1,2,4 fact.tsv"),
     "10,000 totals": Command("gtopk --sum 4 --mean 4 --min 4 --max 4 --count -k 2 -n all few-keys.tsv"),
+    "json-top": Command("gtopk -n 100 -k amount fact.jsonl"),
+    "json-columns": Command("gpartition -f user,amount --to tsv fact.jsonl"),
+    "log filter": Command("gpartition --access-log --where 'status>=500' access.log"),
     "probe": PROBE,
     "hash-parts": Command("gpartition --hash 16 -k 2 -o out fact.tsv"),
 }

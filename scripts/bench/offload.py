@@ -33,6 +33,8 @@ JOBS = [
     Job("count", "gtopk --count -n 20 -k 2 fact.tsv", 0.2, 0.02),
     Job("sum", "gtopk --sum 4 -n 20 -k 2 fact.tsv", 0.2, 0.02),
     Job("hash parts", "gpartition --hash 16 -k 2 -o out fact.tsv", 0.2),
+    Job("JSON top", "gtopk -n 100 -k amount fact.jsonl", 0.2, 0.02),
+    Job("log", "gtopk --access-log --sum bytes -n 20 -k client access.log", 0.2),
     Job("build", "ghash-build -k 2 --duplicates=first -o out fact.tsv", 0.5),
     Job("new rows", "ghash-build --print=new -k 2 fact.tsv", 0.5),
 ]
@@ -50,8 +52,8 @@ def _usage(runner: Runner, job: Job, options: str) -> dict[str, int]:
 
 def _pinned(runner: Runner, job: Job) -> int:
     """On 16 threads. A pipe gets as large an arena as any file, so a few rows show it."""
-    command = job.command.removesuffix(" fact.tsv")
-    runner.seconds(f"sed 1000q fact.tsv | {ACCOUNTED}/{command} --device=cuda --threads=16")
+    command, file = job.command.rsplit(" ", 1)
+    runner.seconds(f"sed 1000q {file} | {ACCOUNTED}/{command} --device=cuda --threads=16")
     return _read_usage(runner)["pinned"]
 
 

@@ -78,6 +78,7 @@ PEERS: dict[str, tuple[list[str], Callable[[list[str]], None], list[str]]] = {
     "xsv": (["xsv", "--version"], _from_conda, ["xsv"]),
     "tinycdb": (["cdb", "-h"], _from_debian, ["tinycdb", "libcdb1"]),
     "mawk": (["mawk", "-W", "version"], _from_debian, ["mawk"]),
+    "jq": (["jq", "--version"], _from_conda, ["jq"]),
     "igzip": (["igzip", "--version"], _from_debian, ["isal", "libisal2"]),
     "pigz": (["pigz", "--version"], _from_debian, ["pigz"]),
     "zstd": (["zstd", "--version"], _from_conda, ["zstd"]),

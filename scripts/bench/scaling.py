@@ -18,6 +18,7 @@ GROWTH_LIMIT = 12
 MANY_THREADS = 32
 PARALLELISM_TARGETS = {
     **dict.fromkeys(["top", "top-binary", "top-group", "count", "sum", "stations", "hash-parts"], 32),
+    **dict.fromkeys(["json-top", "json-count", "log"], 32),
     **dict.fromkeys(["probe", "build", "build-ids", "build-multi", "sort", "top-1m"], 16),
     **dict.fromkeys(["top-days", "top-frames"], 16),
 }

@@ -17,38 +17,47 @@ SHAPES = {
     "sorted": ("sorted.tsv", "plain.tsv"),
     "all equal": ("all-equal.tsv", "plain.tsv"),
     "pipe": ("plain.tsv", "plain.tsv"),
+    "JSON, long strings": ("long-strings.jsonl", "plain.jsonl"),
+    "JSON, deep": ("deep.jsonl", "plain.jsonl"),
+    "JSON, any order": ("shuffled.jsonl", "plain.jsonl"),
+    "JSON, escapes": ("escapes.jsonl", "plain.jsonl"),
 }
 
 # The probe's table holds the keys of the file that probes it.
 COMMANDS = {
-    "top": "gtopk -n 100 -k 4",
-    "count": "gtopk --count -n 20 -k 2",
-    "sum": "gtopk --sum 4 -n 20 -k 2",
-    "filter": "gpartition --where '4>500' -f 1,2,4",
-    "build": "ghash-build -m multivalue -k 2 -o out",
+    "top": "gtopk -n 100 -k {amount}",
+    "count": "gtopk --count -n 20 -k {user}",
+    "sum": "gtopk --sum {amount} -n 20 -k {user}",
+    "filter": "gpartition --where '{amount}>500' -f {id},{user},{amount}",
+    "build": "ghash-build -m multivalue -k {user} -o out",
     "probe": "ghash-query {file}.ght",
-    "hash parts": "gpartition --hash 16 -k 2 -o out",
+    "hash parts": "gpartition --hash 16 -k {user} -o out",
 }
 
 
+def _for_file(command: str, file: str) -> str:
+    numbers = {"id": 1, "user": 2, "amount": 4}
+    return command.format(file=file, **{name: name if "json" in file else at for name, at in numbers.items()})
+
+
 def _slowdown(runner: Runner, command: str, file: str, twin: str) -> float:
-    plain = f"{command.format(file=twin)} {twin}"
-    awkward = f"{command.format(file=file)} {file}"
+    plain = f"{_for_file(command, twin)} {twin}"
+    awkward = f"{_for_file(command, file)} {file}"
     if file == twin:
-        awkward = f"cat {file} | {command.format(file=file)}"
+        awkward = f"cat {file} | {_for_file(command, file)}"
     pairs = [(runner.seconds(awkward), runner.seconds(plain)) for _ in range(runner.runs_without_peers)]
     ratio = median(first for first, _ in pairs) / median(second for _, second in pairs)
     return ratio * runner.workload.size(twin) / runner.workload.size(file)
 
 
 def measure(runner: Runner) -> Table:
-    columns = {"shape": 11, **dict.fromkeys(COMMANDS, 5), f"limit {LIMIT}x": 0}
+    columns = {"shape": 18, **dict.fromkeys(COMMANDS, 5), f"limit {LIMIT}x": 0}
     table = Table("Shapes: time for each byte, against the plain twin", columns)
     for shape, files in SHAPES.items():
         with table.row(shape) as add:
             for file in files:
                 if not (runner.folder / f"{file}.ght").exists():
-                    runner.seconds(f"ghash-build -m compacting -k 2 -o {file}.ght {file}")
+                    runner.seconds(_for_file("ghash-build -m compacting -k {user} -o {file}.ght {file}", file))
             slowdowns = [_slowdown(runner, command, *files) for command in COMMANDS.values()]
             add(*map(factor, slowdowns), verdict(max(slowdowns) <= LIMIT))
     return table

@@ -22,6 +22,8 @@ ROWS = {
     "kv.bin": 100_000_000,
     "matrix.csv": 4_000,
     "stations.txt": 50_000_000,
+    "fact.jsonl": 5_000_000,
+    "access.log": 3_000_000,
     "plain.tsv": 4_000_000,
     "plain.csv": 4_000_000,
     "wide.tsv": 215_000,
@@ -32,6 +34,11 @@ ROWS = {
     "sorted.tsv": 4_000_000,
     "all-equal.tsv": 4_000_000,
     "few-keys.tsv": 4_000_000,
+    "plain.jsonl": 1_700_000,
+    "long-strings.jsonl": 95_000,
+    "deep.jsonl": 800_000,
+    "shuffled.jsonl": 1_700_000,
+    "escapes.jsonl": 1_350_000,
 }
 DAYS = 32  # files in that folder
 
