@@ -312,3 +312,13 @@ people() {
 	run -1 gtopk --sum a.b -k k <<<'{"k":1,"a":{"b":"x"}}'
 	[[ $output == *"'x' in column 'a.b' is not a number"* ]]
 }
+
+@test "a row that only looks like the ones before it is read for itself" {
+	for odd in '{"xk":5,"a":{"k":6}}' '{"k": 5,"a":{"k":6}}' '{"k":5,"a":x{"k":6}}' '{"k":{"k":6},"a":5}' \
+		'{"k":5,"b":{"k":6}}' '{"k":5,"a":{"\u006b":6}}' '{"k":5,"a":{"kk":6}}'; do
+		{ for _ in 1 2 3 4; do echo '{"k":1,"a":{"k":2}}'; done && echo "$odd"; } >f
+		alone=$(gpartition --jsonl -f k,a.k <<<"$odd")
+		[ "$(gpartition -f k,a.k f | tail -n 1)" = "$alone" ]
+	done
+	[ "$alone" = '{"k":5,"a.k":null}' ]
+}

@@ -55,10 +55,20 @@ GF_HD uint32_t gf_json_digits_end(const uint8_t *data, uint32_t at, uint32_t end
 	return after > at ? after : 0;
 }
 
+/* A digit comes first, after any minus. */
 GF_HD uint32_t gf_json_number_end(const uint8_t *data, uint32_t at, uint32_t end)
 {
 	uint32_t first = at + (data[at] == '-');
+	uint64_t others = gf_non_digits(gf_load64(data + first) ^ 0x3030303030303030u),
+	         later = others & (others - 1);
 
+	/* Most numbers show their point and their end within one word. */
+	if (later && data[first] != '0') {
+		uint32_t point = first + gf_lowest_bit(others) / 8, after = first + gf_lowest_bit(later) / 8;
+
+		if (data[point] == '.' && after > point + 1 && after <= end && (data[after] | 32) != 'e')
+			return after;
+	}
 	at = gf_json_digits_end(data, first, end);
 	if (!at || (data[first] == '0' && at > first + 1))
 		return 0;

@@ -93,6 +93,7 @@ def column(path):
 def make_rows(rng, paths):
     """Rows among which each path is found."""
     rows = [make_object(rng, 0) for _ in range(rng.randrange(60))]
+    rows = [Value(row.written, row.children) for row in rows for _ in range(rng.choice([1, 1, 1, 5]))]
     for path in paths:
         rows.insert(rng.randrange(len(rows) + 1), Value(f"{{{spell(rng, path)}:7}}", [(path, Value("7"))]))
     for row in rows:

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "device/cpu/pattern.h"
 #include "device/cpu/scan_loop.h"
 #include "device/cpu/worker.h"
 
@@ -135,33 +136,56 @@ GF_HD struct gf_span *gf_keep_walked(struct gf_batch *batch, struct gf_span row,
 	return members + count;
 }
 
+/* Returns the mark at which the walk stopped, and sets *is_closed if that closed the object. */
+static __attribute__((noinline)) const uint32_t *gf_walk_marks(const struct gf_paths *paths,
+    const struct gf_chunk *chunk, uint32_t start, const uint32_t *mark, struct gf_span *members,
+    bool *is_closed)
+{
+	struct gf_json_stacks stacks;
+	struct gf_json_walk walk =
+	    gf_json_walk_for(paths, chunk->data, start, *mark, chunk->size, members, &stacks);
+
+	gf_json_open(&walk, *mark, false);
+	while (gf_json_step(&walk, *++mark))
+		continue;
+	*is_closed = walk.depth == 0;
+	return mark;
+}
+
 GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
 {
 	const uint8_t *data = chunk->data, terminator = chunk->terminator;
 	const uint32_t *mark = marks->row_ends, size = chunk->size, count = paths->count;
-	struct gf_json_stacks stacks;
+	struct gf_pattern pattern;
+	uint32_t misfits = 0; /* in a row */
 
+	pattern.mark_count = pattern.name_count = 0;
 	for (uint32_t start = 0; start < size; start = *mark++ + 1) {
-		uint32_t first = *mark, after = 0;
-		bool is_blank_before = first == start || gf_pass_json_blanks(data, start, first) == first;
+		const uint32_t *first = mark;
+		bool is_blank_before = *first == start || gf_pass_json_blanks(data, start, *first) == *first;
+		bool is_object = is_blank_before && data[*first] == '{', is_closed = is_object;
 
-		if (GF_LIKELY(is_blank_before && data[first] == '{')) {
-			struct gf_json_walk walk =
-			    gf_json_walk_for(paths, data, start, first, size, members, &stacks);
-
-			gf_json_open(&walk, first, false);
-			while (gf_json_step(&walk, *++mark))
-				continue;
-			after = walk.depth ? 0 : *mark++ + 1;
+		if (GF_LIKELY(is_object && gf_fit_pattern(&pattern, data, start, first, members, count))) {
+			mark += pattern.mark_count - 1;
+			misfits = 0;
+		} else if (is_object) {
+			mark = gf_walk_marks(paths, chunk, start, first, members, &is_closed);
+			/* One odd row changes nothing, and rows that never repeat are learnt ever more rarely.
+			 */
+			if (++misfits > 1 && (misfits & (misfits - 1)) == 0 && is_closed)
+				gf_learn_pattern(&pattern, paths, data, first);
 		}
-		while (GF_UNLIKELY(data[*mark] != terminator))
+		uint32_t after = *mark + 1;
+
+		for (mark += is_closed; GF_UNLIKELY(data[*mark] != terminator);)
 			mark++;
-		bool is_good = after && (after == *mark || gf_pass_json_blanks(data, after, *mark) == *mark) &&
+		bool is_good = is_closed &&
+		    (after == *mark || gf_pass_json_blanks(data, after, *mark) == *mark) &&
 		    gf_json_finish(data, start, after, members, count) == count;
-		enum gf_verdict verdict = is_good       ? GF_GOOD
-		    : is_blank_before && first == *mark ? GF_BLANK
-		                                        : GF_BAD_QUOTE;
+		enum gf_verdict verdict = is_good      ? GF_GOOD
+		    : is_blank_before && first == mark ? GF_BLANK
+		                                       : GF_BAD_QUOTE;
 
 		members = gf_keep_walked(batch, gf_row_ending_at(data, start, *mark), verdict, members, count);
 	}
