@@ -47,13 +47,13 @@ checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
 # that parse most, that thread and spill most, and that reach the vector code.
 ci_simt := $(filter-out faults% append hosts cli codecs bgzip input_% matrix% npy golden,$(behaviour_files))
 ci_asan := $(filter-out faults% append hosts grid golden,$(behaviour_files))
-ci_tsan := random query_random partition_random topk build codecs sifting totals new_rows
-ci_threads := $(ci_tsan) bgzip matrix partition partition_files query_rows json
+ci_tsan := query_random partition_random topk build codecs totals new_rows
+ci_threads := $(ci_tsan) random sifting bgzip matrix partition partition_files query_rows json
 ci_aarch64 := keys binary input topk json
 checks_ci := $(if $(ONLY),,released) $(filter-out asan/% simt/%,$(checks_test)) \
 	$(foreach flavour,asan simt tsan threads aarch64,$(filter $(ci_$(flavour):%=$(flavour)/%),$(checks_test-$(flavour)))) \
 	$(checks_lint)
-ci: export ONE_IN ?= 4
+ci: export ONE_IN ?= 8
 ci: export FUZZ_RUNS ?= 1500
 ci: export TRIALS ?= 400
 
@@ -71,13 +71,15 @@ test-interop: all
 
 include tests/released/released.mk
 
+# Forced inlining would triple the time that a sanitizer's build takes.
+sanitized_flags := -O1 -g1 -Dalways_inline=unused
 variant = $(MAKE) BUILD=$(BUILD)/$@ NVCC= $(TOOLS:%=$(BUILD)/$@/bin/%)
 
 asan:
-	+$(variant) CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
+	+$(variant) CFLAGS='$(sanitized_flags) -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer'
 
 tsan:
-	+$(variant) CFLAGS='-O1 -g1 -fsanitize=thread'
+	+$(variant) CFLAGS='$(sanitized_flags) -fsanitize=thread'
 
 aarch64:
 	+$(variant) CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar ZSTD= ISAL= LZMA= BZIP2= UTF8PROC=

@@ -34,7 +34,7 @@ bool gf_looks_like_log(struct gf_text row)
 	struct gf_span fields[GF_LOG_REQUEST + 1];
 
 	if (row.size == 0 ||
-	    gf_log_columns(gf_find_byte, row.bytes, (struct gf_span){0, (uint32_t)row.size}, fields,
+	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, fields,
 	        GF_LOG_REQUEST + 1) < GF_LOG_LEAST)
 		return false;
 	return row.bytes[fields[GF_LOG_REQUEST - 1].start - 1] == '[' &&

@@ -406,7 +406,7 @@ static int decide_walked(const struct gf_heading *from, struct gf_schema *schema
 	if (format == GF_JSON)
 		return 1;
 	uint32_t fields =
-	    found ? gf_log_columns(gf_find_byte, line.bytes, (struct gf_span){0, row.size}, NULL, 0) : 0;
+	    found ? gf_log_columns(gf_log_text_of(line.bytes), (struct gf_span){0, row.size}, NULL, 0) : 0;
 
 	from->head->warning = gf_warn_of_virtual_host(line);
 	return gf_schema_set_log(schema, (uint32_t)gf_max(fields, schema->width), from->err) ? -1 : 1;

@@ -12,7 +12,7 @@ static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)
 static uint32_t split(const struct gf_schema *schema, struct gf_text row, uint32_t most, struct gf_span *fields)
 {
 	uint32_t count =
-	    gf_log_columns(gf_find_byte, row.bytes, (struct gf_span){0, (uint32_t)row.size}, fields, most);
+	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, fields, most);
 
 	(void)schema;
 	return count ? (uint32_t)gf_min(gf_log_width(count), most) : 0;
@@ -22,7 +22,7 @@ static void explain(
     const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
 {
 	uint32_t count =
-	    gf_log_columns(gf_find_byte, row.bytes, (struct gf_span){0, (uint32_t)row.size}, NULL, 0);
+	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, NULL, 0);
 
 	if (verdict == GF_BAD_QUOTE)
 		gf_fail(err,

@@ -33,7 +33,7 @@ GF_HD enum gf_verdict gf_find_members(
     const struct gf_plan *plan, const uint8_t *data, struct gf_span row, struct gf_span *members)
 {
 	if (plan->dialect.format == GF_LOG)
-		return gf_log_members(gf_find_byte, plan, data, row, members);
+		return gf_log_members(plan, gf_log_text_of(data), row, members);
 	enum gf_json_fault fault = gf_json_members(plan->paths, data, row, members);
 
 	return fault == GF_JSON_SOUND ? GF_GOOD : fault == GF_JSON_BLANK ? GF_BLANK : GF_BAD_QUOTE;

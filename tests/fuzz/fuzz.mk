@@ -5,7 +5,7 @@ FUZZ_TARGETS ?= scan json log reader codecs values specs options table matrix ma
 FUZZ_SECONDS ?= 300
 
 # The pointer check objects to adding 0 to NULL, which every empty buffer does.
-fuzz_flags := -O1 -g1 -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
+fuzz_flags = $(sanitized_flags) -fsanitize=address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
 fuzz_objects := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(LIB_SOURCES) kernels/absent.c tests/fuzz/harness.c tests/fuzz/levels.c)
 fuzz_programs := $(FUZZ_TARGETS:%=$(BUILD)/fuzz/bin/%)
 

@@ -29,7 +29,7 @@ static void check_added(struct gf_text text)
 		struct gf_span row = {0, (uint32_t)line.out.size};
 
 		EXPECT(
-		    gf_log_columns(gf_find_byte, line.out.data, row, fields, COUNT(fields)) == COUNT(fields));
+		    gf_log_columns(gf_log_text_of(line.out.data), row, fields, COUNT(fields)) == COUNT(fields));
 		EXPECT(stands_for((struct gf_text){line.out.data + fields[1].start, fields[1].size}, text));
 	} else {
 		EXPECT(memchr(text.bytes, '\r', text.size));

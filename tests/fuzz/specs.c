@@ -39,7 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint8_t *list = padded_copy(take_until(&input, '\n'), 1, 0);
 	uint8_t *layout = padded_copy(take_until(&input, '\n'), 1, 0),
 	        *header = padded_copy(input, GF_SLACK, '"');
-	struct gf_schema binary = {0}, text = {.dialect = {GF_DELIMITED, ',', true, false}};
+	struct gf_schema binary = {0},
+	                 text = {.dialect = {.format = GF_DELIMITED, .delimiter = ',', .quotes = true}};
 	struct gf_columns columns = {0};
 	struct gf_error err = {0};
 

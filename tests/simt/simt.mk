@@ -14,7 +14,7 @@ simt_asan := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fr
 # nvcc has #pragma unroll, and kernels read bytes through wider types.
 simt_cu := -x c++ $(simt_common) -DGF_SIMT -Wno-unknown-pragmas -fno-strict-aliasing
 SIMT_CXXFLAGS_plain := $(simt_cu) -O2
-SIMT_CXXFLAGS_asan := $(simt_cu) -O1 $(simt_asan)
+SIMT_CXXFLAGS_asan := $(simt_cu) -O1 -Dalways_inline=unused $(simt_asan)
 SIMT_CXXFLAGS_race := $(simt_cu) -O1 -fsanitize=thread,alignment -fno-sanitize-recover=all \
 	--param tsan-distinguish-volatile=1 --param tsan-instrument-func-entry-exit=0 \
 	-U_FORTIFY_SOURCE $(foreach f,memcpy memmove memset memcmp,-D$(f)=simt_$(f))

@@ -17,14 +17,10 @@
 	{                                                                                                      \
 		gf_scan_any((struct gf_primitives){__VA_ARGS__}, dialect, chunk, marks);                       \
 	}                                                                                                      \
-	INLINE target uint32_t find_##name(const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)       \
-	{                                                                                                      \
-		return gf_find_with((struct gf_primitives){__VA_ARGS__}, data, at, end, byte);                 \
-	}                                                                                                      \
 	static target void walk_##name(const struct gf_plan *plan, const struct gf_chunk *chunk,               \
 	    const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)                     \
 	{                                                                                                      \
-		gf_walk_with(find_##name, plan, chunk, marks, members, batch);                                 \
+		gf_walk_with((struct gf_primitives){__VA_ARGS__}, plan, chunk, marks, members, batch);         \
 	}
 
 INLINE uint64_t match_scalar(const uint8_t *block, uint8_t byte)

@@ -19,6 +19,12 @@ struct gf_marks {
 	bool short_rows; /* a guess that blocks often end more than two rows; only speed depends on it */
 };
 
+/* With room to look ahead. A log has a bitmap of this size for each gf_log_mark. */
+static inline size_t gf_bitmap_words(const struct gf_chunk *chunk)
+{
+	return chunk->size / 64 + 3;
+}
+
 struct gf_splitter {
 	/* Fills a batch's rows from marks with no stray text. */
 	void (*list_rows)(

@@ -258,8 +258,10 @@ static void list_rows_bytewise(const struct gf_plan *plan, const struct gf_chunk
 static int scan(
     struct gf_cpu_worker *worker, const struct gf_chunk *chunk, struct gf_marks *marks, struct gf_error *err)
 {
-	size_t blocks = chunk->size / 64 + 2;
-	*marks = (struct gf_marks){.bits = gf_array_room(&worker->mark_bits, blocks, err),
+	size_t blocks = gf_bitmap_words(chunk),
+	       bitmaps = worker->plan->dialect.format == GF_LOG ? GF_LOG_MARKS : 1;
+
+	*marks = (struct gf_marks){.bits = gf_array_room(&worker->mark_bits, blocks * bitmaps, err),
 	    .before = gf_array_room(&worker->marks_before, blocks, err),
 	    .row_ends = gf_array_room(&worker->row_ends, blocks * 64, err),
 	    .paths = worker->plan->paths,

@@ -191,35 +191,31 @@ GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chu
 	}
 }
 
-/* gf_find_byte, 64 bytes at a time. */
-GF_HD uint32_t gf_find_with(
-    struct gf_primitives use, const uint8_t *data, uint32_t at, uint32_t end, uint8_t byte)
-{
-	uint64_t found;
-
-	while (!(found = use.match(data + at, byte)))
-		if ((at += 64) >= end)
-			return end;
-	at += use.lowest_bit(found);
-	return at < end ? at : end;
-}
-
-GF_HD void gf_walk_log(gf_byte_finder *find, const struct gf_plan *plan, const struct gf_chunk *chunk,
+GF_HD void gf_walk_log(struct gf_primitives use, const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
 {
-	for (uint32_t i = 0, start = 0; i < marks->rows; start = marks->row_ends[i++] + 1) {
-		struct gf_span row = gf_row_ending_at(chunk->data, start, marks->row_ends[i]);
+	const struct gf_log_text text = {chunk->data, marks->bits, gf_bitmap_words(chunk)};
 
-		members = gf_keep_walked(batch, row, gf_log_members(find, plan, chunk->data, row, members),
-		    members, plan->min_width);
+	if (!text.bits)
+		__builtin_unreachable();
+	for (size_t block = 0, size = chunk->size; block * 64 < size; block++)
+#pragma GCC unroll 3
+		for (unsigned mark = 0; mark < GF_LOG_MARKS; mark++)
+			marks->bits[mark * text.words + block] =
+			    use.match(text.data + block * 64, gf_log_byte(mark));
+	for (uint32_t i = 0, start = 0; i < marks->rows; start = marks->row_ends[i++] + 1) {
+		struct gf_span row = gf_row_ending_at(text.data, start, marks->row_ends[i]);
+
+		members = gf_keep_walked(
+		    batch, row, gf_log_members(plan, text, row, members), members, plan->min_width);
 	}
 }
 
-GF_HD void gf_walk_with(gf_byte_finder *find, const struct gf_plan *plan, const struct gf_chunk *chunk,
+GF_HD void gf_walk_with(struct gf_primitives use, const struct gf_plan *plan, const struct gf_chunk *chunk,
     const struct gf_marks *marks, struct gf_span *members, struct gf_batch *batch)
 {
 	if (plan->dialect.format == GF_JSON)
 		gf_walk_json(plan->paths, chunk, marks, members, batch);
 	else
-		gf_walk_log(find, plan, chunk, marks, members, batch);
+		gf_walk_log(use, plan, chunk, marks, members, batch);
 }
