@@ -22,6 +22,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -174,4 +175,12 @@ DECLARE(int, close, (int fd))
 	if (outcome == FAIL)
 		errno = cause;
 	return outcome == FAIL ? -1 : result;
+}
+
+/* With a random seed, hash tables would make other calls in each run. */
+DECLARE(unsigned long, getauxval, (unsigned long type))
+{
+	static const char seed[16] = "the same always";
+
+	return type == AT_RANDOM ? (unsigned long)seed : real_getauxval(type);
 }

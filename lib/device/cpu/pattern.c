@@ -24,8 +24,9 @@ void gf_learn_pattern(
 	struct gf_json_walk walk = gf_json_walk_for(paths, data, *marks, *marks, UINT32_MAX, members, &stacks);
 
 	pattern->mark_count = pattern->name_count = 0;
+	gf_json_open(&walk, *marks, false);
 	/* An array's items have no names to check. */
-	for (uint32_t i = 0; i < GF_PATTERN_MARKS && !paths->has_places; i++) {
+	for (uint32_t i = 1; i < GF_PATTERN_MARKS && !paths->has_places; i++) {
 		uint8_t byte = pattern->bytes[i] = data[marks[i]];
 		bool is_name = byte == ':' && walk.depth == walk.depth_on_path && !(walk.arrays & 1);
 
