@@ -10,9 +10,9 @@
 #include "base/pipeline.h"
 #include "base/span.h"
 #include "base/system.h"
-#include "device/auto.h"
 #include "device/cpu/cpu.h"
-#include "device/cuda.h"
+#include "device/driver.h"
+#include "devices.h"
 #include "file/manifest.h"
 #include "machine.h"
 #include "message.h"
@@ -27,14 +27,6 @@ static struct settings settings;
 static struct gf_path_list inputs;
 static double started;
 static bool streams;
-
-/* An empty variable counts as unset. */
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value && *value ? value : NULL;
-}
 
 /* Chunk buffers are freed and made again all the time, and should not go back to the kernel in between. */
 static void keep_freed_memory(void)
@@ -96,22 +88,6 @@ bool cli_reads_stdin(const struct gf_job *job)
 	return job->input.path_count == 0;
 }
 
-static int open_backend(struct gf_job *job, struct gf_error *err)
-{
-	const char *device = settings.device, *simd = variable("GFILTERS_SIMD");
-
-	if (!(job->host = gf_cpu_open(job->threads, simd, err)))
-		return -1;
-	if (strncmp(device, "cuda", 4) == 0) {
-		job->backend = gf_cuda_open(device[4] ? (int)strtol(device + 5, NULL, 10) : 0, err);
-		return job->backend ? 0 : -1;
-	}
-	job->backend = gf_cpu_open(job->threads, simd, err);
-	if (job->backend && strcmp(device, "auto") == 0)
-		job->backend = gf_auto_open(job->backend, job->threads, &job->progress, job->warn, err);
-	return job->backend ? 0 : -1;
-}
-
 void cli_need_little(struct gf_job *job)
 {
 	job->threads = job->threads ? job->threads : 1;
@@ -137,7 +113,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	gf_bulk_set_limit(job->memory);
 	spare_address_space();
 	if (gf_expand_directories(&job->input.paths, &job->input.path_count, &inputs, err) ||
-	    open_backend(job, err))
+	    open_devices(job, settings.device, err))
 		return -1;
 	if (settings.progress == PROGRESS_ALWAYS ||
 	    (settings.progress == PROGRESS_IF_WATCHED && isatty(STDERR_FILENO) && !output_is_watched))
@@ -145,35 +121,36 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	return 0;
 }
 
-static void print_stats(const struct gf_job *job, const char *no_gpu)
+static void print_stats(const struct gf_job *job, const char *on_gpu)
 {
 	const struct gf_stats *stats = &job->stats;
 
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s%s\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
 	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered,
-	    gf_parallelism(), no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "");
+	    gf_parallelism(), on_gpu);
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 {
 	enum gf_status status = !failed ? GF_OK : err->status ? err->status : GF_FAILED;
 
-	const char *no_gpu = job->backend ? gf_auto_reason(job->backend) : NULL;
+	struct gpu_stats on_gpu = gpu_stats_of(job, started);
 
 	progress_stop();
 	gf_end_helpers();
-	if (job->backend)
-		job->backend->close(job->backend);
+	close_gpu(job);
 	if (status == GF_FAILED || status == GF_BAD_USAGE)
 		say(err->message);
 	else if (settings.stats)
-		print_stats(job, no_gpu);
+		print_stats(job, on_gpu.text);
 	if (job->host)
 		job->host->close(job->host);
+	if (gf_has_abandoned_driver())
+		_exit((int)status);
 	return (int)status;
 }

@@ -191,6 +191,13 @@ bool is_inside(const char *path, const char *directory)
 	return strncmp(inner, outer, strlen(outer)) == 0 && inner[strlen(outer)] == '/';
 }
 
+const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
 void refuse_if(bool condition, const char *option, const char *reason)
 {
 	if (condition)

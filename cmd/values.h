@@ -25,6 +25,9 @@ bool same_path(const char *a, const char *b);
 /* Neither need exist yet. */
 bool is_inside(const char *path, const char *directory);
 
+/* A variable of the environment, or NULL. An empty one counts as unset. */
+const char *variable(const char *name);
+
 /* Refuses `option` if the condition holds. */
 void refuse_if(bool condition, const char *option, const char *reason);
 /* Remembers one of several options that exclude each other, and refuses a second. */

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include "base/error.h"
+#include "device/driver.h"
 #include "row/bytes.h"
 
 /* A number that is smaller in the simulator, so that small inputs reach every path. */
@@ -38,17 +39,35 @@ template <gf_memory_kind kind> struct gf_memory {
 	size_t capacity;
 };
 
+template <class Call> cudaError_t gf_call_driver(Call call)
+{
+	gf_driver_enter();
+	cudaError_t status = call();
+
+	gf_driver_leave();
+	return status;
+}
+
+/* Goes around every call to CUDA, whose arguments may read only the back end's own memory. */
+#define GF_DRIVER(call) gf_call_driver([&] { return call; })
+
 GF_MUST_USE int gf_cuda_check(cudaError_t, gf_error *err, const char *preface = "");
 
-/* Makes the device current for this thread, and starts a stream on it. */
-GF_MUST_USE int gf_queue_open(gf_queue *, int device, gf_error *err);
+/* Starts a stream on the card that this thread has opened. */
+GF_MUST_USE int gf_queue_open(gf_queue *, gf_error *err);
 /* Takes a queue that failed to open too. */
 void gf_queue_close(gf_queue *);
 /* Sleeps. */
 GF_MUST_USE int gf_wait(gf_queue);
 GF_MUST_USE int gf_upload(gf_queue, void *to, const void *from, size_t size);
 GF_MUST_USE int gf_download(gf_queue, void *to, const void *from, size_t size);
+/* The same to pageable memory, and waits. It goes in pieces, so that no call takes long enough to seem hung. */
+GF_MUST_USE int gf_fetch(gf_queue, void *to, const void *from, size_t size);
+GF_MUST_USE int gf_copy_on_card(gf_queue, void *to, const void *from, size_t size);
 GF_MUST_USE int gf_clear(gf_queue, void *on_card, size_t size);
+GF_MUST_USE int gf_record(gf_queue, cudaEvent_t);
+/* Has later work wait for what came before the event's last record. */
+GF_MUST_USE int gf_follow(gf_queue, cudaEvent_t);
 GF_MUST_USE int gf_free_memory(gf_queue, size_t *size);
 
 GF_MUST_USE int gf_reallocate(gf_queue, gf_memory_kind, uint8_t **data, size_t *capacity, size_t size);
@@ -111,7 +130,7 @@ GF_MUST_USE int gf_launch(gf_queue queue, void (*kernel)(Params...), size_t thre
 	config.gridDim = gf_tiles_for(threads);
 	config.blockDim = GF_BLOCK;
 	config.stream = queue.stream;
-	return gf_cuda_check(cudaLaunchKernelEx(&config, kernel, args...), queue.err);
+	return gf_cuda_check(GF_DRIVER(cudaLaunchKernelEx(&config, kernel, args...)), queue.err);
 }
 
 GF_DEVICE size_t gf_thread_number()

@@ -35,7 +35,7 @@ static __global__ void __launch_bounds__(GF_BLOCK, 1)
 		    : gf_fixed_field(&test->column, args.chunk.data, row);
 
 		verdict = field.size > GF_LONGEST_WALK
-		    ? gf_leave_to_host(args)
+		    ? GF_TOO_LONG
 		    : gf_apply_test(plan, filter, test, args.chunk.data, field);
 	}
 	verdicts[number] = verdict;
@@ -46,8 +46,13 @@ GF_DEVICE void note_paths(const gf_kernel_args &args, gf_span row, const gf_span
 	const gf_plan *plan = args.task.plan;
 	uint32_t count = plan->dialect.format == GF_JSON ? plan->paths->count : 0;
 
-	for (uint32_t word = 0; word * 32 < count; word++)
-		atomicOr(&args.tally->seen.bits[word], gf_paths_in(row, members, count, word));
+	/* After the first rows nearly none has a path to add, and needs no atomic. */
+	for (uint32_t word = 0; word * 32 < count; word++) {
+		uint32_t *seen = &args.tally->seen.bits[word], paths = gf_paths_in(row, members, count, word);
+
+		if (paths & ~*(volatile uint32_t *)seen)
+			atomicOr(seen, paths);
+	}
 }
 
 /* In place of test_rows, for JSON and logs. It also drafts the fields, since only it has the members. */
@@ -57,7 +62,7 @@ static __global__ void __launch_bounds__(GF_BLOCK, 1)
 	const gf_plan *plan = args.task.plan;
 	const gf_filter *filter = &args.task.filter;
 	uint32_t number = (uint32_t)gf_thread_number();
-	gf_span row, members[GF_MAX_MEMBERS];
+	gf_span row, *members = args.members + (size_t)number * gf_member_count(plan);
 	gf_row_marks marks;
 
 	if (!is_row(args, number))
@@ -86,8 +91,9 @@ GF_DEVICE gf_verdict evaluate_row(
 
 	if (verdict != GF_GOOD || what == FIND)
 		return verdict;
-	if (gf_is_slow_to_parse(args.task.plan, out->row, fields))
-		return gf_leave_to_host(args);
+	if (gf_is_slow_to_parse(args.task.plan, out->row, fields) ||
+	    (what == MAKE_KEY && args.copies_rows && gf_size_as_read(&args.chunk, out->row) > GF_LONGEST_WALK))
+		return GF_TOO_LONG;
 	if (what == MAKE_KEY && args.draft.words) {
 		out->words = args.draft.words + number;
 		out->word_stride = args.draft.word_stride;
@@ -113,6 +119,8 @@ static __global__ void __launch_bounds__(GF_BLOCK, what == MAKE_KEY ? 2 : 3)
 		gf_publish_keys(args, verdict == GF_GOOD, &room, &out.key);
 	if (what == PROBE && out.value == GF_DAMAGED_SLOT)
 		atomicOr(&args.tally->damaged, 1u);
+	if (verdict == GF_TOO_LONG)
+		atomicAdd(&args.tally->handed_back[GF_ROW_TOO_LONG], 1u);
 	if (verdict == GF_GOOD || verdict > GF_DROPPED)
 		args.draft.rows[number] = out.row;
 	if (verdict == GF_GOOD) {

@@ -36,7 +36,7 @@ GF_KERNEL merge_floors(const __grid_constant__ gf_kernel_args args, gf_radix_sor
 	const uint64_t *groups = sorted.keys, *complements = sorted.values;
 	size_t start = gf_thread_number(), limit = args.task.group_limit, fresh = 0;
 
-	if (start >= sorted.count || !args.tally->is_totalled ||
+	if (start >= sorted.count || !gf_is_admitted(*args.tally) ||
 	    (start && groups[start - 1] == groups[start]) || !gf_is_kept(args, (uint32_t)groups[start]))
 		return;
 	uint64_t *best = gf_state_at<uint64_t>(table, places[groups[start]], 0);

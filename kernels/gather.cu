@@ -77,11 +77,14 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	gf_gpu_give_arrays(&arrays, &batch);
 	batch.count = arrays.rows ? gf_low_count(counts) : 0;
 	batch.key_bytes = arrays.keys ? arrays.bytes : nullptr;
-	batch.merged_count = arrays.weights || (tally.is_totalled && !arrays.rows)
+	batch.merged_count = arrays.weights || (gf_is_admitted(tally) && !args.task.totalling.keeps_floors)
 	    ? gf_low_count(tally.stages[0].kept_and_bad) - batch.count
 	    : 0;
 	batch.floor = tally.floor;
-	batch.is_totalled = tally.is_totalled;
+	batch.is_totalled = gf_is_admitted(tally);
+	batch.refusal = worker->refusal;
+	batch.kept_keys = tally.before.keys + gf_high_count(tally.new_words_and_keys);
+	memcpy(batch.handed_back, tally.handed_back, sizeof batch.handed_back);
 	batch.printed = gf_gpu_prints(worker) ? arrays.bytes : nullptr;
 	batch.printed_size = (uint32_t)tally.printed_size;
 	batch.printed_rows = tally.printed_rows;

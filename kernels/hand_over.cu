@@ -1,6 +1,7 @@
 /*
  * Brings the kept keys to the host. At the end of a pass the card first ranks them roughly, by a double, and
- * sends only those that the exact ranking could want.
+ * sends only those that the exact ranking could want. A key that the host has too cannot be ranked here, so it
+ * is always sent, and takes none of the places.
  */
 #include <math.h>
 
@@ -16,6 +17,8 @@ namespace
 struct ranking {
 	gf_kept_table table;
 	gf_totalling totalling;
+	gf_hasher hasher;
+	gf_key_marks shared; /* its bits are on the card, or null */
 	gf_radix_sort sorter;
 	double *scores;   /* the larger the better */
 	uint32_t *wanted; /* of each key's words: all or none */
@@ -57,6 +60,15 @@ GF_DEVICE double score_of(const ranking &job, uint32_t place)
 	            : null;
 }
 
+GF_DEVICE bool is_shared(const ranking &job, uint32_t place)
+{
+	if (!job.shared.bits)
+		return false;
+	uint32_t bit = gf_tag_at(job.table, place, job.totalling.state_size, job.hasher) & job.shared.mask;
+
+	return job.shared.bits[bit / 32] >> bit % 32 & 1;
+}
+
 GF_KERNEL list_scores(const __grid_constant__ ranking job)
 {
 	size_t key = gf_thread_number();
@@ -64,7 +76,8 @@ GF_KERNEL list_scores(const __grid_constant__ ranking job)
 
 	if (key >= job.sorter.count)
 		return;
-	double score = job.scores[key] = score_of(job, job.table.places[key]);
+	uint32_t place = job.table.places[key];
+	double score = job.scores[key] = is_shared(job, place) ? -INFINITY : score_of(job, place);
 
 	memcpy(&bits, &score, sizeof bits);
 	job.sorter.keys[key] = bits & GF_F64_SIGN ? bits : ~bits ^ GF_F64_SIGN;
@@ -81,8 +94,8 @@ GF_KERNEL choose_keys(const __grid_constant__ ranking job)
 	double last = job.scores[job.sorter.values[job.totalling.limit - 1]];
 	/* A sum's double is off by less than a millionth, or a few of its last bits. */
 	double doubt = job.totalling.rounding + 1e-6 + fmin(fabs(last), 1e300) * 1e-14;
-	bool is_wanted =
-	    rank < job.totalling.limit || (!job.totalling.first_wins && job.scores[key] >= last - doubt);
+	bool is_wanted = is_shared(job, job.table.places[key]) || rank < job.totalling.limit ||
+	    (!job.totalling.first_wins && job.scores[key] >= last - doubt);
 
 	job.wanted[key] = is_wanted ? gf_entry_at(job.table, job.table.places[key])->words : 0;
 }
@@ -107,12 +120,14 @@ GF_KERNEL copy_keys(const __grid_constant__ ranking job)
 }
 
 /* Replaces `entries` and `words` by those of the chosen keys. */
-static int choose_best(gf_queue queue, const gf_gpu_session *shared, uint32_t keys,
+static int choose_best(gf_queue queue, const gf_gpu_session *shared, uint32_t keys, gf_key_marks marks,
     gf_memory<GF_ON_CARD> *memory, const uint64_t **entries, uint64_t *words)
 {
-	ranking job = {shared->kept, shared->task.totalling};
+	ranking job = {shared->kept, shared->task.totalling, shared->task.hasher, marks};
+	size_t mark_words = marks.bits ? marks.mask / 32 + 1 : 0;
 	auto carve = [&](gf_carver *arrays) {
 		gf_radix_carve(arrays, &job.sorter);
+		job.shared.bits = marks.bits ? arrays->take<uint32_t>(mark_words) : nullptr;
 		job.scores = arrays->take<double>(keys);
 		job.wanted = arrays->take<uint32_t>(keys);
 		job.tiles = arrays->take<uint64_t>(gf_tiles_for(keys));
@@ -121,6 +136,7 @@ static int choose_best(gf_queue queue, const gf_gpu_session *shared, uint32_t ke
 	};
 
 	if (gf_radix_measure(queue, keys, &job.sorter) || gf_carve(queue, memory, carve) ||
+	    gf_upload(queue, job.shared.bits, marks.bits, mark_words * sizeof *marks.bits) ||
 	    gf_launch(queue, list_scores, keys, job) || gf_radix_run(queue, &job.sorter, 0, 64) ||
 	    gf_launch(queue, choose_keys, keys, job) || gf_launch(queue, measure_keys, keys, job) ||
 	    gf_scan_tiles<gf_sum>(queue, job.tiles, keys, job.total) ||
@@ -142,32 +158,33 @@ struct fetching {
 
 } // namespace
 
-static int fetch_keys(gf_queue queue, gf_gpu_session *shared, bool is_final, gf_arena *arena, fetching *known)
+static int fetch_keys(
+    gf_queue queue, gf_gpu_session *shared, const gf_key_marks *marks, gf_arena *arena, fetching *known)
 {
 	const uint64_t *entries = shared->kept.entries + 1;
 	uint64_t limit = shared->task.totalling.limit;
 
-	if (gf_cuda_check(cudaStreamWaitEvent(queue.stream, shared->totalled), queue.err) ||
+	if (gf_follow(queue, shared->totalled) ||
 	    gf_download(queue, &known->used, shared->kept.used, sizeof known->used) || gf_wait(queue))
 		return -1;
 	known->words = known->used.words;
-	if (is_final && limit && limit < known->used.keys &&
-	    choose_best(queue, shared, known->used.keys, &known->memory, &entries, &known->words))
+	if (marks && limit && limit < known->used.keys &&
+	    choose_best(queue, shared, known->used.keys, *marks, &known->memory, &entries, &known->words))
 		return -1;
-	if (!(known->keys = gf_arena_alloc(arena, known->words * sizeof *entries, queue.err)) ||
-	    gf_download(queue, known->keys, entries, known->words * sizeof *entries))
+	if (!(known->keys = gf_arena_alloc(arena, known->words * sizeof *entries, queue.err)))
 		return -1;
-	return gf_wait(queue);
+	return gf_fetch(queue, known->keys, entries, known->words * sizeof *entries);
 }
 
-int gf_gpu_hand_over(gf_session *session, bool is_final, gf_arena *arena, gf_text *keys, gf_error *err)
+int gf_gpu_hand_over(
+    gf_session *session, const gf_key_marks *marks, gf_arena *arena, gf_text *keys, gf_error *err)
 {
 	gf_gpu_session *shared = (gf_gpu_session *)session;
 	gf_queue queue;
 	fetching known = {};
-	bool failed = gf_queue_open(&queue, shared->gpu->device, err) ||
-	    fetch_keys(queue, shared, is_final, arena, &known);
+	bool failed = gf_queue_open(&queue, err) || fetch_keys(queue, shared, marks, arena, &known);
 
+	shared->has_refused = true;
 	gf_queue_close(&queue);
 	gf_release(&known.memory);
 	*keys = {(const uint8_t *)known.keys, known.words * sizeof(uint64_t)};

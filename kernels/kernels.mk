@@ -44,13 +44,16 @@ $(BUILD)/obj/%.o: %.cu $(BUILD)/cuda-flags
 .PHONY: gpu-tools
 gpu-tools: $(PROGRAMS) $(addprefix $(BUILD)/gpu/,parity rates generate torch_rates.py)
 
-# The same with the scripts, in a folder that needs only libc and libz, and runs from wherever it is copied.
+# The same with the scripts, in a folder that needs only libc and libz, and runs from wherever it is copied. To stay
+# under 40 MiB it is stripped, and is for sm_90 alone unless CUDA_ARCH is given.
 .PHONY: gpu-kit
 gpu-kit:
-	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= UTF8PROC=
+	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= \
+		CUDA_ARCH='$(if $(filter file,$(origin CUDA_ARCH)),90,$(CUDA_ARCH))'
 	rm -rf $(BUILD)/gpu-kit
 	mkdir -p $(BUILD)/gpu-kit
 	cp -R $(BUILD)/bare/bin $(BUILD)/bare/gpu scripts/gpu-check scripts/gpu-bench $(BUILD)/gpu-kit
+	cd $(BUILD)/gpu-kit && strip bin/* gpu/parity gpu/rates gpu/generate
 
 $(BUILD)/gpu/generate: scripts/bench/generate.c
 	@mkdir -p $(@D)
@@ -102,13 +105,13 @@ endef
 $(foreach flavour,$(SIMT_FLAVOURS) coverage real,$(eval $(call simulated_programs,$(flavour))))
 
 $(BUILD)/steering: $(BUILD)/obj/tests/simt/steering.o $(LIBRARY)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_start_quiet_thread,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
 
 .PHONY: simt kernel-coverage
 simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/simt-plain/rates $(BUILD)/steering
 
 kernel-coverage: simt-coverage $(BUILD)/simt-coverage/rates $(BUILD)/steering
 	rm -f $(BUILD)/simt-coverage/kernels/*.gcda
-	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda.bats
+	GF_BUILD=$(abspath $(BUILD)) GF_SIMT_FLAVOURS=coverage bats tests/cuda*.bats
 	gcov --stdout $(BUILD)/simt-coverage/kernels/*.gcda >$(BUILD)/simt-coverage/lines
 	awk -v least=95 -f tests/simt/coverage.awk $(BUILD)/simt-coverage/lines

@@ -22,6 +22,11 @@ GF_DEVICE size_t gf_whole_words(size_t size)
 	return (size + 7) & ~(size_t)7;
 }
 
+GF_HD bool gf_may_key_in_place(const gf_plan *plan)
+{
+	return plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns);
+}
+
 GF_HD size_t gf_key_room_for(const gf_plan *plan, const gf_span *fields)
 {
 	size_t bound = GF_KEY_OVERREAD;
@@ -65,11 +70,11 @@ GF_DEVICE gf_verdict gf_make_key(
 	const gf_plan *plan = args.task.plan;
 	uint8_t *out = (uint8_t *)room->words;
 
-	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty) {
+	if (gf_may_key_in_place(plan)) {
 		key->span = *fields;
 		if (gf_key_in_field(plan, plan->columns, args.chunk.data, &key->span)) {
 			key->bytes = args.chunk.data + key->span.start;
-			return GF_GOOD;
+			return plan->skip_empty && key->span.size == 0 ? GF_DROPPED : GF_GOOD;
 		}
 	}
 	size_t bound = gf_key_room_for(plan, fields);

@@ -96,8 +96,8 @@ static int open_host_batch(gf_gpu_worker *worker, const gf_batch *card, host_bat
 	if (gf_carve(worker->queue, &worker->amended, carve))
 		return -1;
 	gf_gpu_give_arrays(&arrays, &host->batch);
-	return gf_buffer_append(
-	    host->key_bytes, card->key_bytes, card->keys ? worker->tally.stages[0].key_bytes : 0, host->err);
+	return gf_buffer_append(host->key_bytes, card->key_bytes,
+	    card->keys ? worker->tally.stages[worker->args.stage].key_bytes : 0, host->err);
 }
 
 int gf_gpu_finish_long_rows(gf_gpu_worker *worker, gf_batch *batch)

@@ -155,8 +155,8 @@ static int place_in_turns(
 	return result;
 }
 
-int gf_gpu_place(gf_backend *backend, const gf_placement *keys, size_t count, uint64_t home_buckets,
-    uint64_t *slots, gf_error *err)
+int gf_gpu_place(
+    gf_backend *, const gf_placement *keys, size_t count, uint64_t home_buckets, uint64_t *slots, gf_error *err)
 {
 	const size_t full_bucket = GF_BUCKET_SIZE + GF_BUCKET_SLOTS * GF_SORT_BYTES;
 	gf_region region = {};
@@ -164,7 +164,7 @@ int gf_gpu_place(gf_backend *backend, const gf_placement *keys, size_t count, ui
 	size_t budget;
 	int result = -1;
 
-	if (!gf_queue_open(&queue, ((gf_gpu *)backend)->device, err) && !gf_sort_budget(queue, &budget)) {
+	if (!gf_queue_open(&queue, err) && !gf_sort_budget(queue, &budget)) {
 		bool fits = count * GF_SORT_BYTES + home_buckets * GF_BUCKET_SIZE <= budget;
 
 		region.home_buckets = home_buckets;

@@ -7,8 +7,8 @@ static int call_cub(gf_queue queue, gf_radix_sort *sorter, int first_bit, int en
 {
 	cub::DoubleBuffer<uint64_t> keys(sorter->keys, sorter->spare_keys);
 	cub::DoubleBuffer<uint64_t> values(sorter->values, sorter->spare_values);
-	cudaError_t status = cub::DeviceRadixSort::SortPairs(sorter->scratch, sorter->scratch_size, keys,
-	    values, sorter->count, first_bit, end_bit, queue.stream);
+	cudaError_t status = GF_DRIVER(cub::DeviceRadixSort::SortPairs(sorter->scratch, sorter->scratch_size,
+	    keys, values, sorter->count, first_bit, end_bit, queue.stream));
 
 	*sorter = {sorter->count, keys.Current(), values.Current(), keys.Alternate(), values.Alternate(),
 	    sorter->scratch, sorter->scratch_size};

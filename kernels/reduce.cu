@@ -83,8 +83,9 @@ GF_DEVICE bool survives(const gf_kernel_args &args, gf_key_table table, const ui
 {
 	if (args.task.kind == GF_TASK_SELECT)
 		return args.draft.prefixes[number] >= args.tally->floor;
+	if (places && !floors)
+		return args.handed_back && args.handed_back[number];
 	uint32_t first = first_with_key(table, number);
-
 	bool is_new = first == number && (!places || places[first] > args.tally->before.words);
 
 	return is_new || (floors && args.draft.prefixes[number] >= floors[first]);

@@ -1,6 +1,5 @@
 /* Forecasts what a chunk will take, and lays out a worker's one allocation on the card. */
-#include "prefix.cuh"
-#include "row/key.h"
+#include "keys.cuh"
 #include "select.cuh"
 
 constexpr size_t SAMPLE = GF_SHRUNK(64 << 10, 1 << 10), SPARE_ROWS = GF_SHRUNK(1024, 16);
@@ -20,9 +19,10 @@ static gf_layout draft_layout(const gf_gpu_worker *worker)
 gf_layout gf_gpu_batch_layout(const gf_gpu_worker *worker)
 {
 	gf_layout layout = draft_layout(worker);
+	bool is_reduced = !worker->is_unreduced && worker->ending != GF_TOTALLED;
 
-	layout.weights &= !worker->is_unreduced;
-	layout.firsts &= !worker->is_unreduced && !layout.weights && worker->ending != GF_TOTALLED;
+	layout.weights &= is_reduced;
+	layout.firsts &= is_reduced && !layout.weights;
 	layout.fields = worker->task->wants_fields ? layout.fields : 0;
 	return layout;
 }
@@ -43,8 +43,7 @@ static gf_demand sample(const gf_gpu_worker *worker)
 		seen.rows = seen.chunk / plan->width;
 	seen.marks += 2 * seen.rows;
 	if (worker->shared->task.kind == GF_TASK_KEYS &&
-	    !(plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->dialect.quotes &&
-	        !plan->dialect.backslash))
+	    (!gf_may_key_in_place(plan) || plan->dialect.quotes || plan->dialect.backslash))
 		seen.key_bytes = seen.chunk + seen.rows * 16 * plan->key_count;
 	seen.printed = worker->task->printing.method >= GF_PRINT_VALUES ? seen.chunk * 3 / 2 : seen.chunk;
 	return seen;
@@ -53,10 +52,9 @@ static gf_demand sample(const gf_gpu_worker *worker)
 static gf_demand forecast(const gf_gpu_worker *worker)
 {
 	const gf_plan *plan = worker->task->plan;
-	gf_demand last = worker->last;
+	gf_demand last = worker->shared->last;
 	size_t size = worker->submitted->size;
-	/* A chunk that has to be started again ends the totalling. */
-	double factor = (worker->ending == GF_TOTALLED ? 2 : 1.25) * (double)size / (double)last.chunk;
+	double factor = 1.25 * (double)size / (double)last.chunk;
 	auto scale = [&](size_t amount, size_t spare) { return (size_t)((double)amount * factor) + spare; };
 	size_t most_rows = plan->dialect.format == GF_BINARY ? size / plan->width : size;
 
@@ -94,6 +92,7 @@ static size_t carve_bytes(gf_gpu_worker *worker, gf_carver *memory)
 static void carve_arrays(gf_gpu_worker *worker, gf_carver *memory)
 {
 	gf_kernel_args *args = &worker->args;
+	const gf_plan *plan = worker->task->plan;
 	gf_demand room = worker->room;
 	gf_layout draft = draft_layout(worker), largest = draft;
 	size_t rows = room.rows, tiles = gf_tiles_for(rows), keys = draft.firsts ? rows : 0;
@@ -103,10 +102,12 @@ static void carve_arrays(gf_gpu_worker *worker, gf_carver *memory)
 	args->marks = memory->take<uint32_t>(room.marks);
 	args->last_marks = memory->take<uint32_t>(rows);
 	args->misquoted = memory->take<uint32_t>(rows / 32 + 1);
+	args->members = memory->take<gf_span>(gf_is_walked(plan->dialect) ? rows * gf_member_count(plan) : 0);
 	args->draft = gf_lay_out(draft, (uint32_t)rows, 0, 0, memory);
 	args->votes = memory->take<gf_votes>(tiles * GF_BLOCK / GF_WARP);
 	args->tiles = memory->take<uint64_t>(tiles);
 	worker->row_tiles = memory->take<uint64_t>(tiles);
+	worker->row_flags = memory->take<uint8_t>(keys);
 	worker->row_scratch = memory->take<uint32_t>(tiles * GF_BLOCK);
 	worker->key_table = {memory->take<uint32_t>(slots_for(keys)), 0, memory->take<uint32_t>(keys)};
 	worker->floors = memory->take<uint64_t>(worker->task->reduction == GF_DROP_OUTRANKED ? rows : 0);
@@ -157,7 +158,8 @@ int gf_gpu_prepare(gf_gpu_worker *worker)
 	/* A filter has to see every record, to count those that it drops. */
 	args->is_marked =
 	    !args->is_binary || (task->filter.test_count == 0 && gf_can_sieve(task->plan, &args->cutoff));
-	worker->last = worker->last.chunk ? worker->last : sample(worker);
+	if (worker->shared->last.chunk == 0)
+		worker->shared->last = sample(worker);
 	gf_demand wanted = forecast(worker);
 
 	/* A chunk that has been totalled cannot be started again, so all of its rows must have room. */
@@ -174,6 +176,10 @@ int gf_gpu_prepare(gf_gpu_worker *worker)
 	args->key_bytes = worker->key_bytes[args->stage = 0];
 	args->key_room = gf_least(worker->room.key_bytes, GF_KEY_ENCODED - 1);
 	args->print_room = worker->room.printed;
+	args->chunk_number = worker->worker.chunk_number;
+	args->copies_rows = worker->ending == GF_TOTALLED &&
+	    (task->printing.method || task->totalling.kept_row == GF_KEEPS_ROW);
+	args->handed_back = task->totalling.count ? worker->row_flags : nullptr;
 	args->layout = gf_gpu_gives_rows(worker) ? gf_gpu_batch_layout(worker) : gf_layout{};
 	args->layout.parts = worker->ending == GF_PRINTED && task->printing.by_part ? task->parts : 0;
 	worker->key_table.mask = (uint32_t)(slots_for(wanted.rows) - 1);
@@ -185,7 +191,7 @@ bool gf_gpu_note_demand(gf_gpu_worker *worker)
 {
 	const gf_kernel_args &args = worker->args;
 	const gf_tally &tally = worker->tally;
-	gf_demand *last = &worker->last;
+	gf_demand *last = &worker->shared->last;
 	bool rows_fit = gf_rows_fit(args, tally), all_fit = gf_all_fits(args, tally);
 	double growth = (double)args.chunk.size / (double)last->chunk;
 

@@ -93,7 +93,7 @@ static void merge_runs(gf_ranked *runs, size_t length, size_t count, gf_ranked *
 		memcpy(items, from, count * sizeof *items);
 }
 
-int gf_gpu_sort(gf_backend *backend, gf_ranked *items, size_t count, gf_error *err)
+int gf_gpu_sort(gf_backend *, gf_ranked *items, size_t count, gf_error *err)
 {
 	if (count < 2)
 		return 0;
@@ -102,7 +102,7 @@ int gf_gpu_sort(gf_backend *backend, gf_ranked *items, size_t count, gf_error *e
 	gf_queue queue = {};
 	size_t length = 0;
 
-	if (runs && !gf_queue_open(&queue, ((gf_gpu *)backend)->device, err))
+	if (runs && !gf_queue_open(&queue, err))
 		length = sort_runs(queue, items, count, runs);
 	gf_queue_close(&queue);
 	if (length)

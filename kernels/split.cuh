@@ -7,13 +7,6 @@
 /* The most bytes of a row that one thread is given to read, while its whole chunk waits. */
 constexpr uint32_t GF_LONGEST_WALK = GF_SHRUNK(16 << 10, 1 << 10);
 
-/* The row goes to the host as a bad one, to be evaluated again there. */
-GF_DEVICE gf_verdict gf_leave_to_host(const gf_kernel_args &args)
-{
-	atomicOr(&args.tally->too_long, 1u);
-	return GF_BAD_VALUE;
-}
-
 /* Delimited fields follow from the marks alone, once the row is known not to be blank. */
 GF_DEVICE bool gf_is_slow_to_split(const gf_plan *plan, const uint8_t *data, gf_span row)
 {
@@ -58,7 +51,7 @@ GF_DEVICE gf_verdict gf_find_row(
 	if (args.tally->stray_text && args.misquoted[number / 32] >> number % 32 & 1)
 		return GF_BAD_QUOTE;
 	if (gf_is_slow_to_split(plan, args.chunk.data, *row))
-		return gf_leave_to_host(args);
+		return GF_TOO_LONG;
 	if (gf_is_walked(plan->dialect))
 		return GF_GOOD;
 	return gf_split_marked_row(plan, args.chunk.data, *row, marks->offsets, marks->count, fields);

@@ -7,15 +7,15 @@ extern "C" {
 #include "base/pipeline.h"
 }
 
-/* Pinning is slow, and takes memory from everything else on the machine. */
-constexpr size_t ARENA_SIZE = GF_SHRUNK(63 << 20, 2 << 20), MOST_SLOTS = 64;
-constexpr size_t SMALLEST_CHUNK = GF_SHRUNK(256 << 10, 16 << 10),
-                 LARGEST_CHUNK = GF_SHRUNK(8960 << 10, 64 << 10);
+/* Unless the task chooses. Pinning is slow, and takes memory from everything else on the machine. */
+constexpr size_t LARGEST_ARENA = GF_SHRUNK(512 << 20, 4 << 20), ARENA_SHARE = 8;
+constexpr size_t USUAL_CHUNK = GF_SHRUNK(8960 << 10, 64 << 10), LARGEST_CHUNK = GF_SHRUNK(64 << 20, 256 << 10);
 /* The reader wants some room before a chunk, and results have a tally and parts in front. */
 constexpr size_t SLOT_MARGIN = 64 << 10;
 /* With all that is made from it, a chunk stays within this many times its size on the card, unless rows are
  * tiny. */
 constexpr size_t CARD_BYTES_PER_BYTE = 32;
+constexpr size_t TABLE_PIECE = GF_SHRUNK(256 << 10, GF_BLOCK_SIZE), PIECES_AT_ONCE = GF_SHRUNK(512, 16);
 
 /* In 32nds of a chunk. */
 static size_t share_of_results(const gf_task *task)
@@ -27,26 +27,26 @@ static size_t share_of_results(const gf_task *task)
 	return 35;
 }
 
-/* A host that only reads and writes gets a few large slots, and any other two for each thread. */
+/* Every thread reads into one slot while the card works on its other, so a small arena makes small chunks. */
 static int pin_arena(gf_queue queue, gf_gpu_session *shared)
 {
 	const gf_task *task = shared->session.task;
-	size_t share = share_of_results(task), slots = gf_least(2 * gf_most(task->threads, 1), MOST_SLOTS);
-	size_t chunk = gf_least(LARGEST_CHUNK, shared->gpu->memory / CARD_BYTES_PER_BYTE / slots);
+	size_t share = share_of_results(task), slots = gf_least(2 * gf_most(task->threads, 1), GF_MOST_SLOTS);
+	size_t arena = task->arena_size ? task->arena_size
+	    : task->memory              ? gf_least(task->memory / ARENA_SHARE, LARGEST_ARENA)
+	                                : LARGEST_ARENA;
+	size_t chunk = (gf_most(arena / slots, 2 * SLOT_MARGIN) - 2 * SLOT_MARGIN) * 32 / (32 + share);
 
-	if (!task->host_is_idle)
-		chunk = gf_least(chunk,
-		    (gf_most(ARENA_SIZE / slots, 4 * SLOT_MARGIN) - 2 * SLOT_MARGIN) * 32 / (32 + share));
+	chunk = gf_least(chunk, task->arena_size ? LARGEST_CHUNK : USUAL_CHUNK);
+	chunk = gf_least(chunk, shared->gpu->memory / CARD_BYTES_PER_BYTE / slots);
 	if (task->input_size)
 		chunk = gf_least(chunk, task->input_size + GF_BLOCK_SIZE);
-	shared->chunk_size = gf_most(chunk / GF_BLOCK_SIZE * GF_BLOCK_SIZE, SMALLEST_CHUNK);
+	shared->chunk_size = shared->largest_chunk =
+	    gf_most(chunk / GF_BLOCK_SIZE * GF_BLOCK_SIZE, GF_SMALLEST_CHUNK);
 	shared->input_room = shared->chunk_size + SLOT_MARGIN;
 	shared->output_room = shared->chunk_size / 32 * share + SLOT_MARGIN;
-	slots = gf_least(slots, ARENA_SIZE / (shared->input_room + shared->output_room));
-	if (task->input_size)
-		slots = gf_least(slots, task->input_size / shared->chunk_size + 2);
-	shared->session.most_workers = (unsigned)slots;
-	return gf_reserve(queue, &shared->arena, slots * (shared->input_room + shared->output_room));
+	shared->slots = task->input_size ? gf_least(slots, task->input_size / shared->chunk_size + 2) : slots;
+	return gf_reserve(queue, &shared->arena, shared->slots * (shared->input_room + shared->output_room));
 }
 
 template <class T> static int upload_array(gf_queue queue, const T *on_card, const T *array, size_t count)
@@ -67,6 +67,7 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 		card->plan = memory->take<gf_plan>(1);
 		plan.paths = (const gf_paths *)memory->take<uint8_t>(paths_size);
 		plan.header.bytes = memory->take<uint8_t>(plan.header.size);
+		shared->kept.used = memory->take<gf_kept_table::census>(1);
 		shared->floor = memory->take<uint64_t>(1);
 		card->bounds.words = memory->take<uint64_t>(word_count);
 		card->bounds.starts = memory->take<uint32_t>(bounds);
@@ -91,64 +92,45 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 namespace
 {
 
-/* Each lane checks its share of the table, and sends it through one slot of the arena. */
-struct table_upload {
-	gf_gpu_session *shared;
-	size_t lanes, slice;
-	gf_error *errors;
+/* A stretch of the table that fills the arena. Each piece is copied while its check has left it in the cache.
+ */
+struct table_round {
+	const gf_gpu_session *shared;
+	size_t start, size;
+	bool is_damaged; /* atomic */
 };
 
 } // namespace
 
-static int upload_slices(const table_upload *job, size_t lane, gf_queue queue)
+static void stage_piece(void *context, size_t number)
 {
-	const gf_gpu_session *shared = job->shared;
+	table_round *round = (table_round *)context;
+	const gf_task *task = round->shared->session.task;
+	size_t at = number * TABLE_PIECE, size = gf_least(TABLE_PIECE, round->size - at);
+	gf_error ignored;
+
+	ignored.status = GF_OK;
+	if (gf_blocks_trust(task->blocks, round->start + at, size, &ignored))
+		__atomic_store_n(&round->is_damaged, true, __ATOMIC_RELAXED);
+	memcpy(round->shared->arena.data + at, task->index.file + round->start + at, size);
+}
+
+static int upload_in_rounds(gf_queue queue, const gf_gpu_session *shared)
+{
 	const gf_task *task = shared->session.task;
-	uint8_t *slot = shared->arena.data + lane * (shared->input_room + shared->output_room);
-	const size_t size = task->blocks->size, step = GF_SHRUNK(256 << 10, GF_BLOCK_SIZE);
+	size_t most = gf_least(shared->arena.capacity / TABLE_PIECE, PIECES_AT_ONCE) * TABLE_PIECE;
 
-	for (size_t start = lane * job->slice; start < size; start += job->lanes * job->slice) {
-		size_t end = gf_least(start + job->slice, size);
-
-		/* Each step is copied while its check has left it in the cache. */
-		for (size_t at = start; at < end; at += step) {
-			if (gf_blocks_trust(task->blocks, at, gf_least(step, end - at), queue.err))
-				return -1;
-			memcpy(slot + at - start, task->index.file + at, gf_least(step, end - at));
-		}
-		if (gf_upload(queue, shared->table.data + start, slot, end - start) || gf_wait(queue))
+	for (table_round round = {shared}; round.start < task->blocks->size; round.start += most) {
+		round.size = gf_least(most, task->blocks->size - round.start);
+		gf_parallel_for(
+		    task->threads, (round.size + TABLE_PIECE - 1) / TABLE_PIECE, stage_piece, &round);
+		if (round.is_damaged)
+			return gf_blocks_damaged(task->blocks, queue.err);
+		if (gf_upload(queue, shared->table.data + round.start, shared->arena.data, round.size) ||
+		    gf_wait(queue))
 			return -1;
 	}
 	return 0;
-}
-
-static void upload_lane(void *context, size_t lane)
-{
-	const table_upload *job = (table_upload *)context;
-	gf_queue queue;
-
-	if (gf_queue_open(&queue, job->shared->gpu->device, &job->errors[lane]) == 0)
-		upload_slices(job, lane, queue);
-	gf_queue_close(&queue);
-}
-
-static int upload_in_lanes(gf_gpu_session *shared, gf_error *err)
-{
-	const gf_task *task = shared->session.task;
-	size_t lanes = gf_least(gf_most(task->threads, 1), shared->session.most_workers);
-	size_t slice = gf_least(shared->input_room + shared->output_room,
-	    gf_most(task->blocks->size / lanes + GF_BLOCK_SIZE, SMALLEST_CHUNK));
-	table_upload job = {
-	    shared, 0, slice / GF_BLOCK_SIZE * GF_BLOCK_SIZE, (gf_error *)gf_alloc(lanes, sizeof *err, err)};
-	int failed = job.errors ? 0 : -1;
-
-	job.lanes = gf_least(lanes, (task->blocks->size + job.slice - 1) / job.slice);
-	if (!failed)
-		gf_parallel_for((unsigned)job.lanes, job.lanes, upload_lane, &job);
-	for (size_t lane = 0; !failed && lane < job.lanes; lane++)
-		failed = job.errors[lane].status ? gf_fail_as(err, &job.errors[lane]) : 0;
-	free(job.errors);
-	return failed;
 }
 
 /* A table that would leave the workers too little stays on the host, and the kernels stop at the hashes. */
@@ -166,12 +148,12 @@ static int upload_table(gf_queue queue, gf_gpu_session *shared)
 		shared->task.kind = GF_TASK_KEYS;
 		return gf_blocks_trust(task->blocks, 0, size, queue.err);
 	}
-	/* The lanes must not overtake the clearing. */
-	if (gf_reserve(queue, &shared->table, size) || gf_wait(queue))
+	if (gf_reserve(queue, &shared->table, size))
 		return -1;
 	shared->task.index.file = shared->table.data;
-	return upload_in_lanes(shared, queue.err);
+	return upload_in_rounds(queue, shared);
 }
+
 static void end_session(gf_session *base)
 {
 	gf_gpu_session *shared = (gf_gpu_session *)base;
@@ -181,7 +163,7 @@ static void end_session(gf_session *base)
 	gf_release(&shared->arena);
 	gf_release(&shared->kept_memory);
 	if (shared->totalled)
-		cudaEventDestroy(shared->totalled);
+		GF_DRIVER(cudaEventDestroy(shared->totalled));
 	free(shared);
 }
 
@@ -204,7 +186,7 @@ gf_session *gf_gpu_begin(gf_backend *backend, const gf_task *task, gf_error *err
 		return nullptr;
 	}
 	*shared = {{task, gf_gpu_open_worker, end_session}, (gf_gpu *)backend, *task};
-	bool failed = gf_queue_open(&queue, shared->gpu->device, err) || upload_task(queue, shared);
+	bool failed = gf_queue_open(&queue, err) || upload_task(queue, shared);
 
 	gf_queue_close(&queue);
 	if (failed)

@@ -5,6 +5,8 @@
  *
  * So the host sizes arrays and grids by a forecast, and kernels read the true counts from the tally. If
  * something did not fit, the kernels after it do nothing, and the chunk is started again.
+ *
+ * One thread makes all calls to CUDA. Others may open a worker, ask for its buffer and chunk size, and collect.
  */
 #pragma once
 
@@ -16,22 +18,28 @@ extern "C" {
 #include "base/buffer.h"
 }
 
+constexpr size_t GF_SMALLEST_CHUNK = GF_SHRUNK(256 << 10, 16 << 10), GF_MOST_SLOTS = 512;
+
 struct gf_gpu {
 	gf_backend backend;
-	int device;
 	size_t memory; /* that was free at the start */
 };
 
 /* The keys and totals that stay on the card. Their entries are as gf_kept_key describes. */
 struct gf_kept_table {
 	struct census {
-		uint64_t rows;
-		uint32_t words, keys, is_closed;
+		uint32_t turn; /* of the next chunk that it will take */
+		uint32_t words, keys;
 	} * used;
 	uint64_t *entries; /* the first word is no entry's */
 	uint32_t *slots;   /* the place of an entry, or 0 */
 	uint32_t *places;  /* of each key's */
 	uint32_t word_room, key_room, slot_mask;
+};
+
+/* Sizes that differ from chunk to chunk. */
+struct gf_demand {
+	size_t chunk, rows, marks, key_bytes, printed, cutoff_words;
 };
 
 /* The card's copy of a task, and the memory that all its workers share. */
@@ -42,17 +50,27 @@ struct gf_gpu_session {
 	gf_plan plan; /* as it is uploaded */
 	gf_memory<GF_ON_CARD_ZEROED> constants, table;
 
-	/* A slot for each of `most_workers`: room for a chunk, and then for what comes back. */
+	/* A slot has room for a chunk, and then for what comes back. */
 	gf_memory<GF_PINNED> arena;
-	size_t chunk_size, input_room, output_room;
-	uint64_t taken_slots; /* atomic: a bit for each */
+	size_t slots, largest_chunk, input_room, output_room;
+	bool taken_slots[GF_MOST_SLOTS]; /* atomic */
+
+	/* What the last chunk took, from which the next one's is forecast. */
+	gf_demand last;
+	size_t last_results, last_kept;
+	size_t chunk_size; /* atomic: that follows from those */
 
 	uint64_t *floor; /* on the card: the highest that any chunk of a selection has found */
 	gf_kept_table kept;
 	gf_memory<GF_ON_CARD> kept_memory;
-	cudaEvent_t totalled; /* the last chunk's turn at the kept table is over */
-	bool has_refused;     /* atomic */
+	cudaEvent_t totalled;         /* the last chunk's turn at the kept table is over */
+	uint32_t turns;               /* that have been given out */
+	struct gf_gpu_worker *latest; /* that has a turn and has not been awaited, or null */
+	bool has_refused;
 };
+
+/* What the kept table says to a chunk. Unless it admits it, nothing changes. */
+enum gf_admission { GF_NOT_ASKED, GF_ADMITTED, GF_OUT_OF_TURN, GF_UNFORESEEN, GF_REFUSED };
 
 /* What the kernels count in one chunk. The types are those that CUDA's atomics take. */
 struct alignas(16) gf_tally {
@@ -61,18 +79,29 @@ struct alignas(16) gf_tally {
 	struct counts {
 		unsigned long long kept_and_bad, key_bytes;
 	} stages[2]; /* before and after rows are thinned out */
-	unsigned blank, filtered, damaged, too_long;
+	unsigned blank, filtered, damaged;
+	unsigned handed_back[GF_HAND_BACKS];
 	uint64_t floor;
 	gf_seen_paths seen;
 
 	uint64_t printed_size;
 	unsigned printed_rows;
-	unsigned is_unfit; /* some row cannot be printed or totalled here */
+	unsigned is_unfit; /* some row cannot be printed here */
 
 	uint64_t new_words_and_keys;
-	gf_kept_table::census before; /* the kept table took this chunk */
-	unsigned is_totalled;
+	gf_kept_table::census before; /* the kept table was asked to take this chunk */
+	unsigned admission, refusal;
 };
+
+GF_HD bool gf_is_admitted(const gf_tally &tally)
+{
+	return tally.admission == GF_ADMITTED;
+}
+
+GF_HD bool gf_has_long_rows(const gf_tally &tally)
+{
+	return tally.handed_back[GF_ROW_TOO_LONG];
+}
 
 /* Which arrays a batch has, and how many words, fields and parts. */
 struct gf_layout {
@@ -135,6 +164,7 @@ struct gf_kernel_args {
 	uint32_t *marks;
 	uint32_t *last_marks; /* the place in `marks` of each row's terminator */
 	uint32_t *misquoted;  /* a bit for each row: text follows a closing quote */
+	gf_span *members;     /* for each row of JSON or of a log, gf_member_count of them */
 
 	gf_results draft; /* a place for every row, kept or not */
 	gf_votes *votes;
@@ -142,6 +172,12 @@ struct gf_kernel_args {
 	uint8_t *key_bytes;
 	size_t key_room, print_room;
 	unsigned stage; /* of the tally that the votes are in */
+
+	/* For a chunk that is totalled. */
+	uint32_t turn;
+	uint64_t chunk_number;
+	bool copies_rows;     /* into the kept table or the output, so none may be long */
+	uint8_t *handed_back; /* a flag for each kept row, if there are totals */
 
 	gf_layout layout; /* of the results, which follow the tally */
 	gf_tally *tally;
@@ -172,7 +208,7 @@ GF_HD bool gf_all_fits(const gf_kernel_args &args, const gf_tally &tally)
 /* Whether the good rows may be finished here. */
 GF_HD bool gf_may_finish(const gf_kernel_args &args, const gf_tally &tally)
 {
-	return gf_all_fits(args, tally) && !tally.too_long && !tally.damaged &&
+	return gf_all_fits(args, tally) && !gf_has_long_rows(tally) && !tally.damaged &&
 	    (args.task.skips_bad_rows || gf_high_count(tally.stages[0].kept_and_bad) == 0);
 }
 
@@ -187,11 +223,6 @@ GF_HD size_t gf_find_results(
 	    args.layout.keys ? counts.key_bytes : printed, &memory);
 	return memory.used;
 }
-
-/* Sizes that differ from chunk to chunk. */
-struct gf_demand {
-	size_t chunk, rows, marks, key_bytes, printed, cutoff_words;
-};
 
 struct alignas(16) gf_marked {
 	uint64_t marks, ends;
@@ -227,11 +258,9 @@ struct gf_gpu_worker {
 	uint8_t *results;    /* on the host */
 	size_t results_size; /* that are on their way */
 	gf_tally tally;
-
-	/* What the last chunk took, from which the next one's is forecast. */
-	gf_demand last;
-	size_t last_results, last_kept;
-	unsigned plain_chunks; /* to come, since one could only be gathered */
+	gf_refusal refusal;          /* with which this chunk has ended the totalling */
+	gf_gpu_worker *next_in_turn; /* or null */
+	unsigned plain_chunks;       /* to come, since one could only be gathered */
 
 	/* All of these arrays lie in `card`, and have this much room. */
 	gf_demand room;
@@ -240,6 +269,7 @@ struct gf_gpu_worker {
 	gf_key_table key_table;
 	gf_radix_sort sorter;
 	uint64_t *cutoff, *floors, *row_tiles;
+	uint8_t *row_flags;
 	uint32_t *row_scratch; /* verdicts, sizes or places, from one kernel to the next */
 	uint8_t *key_bytes[2]; /* for each stage */
 
@@ -255,7 +285,8 @@ static inline bool gf_gpu_prints(const gf_gpu_worker *worker)
 
 static inline bool gf_gpu_gives_rows(const gf_gpu_worker *worker)
 {
-	return worker->ending == GF_GATHERED || worker->task->totalling.keeps_floors;
+	return worker->ending == GF_GATHERED ||
+	    (worker->ending == GF_TOTALLED && !gf_needs_all_keys(worker->task));
 }
 
 gf_session *gf_gpu_begin(gf_backend *, const gf_task *, gf_error *err);
@@ -288,7 +319,9 @@ GF_MUST_USE int gf_gpu_find_floors(gf_gpu_worker *);
 /* The same for all rows as one group, in the tally; which starts with the session's, and raises that. */
 GF_MUST_USE int gf_gpu_fetch_floor(gf_gpu_worker *);
 GF_MUST_USE int gf_gpu_find_floor(gf_gpu_worker *);
-/* Keeps the rows that reach their floors, which may be null, and each key's first if the host does not know it.
+/*
+ * Keeps the rows that reach their floors, which may be null, and each key's first if the host does not know it.
+ * Of rows that went into totals, it keeps those that are handed back.
  */
 GF_MUST_USE int gf_gpu_thin_out(gf_gpu_worker *, const uint64_t *floors);
 
@@ -296,13 +329,15 @@ GF_MUST_USE int gf_gpu_thin_out(gf_gpu_worker *, const uint64_t *floors);
 size_t gf_gpu_results_size(const gf_gpu_worker *);
 gf_batch gf_gpu_batch(const gf_gpu_worker *);
 void gf_gpu_give_arrays(const gf_results *, gf_batch *);
-/* Completes a batch whose tally has too_long set. */
+/* Completes a batch whose tally has long rows. */
 GF_MUST_USE int gf_gpu_finish_long_rows(gf_gpu_worker *, gf_batch *);
 /* Turns a batch's hashes into entries, for a table that is not on the card. */
 GF_MUST_USE int gf_gpu_probe_on_host(const gf_task *, const gf_chunk *, gf_batch *, gf_error *err);
 
 GF_MUST_USE int gf_gpu_open_kept_table(gf_queue, gf_gpu_session *);
-int gf_gpu_hand_over(gf_session *, bool is_final, gf_arena *, gf_text *keys, gf_error *err);
+/* Makes room for the keys that the tally lists. Returns 1 if the table may not grow so far. It waits. */
+GF_MUST_USE int gf_gpu_grow_kept_table(gf_queue, gf_gpu_session *, const gf_tally &);
+int gf_gpu_hand_over(gf_session *, const gf_key_marks *shared, gf_arena *, gf_text *keys, gf_error *err);
 
 /* Copies a row's share of one of a batch's arrays, if the task gives it. */
 template <class T> GF_HD void gf_move(T *to, uint32_t place, const T *from, uint32_t number)

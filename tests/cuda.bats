@@ -1,27 +1,9 @@
 #!/usr/bin/env bats
-# The kernels and --device=auto, on the simulated card. Needs `make simt`.
-# shellcheck disable=SC2030,SC2031 # what a test exports is meant for it alone
+# The kernels, on the simulated card. Needs `make simt`.
+# shellcheck disable=SC2030,SC2031,SC2154 # what a test exports is meant for it alone; the helper sets variables
 
 bats_require_minimum_version 1.5.0
-
-setup() {
-	set -o pipefail
-	build=$(realpath "${GF_BUILD:-$BATS_TEST_DIRNAME/../build}")
-	read -ra flavours <<<"${GF_SIMT_FLAVOURS:-plain asan race}"
-	PATH=$build/simt-${flavours[0]}/bin:$PATH
-	unset CUDA_VISIBLE_DEVICES "${!SIMT_@}" "${!GFILTERS_@}"
-	cd "$BATS_TEST_TMPDIR" || return
-	seq 6000 | awk '{ printf "%d,\"u \"\"%d\"\"\",%d.5\n", $1, $1 * 7 % 500, $1 * 7919 % 1000 }' >rows.csv
-	head -n 300 rows.csv >few.csv
-}
-
-# rows_on_gpu COMMAND...: runs it into `out`, and prints how many rows the GPU had.
-# A failure prints no number, since [[ $(...) ]] ignores the status.
-rows_on_gpu() {
-	local said
-	said=$("$@" --stats -o out 2>&1) || { echo "$said" >&2 && return 1; }
-	sed -n 's/.* gpu_rows=\([0-9]*\).*/\1/p' <<<"$said"
-}
+load simt/helper
 
 # survives_each_failure COMMAND...: fails each CUDA call in turn. On one of the two devices, later calls fail too.
 survives_each_failure() {
@@ -45,18 +27,6 @@ survives_each_failure() {
 	((refusals > calls / 2))
 }
 
-# Lays out the simulated programs as `make gpu-tools` does, with stand-ins for the tools that come with a card.
-gather_gpu_tools() {
-	mkdir bin gpu
-	ln -s "$build/simt-${flavours[0]}"/bin/* bin
-	ln -s "$build/simt-${flavours[0]}"/{parity,rates} gpu
-	cc -O2 -o gpu/generate "$BATS_TEST_DIRNAME/../scripts/bench/generate.c" -lm
-	printf '#!/bin/sh\necho simulated\n' >bin/nvidia-smi
-	printf '#!/usr/bin/env bash\nexec "%s"\n' "\${@: -4}" >bin/compute-sanitizer
-	printf '#!/bin/sh\nexit 1\n' >bin/python3
-	chmod +x bin/{nvidia-smi,compute-sanitizer,python3}
-}
-
 @test "random plans give the CPU's batches, slots and sorts, whatever the schedule" {
 	for flavour in "${flavours[@]}"; do
 		for seed in 0 1 2; do
@@ -75,57 +45,6 @@ gather_gpu_tools() {
 	for flavour in "${flavours[@]}"; do
 		SIMT_SEED=$((++seed)) "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-$flavour" -r 2000 -c -j 2
 	done
-}
-
-@test "gpu-check goes on to large input, random plans and the sanitizer" {
-	gather_gpu_tools
-	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -g 0.001 -j 2
-	[[ $(grep -c '^same .* large.tsv$' <<<"$output") == 6 && $(grep -c 'check: clean$' <<<"$output") == 4 ]]
-	[[ $output == *'random plans: kept='[1-9]* ]]
-}
-
-@test "gpu-bench checks its kernels' results, and prints one table" {
-	gather_gpu_tools
-	run -0 "$BATS_TEST_DIRNAME/../scripts/gpu-bench" -b . -r 1 1
-	[[ $output == *'--count'*' threads, auto (no-gain) |'*'| host to card |'*'K = 100 |'*'none found |'* ]]
-	[[ $(grep -vE '^\| [^|]+ \|( [0-9.]+ GB?/s)? \| [0-9.]+ ms \|$' <<<"$output") == \
-		$'simulated\n\n| measure | rate | time |\n| --- | --: | --: |' ]]
-}
-
-@test "gpu-bench keeps the commands' times if the kernels' rates fail" {
-	gather_gpu_tools
-	rm gpu/rates
-	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-bench" -b . -r 1 1
-	[[ $output == *'--sum 4'*', cuda |'*'gpartition'*', cuda |'*'| kernel rates | FAILED |'* ]]
-}
-
-@test "gpu-check does not report agreement without the parity program" {
-	gather_gpu_tools
-	rm gpu/parity
-	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -g 0
-	[[ $output == *'gpu/parity is missing'* && $output != *agrees* ]]
-}
-
-@test "gpu-check tells a program that cannot start from a missing GPU" {
-	mkdir bin
-	printf '#!/bin/sh\necho error while loading shared libraries >&2\nexit 127\n' >bin/gtopk
-	chmod +x bin/gtopk
-	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -c
-	[[ $output == *'cannot run here'* && $output != *'no usable GPU'* ]]
-}
-
-@test "gpu-check stops a command that hangs" {
-	gather_gpu_tools
-	rm bin/gpartition
-	printf '#!/bin/sh\ncase "$*" in *--round-robin*) exec sleep 600 ;; esac\nexec "%s" "$@"\n' \
-		"$build/simt-${flavours[0]}/bin/gpartition" >bin/gpartition
-	chmod +x bin/gpartition
-	run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b . -r 400 -c -t 3
-	[[ $output == *'no end after 3 seconds'*FAILED*--round-robin* ]]
-}
-@test "gpu-check fails when there is no GPU" {
-	CUDA_VISIBLE_DEVICES='' run -1 "$BATS_TEST_DIRNAME/../scripts/gpu-check" -b "$build/simt-${flavours[0]}" -c
-	[[ $output == *'no CUDA-capable device is detected'*'no usable GPU' ]]
 }
 
 @test "a build survives the failure of any CUDA call" {
@@ -172,10 +91,10 @@ gather_gpu_tools() {
 	seq 30000 | awk '{ print "k" $1 * 7 % 400 "\t" $1 % 1009 - 300 ".25" }' >facts.tsv
 	awk '{ sums[$1] += $2 } END { for (key in sums) printf "%.2f\n", sums[key] }' facts.tsv | sort -gr | sed -n 1,3p >expected
 	SIMT_USAGE_FILE=usage gtopk --device=cuda --sum 2 -k 1 -n 3 facts.tsv | cut -f 1 | cmp - expected
-	(($(sed -n 's/^bytes_back //p' usage) * 50 < $(wc -c <facts.tsv)))
+	(($(used bytes_back) * 50 < $(wc -c <facts.tsv)))
 }
 
-@test "the host takes over a card's totals when its memory fills, or a row is too much for it" {
+@test "the host takes over a card's totals when its memory fills, and adds the rows that are too much for it" {
 	export GFILTERS_CHUNK=4K
 	# New keys come all along, and old ones come again. Equal extremes differ in their spelling.
 	seq 9000 | awk '{ print "k" ($1 % 2 ? $1 % 50 : $1) "\t" $1 % 7 substr(".000", 1, $1 % 5 < 2 ? 0 : $1 % 5) }' >full.tsv
@@ -194,6 +113,91 @@ gather_gpu_tools() {
 			done
 		done
 	done
+}
+
+@test "only the rows that the card cannot total go to the host, and --stats says why" {
+	export GFILTERS_CHUNK=4K
+	ordinary() { seq "$1" "$2" | awk '{ print ($1 % 9 ? "k" $1 % 40 : "") "\t" $1 % 13 ".25" }'; }
+	{
+		printf 'k%070000d\t1\n' 0
+		ordinary 1 2000
+		printf 'k7\t%s\n' 0.30000000000000004 12.250000000000002 12.25
+		printf 'new\t1.2345678901234567e-05\n'
+		ordinary 2001 9000
+	} >odd.tsv
+	python3 - >expected <<-'END'
+		from decimal import Decimal
+		keys = {}
+		for key, field in (line[:-1].split("\t") for line in open("odd.tsv")):
+		    keys.setdefault(key, []).append(field)
+		for key, fields in sorted(keys.items(), key=lambda item: -len(item[1])):
+		    print(len(fields), f"{sum(map(Decimal, fields)):f}", max(fields, key=Decimal), key, sep="\t")
+	END
+	for flavour in "${flavours[@]}"; do
+		SIMT_SEED=1 SIMT_USAGE_FILE=usage "$build/simt-$flavour/bin/gtopk" --device=cuda --threads=3 --stats \
+			--count --sum 2 --max 2 -k 1 -n all odd.tsv 2>stats | cmp - expected
+		[[ $(stat_of handed_back) == long-row:1,long-number:1,long-extreme:1 && -z $(stat_of keys_moved) ]]
+	done
+	ghash-build --device=cuda --skip-empty --duplicates=first -k 1 --stats odd.tsv 2>stats | ghash-query --dump - |
+		cmp - <(awk -F '\t' '$1 != "" && !seen[$1]++' odd.tsv)
+	[[ $(stat_of handed_back) == long-row:1 && -z $(stat_of keys_moved) ]]
+}
+
+@test "a key that the host has too is ranked by its whole total" {
+	export GFILTERS_CHUNK=2K
+	{ seq 600 | awk '{ print "k" $1 "\t" $1 }' && printf 'k%d\t%s\n' 1 1e20 600 -1e20 599 -1e20; } >sums.tsv
+	SIMT_USAGE_FILE=usage gtopk --device=cuda --sum 2 -k 1 -n 3 --stats sums.tsv 2>stats >out
+	printf '%s\t%s\n' 100000000000000000001 k1 598 k598 597 k597 | cmp - out
+	[[ $(stat_of handed_back) == long-number:3 ]]
+	(($(used bytes_back) < 600 * 40))
+}
+
+@test "keys keep their order and spelling, and extremes their first field, among rows that are handed back" {
+	printf '%s\t%s\t%s\n' b 1 2.0 "0$(printf %02000d 0)a" 1 1 A 1e30 3.00 c 1 1 a 1 3 B 1e30 2.00 >mixed.tsv
+	for chunk in 10 4K; do
+		GFILTERS_CHUNK=$chunk gtopk --device=cuda --count --max 3 --sum 2 -k 1:icase -n all mixed.tsv | cut -f 2,4 |
+			cmp - <(printf '%s\t%s\n' 2.0 b 3.00 A 1 "0$(printf %02000d 0)a" 1 c)
+	done
+}
+
+@test "--stats says why the keys have left the card" {
+	export GFILTERS_DEVICE=cuda GFILTERS_CHUNK=4K
+	moved() { "$@" --stats 2>stats >out && stat_of keys_moved; }
+	seq 45000 >numbers
+	[[ $(moved gtopk --count numbers) == full ]]
+	[[ $(moved gtopk --sum 1 numbers) == long-sum && $(<out) == $((45000 * 45001 / 2)) ]]
+	[[ $(moved ghash-build -k 1 few.csv few.csv) == repeat ]]
+	printf 'a\nb%02000d\na\n' 0 >long
+	[[ $(moved ghash-build --print=new long) == long-row && $(wc -l <out) == 2 ]]
+	seq 3000 | awk '{ printf "%0300d\t1e30\n", $1 % 2 ? 0 : $1 }' >wide.tsv
+	[[ $(moved gtopk --memory=300K --sum 2 -k 1 -n 1 wide.tsv) == @(spill|full) && $(<out) == 15$(printf %032d 0)$'\t'* ]]
+}
+
+@test "the card's table starts small, and grows with its keys" {
+	export GFILTERS_DEVICE=cuda GFILTERS_CHUNK=2K SIMT_USAGE_FILE=usage
+	seq 20000 | awk '{ print 1000 + $1 % 10 }' >few
+	seq 20000 | awk '{ print 1000 + $1 % 2000 }' >many
+	gtopk --threads=1 --count few >/dev/null
+	small=$(used on_card)
+	gtopk --threads=1 --count many >/dev/null
+	(($(used on_card) > small + 100000))
+	for flavour in "${flavours[@]}"; do
+		SIMT_SEED=1 "$build/simt-$flavour/bin/gtopk" --threads=4 --count -n all --stats many 2>stats |
+			cmp - <(head -n 2000 many | sed 's/^/10\t/')
+		[[ -z $(stat_of keys_moved) ]]
+	done
+}
+
+@test "every thread has two slots of the arena, whatever its size" {
+	seq 400000 >numbers
+	for arena in 1M 6M; do
+		GFILTERS_ARENA=$arena SIMT_USAGE_FILE=usage gtopk --device=cuda --threads=16 --stats -n 1 numbers 2>stats >out
+		[[ $(<out) == 400000 ]]
+		chunks+=("$(stat_of chunks)")
+		# A slot has 128 KiB besides its chunk.
+		(($(used pinned) > 32 * (128 << 10) && $(used pinned) <= 6 << 20))
+	done
+	((chunks[0] > 2 * chunks[1]))
 }
 
 @test "a build keeps its table on the card, until that is full or a key must be compared" {
@@ -230,7 +234,7 @@ gather_gpu_tools() {
 			sort out | cmp - expected
 			gtopk --device=cpu -n $limit -k 2 -g 1 groups.tsv | cmp - out
 			# Each chunk has every group, so cutoffs of its own would let over 300,000 bytes through.
-			(($(sed -n 's/^bytes_back //p' usage) < 250000))
+			(($(used bytes_back) < 250000))
 		done
 	done
 }
@@ -255,7 +259,7 @@ gather_gpu_tools() {
 	export SIMT_USAGE_FILE=usage GFILTERS_DEVICE=cuda GFILTERS_THREADS=1 GFILTERS_CHUNK=1700
 	for command in 'ghash-query table' 'gpartition --hash 4 -k 1 --force -o parts' 'gtopk --count -k 2'; do
 		$command even.tsv >/dev/null
-		(($(sed -n 's/^waits //p' usage) <= 40 + 6 && $(sed -n 's/^allocations //p' usage) <= 20))
+		(($(used waits) <= 40 + 6 && $(used allocations) <= 20))
 	done
 }
 
@@ -335,45 +339,15 @@ gather_gpu_tools() {
 	[[ $output == *'table is damaged'* && ! -e out ]]
 }
 
-@test "auto starts on the CPU, and hands over to the GPU" {
-	sort -s -t, -k3,3gr rows.csv | sed -n 1,500p >expected
-	for threads in 1 3; do
-		rows=$(GFILTERS_GPU_AFTER=2 GFILTERS_CHUNK=2K rows_on_gpu gtopk --threads=$threads -n 500 -k 3 rows.csv)
-		((rows > 0 && rows < 6000))
-		cmp out expected
-	done
-}
-
-@test "auto carries on when the card is absent or full" {
-	sort -s -t, -k3,3gr rows.csv | sed -n 1,10p >expected
-	for card in CUDA_VISIBLE_DEVICES= SIMT_MEMORY=1000; do
-		[[ $(rows_on_gpu env "$card" GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K gtopk -k 3 rows.csv) == 0 ]]
-				cmp out expected
-	done
-	export GFILTERS_GPU_AFTER=1 GFILTERS_CHUNK=8K
-	[[ $(CUDA_VISIBLE_DEVICES='' gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=absent' ]]
-	[[ $(SIMT_MEMORY=1000 gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=failed' ]]
-}
-
-@test "auto does not touch the driver for a small job" {
-	[[ $(SIMT_CALLS_FILE=count rows_on_gpu gtopk -k 3 rows.csv) == 0 ]]
-	[[ $(gtopk --stats -k 3 -o out rows.csv 2>&1) == *' no_gpu=no-gain' ]]
-	[[ ! -e count || $(<count) == 0 ]]
-}
-
-@test "auto starts the GPU only for much work that it could speed up" {
-	[[ $("$build/steering" 100 1 10 file) == kept ]]
-	[[ $("$build/steering" 0.5 1 10 file) == 'never started: no-gain' ]]
-	[[ $("$build/steering" 30 1 10 pipe) == 'never started: no-gain' ]]
-	[[ $("$build/steering" 100 80 10 file) == 'never started: no-gain' ]]
-}
-
-@test "auto drops a GPU that proves slower than the CPU, or disagrees with it" {
-	[[ $("$build/steering" 100 1 0.5 file) == 'dropped: slower' ]]
-	[[ $("$build/steering" 100 1 10 liar 2>&1) == "the GPU's counts differ from the CPU's"*$'\ndropped: mismatch' ]]
-}
-
 @test "a device that is not there is an error in the driver's words" {
 	run -1 gtopk --device=cuda:7 -k 3 rows.csv
 	[[ $output == 'gtopk: CUDA: no usable GPU: invalid device ordinal; '* ]]
+}
+
+@test "a card that hangs fails the run" {
+	export GFILTERS_DEVICE=cuda GFILTERS_GPU_WAIT=100
+	for call in 1 5 15 25; do
+		SIMT_HANG_CALL=$call run -1 gtopk --sum 3 -k 2 -o out rows.csv
+		[[ $output == 'gtopk: CUDA: the GPU has not answered for 0.1 seconds; '* && ! -e out ]]
+	done
 }

@@ -25,7 +25,7 @@ TIDY_DEPTH ?= 20000
 TOOLS_PATH := $(abspath build/tools/bin)
 
 # These bats files test something other than what the programs print, so one build is enough for them.
-card_files := cuda simt
+card_files := cuda cuda_auto cuda_kit simt
 once_files := install limits manual progress recipes released
 bats_files := $(or $(ONLY),$(patsubst tests/%.bats,%,$(wildcard tests/*.bats)))
 behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
@@ -98,7 +98,7 @@ check = @tests/run $(BUILD)/results $(@:check/%=%)
 bats = $(check) env -u MAKEFLAGS -u MAKELEVEL GF_BUILD=$(abspath $(BUILD)) \
 	$(if $(1),GF_BIN=$(abspath $(BUILD)/$(1))) $(2) bats --tap --print-output-on-failure tests/$*.bats
 
-check/plain/cuda: simt
+check/plain/cuda check/plain/cuda_auto check/plain/cuda_kit: simt
 check/plain/simt: simt-selftest
 check/plain/%: all
 	$(call bats)

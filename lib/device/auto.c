@@ -1,274 +1,233 @@
-/* Every chunk goes to the GPU while the policy says so, and to the CPU otherwise or when the GPU fails it. */
 #include "device/auto.h"
 
-#include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/system.h"
 #include "device/compare.h"
-#include "device/cuda.h"
+#include "device/driver.h"
+#include "device/guard.h"
 #include "device/policy.h"
 
-/* A sort or a placing of fewer items is over before a GPU could have them. */
-enum { WORTH_A_GPU = 1 << 20 };
+/* After the last come the reasons for giving up, as GIVEN_UP plus a gf_idle_reason. */
+enum stage { WATCHING, STARTING, READY, IN_USE, GIVEN_UP };
 
-struct automatic {
-	struct gf_backend backend;
-	void (*warn)(const char *);
-	struct gf_backend *cpu;
-	struct gf_policy *policy;
+struct gf_auto {
+	struct gf_auto_options options;
+	_Atomic unsigned stage;
+	bool has_served; /* a pass to its end */
+	struct gf_backend *gpu;
+	bool has_card;
+
+	/* For the current pass. */
+	const struct gf_task *task;
+	struct gf_policy policy;
+	uint64_t chunks;
+	struct gf_session *session; /* set before READY */
+	bool has_starter;
+	pthread_t starter;
+	struct gf_chunk sample; /* for the starter to check the card with */
+	struct gf_buffer sample_bytes;
 };
 
-struct auto_session {
-	struct gf_session session;
-	struct automatic *backend;
-	struct gf_task gpu_task;
-	struct gf_session *cpu;
-	pthread_mutex_t lock;
-	struct gf_session *gpu; /* begun when a worker first wants it */
-	bool tried_gpu;
-};
-
-struct auto_worker {
-	struct gf_worker worker;
-	struct automatic *backend;
-	/* The GPU's stays open after it fails, since the current chunk may lie in its buffer. */
-	struct gf_worker *cpu, *gpu;
-	bool uses_gpu, gpu_agreed;
-	const struct gf_chunk *chunk;
-	const struct gf_cutoff *cutoff;
-};
-
-static void drop_gpu(struct auto_worker *worker)
+static bool advance(struct gf_auto *self, unsigned from, unsigned to)
 {
-	gf_policy_give_up(worker->backend->policy, GF_GPU_FAILED);
-	worker->uses_gpu = false;
+	return atomic_compare_exchange_strong(&self->stage, &from, to);
 }
 
-static void distrust_gpu(const struct automatic *backend, const char *what)
+void gf_auto_give_up(struct gf_auto *self, enum gf_idle_reason reason)
+{
+	if (reason == GF_GPU_FAILED && gf_has_abandoned_driver())
+		reason = GF_GPU_HUNG;
+	for (unsigned stage; (stage = self->stage) < GIVEN_UP && !advance(self, stage, GIVEN_UP + reason);)
+		continue;
+}
+
+/* Tries the cards in turn, since another program may hold or fill the best one. */
+static enum gf_idle_reason begin_session(struct gf_auto *self)
+{
+	struct gf_backend *gpu = self->gpu;
+	struct gf_error ignored = {0};
+	struct gf_cards cards;
+
+	if (self->has_card) {
+		self->session = gpu->begin(gpu, self->task, &ignored);
+		return GF_GPU_FAILED;
+	}
+	if (gf_guard_list(gpu, &cards, &ignored))
+		return GF_GPU_FAILED;
+	for (unsigned i = 0; i < cards.usable && !self->session; i++)
+		if (gf_guard_start(gpu, cards.numbers[i], &ignored) == 0)
+			self->session = gpu->begin(gpu, self->task, &ignored);
+	self->has_card = self->session;
+	return cards.usable ? GF_GPU_FAILED : cards.present ? GF_GPU_UNBUILT : GF_NO_GPU;
+}
+
+static void distrust_gpu(struct gf_auto *self, const char *what)
 {
 	char message[200];
 
 	snprintf(message, sizeof message,
 	    "the GPU's %s differ from the CPU's, so the CPU goes on alone; check the card and its driver",
 	    what);
-	if (gf_policy_give_up(backend->policy, GF_GPU_DISAGREED))
-		backend->warn(message);
+	if (advance(self, STARTING, GIVEN_UP + GF_GPU_DISAGREED))
+		self->options.warn(message);
 }
 
-static size_t chunk_size(struct gf_worker *base)
+/* Has both devices process the sample. This also makes the driver load the kernels. */
+static bool agrees_with_cpu(struct gf_auto *self)
 {
-	struct auto_worker *worker = (struct auto_worker *)base;
-	struct gf_worker *current = worker->uses_gpu ? worker->gpu : worker->cpu;
-
-	return current->chunk_size(current);
-}
-
-static uint8_t *input_buffer(struct gf_worker *base, size_t size, struct gf_error *err)
-{
-	struct auto_worker *worker = (struct auto_worker *)base;
-
-	if (worker->uses_gpu) {
-		uint8_t *pinned = worker->gpu->buffer(worker->gpu, size, &(struct gf_error){0});
-
-		if (pinned)
-			return pinned;
-		drop_gpu(worker);
-	}
-	return worker->cpu->buffer(worker->cpu, size, err);
-}
-
-static int submit(
-    struct gf_worker *base, const struct gf_chunk *chunk, const struct gf_cutoff *cutoff, struct gf_error *err)
-{
-	struct auto_worker *worker = (struct auto_worker *)base;
-	int result =
-	    worker->uses_gpu ? worker->gpu->submit(worker->gpu, chunk, cutoff, &(struct gf_error){0}) : 0;
-
-	(void)err;
-	worker->chunk = chunk;
-	worker->cutoff = cutoff;
-	if (result < 0)
-		drop_gpu(worker);
-	return result > 0;
-}
-
-/* A worker's first batch is made on both, and the GPU goes on only if they agree. */
-static int collect_from_gpu(struct auto_worker *worker, struct gf_batch *batch, struct gf_error *err)
-{
-	bool failed = worker->gpu->collect(worker->gpu, batch, &(struct gf_error){0});
-	struct gf_batch expected;
-
-	if (!failed && worker->gpu_agreed)
-		return 0;
-	if (gf_process(worker->cpu, worker->chunk, worker->cutoff, &expected, err))
-		return -1;
+	static const struct gf_cutoff none;
+	struct gf_error ignored = {0};
+	struct gf_worker *cpu = gf_open_alone(self->options.cpu, self->task, &ignored);
+	struct gf_worker *gpu = self->session->open(self->session, &ignored);
+	struct gf_batch expected, batch;
+	bool has_run = cpu && gpu && !gf_process(cpu, &self->sample, &none, &expected, &ignored) &&
+	    !gf_process(gpu, &self->sample, &none, &batch, &ignored);
 	const char *difference =
-	    failed ? NULL : gf_batch_difference(worker->worker.session->task, worker->chunk, &expected, batch);
+	    has_run ? gf_batch_difference(self->task, &self->sample, &expected, &batch) : NULL;
 
 	if (difference)
-		distrust_gpu(worker->backend, difference);
-	worker->gpu_agreed = !failed && !difference;
-	if (!worker->gpu_agreed) {
-		drop_gpu(worker);
-		*batch = expected;
-	}
-	return 0;
+		distrust_gpu(self, difference);
+	if (gpu)
+		gpu->close(gpu);
+	gf_close_alone(cpu);
+	return has_run && !difference;
 }
 
-/* Returns NULL if the GPU fails. */
-static struct gf_worker *open_on_gpu(struct auto_session *session, struct gf_backend *gpu)
+static void *start_gpu(void *argument)
+{
+	struct gf_auto *self = argument;
+	enum gf_idle_reason otherwise = begin_session(self);
+
+	if (self->session && agrees_with_cpu(self))
+		advance(self, STARTING, READY);
+	else
+		gf_auto_give_up(self, otherwise);
+	return NULL;
+}
+
+static void launch_starter(struct gf_auto *self, const struct gf_chunk *chunk)
 {
 	struct gf_error ignored = {0};
 
-	pthread_mutex_lock(&session->lock);
-	if (!session->tried_gpu)
-		session->gpu = gpu->begin(gpu, &session->gpu_task, &ignored);
-	session->tried_gpu = true;
-	pthread_mutex_unlock(&session->lock);
-	return session->gpu ? session->gpu->open(session->gpu, &ignored) : NULL;
-}
-
-static void choose_for_next_chunk(struct auto_worker *worker, struct gf_backend *gpu)
-{
-	if (gpu && !worker->gpu)
-		worker->gpu = open_on_gpu((struct auto_session *)worker->worker.session, gpu);
-	worker->uses_gpu = gpu;
-	if (gpu && !worker->gpu)
-		drop_gpu(worker);
-}
-
-static int collect(struct gf_worker *base, struct gf_batch *batch, struct gf_error *err)
-{
-	struct auto_worker *worker = (struct auto_worker *)base;
-	double start = gf_seconds();
-
-	if (worker->uses_gpu ? collect_from_gpu(worker, batch, err)
-	                     : gf_process(worker->cpu, worker->chunk, worker->cutoff, batch, err))
-		return -1;
-	choose_for_next_chunk(worker,
-	    gf_policy_report(
-	        worker->backend->policy, base->session->task, worker->chunk->size, gf_seconds() - start));
-	return 0;
-}
-
-static void close_worker(struct gf_worker *base)
-{
-	struct auto_worker *worker = (struct auto_worker *)base;
-
-	if (worker->gpu)
-		worker->gpu->close(worker->gpu);
-	worker->cpu->close(worker->cpu);
-	free(worker);
-}
-
-static struct gf_worker *open_worker(struct gf_session *base, struct gf_error *err)
-{
-	struct auto_session *session = (struct auto_session *)base;
-	struct auto_worker *worker = gf_alloc(1, sizeof *worker, err);
-	struct gf_worker *cpu = worker ? session->cpu->open(session->cpu, err) : NULL;
-
-	if (!cpu) {
-		free(worker);
-		return NULL;
+	self->sample_bytes.size = 0;
+	if ((!self->gpu && !(self->gpu = gf_guard_open(0, &ignored))) ||
+	    gf_buffer_append(&self->sample_bytes, chunk->data, chunk->size, &ignored)) {
+		gf_auto_give_up(self, GF_GPU_FAILED);
+		return;
 	}
-	*worker =
-	    (struct auto_worker){.worker = {base, chunk_size, input_buffer, submit, collect, close_worker},
-	        .backend = session->backend,
-	        .cpu = cpu};
-	return &worker->worker;
+	self->sample = *chunk;
+	self->sample.data = self->sample_bytes.data;
+	gf_guard_set_patience(self->gpu, 0);
+	self->stage = STARTING;
+	if (!(self->has_starter = gf_start_quiet_thread(&self->starter, start_gpu, self) == 0))
+		gf_auto_give_up(self, GF_GPU_FAILED);
 }
 
-static void end_session(struct gf_session *base)
+static double patience_of(const struct gf_auto *self)
 {
-	struct auto_session *session = (struct auto_session *)base;
-
-	if (session->gpu)
-		session->gpu->end(session->gpu);
-	session->cpu->end(session->cpu);
-	free(session);
+	if (self->options.patience > 0)
+		return self->options.patience;
+	return self->options.forced_after ? GF_LONGEST_PATIENCE : gf_policy_patience(&self->policy);
 }
 
-static struct gf_session *begin(struct gf_backend *base, const struct gf_task *task, struct gf_error *err)
+static void await_start(const struct gf_auto *self)
 {
-	struct automatic *backend = (struct automatic *)base;
-	struct auto_session *session = gf_alloc(1, sizeof *session, err);
-	struct gf_session *cpu = session ? backend->cpu->begin(backend->cpu, task, err) : NULL;
+	enum { NAP = 1000 };
 
-	if (!cpu) {
-		free(session);
-		return NULL;
+	for (uint64_t slept = 0; self->stage == STARTING && (double)slept < patience_of(self) * 1e6;
+	     slept += NAP)
+		usleep(NAP);
+}
+
+static void switch_to_gpu(struct gf_auto *self)
+{
+	gf_guard_set_patience(self->gpu, patience_of(self));
+	advance(self, READY, IN_USE);
+}
+
+static void follow_orders(struct gf_auto *self, const struct gf_chunk *chunk)
+{
+	if (self->stage == WATCHING && ++self->chunks >= self->options.forced_after) {
+		launch_starter(self, chunk);
+		await_start(self);
 	}
-	*session = (struct auto_session){
-	    {task, open_worker, end_session, 0, NULL}, backend, *task, cpu, .lock = PTHREAD_MUTEX_INITIALIZER};
-	/* Totals on a card would be lost if it failed; and every thread stays at work, in case it is dropped.
-	 */
-	session->gpu_task.totalling.kept_row = GF_KEEPS_NOTHING;
-	session->gpu_task.host_is_idle = false;
-	return &session->session;
+	if (self->stage == READY)
+		switch_to_gpu(self);
 }
 
-/* A GPU gets these only once it has proved itself on the chunks. */
-static struct gf_backend *gpu_for(const struct automatic *backend, size_t count)
+void gf_auto_note(struct gf_auto *self, const struct gf_chunk *chunk, bool on_gpu, double busy)
 {
-	return count >= WORTH_A_GPU || getenv("GFILTERS_GPU_AFTER") ? gf_policy_chosen(backend->policy) : NULL;
-}
+	struct gf_policy *policy = &self->policy;
+	unsigned stage = self->stage;
 
-static int place(struct gf_backend *base, const struct gf_placement *keys, size_t count, uint64_t home_buckets,
-    uint64_t *slots, struct gf_error *err)
-{
-	struct automatic *backend = (struct automatic *)base;
-	struct gf_backend *gpu = gpu_for(backend, count);
-	int result = gpu ? gpu->place(gpu, keys, count, home_buckets, slots, &(struct gf_error){0}) : -1;
-
-	if (result >= 0)
-		return result;
-	if (gpu) {
-		gf_policy_give_up(backend->policy, GF_GPU_FAILED);
-		memset(slots, 0, gf_slot_count(home_buckets) * sizeof *slots);
+	if (self->options.forced_after) {
+		follow_orders(self, chunk);
+	} else if (stage == IN_USE) {
+		if (on_gpu && !gf_policy_note_gpu(policy, chunk->size))
+			gf_auto_give_up(self, GF_GPU_SLOWER);
+	} else if (stage == READY) {
+		if (gf_policy_should_switch(policy))
+			switch_to_gpu(self);
+		else
+			gf_auto_give_up(self, GF_GPU_LATE);
+	} else if (stage < READY && gf_policy_note_cpu(policy, chunk->size, busy)) {
+		if (stage == WATCHING && gf_policy_should_start(policy))
+			launch_starter(self, chunk);
 	}
-	return backend->cpu->place(backend->cpu, keys, count, home_buckets, slots, err);
 }
 
-static int sort(struct gf_backend *base, struct gf_ranked *items, size_t count, struct gf_error *err)
+struct gf_session *gf_auto_session(const struct gf_auto *self)
 {
-	struct automatic *backend = (struct automatic *)base;
-	struct gf_backend *gpu = gpu_for(backend, count);
-
-	if (gpu && gpu->sort(gpu, items, count, &(struct gf_error){0}) == 0)
-		return 0;
-	if (gpu)
-		gf_policy_give_up(backend->policy, GF_GPU_FAILED);
-	return backend->cpu->sort(backend->cpu, items, count, err);
-}
-static void close_backend(struct gf_backend *base)
-{
-	struct automatic *backend = (struct automatic *)base;
-
-	gf_policy_close(backend->policy);
-	backend->cpu->close(backend->cpu);
-	free(backend);
+	return self->stage == IN_USE ? self->session : NULL;
 }
 
-struct gf_backend *gf_auto_open(struct gf_backend *cpu, unsigned threads, const struct gf_progress *progress,
-    void (*warn)(const char *), struct gf_error *err)
+void gf_auto_begin(struct gf_auto *self, const struct gf_task *task, const struct gf_progress *progress)
 {
-	if (!gf_cuda_built())
-		return cpu;
-	struct automatic *backend = gf_alloc(1, sizeof *backend, err);
-	struct gf_policy *policy = backend ? gf_policy_open(threads, progress, err) : NULL;
+	self->task = task;
+	self->policy = (struct gf_policy){.task = task, .progress = progress};
+	self->chunks = 0;
+}
 
-	if (!policy) {
-		free(backend);
-		cpu->close(cpu);
-		return NULL;
+void gf_auto_end(struct gf_auto *self)
+{
+	if (advance(self, STARTING, GIVEN_UP + GF_GPU_LATE))
+		gf_guard_abandon(self->gpu);
+	advance(self, READY, GIVEN_UP + GF_GPU_LATE);
+	self->has_served |= advance(self, IN_USE, WATCHING);
+	if (self->has_starter) {
+		pthread_join(self->starter, NULL);
+		gf_guard_set_patience(self->gpu, patience_of(self));
 	}
-	*backend = (struct automatic){{begin, place, sort, close_backend}, warn, cpu, policy};
-	return &backend->backend;
+	if (self->session)
+		self->session->end(self->session);
+	self->session = NULL;
+	self->has_starter = false;
 }
 
-const char *gf_auto_reason(const struct gf_backend *backend)
+const char *gf_auto_reason(const struct gf_auto *self)
 {
-	return backend->begin == begin ? gf_policy_reason(((const struct automatic *)backend)->policy) : NULL;
+	static const char *const words[] = {
+	    "no-gain", "absent", "unbuilt", "late", "failed", "hung", "mismatch", "slower"};
+	unsigned stage = self->stage;
+
+	return stage >= GIVEN_UP ? words[stage - GIVEN_UP] : self->has_served ? NULL : words[GF_NOT_WORTH_IT];
+}
+
+struct gf_auto *gf_auto_open(struct gf_auto_options options, struct gf_error *err)
+{
+	struct gf_auto *self = gf_alloc(1, sizeof *self, err);
+
+	if (self)
+		self->options = options;
+	return self;
+}
+
+void gf_auto_close(struct gf_auto *self)
+{
+	if (self->gpu)
+		self->gpu->close(self->gpu);
+	gf_buffer_free(&self->sample_bytes);
+	free(self);
 }

@@ -63,8 +63,17 @@ struct gf_task {
 	/* Hints for the size and number of its buffers. */
 	unsigned threads;
 	uint64_t input_size; /* or 0 */
-	bool host_is_idle;   /* it only reads and writes, which takes few threads */
+	uint64_t memory;     /* that the run may use, or 0 */
+	uint64_t arena_size; /* the memory to pin, or 0 to leave that to the back end */
+	bool host_is_idle;   /* it only reads and writes, so little comes back but what is printed */
 };
+
+/* Whether the kept keys tell new rows from repeats. No row can then be handed back, or have come before them.
+ */
+GF_HD bool gf_needs_all_keys(const struct gf_task *task)
+{
+	return task->totalling.kept_row && (task->printing.method || task->totalling.refuses_repeats);
+}
 
 /* The ordering key that a row must reach. */
 struct gf_cutoff {
@@ -75,6 +84,9 @@ struct gf_cutoff {
 
 /* Set in the start of a key that lies in `key_bytes` and not in the chunk. */
 #define GF_KEY_ENCODED 0x80000000u
+
+/* Why a GPU leaves one row to the host. */
+enum gf_hand_back { GF_ROW_TOO_LONG, GF_ADDEND_TOO_LONG, GF_EXTREME_TOO_LONG, GF_HAND_BACKS };
 
 /* The result for one chunk, in input order. The worker owns the arrays, until it is given another chunk. */
 struct gf_batch {
@@ -96,9 +108,13 @@ struct gf_batch {
 	uint8_t *excerpts; /* followed by GF_SLACK readable bytes */
 
 	uint64_t floor; /* SELECT: rows with a lower prefix were outranked */
-	/* If either is set, the back end has finished the good rows, and `count` is 0 unless it keeps floors.
-	 */
+	/* The back end has added the rows to its own table. It gives only those that the host must see too. */
 	bool is_totalled;
+	uint8_t refusal;    /* the gf_refusal with which this chunk has ended that, or 0 */
+	uint32_t kept_keys; /* in that table now */
+	uint32_t handed_back[GF_HAND_BACKS];
+
+	/* If this is set, the back end has finished the good rows, and `count` is 0. */
 	const uint8_t *printed;
 	uint32_t printed_size, printed_rows;
 	const struct gf_printed_part *printed_parts; /* for each part, if they are sorted */
@@ -161,6 +177,15 @@ struct gf_worker {
 	    struct gf_worker *, const struct gf_chunk *, const struct gf_cutoff *, struct gf_error *err);
 	int (*collect)(struct gf_worker *, struct gf_batch *, struct gf_error *err);
 	void (*close)(struct gf_worker *);
+	/*
+	 * NULL, or a step before `collect` that sleeps until the device is done. Only it, `submit` and `close`
+	 * call a driver. Workers of one session take it in the order in which they submitted.
+	 */
+	int (*await)(struct gf_worker *, struct gf_error *err);
+
+	/* Set before `submit`, to have a session that keeps totals add the chunk. Such chunks come in order. */
+	bool totals;
+	uint64_t chunk_number;
 };
 
 struct gf_arena;
@@ -172,13 +197,12 @@ struct gf_session {
 	struct gf_worker *(*open)(struct gf_session *, struct gf_error *err);
 	/* Once every worker is closed. */
 	void (*end)(struct gf_session *);
-	unsigned most_workers; /* 0, or how many it has good buffers for */
 	/*
-	 * NULL unless it keeps totals; chunks are then submitted one at a time, in order. Gives all its keys,
-	 * or if no row is to follow, those that may be among the best. They lie in the arena.
+	 * NULL unless it keeps totals, which this ends. Gives all its keys, in the arena. If no row is to
+	 * follow, `shared` may mark the host's keys: it then gives those, and any that may be among the best.
 	 */
-	int (*hand_over)(
-	    struct gf_session *, bool is_final, struct gf_arena *, struct gf_text *keys, struct gf_error *err);
+	int (*hand_over)(struct gf_session *, const struct gf_key_marks *shared, struct gf_arena *,
+	    struct gf_text *keys, struct gf_error *err);
 };
 
 struct gf_backend {
@@ -199,7 +223,9 @@ struct gf_backend {
 GF_MUST_USE static inline int gf_process(struct gf_worker *worker, const struct gf_chunk *chunk,
     const struct gf_cutoff *cutoff, struct gf_batch *batch, struct gf_error *err)
 {
-	return worker->submit(worker, chunk, cutoff, err) < 0 ? -1 : worker->collect(worker, batch, err);
+	if (worker->submit(worker, chunk, cutoff, err) < 0 || (worker->await && worker->await(worker, err)))
+		return -1;
+	return worker->collect(worker, batch, err);
 }
 
 /* A worker with a session of its own. Returns NULL with err set. */

@@ -1,186 +1,124 @@
 #include "device/policy.h"
 
-#include <pthread.h>
+#include <glob.h>
 
-#include "base/buffer.h"
 #include "base/system.h"
-#include "device/cuda.h"
 
-/* In seconds, and bytes a second. These are estimates: scripts/gpu-bench measures them. */
-#define WINDOW 0.1       /* over which a rate is taken */
-#define START_TIME 0.6   /* until a GPU takes its first chunk */
-#define OVERHEAD 0.4     /* that it adds to a run: for pinning, and at exit */
-#define LINK_RATE 25e9   /* of all threads' chunks through a GPU */
-#define TABLE_RATE 3e9   /* at which one thread checks a table and copies it there */
-#define THREAD_RATE 80e9 /* at which one thread queues its chunks' work, which it need not wait for */
-/* Printing a chunk takes the CPU about as long again as its back end does, and the GPU does both. */
-#define WITH_PRINTING 2
+/* In seconds, and bytes a second. BENCHMARKS.md has the measurements behind them. */
+#define WINDOW 0.1     /* over which a rate is taken */
+#define START_TIME 1.0 /* for each card in the machine, until one can take a chunk */
+#define OVERHEAD 0.3   /* that a GPU adds to a run, most of it at exit */
+#define LINK_RATE 40e9 /* of all threads' chunks through a GPU */
+#define TABLE_RATE 2e9 /* at which one thread checks a table and copies it for the GPU */
+#define LEAST_PATIENCE 1.0
 
-enum stage {
-	WATCHING,
-	STARTING,
-	WARMING, /* workers are changing over, so the rate means nothing yet */
-	ON_TRIAL,
-	CHOSEN,
-	GIVEN_UP,
-};
+/* The shares of the CPU's time for the whole input that may go to a useless GPU, to a slow one and to a hang.
+ */
+#define OVERHEAD_SHARE 0.08
+#define LOSS_SHARE 0.02
+#define PATIENCE_SHARE 0.05
+/* An old window counts for less, since the CPU slows down as its tables grow. */
+#define FADING 0.98
 
-struct gf_policy {
-	const struct gf_progress *progress;
-	unsigned threads;
-	/* From GFILTERS_GPU_AFTER: the GPU takes over after this many chunks, whether it pays or not. */
-	bool forced;
-	uint64_t chunks_to_go;
-
-	_Atomic enum stage stage;
-	_Atomic enum gf_idle_reason reason;
-	struct gf_backend *gpu; /* set before WARMING */
-	bool has_starter;
-	pthread_t starter;
-
-	pthread_mutex_t lock; /* for what follows */
-	double window_start;
-	uint64_t done_at_start;
-	double busy, bytes; /* of the chunks that were reported in this window */
-	unsigned reports;
-	double cpu_rate;
-};
-
-static void advance(struct gf_policy *policy, enum stage from, enum stage to)
+static double larger(double a, double b)
 {
-	atomic_compare_exchange_strong(&policy->stage, &from, to);
+	return a > b ? a : b;
 }
 
-static void *start_gpu(void *argument)
-{
-	struct gf_policy *policy = argument;
-	struct gf_error ignored = {0};
-
-	policy->gpu = gf_cuda_open(0, &ignored);
-	if (policy->gpu)
-		policy->stage = policy->forced ? CHOSEN : WARMING;
-	else
-		gf_policy_give_up(policy, GF_NO_GPU);
-	return NULL;
-}
-
-/* A GPU takes over only the time that threads spend in the back end: reading and writing stay as they are. */
-static bool would_pay(const struct gf_policy *policy, const struct gf_task *task)
-{
-	const struct gf_progress *progress = policy->progress;
-	double left = (double)progress->total - (double)progress->done - START_TIME * policy->cpu_rate;
-	double on_cpu = 1 / policy->cpu_rate;
-	double spared = policy->busy / policy->bytes * (task->printing.method ? WITH_PRINTING : 1);
-	double on_gpu = on_cpu - (spared - 1 / THREAD_RATE) / policy->threads;
-	double table = task->kind == GF_TASK_PROBE
-	    ? (double)task->blocks->size / (TABLE_RATE * (policy->threads < 8 ? policy->threads : 8))
-	    : 0;
-
-	if (on_gpu < 1 / LINK_RATE)
-		on_gpu = 1 / LINK_RATE;
-	/* Even a GPU that proves useless must add less than a tenth to the run. */
-	if (!progress->parallel || left * on_cpu < 10 * (OVERHEAD + table))
-		return false;
-	return left * (on_cpu - on_gpu) > OVERHEAD + table;
-}
-
-static void close_window(struct gf_policy *policy, const struct gf_task *task, double rate)
-{
-	enum stage stage = policy->stage;
-
-	if (stage == WATCHING) {
-		policy->cpu_rate = rate;
-		if (would_pay(policy, task)) {
-			policy->stage = STARTING;
-			policy->has_starter = pthread_create(&policy->starter, NULL, start_gpu, policy) == 0;
-		}
-	} else if (stage == WARMING) {
-		advance(policy, WARMING, ON_TRIAL);
-	} else if (stage == ON_TRIAL && rate >= policy->cpu_rate) {
-		advance(policy, ON_TRIAL, CHOSEN);
-	} else if (stage == ON_TRIAL) {
-		gf_policy_give_up(policy, GF_GPU_SLOWER);
-	}
-}
-
-static void watch(struct gf_policy *policy, const struct gf_task *task, uint32_t size, double seconds)
+/* Returns the length of the window that this chunk ends, or 0. The caller then starts the next. */
+static double add_to_window(struct gf_policy *policy, size_t size, double busy)
 {
 	double now = gf_seconds(), span = now - policy->window_start;
-	uint64_t done = policy->progress->done;
 
-	policy->busy += seconds;
-	policy->bytes += size;
-	/* Every worker has then had time to change over, and to grow its buffers. */
-	if (policy->stage != STARTING && (++policy->reports < 4 * policy->threads || span < WINDOW))
-		return;
-	if (policy->window_start > 0 && done > policy->done_at_start)
-		close_window(policy, task, (double)(done - policy->done_at_start) / span);
-	policy->window_start = now;
-	policy->done_at_start = done;
-	policy->busy = policy->bytes = policy->reports = 0;
-}
-
-static struct gf_backend *gpu_in_use(struct gf_policy *policy)
-{
-	enum stage stage = policy->stage;
-
-	return stage > STARTING && stage < GIVEN_UP ? policy->gpu : NULL;
-}
-
-struct gf_backend *gf_policy_report(
-    struct gf_policy *policy, const struct gf_task *task, uint32_t size, double seconds)
-{
-	if (policy->stage < CHOSEN && pthread_mutex_trylock(&policy->lock) == 0) {
-		if (!policy->forced)
-			watch(policy, task, size, seconds);
-		else if (policy->stage == WATCHING && policy->chunks_to_go-- <= 1)
-			start_gpu(policy);
-		pthread_mutex_unlock(&policy->lock);
+	if (policy->chunks++ == 0) {
+		policy->window_start = now;
+		policy->bytes = policy->busy = 0;
+		return 0;
 	}
-	return gpu_in_use(policy);
+	policy->bytes += (double)size;
+	policy->busy += busy;
+	/* Chunks are committed in bursts, of up to one for each thread. */
+	if (span < WINDOW || policy->chunks < 4 * policy->task->threads)
+		return 0;
+	return span;
 }
 
-struct gf_backend *gf_policy_chosen(const struct gf_policy *policy)
+static void start_window(struct gf_policy *policy, double span)
 {
-	return policy->stage == CHOSEN ? policy->gpu : NULL;
+	policy->window_start += span;
+	policy->bytes = policy->busy = 0;
+	policy->chunks = 1;
 }
 
-bool gf_policy_give_up(struct gf_policy *policy, enum gf_idle_reason reason)
+bool gf_policy_note_cpu(struct gf_policy *policy, size_t size, double busy)
 {
-	bool is_first = atomic_exchange(&policy->stage, GIVEN_UP) != GIVEN_UP;
+	double span = add_to_window(policy, size, busy);
 
-	if (is_first)
-		policy->reason = reason;
-	return is_first;
+	if (span == 0)
+		return false;
+	policy->cpu_rate = larger(policy->bytes / span, policy->cpu_rate * FADING);
+	policy->spared = policy->busy / policy->bytes;
+	start_window(policy, span);
+	return true;
 }
 
-const char *gf_policy_reason(const struct gf_policy *policy)
+static double whole_time(const struct gf_policy *policy)
 {
-	static const char *const words[] = {"no-gain", "absent", "failed", "mismatch", "slower"};
-	enum stage stage = policy->stage;
-
-	return stage > STARTING && stage < GIVEN_UP ? NULL : words[policy->reason];
+	return (double)policy->progress->total / policy->cpu_rate;
 }
 
-struct gf_policy *gf_policy_open(unsigned threads, const struct gf_progress *progress, struct gf_error *err)
+bool gf_policy_note_gpu(struct gf_policy *policy, size_t size)
 {
-	const char *after = getenv("GFILTERS_GPU_AFTER");
-	struct gf_policy *policy = gf_alloc(1, sizeof *policy, err);
+	policy->chunks = policy->is_on_gpu ? policy->chunks : 0;
+	policy->is_on_gpu = true;
+	double span = add_to_window(policy, size, 0);
 
-	if (policy)
-		*policy = (struct gf_policy){.progress = progress,
-		    .threads = threads,
-		    .forced = after && *after,
-		    .chunks_to_go = after ? strtoull(after, NULL, 10) : 0,
-		    .lock = PTHREAD_MUTEX_INITIALIZER};
-	return policy;
+	if (span == 0)
+		return true;
+	policy->lost = larger(policy->lost + span - policy->bytes / policy->cpu_rate, 0);
+	start_window(policy, span);
+	return policy->lost < LOSS_SHARE * whole_time(policy);
 }
 
-void gf_policy_close(struct gf_policy *policy)
+/* The seconds that a GPU would save from so many seconds on. Reading and writing stay as they are. */
+static double saving_after(const struct gf_policy *policy, double delay)
 {
-	if (policy->has_starter)
-		pthread_join(policy->starter, NULL);
-	if (policy->gpu)
-		policy->gpu->close(policy->gpu);
-	free(policy);
+	const struct gf_progress *progress = policy->progress;
+	double left = (double)progress->total - (double)progress->done - delay * policy->cpu_rate;
+	double on_cpu = 1 / policy->cpu_rate;
+	double on_gpu = larger(on_cpu - policy->spared / policy->task->threads, 1 / LINK_RATE);
+
+	return progress->parallel && left > 0 ? left * (on_cpu - on_gpu) : 0;
+}
+
+/* The driver starts every card, whichever is used. */
+static double start_time(void)
+{
+	glob_t cards = {0};
+	size_t count = glob("/dev/nvidia[0-9]*", GLOB_NOSORT, NULL, &cards) ? 1 : cards.gl_pathc;
+
+	globfree(&cards);
+	return START_TIME * (double)count;
+}
+
+bool gf_policy_should_start(const struct gf_policy *policy)
+{
+	const struct gf_task *task = policy->task;
+	double table =
+	    task->kind == GF_TASK_PROBE ? (double)task->blocks->size / TABLE_RATE / task->threads : 0;
+
+	return OVERHEAD + table < OVERHEAD_SHARE * whole_time(policy) &&
+	    saving_after(policy, START_TIME + table) > OVERHEAD + table &&
+	    saving_after(policy, start_time() + table) > OVERHEAD + table;
+}
+
+/* The overhead is spent by now, but the card's totals have yet to be merged. */
+bool gf_policy_should_switch(const struct gf_policy *policy)
+{
+	return saving_after(policy, 0) > WINDOW;
+}
+
+double gf_policy_patience(const struct gf_policy *policy)
+{
+	return larger(PATIENCE_SHARE * whole_time(policy), LEAST_PATIENCE);
 }

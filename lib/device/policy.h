@@ -1,25 +1,31 @@
-/* Decides when --device=auto starts the GPU, and whether it keeps it. Thread-safe. */
+/* Times the chunks of one pass, and says whether a GPU would pay and whether it does. One thread at a time. */
 #pragma once
 
 #include "base/progress.h"
 #include "device/backend.h"
 
-struct gf_policy;
+/* Starts as zeros, but for its first two members. */
+struct gf_policy {
+	const struct gf_task *task;
+	const struct gf_progress *progress;
 
-/* Does not touch the driver. Returns NULL with err set. */
-GF_MUST_USE struct gf_policy *gf_policy_open(
-    unsigned threads, const struct gf_progress *, struct gf_error *err);
-/* Waits for a start that is under way, and closes the GPU. */
-void gf_policy_close(struct gf_policy *);
+	double window_start;
+	double bytes, busy; /* of the chunks in this window */
+	unsigned chunks;
+	bool is_on_gpu;
 
-/* Tells of a chunk that a worker has processed. Returns the GPU if its next one should go there, or NULL. */
-struct gf_backend *gf_policy_report(struct gf_policy *, const struct gf_task *, uint32_t size, double seconds);
-/* The GPU, if it has been found to pay; or NULL. */
-struct gf_backend *gf_policy_chosen(const struct gf_policy *);
+	double cpu_rate; /* bytes a second, in the best of the recent windows */
+	double spared;   /* the seconds of one thread, for each byte, that a GPU would take over */
+	double lost;     /* seconds by which the GPU has fallen behind that rate */
+};
 
-enum gf_idle_reason { GF_NOT_WORTH_IT, GF_NO_GPU, GF_GPU_FAILED, GF_GPU_DISAGREED, GF_GPU_SLOWER };
+/* `busy` is the time that a GPU would have saved the chunk's thread. Returns whether that ends a window. */
+bool gf_policy_note_cpu(struct gf_policy *, size_t size, double busy);
+/* Returns false once the GPU has lost too much time. */
+bool gf_policy_note_gpu(struct gf_policy *, size_t size);
 
-/* The GPU is not used again. Returns false if it had been given up already. */
-bool gf_policy_give_up(struct gf_policy *, enum gf_idle_reason);
-/* The word for why it is not in use, or NULL. */
-const char *gf_policy_reason(const struct gf_policy *);
+/* Whether to start a GPU now; and whether to turn to one that is ready. Both need a window. */
+bool gf_policy_should_start(const struct gf_policy *);
+bool gf_policy_should_switch(const struct gf_policy *);
+/* How long a GPU may then keep the run waiting, in seconds. */
+double gf_policy_patience(const struct gf_policy *);

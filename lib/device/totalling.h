@@ -1,7 +1,9 @@
 /*
- * Keys and totals that a back end keeps by itself, from the first chunk of a pass for as long as it can. The
- * chunks come to it in order, and once it has refused one it refuses all later ones. So its keys come before
- * all others.
+ * Keys and totals that a back end keeps by itself, for a stretch of a pass. The chunks come to it in order, and
+ * once it has refused one it refuses all later ones.
+ *
+ * A row's position is its chunk's number above its offset in that chunk. Positions put the back end's keys, and
+ * its fields that tie, in order with those of the rows that it has handed back.
  */
 #pragma once
 
@@ -15,8 +17,8 @@ enum gf_kept_kind { GF_KEPT_COUNT /* a uint64_t */, GF_KEPT_SUM, GF_KEPT_MIN, GF
 
 #define GF_KEPT_BASE 1000000000
 #define GF_KEPT_LIMBS 4
-/* Of rows, so that no limb passes 2^61. */
-#define GF_MOST_KEPT_ROWS ((uint64_t)1 << 31)
+/* Of one sum, so that no limb passes 2^61. */
+#define GF_MOST_KEPT_ADDENDS ((uint64_t)1 << 31)
 
 struct gf_kept_sum {
 	int64_t limbs[GF_KEPT_LIMBS]; /* the lowest first, and the third for units; they pass on no carries */
@@ -25,7 +27,7 @@ struct gf_kept_sum {
 
 struct gf_kept_extreme {
 	uint64_t best, held; /* words, negated for a minimum: of all rows so far, and of the field */
-	uint64_t claim;      /* of the first row with a new best word */
+	uint64_t claim;      /* gf_claim_for the position of the field's row */
 	uint8_t size, bytes[23];
 };
 
@@ -64,6 +66,24 @@ struct gf_totalling {
 	double rounding; /* the most that two totals can differ by and still be printed alike */
 };
 
+/* Why a back end has stopped keeping totals. */
+enum gf_refusal {
+	GF_NOT_REFUSED,
+	GF_TABLE_FULL,
+	GF_SUM_FULL,
+	GF_HAS_REPEAT,
+	/* These two only if it cannot hand rows back. */
+	GF_HAS_LONG_ROW,
+	GF_HAS_BAD_ROW,
+	GF_HOST_SPILLS,
+};
+
+/* A set of keys, and by chance some others: a bit for the upper half of each one's hash, under the mask. */
+struct gf_key_marks {
+	uint32_t *bits;
+	uint32_t mask;
+};
+
 /*
  * Keys are handed over back to back, in order of first appearance. After this header come a key's states, its
  * size as a varint, its bytes, and what is kept of its first row.
@@ -71,7 +91,19 @@ struct gf_totalling {
 struct gf_kept_key {
 	uint32_t words; /* of all that, with the header and padding */
 	uint32_t row_size;
+	uint64_t position; /* of its first row */
 };
+
+GF_HD uint64_t gf_position_of(uint64_t chunk_number, struct gf_span row)
+{
+	return chunk_number << 32 | row.start;
+}
+
+/* Rises with the chunk, and within one is highest for the first row. The claim for a claim is its position. */
+GF_HD uint64_t gf_claim_for(uint64_t position)
+{
+	return position ^ UINT32_MAX;
+}
 
 /* Bare keys only tell later rows from new ones, and with floors the host has seen every key. */
 GF_HD bool gf_needs_keys_back(const struct gf_totalling *totalling, bool is_final)

@@ -18,6 +18,9 @@ struct gf_update {
 	unsigned shard; /* that they all lie in, unless the aggregate can merge */
 };
 
+/* Adds `other` to a state. What that has to allocate goes in the arena. */
+typedef int gf_merger(void *context, void *state, void *other, struct gf_arena *, struct gf_error *err);
+
 /* Every member is optional. The functions get the context of the pass. */
 struct gf_aggregate {
 	size_t state_size; /* a multiple of 8 */
@@ -28,10 +31,10 @@ struct gf_aggregate {
 	/* Sees every row, a key's first too. Without `merge`, it sees each key's rows in input order. */
 	int (*update)(void *context, struct gf_step *, struct gf_update, struct gf_error *err);
 	/*
-	 * Adds one state to another. With it, threads update partial states of their own for the keys that they
-	 * meet often. Those have no record after them.
+	 * With it, threads update partial states of their own for the keys that they meet often. Those have no
+	 * record after them.
 	 */
-	int (*merge)(void *context, void *state, void *partial, struct gf_error *err);
+	gf_merger *merge;
 	/*
 	 * Writes the groups in memory to a sorted run, by gf_keymap_first. It is called once for each part of
 	 * the keys if they do not all fit, and otherwise never. Without it, nothing is spilled.
@@ -39,10 +42,10 @@ struct gf_aggregate {
 	int (*emit)(void *context, struct gf_error *err);
 
 	/*
-	 * Sets a key's states from those that a back end has kept by the pass's `totalling`, whose kept row
-	 * stands for `init`. Without it they have the same form: a count, or nothing.
+	 * `merge` for the states that a back end has kept by the pass's `totalling`, whose kept row stands for
+	 * `init`. Without it they have the same form: a count, or nothing.
 	 */
-	int (*adopt)(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err);
+	gf_merger *adopt;
 
 	enum gf_reduction reduction;
 	bool reads_only_fields; /* of the plan, so a row that is spilled may lose the rest */
@@ -68,4 +71,4 @@ static inline const uint8_t *gf_record_extra(const uint8_t *record)
 
 /* `update` and `merge` for a state that is a count of rows, as a uint64_t. */
 int gf_count_update(void *context, struct gf_step *, struct gf_update, struct gf_error *err);
-int gf_count_merge(void *context, void *state, void *partial, struct gf_error *err);
+gf_merger gf_count_merge;

@@ -1,5 +1,6 @@
 #include "engine/groupby.h"
 
+#include "engine/kept.h"
 #include "engine/overflow.h"
 #include "engine/partials.h"
 
@@ -17,7 +18,8 @@ struct level {
 	struct grouping *job;
 	struct gf_pass pass;
 	struct gf_overflow overflow;
-	_Atomic bool has_taken_over; /* the keys that the back end kept */
+	struct gf_kept_keys kept;
+	_Atomic bool has_taken_over; /* those */
 };
 
 /* Follows the user's memory in a step. */
@@ -71,47 +73,34 @@ static int add_batch(const struct level *level, struct gf_step *step, struct gf_
 	return 0;
 }
 
-static int add_kept_key(const struct level *level, struct gf_kept_key *header, struct gf_error *err)
-{
-	struct gf_groups *groups = level->job->groups;
-	const struct gf_aggregate *aggregate = &groups->aggregate;
-	uint8_t *states = (uint8_t *)(header + 1);
-	struct gf_text key = gf_record_key(states + level->pass.task.totalling.state_size);
-	uint8_t *record =
-	    gf_keymap_add(&groups->map, key, (struct gf_text){key.bytes + key.size, header->row_size}, err);
+static struct gf_pass pass_for(struct level *, struct gf_source *partition);
 
-	if (!record || aggregate->adopt)
-		return record ? aggregate->adopt(level->job->user->context, record, states, err) : -1;
-	return aggregate->merge
-	    ? aggregate->merge(level->job->user->context, record - aggregate->state_size, states, err)
-	    : 0;
+/* Adds the chunks whose totals a GPU has lost. Their rows have been counted, and any bad ones set aside. */
+static int add_again(const struct level *level, struct gf_error *err)
+{
+	struct level again = {.job = level->job};
+
+	gf_auto_give_up(level->pass.offload.automatic, GF_GPU_FAILED);
+	again.pass = pass_for(&again, NULL);
+	again.pass.spill = NULL;
+	return gf_replay_run(&level->pass.offload.replay, &again.pass, err);
 }
 
+/* Gets the map the keys that a GPU has kept, unless it has them. */
 static int take_over(struct level *level, bool is_final, struct gf_error *err)
 {
-	struct gf_groups *groups = level->job->groups;
-	struct gf_session *session = level->pass.session;
-	/* Keys that are records already, and will never be looked up, stay where they are. */
-	bool in_place = is_final && !groups->aggregate.adopt && groups->map.count == 0;
-	struct gf_arena arena = {0};
-	struct gf_text keys = {0};
-	bool failed = session->hand_over && !level->has_taken_over &&
-	    gf_needs_keys_back(&level->pass.task.totalling, is_final) &&
-	    session->hand_over(session, is_final, &arena, &keys, err);
+	const struct gf_offload *offload = &level->pass.offload;
+	struct gf_error cause = {0};
 
-	for (size_t at = 0; !failed && at < keys.size;) {
-		struct gf_kept_key *header = (struct gf_kept_key *)(keys.bytes + at);
+	if (!offload->keeper || level->has_taken_over ||
+	    !gf_needs_keys_back(&level->pass.task.totalling, is_final))
+		return 0;
+	int result = gf_kept_merge(&level->kept, offload->keeper, is_final, &cause);
 
-		failed = in_place
-		    ? gf_keymap_list(&groups->map, (uint8_t *)(header + 1) + groups->aggregate.state_size, err)
-		    : add_kept_key(level, header, err);
-		at += header->words * sizeof(uint64_t);
-	}
-	if (in_place)
-		gf_arena_adopt(&groups->map.arena, &arena);
-	gf_arena_free(&arena);
-	level->has_taken_over = !failed;
-	return failed ? -1 : 0;
+	if (result > 0 && offload->automatic ? add_again(level, err) : result && gf_fail_as(err, &cause))
+		return -1;
+	level->has_taken_over = true;
+	return 0;
 }
 
 static int conclude(void *level, struct gf_error *err)
@@ -119,15 +108,36 @@ static int conclude(void *level, struct gf_error *err)
 	return take_over(level, true, err);
 }
 
+/* A map that takes no more keys could not be given a GPU's. Floors need no map. */
+static int stop_keeping(struct level *level, struct gf_error *err)
+{
+	struct gf_offload *offload = &level->pass.offload;
+	struct gf_stats *stats = &level->pass.run->job->stats;
+
+	if (level->pass.task.totalling.keeps_floors)
+		return 0;
+	offload->keeps_no_more = true;
+	if (offload->keeper && !level->has_taken_over && !stats->refusal)
+		stats->refusal = GF_HOST_SPILLS;
+	return take_over(level, false, err);
+}
+
+static bool is_kept_apart(const struct gf_step *step)
+{
+	return step->batch.is_totalled && !step->pass->task.totalling.keeps_floors;
+}
+
 static int work(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct level *level = context;
 	const struct gf_pass *user = level->job->user;
+	struct gf_adding unused;
 
-	bool follows_kept_keys =
-	    level->pass.session->hand_over && !step->batch.is_totalled && !level->has_taken_over;
-
-	if (follows_kept_keys && (gf_await_commit(step->ticket) || take_over(level, false, err)))
+	if (is_kept_apart(step))
+		return start_adding(level, step, &unused, err) ? -1 : gf_kept_add_rows(&level->kept, step, err);
+	if (gf_follows_kept(&level->pass.offload, step->number) && !level->has_taken_over &&
+	    gf_needs_keys_back(&level->pass.task.totalling, false) &&
+	    (gf_await_commit(step->ticket) || take_over(level, false, err)))
 		return -1;
 	if (add_batch(level, step, err))
 		return -1;
@@ -164,7 +174,8 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 {
 	const struct grouping *job = ((struct level *)context)->job;
 
-	if (!step->batch.printed && gf_keymap_commit(&job->groups->map, step->found, err))
+	if (is_kept_apart(step) ? gf_kept_commit(&((struct level *)context)->kept, step, err)
+	                        : gf_keymap_commit(&job->groups->map, step->found, err))
 		return -1;
 	return job->user->commit ? job->user->commit(job->user->context, step, err) : 0;
 }
@@ -173,8 +184,8 @@ static int finish(void *context, struct gf_step *step, struct gf_error *err)
 {
 	const struct grouping *job = ((struct level *)context)->job;
 
-	return gf_merge_partials(
-	    &local_of(context, step)->partials, &job->groups->aggregate, job->user->context, err);
+	return gf_merge_partials(&local_of(context, step)->partials, &job->groups->aggregate,
+	    job->user->context, &job->groups->map.arena, err);
 }
 
 static void close_step(void *context, struct gf_step *step)
@@ -194,6 +205,8 @@ static int spill(void *context, struct gf_error *err)
 	const struct gf_pass *user = level->job->user;
 	struct gf_groups *groups = level->job->groups;
 
+	if (stop_keeping(level, err))
+		return -1;
 	groups->spilled = true;
 	if (user->spill && user->spill(user->context, err))
 		return -1;
@@ -259,12 +272,14 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 static int group_rows(struct grouping *job, struct gf_source *partition, struct gf_error *err)
 {
 	struct gf_groups *groups = job->groups;
-	struct level level = {.job = job};
+	struct level level = {.job = job, .kept = {&groups->map, &groups->aggregate, job->user->context}};
 
 	level.pass = pass_for(&level, partition);
 	gf_overflow_open(&level.overflow, job->user->run, groups->aggregate.reads_only_fields);
-	bool failed = read_rows(&level, err);
+	bool failed = (level.pass.task.totalling.kept_row && !partition && gf_kept_open(&level.kept, err)) ||
+	    read_rows(&level, err);
 
+	gf_kept_close(&level.kept);
 	if (!failed && groups->spilled && !job->failed_at)
 		failed = groups->aggregate.emit(job->user->context, err);
 	failed = failed || gf_overflow_finish(&level.overflow, err);
@@ -298,9 +313,9 @@ int gf_count_update(void *context, struct gf_step *step, struct gf_update rows, 
 	return 0;
 }
 
-int gf_count_merge(void *context, void *state, void *partial, struct gf_error *err)
+int gf_count_merge(void *context, void *state, void *partial, struct gf_arena *arena, struct gf_error *err)
 {
-	(void)context, (void)err;
+	(void)context, (void)arena, (void)err;
 	*(uint64_t *)state += *(uint64_t *)partial;
 	return 0;
 }

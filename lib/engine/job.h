@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/progress.h"
-#include "device/backend.h"
+#include "device/auto.h"
 #include "schema/tests.h"
 
 struct gf_stats {
 	uint64_t rows_in, rows_out, bytes_in;
 	uint64_t blank, bad, filtered;
 	uint64_t chunks, gpu_rows;
+	uint64_t handed_back[GF_HAND_BACKS];
+	enum gf_refusal refusal;
+	uint64_t reread;  /* bytes whose totals were lost with a GPU */
+	double gpu_start; /* by gf_seconds, when a GPU got its first chunk; or 0 */
 };
 
 /* 100 percent, in the unit of gf_guards. */
@@ -40,9 +44,11 @@ struct gf_job {
 
 	unsigned threads;
 	uint64_t memory;
-	size_t chunk_size; /* 0 leaves it to the back end */
-	struct gf_backend *backend;
-	struct gf_backend *host; /* the CPU, for the few tasks that only it can do */
+	size_t chunk_size;          /* 0 leaves it to the back end */
+	uint64_t arena_size;        /* likewise, for a GPU's pinned memory */
+	struct gf_backend *host;    /* the CPU */
+	struct gf_backend *backend; /* the same, or a GPU that must do all that it can */
+	struct gf_auto *automatic;  /* NULL, or a GPU that a pass may turn to */
 	void (*warn)(const char *message);
 
 	struct gf_progress progress;

@@ -218,7 +218,7 @@ static uint8_t *new_record(const struct gf_adding *job, uint32_t row, struct gf_
 	if (end && aggregate->init)
 		end = aggregate->init(job->context, job->step, row, end, err);
 	if (end && job->map->has_origins)
-		gf_store64(arena->next, job->step->origins.items[row]);
+		gf_store64(gf_state_of_new_record(job->found), job->step->origins.items[row]);
 	job->found->is_new.items[row] = true;
 	return end ? finish_record(job->map, arena, end) : NULL;
 }
@@ -407,6 +407,21 @@ int gf_keymap_commit(struct gf_keymap *map, const struct gf_found_keys *found, s
 int gf_keymap_list(struct gf_keymap *map, uint8_t *record, struct gf_error *err)
 {
 	return append_records(map, &record, 1, err);
+}
+
+void gf_keymap_mark(const struct gf_keymap *map, const struct gf_key_marks *marks)
+{
+	for (unsigned shard = 0; shard < map->shards.count; shard++) {
+		struct buckets buckets = map->tables[shard].buckets;
+
+		for (size_t i = 0; i < buckets.count; i++) {
+			for (unsigned place = 0; place < buckets.first[i].count; place++) {
+				uint32_t bit = buckets.first[i].tags[place] & marks->mask;
+
+				marks->bits[bit / 32] |= 1u << bit % 32;
+			}
+		}
+	}
 }
 
 void gf_found_keys_close(struct gf_keymap *map, struct gf_found_keys *found)

@@ -54,6 +54,12 @@ struct gf_adding {
 /* Finds or makes the records of the listed rows, or of all for NULL, and updates them. */
 GF_MUST_USE int gf_keymap_add_rows(
     struct gf_adding *, const uint32_t *rows, uint32_t count, struct gf_error *err);
+/* Within the aggregate's `init`: where the state of the record starts. */
+static inline uint8_t *gf_state_of_new_record(const struct gf_found_keys *found)
+{
+	return found->arena.next;
+}
+
 /* Call in the commit that follows. */
 GF_MUST_USE int gf_keymap_commit(struct gf_keymap *, const struct gf_found_keys *, struct gf_error *err);
 /* Leaves the step's records with the map. One thread at a time. */
@@ -65,6 +71,9 @@ GF_MUST_USE uint8_t *gf_keymap_add(
 
 /* Lists a record that lies in the map's arena. It cannot be found, so no more keys may be added. */
 GF_MUST_USE int gf_keymap_list(struct gf_keymap *, uint8_t *record, struct gf_error *err);
+
+/* Adds all its keys to the set. */
+void gf_keymap_mark(const struct gf_keymap *, const struct gf_key_marks *);
 
 /* A number that puts the i-th key in order of first appearance, among those that were spilled too. */
 static inline uint64_t gf_keymap_first(const struct gf_keymap *map, size_t i)

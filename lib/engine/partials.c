@@ -243,8 +243,8 @@ static bool is_untouched(const uint8_t *state, size_t size)
 }
 
 /* Among many keys most never come again, and their records need not be fetched. */
-int gf_merge_partials(
-    const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context, struct gf_error *err)
+int gf_merge_partials(const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context,
+    struct gf_arena *arena, struct gf_error *err)
 {
 	size_t size = aggregate->state_size;
 
@@ -252,7 +252,8 @@ int gf_merge_partials(
 		struct entry *entry = entry_at(table, number);
 		uint8_t *state = (uint8_t *)entry - size;
 
-		if (!is_untouched(state, size) && aggregate->merge(context, entry->record - size, state, err))
+		if (!is_untouched(state, size) &&
+		    aggregate->merge(context, entry->record - size, state, arena, err))
 			return -1;
 	}
 	return 0;

@@ -26,6 +26,6 @@ GF_MUST_USE int gf_settle_in_partials(struct gf_partials *, const struct gf_addi
 /* Gives the rows that have just updated a partial state their key's record in its place. */
 void gf_restore_records(const struct gf_partials *, struct gf_found_keys *);
 /* Adds each partial state to its record's. No other thread may be at work. */
-GF_MUST_USE int gf_merge_partials(
-    const struct gf_partials *, const struct gf_aggregate *, void *context, struct gf_error *err);
+GF_MUST_USE int gf_merge_partials(const struct gf_partials *, const struct gf_aggregate *, void *context,
+    struct gf_arena *, struct gf_error *err);
 void gf_partials_free(struct gf_partials *);

@@ -8,11 +8,9 @@
 #include "engine/sift.h"
 #include "engine/spill.h"
 #include "engine/unseen.h"
-#include "schema/plan.h"
 
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
 enum { LARGEST_LEFT_STEP = 3 << 20, BATCH_BYTES_PER_ROW = 48 };
-enum { LINE_BITS = 44 };
 /* A step holds its rows as read, as the command packs them, and as printed. The shortest rows cost the most. */
 enum { COPIES_OF_ROWS = 3, STEP_BYTES_PER_ROW = 48, STEP_BYTES_PER_FIELD = 16, UNKNOWN_STEP = 4 << 20 };
 /* Where memory is short, chunks shrink to this before threads have to leave. All together get that fraction. */
@@ -63,23 +61,31 @@ static size_t wished_block_size(const struct gf_pass *pass, const struct gf_step
 	return pass->is_unsplit ? pass->wished_chunk : gf_min(pass->wished_chunk, gf_min(share, full));
 }
 
-static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step)
+static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *step, struct gf_worker *worker)
 {
 	const struct gf_reader *reader = &pass->run->reader;
 	const struct gf_job *job = pass->run->job;
 	size_t most = gf_max(job->memory / CHUNKS_SHARE / job->threads, SMALLEST_CHUNK);
-	size_t usual = gf_min(step->worker->chunk_size(step->worker), most);
+	size_t usual = gf_min(worker->chunk_size(worker), most);
 
 	return gf_max(usual,
 	    reader->decodes ? gf_decoded_chunk_size(&reader->prefetcher)
 	                    : gf_min(wished_block_size(pass, step), most));
 }
 
+static int take_memory_from(struct gf_worker *worker, struct gf_step *step, struct gf_error *err)
+{
+	size_t chosen = step->pass->run->job->chunk_size;
+
+	step->block_size = chosen ? chosen : block_size_for(step->pass, step, worker);
+	step->memory = worker->buffer(worker, gf_reader_memory_for(step->block_size), err);
+	return step->memory ? 0 : -1;
+}
+
 static int prepare(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
-	size_t chosen = pass->run->job->chunk_size;
 
 	if (!step->worker) {
 		step->pass = pass;
@@ -89,11 +95,7 @@ static int prepare(void *context, void *state, struct gf_error *err)
 		if (!(step->worker = pass->session->open(pass->session, err)))
 			return -1;
 	}
-	if (gf_work_ahead(step, err))
-		return -1;
-	step->block_size = chosen ? chosen : block_size_for(pass, step);
-	step->memory = step->worker->buffer(step->worker, gf_reader_memory_for(step->block_size), err);
-	return step->memory ? 0 : -1;
+	return gf_work_ahead(step, err) ? -1 : take_memory_from(step->worker, step, err);
 }
 
 static int take(void *context, void *state, struct gf_error *err)
@@ -106,6 +108,9 @@ static int take(void *context, void *state, struct gf_error *err)
 	if (pass->paused)
 		return 0;
 	step->number = pass->taken++;
+	if (gf_offload_choose(step, err) ||
+	    (step->offloaded.worker && take_memory_from(step->offloaded.worker, step, err)))
+		return -1;
 	if (!pass->source)
 		return gf_reader_take(&pass->run->reader, &step->piece, step->memory, step->block_size, err);
 	int found = pass->source->take(pass->source, step, err);
@@ -114,19 +119,13 @@ static int take(void *context, void *state, struct gf_error *err)
 	return found;
 }
 
-static int submit(
-    const struct gf_pass *pass, struct gf_step *step, const struct gf_cutoff *cutoff, struct gf_error *err)
+static int read_chunk(struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
 {
-	if (pass->session->hand_over && gf_section_enter(step->ticket, GF_SECTION_SUBMIT))
+	if (pass->source)
+		return pass->source->load ? pass->source->load(pass->source, step, err) : 0;
+	if (gf_offload_note_file(step, err))
 		return -1;
-	return step->worker->submit(step->worker, step->chunk, cutoff, err);
-}
-
-static unsigned threads_for(const struct gf_pass *pass)
-{
-	unsigned threads = pass->run->job->threads, most = pass->session->most_workers;
-
-	return pass->task.host_is_idle && most && most < threads ? most : threads;
+	return gf_reader_finish(&pass->run->reader, &step->piece, step->ticket, err);
 }
 
 static int start(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
@@ -138,20 +137,21 @@ static int start(void *context, void *state, struct gf_ticket *ticket, struct gf
 	step->ticket = ticket;
 	step->batch = (struct gf_batch){0};
 	step->rows_out = step->counted_bytes = step->counted_lines = 0;
-	if (!pass->source && gf_reader_finish(&pass->run->reader, &step->piece, ticket, err))
+	if (read_chunk(pass, step, err))
 		return -1;
 	note_long_row(pass, step, gf_max(step->chunk->size, step->piece.left_over));
 	if (step->chunk->size == 0 || pass->is_unsplit)
 		return 0;
 	if (pass->cutoff && !(cutoff = pass->cutoff(pass->context, step, err)))
 		return -1;
-	int is_pending = submit(pass, step, cutoff, err);
-	unsigned most = pass->session->most_workers;
+	int is_pending = step->offloaded.worker ? gf_offload_submit(step, cutoff, err)
+	                                        : step->worker->submit(step->worker, step->chunk, cutoff, err);
 	/* The next chunk of a pipe may be long in coming, and this one's answer must not wait for it. */
 	bool reads_files = pass->run->job->progress.total > 0;
 
-	return is_pending < 0 ? -1 : is_pending && reads_files && (!most || most >= 2 * threads_for(pass));
+	return is_pending < 0 ? -1 : is_pending && reads_files;
 }
+
 static int set_aside_bad_rows(const struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
 {
 	const struct gf_output *rejects = &pass->run->rejects;
@@ -196,18 +196,26 @@ static bool is_ready_to_write(const struct gf_batch *batch)
 	return batch->printed && !batch->printed_parts;
 }
 
+static int collect(struct gf_step *step, struct gf_error *err)
+{
+	return step->offloaded.worker ? gf_offload_collect(step, err)
+	                              : step->worker->collect(step->worker, &step->batch, err);
+}
+
 static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
 	struct gf_step *step = state;
+	double since = gf_offload_clock(&pass->offload);
 
 	(void)ticket;
 	if (step->chunk->size == 0)
 		return 0;
 	if (pass->is_unsplit)
 		step->batch.line_count = count_lines(step, 0, step->chunk->size);
-	else if (step->worker->collect(step->worker, &step->batch, err))
+	else if (collect(step, err))
 		return -1;
+	step->offloaded.busy = gf_offload_clock(&pass->offload) - since;
 	gf_note_seen(pass->run, &step->batch);
 	if (step->batch.bad_count && !pass->run->job->skip_bad_rows)
 		return work_up_to_bad_row(pass, step, err);
@@ -215,6 +223,8 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	if (set_aside_bad_rows(pass, step, err) ||
 	    (!is_ready_to_write(&step->batch) && pass->work(pass->context, step, err)))
 		return -1;
+	if (pass->task.host_is_idle)
+		step->offloaded.busy = gf_offload_clock(&pass->offload) - since;
 	note_step_size(pass, memory_of(step));
 	return gf_output_pack(&pass->run->output, &step->line.out, err);
 }
@@ -264,7 +274,7 @@ static int commit(void *context, void *state, struct gf_error *err)
 	pass->line += step->batch.line_count + step->piece.decoded.omitted.lines;
 	if (!pass->is_uncounted)
 		count(&pass->run->job->stats, step);
-	return 0;
+	return gf_offload_commit(step, err);
 }
 
 /* Leaving a step takes the memory of another, which is too much if it is large, or pinned for a GPU. */
@@ -273,7 +283,7 @@ static bool may_leave(void *context, void *state)
 	const struct gf_step *step = state;
 
 	(void)context;
-	return !step->batch.on_gpu &&
+	return !step->offloaded.worker && !step->batch.on_gpu &&
 	    step->chunk->size + step->line.out.capacity + (size_t)step->batch.row_count * BATCH_BYTES_PER_ROW <=
 	    LARGEST_LEFT_STEP;
 }
@@ -287,7 +297,7 @@ static uint64_t origin_at(struct gf_step *step, uint32_t offset)
 	if (offset > step->counted_bytes)
 		step->counted_lines += count_lines(step, step->counted_bytes, offset);
 	step->counted_bytes = offset;
-	return ((uint64_t)step->piece.input << LINE_BITS) + step->pass->line + step->counted_lines;
+	return gf_origin_of(step->piece.input, step->pass->line + step->counted_lines);
 }
 
 uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
@@ -301,12 +311,12 @@ uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
 
 static uint64_t line_of(uint64_t origin)
 {
-	return origin % ((uint64_t)1 << LINE_BITS);
+	return origin % ((uint64_t)1 << GF_LINE_BITS);
 }
 
 static void add_place(const struct gf_pass *pass, uint64_t origin, struct gf_error *err)
 {
-	const char *path = pass->run->reader.input.paths[(origin >> LINE_BITS) - 1];
+	const char *path = pass->run->reader.input.paths[(origin >> GF_LINE_BITS) - 1];
 
 	gf_blame(err, "%s:%" PRIu64, gf_input_name(path), line_of(origin));
 }
@@ -373,6 +383,7 @@ static void close_step(void *context, void *state)
 		pass->close(pass->context, step);
 	if (step->worker)
 		step->worker->close(step->worker);
+	gf_offload_release(step);
 	gf_piece_free(&step->piece);
 	gf_line_free(&step->line);
 	gf_buffer_free(&step->rejected);
@@ -386,7 +397,7 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	const struct gf_job *job = pass->run->job;
 	struct gf_pipeline pipeline = {.context = pass,
 	    .state_size = sizeof(struct gf_step) + pass->local_size,
-	    .threads = threads_for(pass),
+	    .threads = job->threads,
 	    .most_pieces = most_steps,
 	    .prepare = prepare,
 	    .take = take,
@@ -412,33 +423,16 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	return -1;
 }
 
-static void advise_back_end(const struct gf_run *run, struct gf_task *task)
-{
-	bool decodes = run->reader.decodes;
-
-	/* Rows that are totalled but not printed would be lost. */
-	if (run->output.compression.codec && task->printing.method)
-		task->printing.method = task->totalling.kept_row = 0;
-	task->skips_bad_rows = run->job->skip_bad_rows;
-	task->threads = run->job->threads;
-	task->input_size = decodes ? 0 : run->job->progress.total;
-	task->host_is_idle = !decodes &&
-	    (task->printing.method || task->totalling.kept_row ||
-	        (task->kind == GF_TASK_SELECT && task->group_limit));
-}
-
 static int run_session(struct gf_pass *pass, struct gf_error *err)
 {
-	const struct gf_job *job = pass->run->job;
-	bool on_host = pass->source || pass->is_unsplit || gf_plan_needs_host(pass->task.plan) ||
-	    gf_filter_needs_host(&pass->task.filter);
-	struct gf_backend *backend = on_host ? job->host : job->backend;
+	struct gf_backend *host = pass->run->job->host;
 
-	advise_back_end(pass->run, &pass->task);
-	if (!(pass->session = backend->begin(backend, &pass->task, err)))
+	if (!(pass->session = host->begin(host, &pass->task, err)))
 		return -1;
-	bool failed = read_and_spill(pass, err) || (pass->conclude && pass->conclude(pass->context, err));
+	bool failed = gf_offload_begin(pass, err) || read_and_spill(pass, err) ||
+	    (pass->conclude && pass->conclude(pass->context, err));
 
+	gf_offload_end(&pass->offload);
 	pass->session->end(pass->session);
 	if (!failed && gf_folding_failed())
 		return gf_fail(err, "out of memory while folding a key");

@@ -1,6 +1,7 @@
 /* One pass over the input: read a chunk, let the back end do its task, then the command's work, then commit. */
 #pragma once
 
+#include "engine/offload.h"
 #include "engine/run.h"
 
 /* One chunk on its way, and memory that is kept for the next. */
@@ -20,7 +21,8 @@ struct gf_step {
 
 	struct gf_pass *pass;
 	struct gf_piece piece;
-	struct gf_worker *worker;
+	struct gf_worker *worker; /* the CPU's */
+	struct gf_offloaded offloaded;
 	uint8_t *memory;
 	size_t block_size;
 	struct gf_buffer rejected;
@@ -34,6 +36,8 @@ struct gf_step {
 /* Takes the reader's place, and returns as gf_reader_take does. Sets the piece's chunk, and `origins`. */
 struct gf_source {
 	int (*take)(struct gf_source *, struct gf_step *, struct gf_error *err);
+	/* NULL, or fills in the chunk's bytes afterwards, on many threads at once. */
+	int (*load)(struct gf_source *, struct gf_step *, struct gf_error *err);
 };
 
 typedef int gf_step_call(void *context, struct gf_step *, struct gf_error *err);
@@ -72,7 +76,8 @@ struct gf_pass {
 	/* After `close`, when memory is short; the pass then goes on. Returns 1 if that cannot help again. */
 	int (*spill)(void *context, struct gf_error *err);
 
-	struct gf_session *session;
+	struct gf_session *session; /* the CPU's */
+	struct gf_offload offload;
 	uint64_t pause_above; /* this much bulk memory; 0 never pauses */
 	bool has_taken, paused;
 	_Atomic uint64_t largest_step; /* in bytes of memory, or 0 before the first chunk is done */
@@ -91,10 +96,15 @@ int gf_blame_byte(struct gf_step *, const uint8_t *byte);
 /* Puts this row's FILE:LINE before a message that is not to end the run yet. Waits for the earlier chunks. */
 GF_MUST_USE int gf_locate_row(struct gf_step *, uint32_t row, struct gf_error *message);
 
-/*
- * A row's origin is the number of its input above its line, so origins ascend. It is valid once gf_await_commit
- * has returned. Rows are best asked for in order.
- */
+#define GF_LINE_BITS 44
+
+/* A row's origin is the number of its input above its line, so origins ascend. */
+static inline uint64_t gf_origin_of(size_t input, uint64_t line)
+{
+	return ((uint64_t)input << GF_LINE_BITS) + line;
+}
+
+/* Valid once gf_await_commit has returned. Rows are best asked for in order. */
 uint64_t gf_step_origin(struct gf_step *, uint32_t row);
 
 static inline struct gf_text gf_step_row(const struct gf_step *step, uint32_t row)

@@ -125,8 +125,8 @@ static int settle_rows(struct sifter *sifter)
 	    gf_process(step->worker, step->chunk, cutoff, &step->batch, err))
 		return -1;
 	gf_note_seen(pass->run, &step->batch);
-	/* A bad row needs its line, and a GPU may have merged rows. */
-	if ((step->batch.bad_count && !pass->run->job->skip_bad_rows) || (step->batch.on_gpu && pass->settle))
+	/* A bad row needs its line. */
+	if (step->batch.bad_count && !pass->run->job->skip_bad_rows)
 		return 1;
 	return pass->settle ? pass->settle(pass->context, step, err)
 	                    : drop_outranked(sifter, pass->task.group_limit);
@@ -186,7 +186,7 @@ static bool may_sift(const struct gf_pass *pass)
 {
 	const struct gf_run *run = pass->run;
 
-	return (pass->cutoff || pass->settle) && !pass->session->hand_over && !run->reader.input.encoding &&
+	return (pass->cutoff || pass->settle) && !pass->offload.keeper && !run->reader.input.encoding &&
 	    !gf_input_is_tidied(&run->reader.input) &&
 	    run->reader.input.max_record >= gf_decoded_chunk_size(&run->reader.prefetcher) &&
 	    !gf_may_refuse(&run->reader.schema, run->to);

@@ -124,21 +124,30 @@ GF_HD bool gf_closes_json(uint8_t byte)
 	return (byte | 32) == '}';
 }
 
+/* `objects` has a bit for each depth. Bytes would take most of the stack that a GPU gives a thread. */
+GF_HD uint8_t gf_json_closer(const uint32_t *objects, uint32_t depth)
+{
+	return objects[(depth - 1) / 32] >> (depth - 1) % 32 & 1 ? '}' : ']';
+}
+
 GF_HD_COLD uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint32_t end)
 {
-	uint8_t closers[GF_MAX_NESTING];
-	uint32_t depth = 0;
+	uint32_t objects[GF_MAX_NESTING / 32], depth = 0;
 
 	while (at < end) {
 		bool opens = gf_opens_json(data[at]);
 
 		if (opens && depth == GF_MAX_NESTING)
 			return 0;
-		if (opens)
-			closers[depth++] = (uint8_t)(data[at++] + 2);
-		else if (depth == 0 || !(at = gf_json_scalar_end(data, at, end)))
+		if (opens) {
+			uint32_t bit = 1u << depth % 32, outer = bit > 1 ? objects[depth / 32] & (bit - 1) : 0;
+
+			objects[depth++ / 32] = outer | (data[at++] == '{' ? bit : 0);
+		} else if (depth == 0 || !(at = gf_json_scalar_end(data, at, end))) {
 			return 0;
-		for (; (at = gf_pass_json_blanks(data, at, end)) < end && data[at] == closers[depth - 1];
+		}
+		for (; (at = gf_pass_json_blanks(data, at, end)) < end &&
+		     data[at] == gf_json_closer(objects, depth);
 		     at++) {
 			opens = false;
 			if (--depth == 0)
@@ -147,7 +156,7 @@ GF_HD_COLD uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint
 		if (!opens && (at >= end || data[at++] != ','))
 			return 0;
 		at = gf_pass_json_blanks(data, at, end);
-		if (closers[depth - 1] == '}' && !(at = gf_json_name_end(data, at, end)))
+		if (gf_json_closer(objects, depth) == '}' && !(at = gf_json_name_end(data, at, end)))
 			return 0;
 	}
 	return 0;

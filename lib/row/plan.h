@@ -135,4 +135,5 @@ enum gf_verdict {
 	GF_BAD_WIDTH,
 	GF_BAD_VALUE,
 	GF_BAD_NULL, /* a null key, under a hash function that has no part for it */
+	GF_TOO_LONG, /* for a GPU, which lists it as bad so that the host evaluates it */
 };

@@ -40,14 +40,29 @@ struct gf_sink {
 
 GF_HD void gf_sink_bytes(struct gf_sink *sink, const uint8_t *bytes, size_t size)
 {
-	for (size_t i = 0; sink->out && i < size; i++)
-		sink->out[sink->size + i] = bytes[i];
+	uint8_t *out = sink->out ? sink->out + sink->size : NULL;
+	size_t done = 0;
+
 	sink->size += size;
+	if (!out)
+		return;
+#ifdef __CUDA_ARCH__
+	/* A store costs the same at any width, but must be aligned. The bytes on either side are another
+	 * thread's. */
+	for (; done < size && (uintptr_t)(out + done) % 8; done++)
+		out[done] = bytes[done];
+	for (; done + 8 <= size; done += 8)
+		*(uint64_t *)(out + done) = gf_load64(bytes + done);
+#endif
+	for (; done < size; done++)
+		out[done] = bytes[done];
 }
 
 GF_HD void gf_sink_byte(struct gf_sink *sink, uint8_t byte)
 {
-	gf_sink_bytes(sink, &byte, 1);
+	if (sink->out)
+		sink->out[sink->size] = byte;
+	sink->size++;
 }
 
 GF_HD void gf_sink_number(struct gf_sink *sink, uint64_t number)

@@ -1,8 +1,9 @@
 /*
  * Prints the machine's ceilings, and the kernels' rates on data that is already on the card, as rows of a
- * table. A kernel's time is the median by CUDA events,  and includes its launches.
+ * table. A kernel's time is the median by CUDA events, and includes its launches.
  *
- *	rates FACT.tsv FACT.csv		with no arguments, it only starts CUDA
+ *	rates INPUT			the ceilings
+ *	rates FACT.tsv FACT.csv		the kernels
  */
 #include <algorithm>
 #include <fcntl.h>
@@ -92,7 +93,7 @@ static void read_file(void *context, size_t thread)
 
 	for (size_t i = 0; i < args->blocks; i++)
 		must(gf_read_at(args->fd, args->ring + thread * args->block_size, args->block_size,
-		    (i + thread * 7) % args->blocks * args->block_size, "input", &err));
+		    (i + thread * 15) % args->blocks * args->block_size, "input", &err));
 }
 
 static void measure_ceilings(const char *path)
@@ -183,8 +184,7 @@ static gf_plan records_of(gf_type type)
 
 static int copy_on_card(gf_queue on, void *to, const void *from, size_t words)
 {
-	return gf_cuda_check(
-	    cudaMemcpyAsync(to, from, words * sizeof(uint64_t), cudaMemcpyDeviceToDevice, on.stream), &err);
+	return gf_copy_on_card(on, to, from, words * sizeof(uint64_t));
 }
 
 namespace
@@ -365,10 +365,11 @@ int main(int argc, char **argv)
 {
 	double start = gf_seconds();
 
-	must(!(gpu = gf_cuda_open(0, &err)) || gf_queue_open(&queue, 0, &err));
-	if (argc == 3) {
+	must(!(gpu = gf_cuda_open(0, &err)) || gf_queue_open(&queue, &err));
+	if (argc == 2) {
 		printf("| starting CUDA | | %.0f ms |\n", (gf_seconds() - start) * 1e3);
 		measure_ceilings(argv[1]);
+	} else if (argc == 3) {
 		measure_text("TSV", argv[1], {GF_DELIMITED, '\t', false});
 		measure_text("CSV", argv[2], {GF_DELIMITED, ',', true});
 		measure_top_k();

@@ -106,7 +106,8 @@ static struct gf_worker *open_worker(struct gf_session *session, struct gf_error
 
 	if (!worker)
 		return NULL;
-	worker->worker = (struct gf_worker){session, chunk_size, input_buffer, submit, collect, close_worker};
+	worker->worker =
+	    (struct gf_worker){session, chunk_size, input_buffer, submit, collect, .close = close_worker};
 	worker->cpu = ((struct cpu_session *)session)->cpu;
 	worker->task = session->task;
 	worker->plan = session->task->plan;
@@ -124,7 +125,7 @@ static struct gf_session *begin(struct gf_backend *backend, const struct gf_task
 
 	if (session)
 		*session =
-		    (struct cpu_session){{task, open_worker, end_session, 0, NULL}, (struct gf_cpu *)backend};
+		    (struct cpu_session){{task, open_worker, end_session, NULL}, (struct gf_cpu *)backend};
 	return (struct gf_session *)session;
 }
 

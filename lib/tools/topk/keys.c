@@ -46,20 +46,19 @@ static int update(void *ranker, struct gf_step *step, struct gf_update rows, str
 	return gf_totals_update(&((struct gf_ranker *)ranker)->totals, step, rows, err);
 }
 
-static int merge(void *context, void *state, void *partial, struct gf_error *err)
+static int merge(void *context, void *state, void *partial, struct gf_arena *arena, struct gf_error *err)
 {
-	struct gf_ranker *ranker = context;
-	size_t size = ranker->totals.state_size;
+	const struct gf_totals *totals = &((struct gf_ranker *)context)->totals;
 
 	return gf_totals_merge(
-	    &ranker->totals, (uint8_t *)state + size, (uint8_t *)partial + size, &ranker->keys.map.arena, err);
+	    totals, (uint8_t *)state + totals->state_size, (uint8_t *)partial + totals->state_size, arena, err);
 }
 
-static int adopt(void *context, uint8_t *record, const uint8_t *states, struct gf_error *err)
+static int adopt(void *context, void *state, void *kept, struct gf_arena *arena, struct gf_error *err)
 {
-	struct gf_ranker *ranker = context;
+	const struct gf_totals *totals = &((struct gf_ranker *)context)->totals;
 
-	return gf_totals_adopt(&ranker->totals, record, states, &ranker->keys.map.arena, err);
+	return gf_totals_adopt(totals, (uint8_t *)state + totals->state_size, kept, arena, err);
 }
 
 static int add_pairs(void *ranker, struct gf_step *step, struct gf_error *err)

@@ -38,7 +38,7 @@ struct gf_totals {
 struct gf_extreme {
 	uint64_t word; /* its first ordering word, negated for --min; 0 until there is one */
 	struct gf_best_field {
-		uint64_t position; /* among the rows of the pass */
+		uint64_t position; /* of its row, by gf_position_of */
 		uint32_t size, room;
 		uint8_t bytes[];
 	} * field;

@@ -69,8 +69,8 @@ static int offer_extreme(const struct feed *feed, const struct gf_total *total, 
 
 	if (compare_with_best(feed->totals, total, word, field, best) <= 0)
 		return 0;
-	return replace_best(
-	    best, word, field, feed->step->number << 32 | row, &feed->step->found->arena, feed->err);
+	return replace_best(best, word, field, gf_position_of(feed->step->number, feed->step->batch.rows[row]),
+	    &feed->step->found->arena, feed->err);
 }
 
 /* Adds any row. */
@@ -173,15 +173,23 @@ int gf_totals_update(
 	return 0;
 }
 
+/* Of two that tie, the earlier field wins. */
+static bool beats_best(const struct gf_totals *totals, const struct gf_total *total, uint64_t word,
+    struct gf_text field, uint64_t position, const struct gf_extreme *best)
+{
+	int order = compare_with_best(totals, total, word, field, best);
+
+	return order > 0 || (order == 0 && position < best->field->position);
+}
+
 static void merge_extremes(const struct gf_totals *totals, const struct gf_total *total,
     struct gf_extreme *best, const struct gf_extreme *other)
 {
-	if (!other->field)
-		return;
-	int order = compare_with_best(
-	    totals, total, other->word, (struct gf_text){other->field->bytes, other->field->size}, best);
+	const struct gf_best_field *field = other->field;
 
-	if (order > 0 || (order == 0 && other->field->position < best->field->position))
+	if (field &&
+	    beats_best(
+	        totals, total, other->word, (struct gf_text){field->bytes, field->size}, field->position, best))
 		*best = *other;
 }
 
@@ -228,6 +236,9 @@ struct gf_totalling gf_totalling_for(const struct gf_totals *totals, uint64_t li
 		        options->decimals < 0 ? GF_MEAN_DECIMALS : (unsigned)options->decimals, GF_MOST_SCALE)];
 	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
 	     total++) {
+		/* A back end would hand back every row with a binary float to add. */
+		if (gf_is_summed(total->kind) && gf_total_column(totals, total)->type == GF_FLOAT)
+			return (struct gf_totalling){0};
 		if (total->shares_state)
 			continue;
 		kept.totals[kept.count++] = (struct gf_kept_total){
@@ -235,6 +246,27 @@ struct gf_totalling gf_totalling_for(const struct gf_totals *totals, uint64_t li
 		kept.state_size += (uint32_t)gf_kept_state_size(kinds[total->kind]);
 	}
 	return kept;
+}
+
+static int adopt_sum(const struct gf_totals *totals, struct gf_sum *sum, const struct gf_kept_sum *kept,
+    struct gf_arena *arena, struct gf_error *err)
+{
+	struct gf_sum other = {0};
+
+	if (gf_sum_adopt(&other, kept, totals->is_binary, arena, err))
+		return -1;
+	return gf_sum_merge(sum, &other, totals->is_binary, arena, err);
+}
+
+static int adopt_extreme(const struct gf_totals *totals, const struct gf_total *total, struct gf_extreme *best,
+    const struct gf_kept_extreme *kept, struct gf_arena *arena, struct gf_error *err)
+{
+	struct gf_text field = {kept->bytes, kept->size};
+	uint64_t position = gf_claim_for(kept->claim);
+
+	if (!kept->held || !beats_best(totals, total, kept->held, field, position, best))
+		return 0;
+	return replace_best(best, kept->held, field, position, arena, err);
 }
 
 int gf_totals_adopt(const struct gf_totals *totals, uint8_t *record, const uint8_t *states,
@@ -247,22 +279,17 @@ int gf_totals_adopt(const struct gf_totals *totals, uint8_t *record, const uint8
 		if (total->shares_state)
 			continue;
 		if (total->kind == GF_COUNT) {
-			*(uint64_t *)state = gf_load64(states);
+			*(uint64_t *)state += gf_load64(states);
 			states += sizeof(uint64_t);
 		} else if (gf_is_summed(total->kind)) {
-			if (gf_sum_adopt(
-			        state, (const struct gf_kept_sum *)states, totals->is_binary, arena, err))
+			if (adopt_sum(totals, state, (const struct gf_kept_sum *)states, arena, err))
 				return -1;
 			states += sizeof(struct gf_kept_sum);
 		} else {
-			const struct gf_kept_extreme *kept = (const struct gf_kept_extreme *)states;
-
-			/* Position 0 is before every row that follows. */
-			if (kept->held &&
-			    replace_best(
-			        state, kept->held, (struct gf_text){kept->bytes, kept->size}, 0, arena, err))
+			if (adopt_extreme(
+			        totals, total, state, (const struct gf_kept_extreme *)states, arena, err))
 				return -1;
-			states += sizeof *kept;
+			states += sizeof(struct gf_kept_extreme);
 		}
 	}
 	return 0;

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #define CUDART_VERSION 13000
+#define __CUDA_ARCH_LIST__ 860, 900
 
 enum cudaError {
 	cudaSuccess = 0,

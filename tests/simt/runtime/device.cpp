@@ -2,14 +2,13 @@
 #include "runtime.h"
 
 #include <atomic>
+#include <chrono>
+#include <thread>
 
 using namespace simt;
 
 namespace
 {
-
-/* Few processors, so that grids sized by their number stay small. */
-constexpr int processors = 2, major_version = 9, minor_version = 0;
 
 std::atomic<uint64_t> calls;
 thread_local cudaError_t last_error;
@@ -18,7 +17,7 @@ cudaError_t begin_call_on(int device)
 {
 	if (cudaError_t error = begin_call())
 		return error;
-	return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice);
+	return device >= 0 && device < settings().card_count ? cudaSuccess : fail(cudaErrorInvalidDevice);
 }
 
 } // namespace
@@ -38,7 +37,9 @@ cudaError_t simt::begin_call(cudaError_t injected)
 	const Settings &asked = settings();
 	uint64_t number = ++calls;
 
-	if (!asked.has_device)
+	if (number == asked.hang_call)
+		std::this_thread::sleep_for(std::chrono::milliseconds(asked.hang_milliseconds));
+	if (!asked.card_count)
 		return fail(cudaErrorNoDevice);
 	if (!asked.fail_call || number < asked.fail_call || (number > asked.fail_call && !asked.fail_sticky))
 		return cudaSuccess;
@@ -50,19 +51,24 @@ cudaError_t cudaGetDeviceCount(int *count)
 {
 	if (cudaError_t error = begin_call(cudaErrorInitializationError))
 		return error; /* like CUDA without a driver, this leaves the count unwritten */
-	*count = 1;
+	*count = settings().card_count;
 	return cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device)
 {
-	*device = 0;
+	*device = int(usage().card);
 	return begin_call();
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-	return begin_call_on(device);
+	if (cudaError_t error = begin_call_on(device))
+		return error;
+	if (settings().cards[device].is_taken)
+		return fail(cudaErrorDevicesUnavailable);
+	usage().card = uint64_t(device);
+	return cudaSuccess;
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned)
@@ -74,27 +80,30 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
 	if (cudaError_t error = begin_call_on(device))
 		return error;
-	*properties = {"simulated GPU", settings().memory, major_version, minor_version, processors};
+	const Card &card = settings().cards[device];
+
+	*properties = {"simulated GPU", settings().memory, card.arch / 10, card.arch % 10, card.processors};
 	return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)
 {
-	static const struct {
+	if (cudaError_t error = begin_call_on(device))
+		return error;
+	const Card &card = settings().cards[device];
+	const struct {
 		cudaDeviceAttr attribute;
 		int value;
 	} known[] = {
 	    {cudaDevAttrMaxThreadsPerBlock, max_block_threads},
 	    {cudaDevAttrMaxSharedMemoryPerBlock, 48 << 10},
 	    {cudaDevAttrWarpSize, warpSize},
-	    {cudaDevAttrMultiProcessorCount, processors},
+	    {cudaDevAttrMultiProcessorCount, card.processors},
 	    {cudaDevAttrMaxThreadsPerMultiProcessor, max_block_threads},
-	    {cudaDevAttrComputeCapabilityMajor, major_version},
-	    {cudaDevAttrComputeCapabilityMinor, minor_version},
+	    {cudaDevAttrComputeCapabilityMajor, card.arch / 10},
+	    {cudaDevAttrComputeCapabilityMinor, card.arch % 10},
 	};
 
-	if (cudaError_t error = begin_call_on(device))
-		return error;
 	for (const auto &entry : known) {
 		if (entry.attribute == attribute) {
 			*value = entry.value;
@@ -125,6 +134,7 @@ const char *cudaGetErrorString(cudaError_t error)
 	case cudaErrorMemoryAllocation: return "out of memory";
 	case cudaErrorInitializationError: return "initialization error";
 	case cudaErrorInvalidConfiguration: return "invalid configuration argument";
+	case cudaErrorDevicesUnavailable: return "CUDA-capable device(s) is/are busy or unavailable";
 	case cudaErrorNoDevice: return "no CUDA-capable device is detected";
 	case cudaErrorInvalidDevice: return "invalid device ordinal";
 	case cudaErrorNotReady: return "device not ready";

@@ -134,6 +134,7 @@ cudaError_t allocate(void **pointer, size_t size, Space space)
 		heap().live[allocation.region.start] = allocation;
 	if (space == Space::device)
 		heap().device_bytes += size;
+	usage().most_on_card = std::max<uint64_t>(usage().most_on_card, heap().device_bytes);
 	usage().allocations++;
 	usage().pinned += space == Space::pinned ? size : 0;
 	usage().most_pinned = std::max<uint64_t>(usage().most_pinned, usage().pinned);

@@ -34,6 +34,22 @@ uint64_t number_from(const char *variable, uint64_t otherwise)
 	return value;
 }
 
+/* By default one card with few processors, so that grids sized by their number stay small. */
+void read_cards(Settings &result)
+{
+	const char *list = getenv("SIMT_CARDS");
+	char *at = const_cast<char *>(list && *list ? list : "90:2");
+
+	for (result.card_count = 0; *at && result.card_count < 8; at += *at == ',') {
+		Card &card = result.cards[result.card_count++];
+
+		card.arch = int(strtol(at, &at, 10));
+		card.processors = int(strtol(at + (*at == ':'), &at, 10));
+		card.is_taken = *at == '!';
+		at += card.is_taken;
+	}
+}
+
 Settings read_settings()
 {
 	const char *visible = getenv("CUDA_VISIBLE_DEVICES");
@@ -42,9 +58,13 @@ Settings read_settings()
 	result.seed = number_from("SIMT_SEED", 0);
 	result.fail_call = number_from("SIMT_FAIL_CALL", 0);
 	result.fail_sticky = number_from("SIMT_FAIL_STICKY", 0);
+	result.hang_call = number_from("SIMT_HANG_CALL", 0);
+	result.hang_milliseconds = number_from("SIMT_HANG_MS", UINT32_MAX);
 	result.memory = number_from("SIMT_MEMORY", uint64_t(8) << 30);
 	result.reports_leaks = number_from("SIMT_LEAKS", 1);
-	result.has_device = !visible || (*visible && *visible != '-');
+	read_cards(result);
+	if (visible && (!*visible || *visible == '-'))
+		result.card_count = 0;
 	return result;
 }
 
@@ -92,9 +112,12 @@ void write_usage(const char *path)
 	FILE *file = fopen(path, "w");
 
 	if (!file ||
-	    fprintf(file, "host_microseconds %ju\nwaits %ju\nallocations %ju\nbytes_back %ju\npinned %ju\n",
+	    fprintf(file,
+	        "host_microseconds %ju\nwaits %ju\nallocations %ju\nbytes_back %ju\npinned %ju\n"
+	        "on_card %ju\ncard %ju\n",
 	        uintmax_t(user_microseconds() + used.host_microseconds), uintmax_t(used.waits),
-	        uintmax_t(used.allocations), uintmax_t(used.bytes_back), uintmax_t(used.most_pinned)) < 0 ||
+	        uintmax_t(used.allocations), uintmax_t(used.bytes_back), uintmax_t(used.most_pinned),
+	        uintmax_t(used.most_on_card), uintmax_t(used.card)) < 0 ||
 	    fclose(file))
 		die("%s: %m", path);
 }

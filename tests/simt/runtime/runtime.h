@@ -52,9 +52,16 @@ struct KeptClosure {
 
 /* process.cpp */
 
+struct Card {
+	int arch, processors;
+	bool is_taken; /* by another program */
+};
+
 struct Settings {
-	uint64_t seed, fail_call, memory;
-	bool fail_sticky, reports_leaks, has_device;
+	uint64_t seed, fail_call, hang_call, hang_milliseconds, memory;
+	bool fail_sticky, reports_leaks;
+	Card cards[8];
+	int card_count;
 };
 const Settings &settings();
 
@@ -66,7 +73,7 @@ Span thread_local_storage(); /* the program's own, for the calling thread */
 
 /* What the program has asked of the card, for SIMT_USAGE_FILE. */
 struct Usage {
-	std::atomic<uint64_t> waits, allocations, bytes_back, pinned, most_pinned;
+	std::atomic<uint64_t> waits, allocations, bytes_back, pinned, most_pinned, most_on_card, card;
 	std::atomic<uint64_t> host_microseconds; /* of user time, in the threads that have ended */
 };
 Usage &usage();

@@ -1,0 +1,187 @@
+#include "device/driver.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <time.h>
+
+#include "base/buffer.h"
+
+/* Patience is counted in ticks and not by the clock, so that a process that was stopped finds no hang. */
+enum { TICKS_PER_SECOND = 50, SECOND = 1000000000 };
+
+struct queue {
+	struct gf_driver_job *first, *last;
+};
+
+struct gf_driver {
+	pthread_mutex_t lock;
+	pthread_cond_t has_work;
+	pthread_t thread;
+	struct queue posted, started;
+	uint64_t calls; /* counts entering and leaving the driver, so it is odd inside */
+	bool is_closing, is_abandoned;
+};
+
+static _Thread_local struct gf_driver *own;
+static _Atomic bool has_abandoned;
+
+static void push(struct queue *queue, struct gf_driver_job *job)
+{
+	job->next = NULL;
+	*(queue->first ? &queue->last->next : &queue->first) = job;
+	queue->last = job;
+}
+
+static struct gf_driver_job *pop(struct queue *queue)
+{
+	struct gf_driver_job *job = queue->first;
+
+	queue->first = job->next;
+	return job;
+}
+
+static void run_next(struct gf_driver *driver)
+{
+	bool starts = driver->posted.first;
+	struct gf_driver_job *job = pop(starts ? &driver->posted : &driver->started);
+
+	(starts ? job->start : job->finish)(job);
+	if (starts && job->finish) {
+		push(&driver->started, job);
+		return;
+	}
+	job->is_done = true;
+	if (job->waiter)
+		pthread_cond_signal(job->waiter);
+}
+
+static void *serve(void *argument)
+{
+	struct gf_driver *driver = own = argument;
+
+	pthread_mutex_lock(&driver->lock);
+	while (!driver->is_closing) {
+		if (!driver->is_abandoned && (driver->posted.first || driver->started.first))
+			run_next(driver);
+		else
+			pthread_cond_wait(&driver->has_work, &driver->lock);
+	}
+	pthread_mutex_unlock(&driver->lock);
+	return NULL;
+}
+
+void gf_driver_enter(void)
+{
+	if (!own)
+		return;
+	own->calls++;
+	pthread_mutex_unlock(&own->lock);
+}
+
+void gf_driver_leave(void)
+{
+	if (!own)
+		return;
+	pthread_mutex_lock(&own->lock);
+	own->calls++;
+	while (own->is_abandoned)
+		pthread_cond_wait(&own->has_work, &own->lock);
+}
+
+int gf_start_quiet_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	static const int own_faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGXFSZ};
+	sigset_t blocked, usual;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < sizeof own_faults / sizeof *own_faults; i++)
+		sigdelset(&blocked, own_faults[i]);
+	pthread_sigmask(SIG_BLOCK, &blocked, &usual);
+	errno = pthread_create(thread, NULL, run, argument);
+	int failed = errno ? -1 : 0;
+
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	return failed;
+}
+
+struct gf_driver *gf_driver_open(struct gf_error *err)
+{
+	struct gf_driver *driver = gf_alloc(1, sizeof *driver, err);
+
+	if (!driver)
+		return NULL;
+	*driver = (struct gf_driver){.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
+	if (gf_start_quiet_thread(&driver->thread, serve, driver) == 0)
+		return driver;
+	gf_fail_errno(err, "cannot start a thread for the GPU");
+	free(driver);
+	return NULL;
+}
+
+void gf_driver_close(struct gf_driver *driver)
+{
+	pthread_mutex_lock(&driver->lock);
+	bool closes = driver->is_closing = !driver->is_abandoned;
+
+	pthread_cond_signal(&driver->has_work);
+	pthread_mutex_unlock(&driver->lock);
+	if (!closes)
+		return;
+	pthread_join(driver->thread, NULL);
+	free(driver);
+}
+
+void gf_driver_post(struct gf_driver *driver, struct gf_driver_job *job)
+{
+	job->is_done = false;
+	job->waiter = NULL;
+	pthread_mutex_lock(&driver->lock);
+	if (!driver->is_abandoned)
+		push(&driver->posted, job);
+	pthread_mutex_unlock(&driver->lock);
+	pthread_cond_signal(&driver->has_work);
+}
+
+static struct timespec next_tick(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	time.tv_nsec += SECOND / TICKS_PER_SECOND;
+	return (struct timespec){time.tv_sec + time.tv_nsec / SECOND, time.tv_nsec % SECOND};
+}
+
+bool gf_driver_await(struct gf_driver *driver, struct gf_driver_job *job, double patience)
+{
+	pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
+
+	pthread_mutex_lock(&driver->lock);
+	job->waiter = &woken;
+	for (uint64_t idle_ticks = 0; !job->is_done && !driver->is_abandoned;) {
+		struct timespec tick = next_tick();
+		uint64_t calls = driver->calls;
+
+		pthread_cond_timedwait(&woken, &driver->lock, &tick);
+		idle_ticks = calls == driver->calls && calls % 2 ? idle_ticks + 1 : 0;
+		if (patience > 0 && (double)idle_ticks > patience * TICKS_PER_SECOND)
+			has_abandoned = driver->is_abandoned = true;
+	}
+	job->waiter = NULL;
+	bool is_done = job->is_done;
+
+	pthread_mutex_unlock(&driver->lock);
+	pthread_cond_destroy(&woken);
+	return is_done;
+}
+
+void gf_driver_abandon(struct gf_driver *driver)
+{
+	pthread_mutex_lock(&driver->lock);
+	has_abandoned = driver->is_abandoned = true;
+	pthread_mutex_unlock(&driver->lock);
+}
+
+bool gf_has_abandoned_driver(void)
+{
+	return has_abandoned;
+}
