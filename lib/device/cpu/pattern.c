@@ -35,6 +35,8 @@ void gf_learn_pattern(
 			return;
 		}
 		if (byte == '"' || (is_name && !add_name(pattern, &walk, marks[i], i)))
-			return;
+			break;
 	}
+	/* Names refer to marks, which a later row is known to have only if the pattern has them too. */
+	pattern->name_count = 0;
 }

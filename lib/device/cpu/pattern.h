@@ -16,7 +16,7 @@ struct gf_pattern_name {
 	bool opens; /* the next mark starts the value */
 };
 
-/* It points into the chunk. One with no marks fits no row. */
+/* It points into the chunk. One with no marks has no names, and fits no row. */
 struct gf_pattern {
 	uint32_t mark_count, name_count;
 	uint8_t bytes[GF_PATTERN_MARKS];
