@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
+#include "base/shortcuts.h"
 #include "base/span.h"
 #include "base/system.h"
 #include "device/auto.h"
@@ -148,15 +149,18 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 static void print_stats(const struct gf_job *job, const char *no_gpu)
 {
 	const struct gf_stats *stats = &job->stats;
+	char shortcuts[GF_SHORTCUTS * 40] = "", *end = shortcuts;
 
+	for (enum gf_shortcut i = 0; variable("GFILTERS_SHORTCUTS") && i < GF_SHORTCUTS; i++)
+		end += sprintf(end, " %s=%" PRIu64, gf_shortcut_name(i), gf_shortcut_count(i));
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s%s\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s%s%s\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
 	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered,
-	    gf_parallelism(), no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "");
+	    gf_parallelism(), no_gpu ? " no_gpu=" : "", no_gpu ? no_gpu : "", shortcuts);
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)

@@ -1,5 +1,6 @@
 #include "engine/sift.h"
 
+#include "base/shortcuts.h"
 #include "engine/ranking.h"
 #include "engine/unseen.h"
 
@@ -153,6 +154,7 @@ static void sift_interior(
 	    .filtered = batch->filtered_count};
 	memmove(rows + kept.size, rows + interior.size, block->size - interior.start - interior.size);
 	block->size -= block->omitted.bytes;
+	gf_count_shortcut(GF_EARLY_ROWS, block->omitted.rows);
 }
 
 static bool sift(struct gf_sifter *context, struct gf_sifted_file *file, struct gf_decoded *block)

@@ -1,4 +1,5 @@
 /* Turns a chunk's marks into rows and fields. */
+#include "base/shortcuts.h"
 #include "device/cpu/worker.h"
 #include "row/marks.h"
 
@@ -298,6 +299,7 @@ static int scan_grid(struct gf_cpu_worker *worker, const struct gf_chunk *chunk,
 		worker->grid = grid;
 	else
 		worker->gridless_chunks = GRIDLESS_CHUNKS;
+	gf_count_shortcut(GF_GRID_ROWS, worker->grid.rows);
 	return worker->grid.rows > 0;
 }
 

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/shortcuts.h"
 #include "device/cpu/pattern.h"
 #include "device/cpu/scan_loop.h"
 #include "device/cpu/worker.h"
@@ -158,7 +159,7 @@ GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chu
 	const uint8_t *data = chunk->data, terminator = chunk->terminator;
 	const uint32_t *mark = marks->row_ends, size = chunk->size, count = paths->count;
 	struct gf_pattern pattern;
-	uint32_t misfits = 0; /* in a row */
+	uint32_t fits = 0, misfits = 0; /* the second counts only those in a row */
 
 	pattern.mark_count = pattern.name_count = 0;
 	for (uint32_t start = 0; start < size; start = *mark++ + 1) {
@@ -168,6 +169,7 @@ GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chu
 
 		if (GF_LIKELY(is_object && gf_fit_pattern(&pattern, data, start, first, members, count))) {
 			mark += pattern.mark_count - 1;
+			fits++;
 			misfits = 0;
 		} else if (is_object) {
 			mark = gf_walk_marks(paths, chunk, start, first, members, &is_closed);
@@ -189,6 +191,7 @@ GF_HD void gf_walk_json(const struct gf_paths *paths, const struct gf_chunk *chu
 
 		members = gf_keep_walked(batch, gf_row_ending_at(data, start, *mark), verdict, members, count);
 	}
+	gf_count_shortcut(GF_PATTERN_ROWS, fits);
 }
 
 GF_HD void gf_walk_log(struct gf_primitives use, const struct gf_plan *plan, const struct gf_chunk *chunk,

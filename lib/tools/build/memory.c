@@ -1,4 +1,5 @@
 /* A table that is made for one query, and never leaves memory. */
+#include "base/shortcuts.h"
 #include "tools/build/builder.h"
 
 static bool same_type(const struct gf_column *column, const struct gf_column_ref *ref)
@@ -103,6 +104,8 @@ static int build(struct gf_job *job, const struct gf_memory_build *options, bool
 		builder.spec.schema = (struct gf_schema){0};
 		builder.shape = (struct gf_table_shape){0};
 	}
+	gf_count_shortcut(GF_GUESSES, assumes_unique);
+	gf_count_shortcut(GF_WRONG_GUESSES, builder.has_stopped);
 	gf_builder_free(&builder);
 	job->input = input;
 	return builder.has_stopped ? 1 : failed ? gf_fail_as(err, &cause) : 0;

@@ -2,6 +2,7 @@
  * A large K lets through several times K rows before the cutoff has risen. So the final cutoff is guessed from
  * the start of the files. If fewer than K rows turn out to reach it, the files are read again with no guess.
  */
+#include "base/shortcuts.h"
 #include "tools/topk/ranker.h"
 
 /* The guess is made after this fraction of the input, and aims at this many times K rows. */
@@ -41,6 +42,7 @@ static int guess_at(struct gf_ranker *ranker, size_t place, struct gf_ranked *cu
 			*cutoff = *row;
 	if (!cutoff->item)
 		return 0;
+	gf_count_shortcut(GF_GUESSES, 1);
 	ranker->guess.word = word;
 	ranker->guess.rows_reaching = count_reaching(ranking->items, ranking->count, word);
 	return 0;

@@ -1,3 +1,4 @@
+#include "base/shortcuts.h"
 #include "tools/topk/ranker.h"
 
 static int make_plan(struct gf_ranker *ranker, struct gf_error *err)
@@ -58,6 +59,7 @@ static int rank_rows(struct gf_ranker *ranker, struct gf_error *err)
 		return -1;
 	if (!ranker->guess.word || ranker->guess.rows_reaching >= ranker->stores[0].limit)
 		return 0;
+	gf_count_shortcut(GF_WRONG_GUESSES, 1);
 	gf_reader_close(&ranker->run.reader);
 	gf_empty_rankings(ranker);
 	gf_extsort_free(&ranker->spilled_rows);
