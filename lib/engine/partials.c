@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/shortcuts.h"
+
 /* Slots are mostly empty, since a key that is not in its first one costs a mispredicted branch. */
 enum { MOST_KEYS = 16 << 10, FEWEST_SLOTS = 256, MOST_SLOTS = 64 << 10, SLOTS_PER_KEY = 16 };
 enum { MOST_MEMORY = 2 << 20, INLINE_KEY = 16, IDLE_CHUNKS = 31 };
@@ -143,6 +145,7 @@ static int find_hits(struct gf_partials *table, const struct gf_adding *job, str
 	if (!gf_array_room(&table->hits, count, err) || !gf_array_room(&table->misses, count, err))
 		return -1;
 	(job->batch->key_bytes ? look_up_anywhere : look_up_in_chunk)(table, job);
+	gf_count_shortcut(GF_PARTIAL_ROWS, table->hits.count);
 	return 0;
 }
 
