@@ -1,10 +1,12 @@
-# Tables and parts of format 1, which every later version must go on reading. Never make these files again.
+# Tables and parts that releases wrote, which every later version must go on reading. Never make these files again.
 load helper
 load models/checks
 
 TABLES=$GOLDEN/tables
-# What release 0.1 wrote. Each line of its tables.txt and parts.txt is a name, an input and the options used.
+# What each release wrote. Each line of its tables.txt and parts.txt is a name, an input and the options used.
 OLD=$GOLDEN/0.1
+# Its tables are multivalue, and their lines give the number of keys first. Its parts had their input appended twice.
+SECOND=$GOLDEN/1fb2d85
 LAYOUT=id:i32,n:u16be,tag:b2
 
 # each tables|parts CHECK: runs CHECK NAME INPUT OPTION... for everything frozen of this kind.
@@ -133,6 +135,38 @@ merges() {
 	merged=$((merged + 1))
 }
 
+holds_its_input() {
+	local table=$OLD/tables/$1.ght
+	prints '' ghash-query --verify "$table"
+	[[ $(ghash-query --info "$table") == *$'\nkeys\t'"$3"$'\n'* ]]
+	ghash-query --dump "$table" | sed '1s/^row\t//' | sort | cmp - <(sort "$2")
+}
+
+# Options after the key say how the input is written.
+finds_its_keys() {
+	ghash-query -s "${@:6}" "$OLD/tables/$1.ght" "$2" | cmp - "$2"
+	prints '' ghash-build --extend="$OLD/tables/$1.ght" -o t.ght "${@:6}" "$2"
+	[[ $(ghash-query --info t.ght) == *$'\nkeys\t'"$3"$'\n'* ]]
+}
+
+# rows_by_key DIR FACTOR: the manifest's rows, times the factor, for each part or Hive folder.
+rows_by_key() {
+	awk -F '\t' -v factor="$2" 'NR > 1 { sub(/\/.*/, "", $1); rows[$1] += $2 * factor }
+		END { for (key in rows) print key, rows[key] }' "$1/.manifest.tsv" | sort
+}
+
+is_read_whole() {
+	prints '' gpartition "${@:3}" -o "$1" "$OLD/parts/$1"
+	diff <(rows_by_key "$1" 1 | cut -d ' ' -f 2 | sort) <(rows_by_key "$OLD/parts/$1" 1 | cut -d ' ' -f 2 | sort)
+	find "$1" -type f ! -name '.*' -exec zstd -dcf {} + | sort -u | cmp - <(sort -u "$2")
+}
+
+grows_in_the_same_parts() {
+	cp -R "$OLD/parts/$1" "$1"
+	prints '' gpartition "${@:3}" --append -o "$1" "$2"
+	diff <(rows_by_key "$1" 2) <(rows_by_key "$OLD/parts/$1" 3)
+}
+
 @test "frozen tables are intact, and of format 1" {
 	for name in basic compacting multivalue binary; do
 		prints '' ghash-query --verify "$TABLES/$name.ght"
@@ -210,6 +244,52 @@ merges() {
 	merged=0
 	each parts merges
 	((merged == 9))
+}
+
+@test "tables of 1fb2d85, of every key type and dialect, hold their input" {
+	OLD=$SECOND each tables holds_its_input
+}
+
+@test "tables of 1fb2d85 find their keys, in a query and when they are extended" {
+	needs utf8proc
+	OLD=$SECOND each tables finds_its_keys
+}
+
+@test "a period in a table of 1fb2d85 is that of UTC" {
+	given 'at\n2024-02-29 12:00\n2024-03-01 00:10+02\n2024-12-31 20:00\n'
+	prints 'at,id\n2024-02-29 12:00,1\n2024-02-29 12:00,2\n2024-03-01 00:10+02,1\n2024-03-01 00:10+02,2\n' \
+		ghash-query --csv -f id "$SECOND/tables/day.ght"
+}
+
+@test "the other tables of 1fb2d85 keep their keys, IDs and rules" {
+	given '{"id":4,"geo":{"city":"Oslo"}}\n{"id":9,"geo":{"city":"Bern"}}\n'
+	prints '{"id":4,"geo":{"city":2}}\n' ghash-query --replace "$SECOND/other/json-ids.ght"
+	prints '{"id":9,"geo":{"city":"Bern"}}\n' ghash-query -v "$SECOND/other/json-keys.ght"
+	given 'k,v\na,3\n'
+	prints 'k,v\na,3\n' ghash-query -v "$SECOND/other/empty.ght"
+	prints '' ghash-build --extend="$SECOND/other/seen.ght" -o t.ght
+	prints 'k,v\na,1\n' ghash-query --dump t.ght
+}
+
+@test "directories of 1fb2d85 are read whole" {
+	needs zstd utf8proc
+	OLD=$SECOND each parts is_read_whole
+	prints 'count,sum_id\n5,15\n' gtopk --count --sum id --to=csv "$SECOND/other/hive-cut"
+	gpartition --merge "$SECOND/other/matrix-zstd" | cmp - "$OLD/input/sparse.mtx"
+}
+
+@test "an append to a directory of 1fb2d85 finds the part of each key, by UTC and under an escaped minus" {
+	needs zstd utf8proc
+	OLD=$SECOND each parts grows_in_the_same_parts
+}
+
+@test "--force replaces a directory of 1fb2d85" {
+	for frozen in "$SECOND"/parts/* "$SECOND"/other/*/; do
+		cp -R "$frozen" old
+		prints '' gpartition --rows=9 --force -o old "$OLD/input/fruit.tsv"
+		[[ $(listing old) == '.manifest.tsv part-00000.tsv' ]]
+		rm -r old
+	done
 }
 
 @test "the tarball has every frozen file, empty and hidden ones too" {
