@@ -1,8 +1,16 @@
 # `make` leaves the four programs in build/bin. The README lists the other targets.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
+
+# Each link saves these, and the targets that install read them back. So `sudo make install` installs what was
+# built, although it has another environment and none of the first command line.
+SETTINGS := CC CPPFLAGS CFLAGS LDFLAGS WERROR NVCC NVCCFLAGS CUDA_ARCH ZSTD ISAL LZMA BZIP2 UTF8PROC
+saved = $(BUILD)/settings/$(1)
+ifneq ($(filter install uninstall deb,$(MAKECMDGOALS)),)
+$(foreach name,$(SETTINGS),$(if $(wildcard $(call saved,$(name))),$(eval $(name) := $$(file <$(call saved,$(name))))))
+endif
 
 TOOLS := ghash-build ghash-query gtopk gpartition
 WARNINGS := -Wall -Wextra -Wshadow $(WERROR)
@@ -60,6 +68,7 @@ $(LIBRARY): $(LIB_OBJECTS)
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $(CUDA_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(CUDA_LIBS) $(GF_LIBS)
+	$(shell mkdir -p $(BUILD)/settings)$(foreach name,$(SETTINGS),$(file >$(call saved,$(name)),$($(name))))
 
 bench: all
 	scripts/bench/run --bin $(BUILD)/bin $(JOB)

@@ -59,6 +59,21 @@ runs_the_example_from() {
 	runs_the_example_from "$prefix/bin"
 }
 
+@test "make install compiles nothing after a build, whatever settings that had" {
+	unpack_tarball
+	# This compiler only makes its output, and notes that it ran.
+	# shellcheck disable=SC2016 # for the script
+	printf '%s\n' '#!/bin/sh' 'while [ $# -gt 1 ]; do [ "$1" != -o ] || { echo "$2" >>../made; : >"$2"; }; shift; done' >compile
+	chmod +x compile
+	CFLAGS="-O1 -DX='\$\$a #b'" make -s -C source CC="$PWD/compile" NVCC="$PWD/compile" CUDA_ARCH=release ISAL=
+	grep -q kernels/scan.o made
+	rm made
+	env -i PATH="$PATH" make -s -C source install DESTDIR="$PWD/stage"
+	[[ -x stage/usr/local/bin/gtopk && ! -e made ]]
+	make -s -C source install DESTDIR="$PWD/stage" CUDA_ARCH=90
+	[[ $(grep -c cmd/ made) == 0 && $(<made) == *kernels/scan.o* ]]
+}
+
 @test "make uninstall removes what was installed under DESTDIR, and nothing else" {
 	unpack_tarball
 	make_prebuilt install DESTDIR="$PWD/stage"
