@@ -70,7 +70,7 @@ follow_advice() {
 	gpartition --matrix=NONE --no-sync -o parts.parquet f
 	fails 2 'm.xlsx: *' gpartition --merge -o m.xlsx parts.parquet
 	prints '' gpartition --merge -o m.npy parts.parquet
-	echo x | warns '*skipped*' '' gtopk --rejects=bad.xz
+	printf '1\nx\n' | warns '*skipped*' '1\n' gtopk --rejects=bad.xz
 	holds bad.xz 'x\n'
 }
 
@@ -230,4 +230,11 @@ follow_advice() {
 	warns 'gpartition: f:1: *--encoding*' 'a\0b\t0\n' gpartition --quantiles=1 -k 1:str --tag f
 	[[ $said != *$'\n'* ]]
 	printf 'a\n' | iconv -t UTF-16LE | prints '1\ta\n' gtopk -c --encoding=UTF-16LE
+}
+
+@test "libbz2 is loaded by the soname that every distribution has" {
+	needs bzip2
+	echo 1 | bzip2 >f
+	LD_DEBUG=files LD_DEBUG_OUTPUT=loaded gtopk f
+	grep -q 'file=libbz2\.so\.1\.0 ' loaded.*
 }
