@@ -26,7 +26,7 @@ load faults/helper
 	echo old >o
 	run -1 bash -c "trap '' XFSZ; ulimit -f 8; exec gtopk -n all -o o f"
 	[[ $output == 'gtopk: o: cannot write: File too large' ]]
-	run -153 bash -c 'ulimit -c 0 -f 8; exec ghash-build -o o f'
+	run -153 bash -c 'ulimit -c 0 -f 8; exec ghash-build -o t.ght f'
 	run -1 bash -c "trap '' XFSZ; ulimit -f 8; exec gpartition --hash 2 -o d f"
 	[[ $output == 'gpartition: d/part-0000'?'.txt: cannot write: File too large' ]]
 	[[ $(<o) == old ]]
@@ -63,9 +63,9 @@ load faults/helper
 	seq 5 >f
 	gtopk -n 3 -o f f
 	[[ $(<f) == $'5\n4\n3' ]]
-	ghash-build -o f f
-	ghash-query --dump -o f f
-	[[ $(<f) == $'5\n4\n3' ]]
+	ghash-build -o t f
+	ghash-query --dump -o t t
+	[[ $(<t) == $'5\n4\n3' ]]
 }
 
 @test "input of no bytes keeps the old table" {
@@ -250,4 +250,20 @@ change_while_reading() {
 	seq -f %099g 60000 >f
 	change_while_reading sh -c 'seq 1000 >>f'
 	cmp f copy
+}
+
+has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
+
+@test "a signal reaches what any thread of a --filter command has started" {
+	[[ -e /proc/$$/task/$$/children ]] || skip 'the kernel lists no children'
+	cat >threads.py <<-'END'
+		import subprocess, threading
+		for _ in range(40):
+		    threading.Thread(target=subprocess.run, args=["echo $$ >>pids; exec sleep 100"], kwargs={"shell": True}).start()
+	END
+	gpartition --rows=1 --filter='python3 threads.py' <<<1 3>&- &
+	await awk 'END { exit NR < 40 }' pids 2>/dev/null
+	kill -TERM $!
+	wait $! || [[ $? == 143 ]]
+	while read -r pid; do await has_ended "$pid"; done <pids
 }

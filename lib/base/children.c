@@ -1,9 +1,12 @@
 /* A process group of their own would be simpler, but would cut the commands off from the terminal. */
 #include "base/children.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const pid_t *_Atomic tracked;
@@ -24,15 +27,16 @@ static char *put_number(char *at, pid_t number)
 	return at + 1;
 }
 
-static void signal_tree(pid_t root, int number)
+static void signal_tree(pid_t root, int number);
+
+/* The kernel lists each child under the thread that started it. */
+static void signal_children_of(int threads, const char *thread, int number)
 {
-	char path[64], list[4096];
+	char path[NAME_MAX + sizeof "/children"], list[4096];
 	pid_t child = 0;
 
-	stpcpy(put_number(stpcpy(put_number(stpcpy(path, "/proc/"), root), "/task/"), root), "/children");
-	/* While it is stopped it starts no more, and its children keep their numbers. */
-	kill(root, SIGSTOP);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	stpcpy(stpcpy(path, thread), "/children");
+	int fd = openat(threads, path, O_RDONLY | O_CLOEXEC);
 
 	for (ssize_t size; fd >= 0 && (size = read(fd, list, sizeof list)) > 0;) {
 		for (ssize_t i = 0; i < size; i++) {
@@ -43,6 +47,31 @@ static void signal_tree(pid_t root, int number)
 	}
 	if (fd >= 0)
 		close(fd);
+}
+
+static void signal_tree(pid_t root, int number)
+{
+	char path[64];
+	/* opendir allocates, which a signal handler must not. With 64-bit offsets, dirent is the kernel's. */
+	struct dirent entries[4];
+
+	stpcpy(put_number(stpcpy(path, "/proc/"), root), "/task");
+	/* While it is stopped it starts no more, and its children keep their numbers. */
+	kill(root, SIGSTOP);
+	int threads = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	for (long size;
+	     threads >= 0 && (size = syscall(SYS_getdents64, threads, entries, sizeof entries)) > 0;) {
+		for (const char *at = (char *)entries; at < (char *)entries + size;) {
+			const struct dirent *entry = (const struct dirent *)at;
+
+			if (*entry->d_name != '.')
+				signal_children_of(threads, entry->d_name, number);
+			at += entry->d_reclen;
+		}
+	}
+	if (threads >= 0)
+		close(threads);
 	kill(root, number);
 	kill(root, SIGCONT);
 }
