@@ -87,15 +87,16 @@ sys.exit(data.find(marker) != len(data) - len(marker))' "$file" marker
 	(($(wc -c <out.gz) * 5 <= $(gzip -6 <rows | wc -c) * 6))
 }
 
-@test "a file that is cut between two blocks gets a warning, and its rows" {
+@test "a file that is cut between two blocks is an error, wherever it stands" {
 	for rows in 9 150000; do
 		seq $rows | bgzf 60000 >whole.gz
 		head -c -28 whole.gz >cut.gz
-		run -0 gtopk -n 1 whole.gz cut.gz whole.gz
-		[[ $output == "gtopk: cut.gz: "*'cut short'$'\n'$rows ]]
-		run -0 gtopk -n 1 < <(echo 1 | gzip && cat cut.gz)
-		[[ $output == "gtopk: (stdin): "*'cut short'$'\n'$rows ]]
-		run -0 gtopk -n 1 < <(cat cut.gz && echo 1 | gzip)
-		[[ $output == "$rows" ]]
+		run -1 gtopk -o out whole.gz cut.gz whole.gz
+		[[ $output == "gtopk: cut.gz: "*'cut short'* ]]
+		run -1 gtopk -o out < <(echo 1 | gzip && cat cut.gz)
+		[[ $output == "gtopk: (stdin): "*'cut short'* ]]
+		run -1 gtopk -o out < <(cat cut.gz && echo 1 | gzip)
+		[[ $output == "gtopk: (stdin): "*'cut short'* ]]
 	done
+	[[ ! -e out ]]
 }

@@ -35,6 +35,18 @@ int gf_buffer_append(struct gf_buffer *buffer, const void *bytes, size_t size, s
 	return 0;
 }
 
+int gf_buffer_prepend(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
+{
+	if (text.size == 0)
+		return 0;
+	if (gf_buffer_reserve(buffer, text.size, err))
+		return -1;
+	memmove(buffer->data + text.size, buffer->data, buffer->size);
+	memcpy(buffer->data, text.bytes, text.size);
+	buffer->size += text.size;
+	return 0;
+}
+
 int gf_buffer_printf(struct gf_buffer *buffer, struct gf_error *err, const char *format, ...)
 {
 	va_list arguments;

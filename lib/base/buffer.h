@@ -48,6 +48,7 @@ GF_MUST_USE static inline int gf_buffer_reserve(struct gf_buffer *buffer, size_t
 }
 
 GF_MUST_USE int gf_buffer_append(struct gf_buffer *, const void *bytes, size_t size, struct gf_error *err);
+GF_MUST_USE int gf_buffer_prepend(struct gf_buffer *, struct gf_text, struct gf_error *err);
 /* Appends text, and leaves a NUL after it that `size` does not count. */
 GF_MUST_USE GF_PRINTF(3) int gf_buffer_printf(
     struct gf_buffer *, struct gf_error *err, const char *format, ...);

@@ -70,10 +70,46 @@ int gf_compress_in_place(struct gf_compression how, struct gf_buffer *buffer, st
 	return failed ? -1 : 0;
 }
 
-struct gf_text gf_compression_ending(struct gf_compression how, bool has_frames)
+struct frame_in_memory {
+	struct gf_frame frame;
+	struct gf_text bytes;
+};
+
+static bool look_in_memory(struct gf_frame *frame, uint64_t offset, uint8_t *out, size_t size)
 {
-	return how.codec && (how.codec->ends_with_empty || !has_frames) ? how.codec->empty
-	                                                                : (struct gf_text){0};
+	struct gf_text bytes = ((struct frame_in_memory *)frame)->bytes;
+
+	if (offset + size > bytes.size)
+		return false;
+	memcpy(out, bytes.bytes + offset, size);
+	return true;
+}
+
+static bool is_one_frame(const struct gf_codec *codec, struct gf_text frames)
+{
+	struct frame_in_memory first = {{.look = look_in_memory}, frames};
+
+	return codec->measure(&first.frame) && first.frame.stored_size == frames.size;
+}
+
+struct gf_text gf_frames_opening(
+    struct gf_compression how, struct gf_framing *framing, struct gf_text frames, bool may_go_on)
+{
+	if (!how.codec || frames.size == 0 || framing->has_frames)
+		return (struct gf_text){0};
+	framing->has_frames = true;
+	framing->has_start_mark = how.codec->start_mark.size && (may_go_on || !is_one_frame(how.codec, frames));
+	return framing->has_start_mark ? how.codec->start_mark : (struct gf_text){0};
+}
+
+struct gf_text gf_frames_ending(struct gf_compression how, struct gf_framing framing)
+{
+	if (!how.codec)
+		return (struct gf_text){0};
+	if (!framing.has_frames)
+		return how.codec->empty;
+	return framing.has_start_mark || !how.codec->start_mark.size ? how.codec->end_mark
+	                                                             : (struct gf_text){0};
 }
 
 size_t gf_even_piece(size_t size, size_t largest)

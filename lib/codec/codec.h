@@ -3,14 +3,22 @@
 
 #include "base/buffer.h"
 
-/* A decoder lowers both sizes by what it has used. The caller keeps the flags from one call to the next. */
+/* What a frame says about the end of its file. Without these, a cut between two frames would not show. */
+enum gf_frame_mark {
+	GF_UNMARKED,
+	GF_START_MARK, /* an end mark must follow, before any other start mark */
+	GF_AWAITS_END, /* an end mark must follow */
+	GF_END_MARK
+};
+
+/* A decoder lowers both sizes by what it has used. The caller keeps `complete` from one call to the next. */
 struct gf_transfer {
 	const char *name;  /* of the input, for messages */
 	const uint8_t *in; /* NULL tells gf_encoding that the input has ended */
 	uint8_t *out;
 	size_t in_size, out_size;
-	bool complete;  /* the input may end here */
-	bool lacks_end; /* but its writer would have gone on with an end marker */
+	bool complete;           /* a frame ends here */
+	enum gf_frame_mark mark; /* set by the call that ends a frame */
 };
 
 /* The bytes that start a format. Each lies between those of `least` and `most`. */
@@ -54,7 +62,9 @@ struct gf_codec {
 	int (*encode)(struct gf_text, int level, struct gf_buffer *out, struct gf_error *err);
 	int default_level, highest_level; /* the lowest is 1; they are 0 if it is never written */
 	struct gf_text empty;             /* a whole file that holds nothing */
-	bool ends_with_empty;             /* every file does */
+	/* With a start mark, only files of several frames have marks. Without one, every file has the end mark.
+	 */
+	struct gf_text start_mark, end_mark;
 };
 
 extern const struct gf_codec gf_gzip, gf_zstd, gf_xz, gf_bzip2;
@@ -81,8 +91,20 @@ GF_MUST_USE int gf_check_compression(struct gf_compression, const char *name, st
 GF_MUST_USE int gf_compress(struct gf_compression, struct gf_text, struct gf_buffer *out, struct gf_error *err);
 /* Replaces the buffer's bytes with such frames. */
 GF_MUST_USE int gf_compress_in_place(struct gf_compression, struct gf_buffer *, struct gf_error *err);
+
+/* What has been written of one compressed file. Starts as zeros. */
+struct gf_framing {
+	bool has_frames, has_start_mark;
+};
+
+/*
+ * Call for each stretch of a file's frames, in order, and write the result before it. `may_go_on` must be true
+ * unless these frames are the last.
+ */
+struct gf_text gf_frames_opening(
+    struct gf_compression, struct gf_framing *, struct gf_text frames, bool may_go_on);
 /* What must follow the frames of a file, which may have none. */
-struct gf_text gf_compression_ending(struct gf_compression, bool has_frames);
+struct gf_text gf_frames_ending(struct gf_compression, struct gf_framing);
 
 /* For codecs: the size of the next of as few equal pieces as `size` takes, none of them over `largest`. */
 size_t gf_even_piece(size_t size, size_t largest);

@@ -141,7 +141,8 @@ static void follow_member(struct decoder *decoder, struct gf_transfer before, st
 	gf_copy(decoder->prefix + decoder->prefix_size, before.in, size);
 	decoder->prefix_size += size;
 	decoder->has_content |= after->out_size < before.out_size;
-	after->lacks_end = decoder->has_content && gf_is_bgzip(decoder->prefix);
+	if (after->complete && gf_is_bgzip(decoder->prefix))
+		after->mark = decoder->has_content ? GF_AWAITS_END : GF_END_MARK;
 }
 
 static int decode(void *state, struct gf_transfer *transfer, struct gf_error *err)
@@ -172,5 +173,5 @@ const struct gf_codec gf_gzip = {
     .default_level = 2,
     .highest_level = 9,
     .empty = {(const uint8_t *)GF_BGZIP_END, sizeof GF_BGZIP_END - 1},
-    .ends_with_empty = true,
+    .end_mark = {(const uint8_t *)GF_BGZIP_END, sizeof GF_BGZIP_END - 1},
 };

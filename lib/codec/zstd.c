@@ -1,6 +1,21 @@
 /* zstd, through libzstd where it is installed. */
 #include "codec/codec.h"
 
+/* The magic, a header that states no content, and one empty block. */
+#define EMPTY_FRAME "\x28\xb5\x2f\xfd\x20\0\x01\0\0"
+/*
+ * The marks around a file of several frames are skippable frames. Polars knows zstd only by an ordinary frame
+ * at the top, so an empty one leads. It has three blocks, as no compressor's has, so a cut just after it shows
+ * too.
+ */
+#define LEADING_FRAME "\x28\xb5\x2f\xfd\x20\0\0\0\0\0\0\0\x01\0\0"
+#define START_FRAME "\x57\x2a\x4d\x18\x09\0\0\0gfilters("
+#define END_FRAME "\x57\x2a\x4d\x18\x09\0\0\0gfilters)"
+
+/* clang-format off */
+#define TEXT(bytes) {(const uint8_t *)(bytes), sizeof(bytes) - 1}
+/* clang-format on */
+
 #ifdef GF_HAVE_ZSTD
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -14,6 +29,9 @@ enum { LARGEST_CONTENT = 1 << 20 };
 struct decoder {
 	ZSTD_DCtx *context;
 	bool may_have_more; /* the last call has filled its output */
+	/* The first bytes of the current frame: one more than any mark has. */
+	uint8_t prefix[sizeof END_FRAME];
+	size_t prefix_size;
 };
 
 static void *open_decoder(struct gf_error *err)
@@ -28,6 +46,27 @@ static void *open_decoder(struct gf_error *err)
 	free(decoder);
 	gf_fail_memory(err);
 	return NULL;
+}
+
+static enum gf_frame_mark mark_of(struct gf_text frame)
+{
+	if (gf_same_text(frame, (struct gf_text)TEXT(LEADING_FRAME)))
+		return GF_START_MARK;
+	if (gf_same_text(frame, (struct gf_text)TEXT(START_FRAME)))
+		return GF_AWAITS_END;
+	return gf_same_text(frame, (struct gf_text)TEXT(END_FRAME)) ? GF_END_MARK : GF_UNMARKED;
+}
+
+static void follow_frame(struct decoder *decoder, struct gf_transfer *transfer, size_t used)
+{
+	size_t size = gf_min(used, sizeof decoder->prefix - decoder->prefix_size);
+
+	gf_copy(decoder->prefix + decoder->prefix_size, transfer->in, size);
+	decoder->prefix_size += size;
+	if (!transfer->complete)
+		return;
+	transfer->mark = mark_of((struct gf_text){decoder->prefix, decoder->prefix_size});
+	decoder->prefix_size = 0;
 }
 
 static int decode(void *state, struct gf_transfer *transfer, struct gf_error *err)
@@ -48,6 +87,7 @@ static int decode(void *state, struct gf_transfer *transfer, struct gf_error *er
 		return gf_fail_damaged(&gf_zstd, transfer, ZSTD_getErrorName(result), err);
 	decoder->may_have_more = out.pos == out.size;
 	transfer->complete = result == 0;
+	follow_frame(decoder, transfer, in.pos);
 	transfer->in_size -= in.pos;
 	transfer->out_size -= out.pos;
 	return 0;
@@ -146,9 +186,6 @@ static int encode(struct gf_text bytes, int level, struct gf_buffer *out, struct
 }
 #endif
 
-/* The magic, a header that states no content, and one empty block. */
-#define EMPTY_FRAME "\x28\xb5\x2f\xfd\x20\0\x01\0\0"
-
 const struct gf_codec gf_zstd = {
     .name = "zstd",
     .suffix = ".zst",
@@ -167,5 +204,7 @@ const struct gf_codec gf_zstd = {
     /* zstd's own 3 is slower on frames as small as ours, and packs them no better. */
     .default_level = 2,
     .highest_level = 22,
-    .empty = {(const uint8_t *)EMPTY_FRAME, sizeof EMPTY_FRAME - 1},
+    .empty = TEXT(EMPTY_FRAME),
+    .start_mark = TEXT(LEADING_FRAME START_FRAME),
+    .end_mark = TEXT(END_FRAME),
 };

@@ -67,13 +67,11 @@ static int open_stream(struct gf_reader *reader, struct gf_error *err)
 }
 
 /* A command may read its inputs twice, so the job knows how far the warnings have come. */
-static void warn(struct gf_reader *reader, bool at_end, const struct gf_error *warning)
+static void warn(struct gf_reader *reader, const struct gf_error *warning)
 {
-	size_t place = 2 * reader->next_path + at_end;
-
-	if (place > reader->job->warned_up_to)
+	if (reader->next_path > reader->job->warned_up_to)
 		reader->job->warn(warning->message);
-	reader->job->warned_up_to = gf_max(reader->job->warned_up_to, place);
+	reader->job->warned_up_to = gf_max(reader->job->warned_up_to, reader->next_path);
 }
 
 static int read_head(struct gf_reader *reader, const struct gf_opening *opening, struct gf_error *err)
@@ -85,7 +83,7 @@ static int read_head(struct gf_reader *reader, const struct gf_opening *opening,
 		gf_fail(&warning, "%s:%" PRIu64 ": %s", reader->stream->name,
 		    gf_max(reader->head.first_row_line, 1),
 		    reader->head.has_nul ? NUL_IN_FIRST_ROW : reader->head.warning);
-		warn(reader, false, &warning);
+		warn(reader, &warning);
 	}
 	return failed;
 }
@@ -115,25 +113,14 @@ static int start_input(struct gf_reader *reader, struct gf_error *err)
 	reader->head = (struct gf_head){.line = 1};
 	if (!(reader->format = gf_recognise(&opening, err)) || read_head(reader, &opening, err))
 		return -1;
+	reader->has_header |= reader->head.has_header;
 	reader->head_bytes += reader->head.bytes;
 	reader->head_blank_lines += reader->head.blank_lines;
 	return 0;
 }
 
-static void check_end_marker(struct gf_reader *reader)
-{
-	struct gf_error warning = {0};
-
-	if (!reader->prefetcher.lacks_end)
-		return;
-	gf_fail(
-	    &warning, "%s: this bgzip file has no end marker, so it may be cut short", reader->stream->name);
-	warn(reader, true, &warning);
-}
-
 static void close_input(struct gf_reader *reader)
 {
-	check_end_marker(reader);
 	gf_stream_close(reader->stream);
 	reader->stream = NULL;
 }

@@ -16,8 +16,8 @@ struct gf_reader {
 	struct gf_job *job;
 	struct gf_input input;
 	struct gf_schema schema;
-	char where[1024]; /* FILE:LINE of the row that decided the schema */
-	bool has_bytes;   /* some input is not empty */
+	char where[1024];           /* FILE:LINE of the row that decided the schema */
+	bool has_bytes, has_header; /* some input has */
 	uint64_t head_bytes, head_blank_lines;
 	_Atomic bool decodes; /* the current input */
 	int cancel;

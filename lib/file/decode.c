@@ -11,7 +11,9 @@ struct decoder {
 	const char *format; /* as messages call it */
 	void *state;        /* NULL once the input has ended, and for split frames until they are read */
 	size_t memory;      /* that the state had then */
-	bool complete, lacks_end, has_read;
+	bool complete;
+	bool is_split;                            /* other decoders have some of the input's frames */
+	enum gf_frame_mark first_mark, last_mark; /* among its own */
 	bool is_flushing; /* the input has ended, and iconv may still hold a letter that an accent could have
 	                     followed */
 };
@@ -27,6 +29,29 @@ static void release(struct gf_stream *stream)
 	decoder->state = NULL;
 }
 
+static int fail_cut_short(const struct decoder *decoder, const char *sign, struct gf_error *err)
+{
+	return gf_fail(err, "%s: the %s data is %s, so the input is cut short; fetch or write the file again",
+	    decoder->stream.name, decoder->format, sign);
+}
+
+static int check_ended(const struct decoder *decoder, enum gf_frame_mark last, struct gf_error *err)
+{
+	return last == GF_START_MARK || last == GF_AWAITS_END
+	    ? fail_cut_short(decoder, "without its end marker", err)
+	    : 0;
+}
+
+/* A second start shows that a cut file had another put after it. */
+static int follow_mark(struct decoder *decoder, enum gf_frame_mark mark, struct gf_error *err)
+{
+	if (mark == GF_START_MARK && check_ended(decoder, decoder->last_mark, err))
+		return -1;
+	decoder->first_mark = decoder->first_mark ? decoder->first_mark : mark;
+	decoder->last_mark = mark ? mark : decoder->last_mark;
+	return 0;
+}
+
 /* Returns the bytes that it has used and made, or -1. */
 static ssize_t decode_some(
     struct decoder *decoder, uint8_t *out, size_t size, size_t *done, struct gf_error *err)
@@ -34,15 +59,13 @@ static ssize_t decode_some(
 	struct gf_stream *below = decoder->stream.below;
 	size_t available = gf_stream_ahead_size(below), room = size - *done;
 	struct gf_transfer transfer = {decoder->stream.name, gf_stream_ahead(below), NULL, available, room,
-	    decoder->complete, decoder->lacks_end};
+	    decoder->complete, GF_UNMARKED};
 
 	transfer.in = decoder->is_flushing ? NULL : transfer.in;
 	transfer.out = out + *done;
-	if (decoder->codec->decode(decoder->state, &transfer, err))
+	if (decoder->codec->decode(decoder->state, &transfer, err) || follow_mark(decoder, transfer.mark, err))
 		return -1;
 	decoder->complete = transfer.complete;
-	decoder->lacks_end = transfer.lacks_end;
-	decoder->has_read |= transfer.in_size < available;
 	gf_stream_consume(below, available - transfer.in_size);
 	*done += room - transfer.out_size;
 	return (ssize_t)(available - transfer.in_size + room - transfer.out_size);
@@ -55,8 +78,9 @@ static ssize_t read_more(struct decoder *decoder, bool wait, struct gf_error *er
 	ssize_t count = gf_stream_fill(below, wait, err);
 
 	if (count == 0 && (!decoder->complete || gf_stream_ahead_size(below)))
-		return gf_fail(err, "%s: the %s data is truncated; fetch or write the file again", below->name,
-		    decoder->format);
+		return fail_cut_short(decoder, "truncated", err);
+	if (count == 0 && !decoder->is_split && check_ended(decoder, decoder->last_mark, err))
+		return -1;
 	if (count == 0 && decoder->codec == &gf_encoding && !decoder->is_flushing) {
 		decoder->is_flushing = true;
 		return 1;
@@ -232,11 +256,12 @@ int gf_split_frames(
 		return -1;
 	if (walk.start == 0 || walk.start == left)
 		return walk.start == 0 && walk.last_count == GF_PAUSED ? GF_PAUSED : 0;
-	decoder->complete = true;
+	decoder->complete = decoder->is_split = true;
 	/* Opening the codec is slow, and is left to the thread that reads the frames. */
 	if ((*frames = gf_stream_split(stream->below, walk.start, err)) &&
 	    push(frames, decoder->codec, decoder->format, err)) {
 		(*frames)->codec = decoder->codec;
+		((struct decoder *)*frames)->is_split = true;
 		return 1;
 	}
 	gf_stream_close(*frames);
@@ -253,10 +278,13 @@ size_t gf_decoder_memory(const struct gf_stream *stream)
 	    (decoder->codec->memory ? decoder->codec->memory(decoder->state) : 0);
 }
 
-void gf_follow_end_marker(const struct gf_stream *stream, bool *lacks_end)
+int gf_follow_marks(
+    const struct gf_stream *stream, bool ends_input, enum gf_frame_mark *last, struct gf_error *err)
 {
 	const struct decoder *decoder = (const struct decoder *)stream;
 
-	if (decoder->has_read)
-		*lacks_end = decoder->lacks_end;
+	if (decoder->first_mark == GF_START_MARK && check_ended(decoder, *last, err))
+		return -1;
+	*last = decoder->last_mark ? decoder->last_mark : *last;
+	return ends_input ? check_ended(decoder, *last, err) : 0;
 }

@@ -21,5 +21,9 @@ GF_MUST_USE int gf_split_frames(
     struct gf_stream *, size_t size, bool wait, struct gf_stream **frames, struct gf_error *err);
 
 size_t gf_decoder_memory(const struct gf_stream *);
-/* Updates *lacks_end, if the decoder has read anything: whether an end marker should have come next. */
-void gf_follow_end_marker(const struct gf_stream *, bool *lacks_end);
+/*
+ * Fails if an input that was split lacks an end mark. Call for each of its streams in order, once that has
+ * ended. *last starts as GF_UNMARKED.
+ */
+GF_MUST_USE int gf_follow_marks(
+    const struct gf_stream *, bool ends_input, enum gf_frame_mark *last, struct gf_error *err);

@@ -29,10 +29,41 @@ int gf_output_open(
 	return 0;
 }
 
+static int write_text(const struct gf_output *out, struct gf_text text, struct gf_error *err)
+{
+	return gf_write_all(out->fd, text.bytes, text.size, out->name, err);
+}
+
+static int write_frames(struct gf_output *out, struct gf_text frames, bool may_go_on, struct gf_error *err)
+{
+	struct gf_text opening = gf_frames_opening(out->compression, &out->framing, frames, may_go_on);
+
+	return write_text(out, opening, err) ? -1 : write_text(out, frames, err);
+}
+
+static int write_first_frames(struct gf_output *out, bool may_go_on, struct gf_error *err)
+{
+	struct gf_buffer *held = &out->first_frames;
+	int failed = write_frames(out, (struct gf_text){held->data, held->size}, may_go_on, err);
+
+	gf_buffer_free(held);
+	return failed;
+}
+
+/* Someone may be waiting at a device or a FIFO. */
+static bool may_gather(const struct gf_output *out)
+{
+	return out->compression.codec && out->temporary.exists;
+}
+
 static int write_bytes(struct gf_output *out, const uint8_t *bytes, size_t size, struct gf_error *err)
 {
-	out->written |= size > 0;
-	return gf_write_all(out->fd, bytes, size, out->name, err);
+	if (size == 0)
+		return 0;
+	if (may_gather(out) && !out->framing.has_frames && out->first_frames.size == 0)
+		return gf_buffer_append(&out->first_frames, bytes, size, err);
+	return write_first_frames(out, true, err) ? -1
+	                                          : write_frames(out, (struct gf_text){bytes, size}, true, err);
 }
 
 static int compress_slice(void *context, void *frames, struct gf_ticket *ticket, struct gf_error *err)
@@ -85,12 +116,6 @@ static int flush_gathered(struct gf_output *out, struct gf_error *err)
 	return count ? write_gathered(out, count, err) : 0;
 }
 
-/* Someone may be waiting at a device or a FIFO. */
-static bool may_gather(const struct gf_output *out)
-{
-	return out->compression.codec && out->temporary.exists;
-}
-
 static int gather(struct gf_output *out, const uint8_t *bytes, size_t size, struct gf_error *err)
 {
 	if (gf_buffer_append(&out->gathered, bytes, size, err))
@@ -135,11 +160,9 @@ int gf_output_put(struct gf_output *out, struct gf_buffer *bytes, struct gf_erro
 
 static int write_ending(struct gf_output *out, struct gf_error *err)
 {
-	if (flush_gathered(out, err))
+	if (flush_gathered(out, err) || write_first_frames(out, false, err))
 		return -1;
-	struct gf_text ending = gf_compression_ending(out->compression, out->written);
-
-	return write_bytes(out, ending.bytes, ending.size, err);
+	return write_text(out, gf_frames_ending(out->compression, out->framing), err);
 }
 
 int gf_output_finish(struct gf_output *out, struct gf_error *err)
@@ -171,5 +194,6 @@ void gf_output_discard(struct gf_output *out)
 		close(out->fd);
 	out->owns_fd = false;
 	gf_buffer_free(&out->gathered);
+	gf_buffer_free(&out->first_frames);
 	gf_temporary_discard(&out->temporary);
 }

@@ -10,8 +10,10 @@ struct gf_output {
 	int fd;
 	struct gf_compression compression;
 	unsigned threads;
-	struct gf_buffer gathered; /* small writes, to be compressed together */
-	bool owns_fd, sync, written;
+	struct gf_buffer gathered;     /* small writes, to be compressed together */
+	struct gf_buffer first_frames; /* held until it is known whether more follow */
+	struct gf_framing framing;
+	bool owns_fd, sync;
 	bool is_pinned, had_file;
 	ino_t old_file;
 	char target[PATH_MAX];
@@ -30,6 +32,9 @@ GF_MUST_USE int gf_output_open(
 
 /* The part of that which opens the path in `name`: a temporary file beside it, unless it is a device. */
 GF_MUST_USE int gf_output_open_path(struct gf_output *, struct gf_error *err);
+
+/* Whether the path is a file with a byte or a directory with an entry. Returns 1, 0 or -1. */
+GF_MUST_USE int gf_has_content(const char *path, struct gf_error *err);
 
 /* For an output that goes on from the file that is there now: the commit fails if another has taken its place.
  */

@@ -249,7 +249,8 @@ static int end_segment(struct gf_prefetcher *prefetcher, struct gf_error *err)
 
 	if (segment->failure.status)
 		return gf_fail_as(err, &segment->failure);
-	gf_follow_end_marker(segment->decoder, &prefetcher->lacks_end);
+	if (gf_follow_marks(segment->decoder, ends_input, &prefetcher->last_mark, err))
+		return -1;
 	drop_first_segment(prefetcher);
 	return !ends_input;
 }
@@ -383,7 +384,7 @@ static int hand_over(struct gf_prefetcher *prefetcher, struct gf_stream **stream
 	const struct gf_stream *decoder =
 	    prefetcher->first ? prefetcher->first->decoder : prefetcher->splitting;
 
-	prefetcher->lacks_end = false;
+	prefetcher->last_mark = GF_UNMARKED;
 	if (!decoder) {
 		*stream = prefetcher->plain;
 		prefetcher->plain = NULL;

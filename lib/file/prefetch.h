@@ -54,12 +54,12 @@ struct gf_prefetcher {
 	size_t held;     /* by blocks that are in segments, or being decoded */
 	bool is_starved; /* the reader has to decode, or to wait for that */
 
-	size_t next_input;           /* to open */
-	struct gf_stream *splitting; /* the input before that, while it has more segments to give */
-	bool is_split;               /* it has given one */
-	struct gf_stream *plain;     /* or that input, if it has proved to be plain */
-	bool may_look_ahead;         /* that input is a compressed file */
-	bool lacks_end;              /* the reader's input, as far as it has come, lacks an end marker */
+	size_t next_input;            /* to open */
+	struct gf_stream *splitting;  /* the input before that, while it has more segments to give */
+	bool is_split;                /* it has given one */
+	struct gf_stream *plain;      /* or that input, if it has proved to be plain */
+	bool may_look_ahead;          /* that input is a compressed file */
+	enum gf_frame_mark last_mark; /* of the reader's input, as far as it has come */
 };
 
 void gf_prefetcher_open(struct gf_prefetcher *, struct gf_prefetch_options);

@@ -14,7 +14,7 @@ struct gf_replacing;
 /* What the top of one input has told. */
 struct gf_head {
 	uint8_t terminator;
-	bool no_line_ends;
+	bool no_line_ends, has_header;
 	bool has_nul;                /* in the first row of text whose rows do not end so */
 	const char *warning;         /* about that row, or NULL */
 	enum gf_line_end line_end;   /* for a last row that has none */

@@ -94,17 +94,50 @@ static void compare_readings(struct gf_text stored, size_t step, const struct gf
 	gf_buffer_free(&split);
 }
 
-static void write_and_read(struct gf_compression how, struct gf_text content, size_t step)
+static void append_frames(struct gf_compression how, struct gf_framing *framing, struct gf_text content,
+    bool may_go_on, struct gf_buffer *stored)
 {
-	struct gf_text ending = gf_compression_ending(how, content.size > 0);
-	size_t half = content.size / 2;
-	struct gf_buffer stored = {0};
+	struct gf_buffer frames = {0};
 	struct gf_error err = {0};
 
-	EXPECT(gf_compress(how, (struct gf_text){content.bytes, half}, &stored, &err) == 0 &&
-	    gf_compress(how, (struct gf_text){content.bytes + half, content.size - half}, &stored, &err) == 0 &&
-	    gf_buffer_append(&stored, ending.bytes, ending.size, &err) == 0);
+	EXPECT(gf_compress(how, content, &frames, &err) == 0 &&
+	    gf_buffer_prepend(&frames, gf_frames_opening(how, framing, text_in(&frames), may_go_on), &err) ==
+	        0 &&
+	    gf_buffer_append(stored, frames.data, frames.size, &err) == 0);
+	gf_buffer_free(&frames);
+}
+
+/* A cut that leaves the magic bytes must show, wherever it is. */
+static void check_cut(const struct gf_buffer *stored, size_t size, size_t step)
+{
+	struct gf_buffer read = {0};
+
+	if (size < sizeof(uint32_t) || size >= stored->size)
+		return;
+	const char *path = put_file("input", (struct gf_text){stored->data, size});
+
+	EXPECT(!read_alone(path, step, &read) && !read_in_segments(path, &read));
+	gf_buffer_free(&read);
+}
+
+static void write_and_read(struct gf_compression how, struct gf_text content, size_t step)
+{
+	size_t half = content.size / 2;
+	struct gf_framing framing = {0};
+	struct gf_buffer stored = {0};
+
+	append_frames(how, &framing, (struct gf_text){content.bytes, half}, true, &stored);
+	size_t first_end = stored.size;
+
+	append_frames(
+	    how, &framing, (struct gf_text){content.bytes + half, content.size - half}, false, &stored);
+	struct gf_text ending = gf_frames_ending(how, framing);
+
+	EXPECT(gf_buffer_append(&stored, ending.bytes, ending.size, &(struct gf_error){0}) == 0);
 	compare_readings(text_in(&stored), step, &content);
+	size_t cuts[] = {first_end, stored.size - ending.size, step / 97 % stored.size};
+
+	check_cut(&stored, cuts[content.size % COUNT(cuts)], step);
 	gf_buffer_free(&stored);
 }
 

@@ -1,8 +1,10 @@
-"""DuckDB and Spark read every block and frame of our compressed files."""
+"""DuckDB, Polars, pyarrow and Spark read every block and frame of our compressed files."""
 
 import subprocess
 
 import duckdb
+import polars
+import pyarrow.csv
 from support import Case, spark_csv
 
 ROWS = 200_000
@@ -22,6 +24,16 @@ class Codecs(Case):
             for name in "out.csv.gz", "out.csv.zst":
                 rows = database.execute("FROM read_csv(?, all_varchar = true)", [self.write(name)])
                 self.check(rows.fetchall())
+
+    def test_polars(self):
+        for name in "out.csv.gz", "out.csv.zst":
+            self.check(polars.read_csv(self.write(name), infer_schema=False).rows())
+
+    def test_pyarrow(self):
+        for name in "out.csv.gz", "out.csv.zst":
+            self.check(
+                (str(row["id"]), row["text"]) for row in pyarrow.csv.read_csv(self.write(name)).to_pylist()
+            )
 
     def test_spark(self):
         for name in "out.csv.gz", "out.csv.zst":
