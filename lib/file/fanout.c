@@ -81,7 +81,7 @@ int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *e
 
 int gf_part_set_aside(struct gf_part *part, struct gf_write_queue *queue, struct gf_error *err)
 {
-	struct gf_queued_write piece = {part, part->pending, part->bytes_set_aside};
+	struct gf_queued_write piece = {part, part->pending, part->bytes_set_aside, false};
 
 	if (gf_array_push(queue, piece, err))
 		return -1;
@@ -100,6 +100,7 @@ int gf_part_make_room(struct gf_fanout *fanout, struct gf_part *part, size_t siz
 		return gf_buffer_reserve(&part->pending, size, err);
 	if (gf_part_set_aside(part, queue, err))
 		return -1;
+	queue->items[queue->count - 1].is_followed = true;
 	return gf_buffer_reserve(&part->pending, gf_max(size, full), err);
 }
 
@@ -108,7 +109,7 @@ int gf_part_lend(
 {
 	if (part->pending.size && gf_part_set_aside(part, queue, err))
 		return -1;
-	struct gf_queued_write piece = {part, {(uint8_t *)bytes, size, 0}, part->bytes_set_aside};
+	struct gf_queued_write piece = {part, {(uint8_t *)bytes, size, 0}, part->bytes_set_aside, false};
 
 	part->bytes_set_aside += size;
 	return gf_array_push(queue, piece, err);
@@ -169,10 +170,23 @@ int gf_queue_relieve(struct gf_fanout *fanout, struct gf_write_queue *queue, str
 	return gf_queue_write(fanout, queue, err) ? -1 : gf_queue_commit(fanout, queue, err);
 }
 
+/* Puts any start mark before a part's first frames. */
+static int mark_start(const struct gf_fanout *fanout, struct gf_queued_write *piece, struct gf_error *err)
+{
+	struct gf_buffer *frames = &piece->bytes;
+	struct gf_text mark = gf_frames_opening(fanout->compression, &piece->part->framing,
+	    (struct gf_text){frames->data, frames->size}, piece->is_followed);
+
+	return gf_buffer_prepend(frames, mark, err);
+}
+
 int gf_queue_commit(struct gf_fanout *fanout, struct gf_write_queue *queue, struct gf_error *err)
 {
 	for (size_t i = 0; fanout->compression.codec && i < queue->count; i++) {
 		struct gf_queued_write *piece = &queue->items[i];
+
+		if (mark_start(fanout, piece, err))
+			return -1;
 		piece->offset = piece->part->compressed_size;
 		piece->part->compressed_size += piece->bytes.size;
 		if (write_out(fanout, piece, err))
@@ -233,26 +247,27 @@ int gf_fanout_each(struct gf_fanout *fanout,
 	return gf_pipeline_run(&visits, err);
 }
 
-/* Moves the file's `size` bytes along, the last ones first, and writes the text in the gap. */
-static int insert_in_file(int fd, uint64_t size, struct gf_buffer *text, struct gf_error *err)
+/* Moves the file's bytes from `at` to `size` along, the last ones first, and writes the text in the gap. */
+static int insert_in_file(int fd, uint64_t at, uint64_t size, struct gf_buffer *text, struct gf_error *err)
 {
 	if (gf_buffer_reserve(text, MOVE_SIZE, err))
 		return -1;
-	for (uint8_t *block = text->data + text->size; size;) {
-		size_t count = gf_min(size, MOVE_SIZE);
+	for (uint8_t *block = text->data + text->size; size > at;) {
+		size_t count = gf_min(size - at, MOVE_SIZE);
 
 		size -= count;
 		if (gf_read_at(fd, block, count, size, "", err) ||
 		    gf_write_at(fd, block, count, size + text->size, "", err))
 			return -1;
 	}
-	return gf_write_at(fd, text->data, text->size, 0, "", err);
+	return gf_write_at(fd, text->data, text->size, at, "", err);
 }
 
 static int prepend_on_disk(
     struct gf_fanout *fanout, struct gf_part *part, struct gf_buffer *text, struct gf_error *err)
 {
 	uint64_t stored = fanout->compression.codec ? part->compressed_size : part->bytes_set_aside;
+	uint64_t top = part->framing.has_start_mark ? fanout->compression.codec->start_mark.size : 0;
 	struct gf_error cause = {0};
 
 	part->bytes_set_aside += text->size;
@@ -260,7 +275,8 @@ static int prepend_on_disk(
 		return -1;
 	part->compressed_size += fanout->compression.codec ? text->size : 0;
 	int fd = gf_directory_open(&fanout->directory, part->path, O_RDWR);
-	int failed = fd < 0 ? gf_fail_errno(&cause, ": cannot open") : insert_in_file(fd, stored, text, &cause);
+	int failed =
+	    fd < 0 ? gf_fail_errno(&cause, ": cannot open") : insert_in_file(fd, top, stored, text, &cause);
 
 	return gf_close(&fd, "", &cause) || failed ? fail_on(fanout, part->path, &cause, err) : 0;
 }
@@ -276,15 +292,23 @@ int gf_part_prepend(
 	return gf_buffer_append(&part->pending, text->data, text->size, err);
 }
 
+static int mark_end(const struct gf_fanout *fanout, struct gf_queued_write *last, struct gf_error *err)
+{
+	if (mark_start(fanout, last, err))
+		return -1;
+	struct gf_text mark = gf_frames_ending(fanout->compression, last->part->framing);
+
+	return gf_buffer_append(&last->bytes, mark.bytes, mark.size, err);
+}
+
 static int write_rest(struct gf_fanout *fanout, struct gf_part *part, struct gf_error *err)
 {
-	struct gf_text ending = gf_compression_ending(fanout->compression, gf_part_size(part) > 0);
 	struct gf_write_queue queue = {0};
 
-	if (part->pending.size + ending.size == 0)
+	if (part->pending.size + gf_frames_ending(fanout->compression, part->framing).size == 0)
 		return 0;
 	bool failed = gf_part_set_aside(part, &queue, err) || gf_queue_write(fanout, &queue, err) ||
-	    (ending.size && gf_buffer_append(&queue.items->bytes, ending.bytes, ending.size, err)) ||
+	    (fanout->compression.codec && mark_end(fanout, queue.items, err)) ||
 	    gf_queue_commit(fanout, &queue, err);
 
 	gf_queue_free(&queue);

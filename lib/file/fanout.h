@@ -19,6 +19,7 @@ struct gf_part {
 	uint64_t rows; /* the caller counts them */
 	uint64_t bytes_set_aside;
 	uint64_t compressed_size;
+	struct gf_framing framing;
 	char *path;
 	int fd; /* or -1 if it is opened for each write */
 };
@@ -43,6 +44,7 @@ struct gf_queued_write {
 	struct gf_part *part;
 	struct gf_buffer bytes; /* lent, if it has no capacity */
 	uint64_t offset;
+	bool is_followed; /* by more bytes for its part */
 };
 
 /* Buffers that are on their way to their files. */
