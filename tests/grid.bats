@@ -1,6 +1,8 @@
 # Chunks that are grids, or nearly, are split alike at every vector level, and as awk splits them.
 load helper
 
+export GFILTERS_SHORTCUTS=1
+
 # rows WIDTH FLAW ROW: 40 rows of numbers, of which that one has the flaw.
 rows() {
 	awk -v width="$1" -v flaw="$2" -v flawed="$3" 'BEGIN {
@@ -28,10 +30,13 @@ agree() {
 			(NF ? NF : 1) != width { print row >"want-bad"; next }
 			{ print $width "," $1 end }' f.csv >want
 		for level in scalar ''; do
-			env ${level:+GFILTERS_SIMD=$level} gpartition -f "$width,1" --rejects=bad f.csv >got 2>said
+			env ${level:+GFILTERS_SIMD=$level} gpartition -f "$width,1" --stats --rejects=bad f.csv >got 2>said
 			echo "width $width, level $level"
 			cmp got want
 			cmp bad want-bad
+			# Only AVX-512 has grids, and they are at most 31 wide.
+			[[ ! $1 =~ ^(none|all-crlf)$ || $width == 32 || $(<said) != device=cpu*simd=avx512* ]] ||
+				[[ $(<said) == *' grid_rows=40 '* ]]
 		done
 	done
 }

@@ -9,6 +9,10 @@ check() {
 	check objects.columns 40
 }
 
+@test "runs of rows that are alike teach nothing wrong about the rows after them" {
+	check objects.runs 30
+}
+
 @test "counts, order and tests go by the text that Python's json reads" {
 	check objects.keys 15
 }

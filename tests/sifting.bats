@@ -57,3 +57,22 @@ data=$BATS_FILE_TMPDIR
 		holds bad '1,k1,x,\r\n'
 	done
 }
+
+# Which thread decodes which block is up to the scheduler, so it may take a few runs until one is ahead.
+@test "rows do leave early, and later files may be unlike the first" {
+	printf '%s\n' id,key,n,note 1,k1,2000, 2,late,3, | gzip >short.gz
+	{ echo id,key,n,note && seq 200000 | awk '{ print $1 "," ($1 % 3 ? "k1" : "new" $1 % 4) "," $1 % 3000 "," }'; } >long.csv
+	gzip -1k long.csv
+	{ cat "$data/rows" && zcat short.gz long.csv.gz | grep -v ^id; } >rows
+	sort -s -t, -k3,3nr rows | sed -n 1,99p | cut -d, -f 1,3 >best
+	awk -F, '{ sum[$2] += $3 } END { for (key in sum) print sum[key] "," key }' rows | sort -t, -k1,1nr >sums
+	for job in 'best -k n -n 99 -f id,n' 'sums -k key --sum n -n all'; do
+		read -ra words <<<"$job"
+		for _ in {1..50}; do
+			GFILTERS_SHORTCUTS=1 observe 0 gtopk "${words[@]:1}" --device=cpu --stats --threads=4 "$data"/?.csv.gz short.gz long.csv.gz
+			tail -n +2 "$BATS_TEST_TMPDIR/stdout" | tr -d '\r' | cmp - "${words[0]}"
+			(($(figure early_rows) == 0)) || break
+		done
+		(($(figure early_rows) > 0))
+	done
+}

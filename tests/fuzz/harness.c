@@ -45,6 +45,20 @@ uint8_t *padded_copy(struct gf_text text, size_t slack, uint8_t filler)
 	return copy;
 }
 
+void repeat_rows(struct gf_text text, uint8_t terminator, uint8_t counts, struct gf_buffer *out)
+{
+	struct gf_error err = {0};
+
+	EXPECT(gf_buffer_reserve(out, 0, &err) == 0);
+	for (unsigned turn = 0; text.size; turn++) {
+		struct gf_text row = take_until(&text, terminator);
+
+		for (unsigned copy = 0; copy <= (counts >> turn % 4 * 2 & 3u); copy++)
+			EXPECT(!gf_buffer_append(out, row.bytes, row.size, &err) &&
+			    !gf_buffer_append(out, &terminator, 1, &err));
+	}
+}
+
 static void remove_scratch(void)
 {
 	gf_directory_discard(&directory);

@@ -19,6 +19,12 @@ struct gf_text take_until(struct gf_text *input, uint8_t mark);
 /* A copy for free(), followed by exactly `slack` bytes of `filler`, so that reading further is caught. */
 uint8_t *padded_copy(struct gf_text, size_t slack, uint8_t filler);
 
+/*
+ * Appends each row of the text 1 to 4 times, by turns of two bits of `counts`. Fast paths learn from runs of
+ * rows that are alike, which mutation alone almost never makes.
+ */
+void repeat_rows(struct gf_text, uint8_t terminator, uint8_t counts, struct gf_buffer *out);
+
 /* A path in a private directory. It stays valid for the next seven calls. */
 const char *scratch(const char *name);
 const char *put_file(const char *name, struct gf_text content);

@@ -32,13 +32,13 @@ void check_levels(
     struct gf_plan *plan, uint32_t count, struct gf_text input, uint8_t terminator, uint8_t filler)
 {
 	static const char *const levels[] = {"scalar", "sse2", "avx2", "avx512"};
-	const uint8_t *last = input.size ? memrchr(input.bytes, terminator, input.size) : NULL;
+	struct gf_buffer runs = {0};
 
-	if (!last)
+	if (input.size == 0)
 		return;
-	input.size = (size_t)(last + 1 - input.bytes);
-	uint8_t *rows = padded_copy(input, GF_SLACK, filler);
-	struct gf_chunk chunk = {rows, (uint32_t)input.size, terminator, false};
+	repeat_rows(input, terminator, (uint8_t)~filler, &runs);
+	uint8_t *rows = padded_copy((struct gf_text){runs.data, runs.size}, GF_SLACK, filler);
+	struct gf_chunk chunk = {rows, (uint32_t)runs.size, terminator, false};
 	struct gf_task task = {GF_TASK_ROWS, plan, .wants_fields = true, .skips_bad_rows = true};
 
 	plan->dialect.zero_terminated = terminator == 0;
@@ -57,4 +57,5 @@ void check_levels(
 		cpu->close(cpu);
 	}
 	free(rows);
+	gf_buffer_free(&runs);
 }

@@ -4,8 +4,10 @@
 
 #include "harness.h"
 
-/* Takes the input's whole rows, and `filler` for the bytes after them. The plan's first `count` columns are
- * used. */
+/*
+ * Repeats the input's rows as `filler` says, and puts that after them. The plan's first `count` columns are
+ * used.
+ */
 void check_levels(struct gf_plan *, uint32_t count, struct gf_text input, uint8_t terminator, uint8_t filler);
 
 #endif

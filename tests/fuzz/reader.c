@@ -55,11 +55,15 @@ static void run(struct gf_text input, bool tiny, struct gf_buffer *result)
 	static int (*const commands[])(struct gf_job *, struct gf_error *) = {rank, count, tag_as_csv, build};
 	static const char *const keys[] = {NULL, "1:str", "2", "a:icase:trim,b:num", "2:size,1:time"};
 	static const char *const names[] = {"input", "input.csv", "input.npy"};
+	bool has_runs = input.size && *input.bytes & 4;
 	int (*command)(struct gf_job *, struct gf_error *) = CHOOSE(&input, commands);
 	const char *key = CHOOSE(&input, keys), *name = CHOOSE(&input, names);
 	struct gf_input dialect = CHOOSE(&input, dialects);
 	uint8_t choice = take_byte(&input);
-	const char *path = put_file(name, input);
+	struct gf_buffer runs = {0};
+
+	repeat_rows(input, '\n', (uint8_t)~choice, &runs);
+	const char *path = put_file(name, has_runs ? (struct gf_text){runs.data, runs.size} : input);
 	struct gf_job job = open_job(&path, "output", tiny ? "scalar" : NULL);
 	struct gf_error err = {0};
 
@@ -73,6 +77,7 @@ static void run(struct gf_text input, bool tiny, struct gf_buffer *result)
 	close_job(&job, command(&job, &err), &err);
 	EXPECT(gf_buffer_printf(result, &err, "%d %s\n", err.status, err.message) == 0);
 	take_file("output", result);
+	gf_buffer_free(&runs);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

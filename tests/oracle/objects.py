@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 from collections import Counter
 from decimal import Decimal
@@ -146,6 +147,37 @@ def columns(rng):
     trial.rejects(file_of(bad))
 
 
+def shaped_row(rng, shape):
+    """A row with this many items in its array, these names in this order, and perhaps an escape."""
+    items, names, escape = shape
+    members = [
+        ("list", Value(json.dumps([rng.choice([[], {}]) if items < 0 else [] for _ in range(abs(items))])))
+    ]
+    members += [(name, Value(str(rng.randrange(1000)))) for name in names]
+    members += [("text", Value('"a\\nb"'))] * escape
+    return Value("{" + ",".join(f'"{name}":{value.written}' for name, value in members) + "}", members)
+
+
+def runs(rng):
+    """Runs of rows of one shape, from which a pattern is learnt or cannot be, and then other shapes."""
+    paths = rng.sample(["a", "b", "ab"], rng.randint(1, 3))
+    shapes = [(0, paths, False)] * 9
+    for _ in range(40):
+        names = rng.sample(["a", "b", "ab", "c"], rng.randint(0, 4)) * rng.choice([1, 1, 1, 40])
+        shapes += [(rng.choice([0, 0, 1, 6, 60, -3, 130]), names, rng.random() < 0.4)] * rng.choice(
+            [1, 2, 2, 3, 9]
+        )
+    rows = [shaped_row(rng, shape) for shape in [*shapes, (rng.choice([6, 100]), paths, True), shapes[0]]]
+    rows[-1:-1] = rows[-2:-1] * rng.choice([1, 3])
+    arguments = ["gpartition", "--jsonl", "--device=cpu", "--stats", "-f", ",".join(paths)]
+    # glibc then fills new memory with junk, so that a read of marks that were never written goes astray.
+    os.environ |= {"GFILTERS_SHORTCUTS": "1", "MALLOC_PERTURB_": "1"}
+    trial = Trial(rng, arguments, file_of(row.written for row in rows))
+    members = ([f'"{path}":{find(row, path) or "null"}' for path in paths] for row in rows)
+    trial.prints(file_of("{" + ",".join(row) + "}" for row in members))
+    trial.expect("a row fitted a pattern", " pattern_rows=0 " in trial.said, False)
+
+
 def keys(rng):
     """Counts, order and tests go by a value's text."""
     path = make_path(rng)
@@ -180,9 +212,8 @@ def joins(rng):
     table, rows = make_rows(rng, [key]), make_rows(rng, [key])
     Path("table").write_bytes(file_of(row.written for row in table))
     if rng.random() < 0.5:
-        subprocess.run(
-            ["ghash-build", "--jsonl", "-mmultivalue", "-k", key, "-o", "table", "table"], check=True
-        )
+        build = ["ghash-build", "--jsonl", "-mmultivalue", "-k", key, "table"]
+        Path("table").write_bytes(subprocess.check_output(build))
     trial = Trial(rng, ["ghash-query", "--jsonl", "-k", key, "table"], file_of(row.written for row in rows))
     printed = iter(trial.output.decode("utf-8", "surrogatepass").split("\n"))
     trial.expect("status", trial.status, 0)
