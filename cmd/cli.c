@@ -18,6 +18,7 @@
 #include "machine.h"
 #include "message.h"
 #include "options.h"
+#include "pipes.h"
 #include "progress.h"
 #include "signals.h"
 #include "values.h"
@@ -169,6 +170,9 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 
 	const char *no_gpu = job->backend ? gf_auto_reason(job->backend) : NULL;
 
+	/* A failure is passed on at the exit, after its message. */
+	if (status == GF_OK || status == GF_NOT_FOUND)
+		pipes_end(job->has_empty_input ? GF_PIPE_EMPTY_INPUT : GF_PIPE_WHOLE_INPUT);
 	progress_stop();
 	gf_end_helpers();
 	if (job->backend)

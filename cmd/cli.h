@@ -17,10 +17,15 @@ struct cli_tool {
 	bool compresses;              /* so it takes --level */
 	bool streams;                 /* it prints rows while it is still reading */
 	void (*take_option)(int code, const char *value);
+	/* Whether it writes to standard output, going by cli_given. NULL means that it does unless -o is given.
+	 */
+	bool (*prints)(void);
 };
 
 /* Sets up signals and reads the options. Ends the program for --help, --version and bad usage. */
 struct gf_job *cli_parse(const struct cli_tool *, int argc, char **argv);
+/* An option's last value, "" if it takes none, or NULL if it is absent. Known before any option is taken. */
+const char *cli_given(int code);
 /* Takes the first operand off the front of the job's inputs, or returns NULL if there is none. */
 const char *cli_take_operand(struct gf_job *);
 bool cli_reads_stdin(const struct gf_job *);

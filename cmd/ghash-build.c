@@ -1,6 +1,7 @@
 #include <strings.h>
 
 #include "cli.h"
+#include "codec/codec.h"
 #include "message.h"
 #include "tools/build/build.h"
 #include "values.h"
@@ -16,7 +17,7 @@ static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o
                            "  -f, --fields=COLS       the columns to store (all but the key)\n"
                            "      --duplicates=error|first|last  if a key repeats with other values (error)\n"
                            "      --print=new|repeats  print the first row of each key, or the other rows;\n"
-                           "                          a table is then written only with -o\n"
+                           "                          -o then gets them if it is named for rows, as .csv is\n"
                            "      --columns=COLS      with --print, print only these columns\n"
                            "      --extend=TABLE      add to this table; with --create it may be missing\n"
                            "  -o, --output=TABLE      write the table to a file (standard output)\n";
@@ -27,8 +28,7 @@ static const char more_help[] =
     "      --skip-empty        leave out rows with an empty or null key column\n"
     "      --each              compacting: number the keys of all columns together\n"
     "      --first-id=N        compacting: the ID of the first key (0)\n"
-    "      --space=X           index slots for each key, from 1.05 to 8 (2)\n"
-    "      --allow-empty       let an empty input replace an existing table\n";
+    "      --space=X           index slots for each key, from 1.05 to 8 (2)\n";
 
 enum {
 	KEYS_ONLY = CLI_FIRST_TOOL_OPTION,
@@ -37,7 +37,6 @@ enum {
 	SPACE,
 	EXTEND,
 	CREATE,
-	ALLOW_EMPTY,
 	PRINT,
 	EACH,
 	FIRST_ID
@@ -52,7 +51,6 @@ static const struct option options[] = {
     {"space", required_argument, NULL, SPACE},
     {"extend", required_argument, NULL, EXTEND},
     {"create", no_argument, NULL, CREATE},
-    {"allow-empty", no_argument, NULL, ALLOW_EMPTY},
     {"print", required_argument, NULL, PRINT},
     {"each", no_argument, NULL, EACH},
     {"first-id", required_argument, NULL, FIRST_ID},
@@ -105,8 +103,7 @@ static void take_option(int code, const char *value)
 		build.first_id_given = true;
 		break;
 	case CREATE: build.create = true; break;
-	case PRINT: build.print = GF_PRINT_NEW + parse_choice("--print", value, "new|repeats"); break;
-	default: build.allow_empty = true;
+	default: build.print = GF_PRINT_NEW + parse_choice("--print", value, "new|repeats");
 	}
 }
 
@@ -116,25 +113,59 @@ static bool is_stdout(const char *path)
 	    (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || same_path(path, "/dev/stdout"));
 }
 
-static void check_printing(struct gf_job *job)
+/* Whether -o is named for rows. A path that holds a table, or that --extend names, never is. */
+static bool output_is_rows(void)
+{
+	static const char *const suffixes[] = {".csv", ".tsv", ".txt", ".log", ".jsonl", ".ndjson", ".json"};
+	const char *output = cli_given('o'), *extended = cli_given(EXTEND);
+
+	for (size_t i = 0; output && i < sizeof suffixes / sizeof *suffixes; i++)
+		if (gf_name_has_suffix(output, suffixes[i]))
+			return !(extended && same_path(output, extended)) &&
+			    gf_check_table_file(output, &(struct gf_error){0}) == 0;
+	return false;
+}
+
+/* Decided once, since the file at -o may change. */
+static bool rows_go_to_output;
+
+static bool prints(void)
+{
+	rows_go_to_output = output_is_rows();
+	return !cli_given('o') || (cli_given(PRINT) && !rows_go_to_output);
+}
+
+static void choose_outputs(struct gf_job *job)
 {
 	refuse_if(job->to && !build.print, "--to",
 	    "applies only with --print, since a table keeps its input's dialect");
 	refuse_if(job->columns && !build.print, "--columns",
 	    "applies only with --print; --fields chooses a table's columns");
-	refuse_if(job->level, "--level", "does not apply, since a table is not compressed");
+	refuse_if(
+	    job->level && !rows_go_to_output, "--level", "does not apply, since a table is not compressed");
+	if (rows_go_to_output && !build.print)
+		usage_error(
+		    "%s: this is a name for rows, and a table is binary; name it .ght, or add --print=new to write rows",
+		    job->output);
 	if (!build.print)
 		return;
-	refuse_if(is_stdout(job->output) || is_stdout(job->rejects), "--print",
-	    "takes standard output for its rows, so -o and --rejects need other files");
-	build.table = job->output;
-	job->output = NULL;
+	if (!rows_go_to_output) {
+		refuse_if(is_stdout(job->output) || is_stdout(job->rejects), "--print",
+		    "takes standard output for its rows, so -o and --rejects need other files");
+		build.table = job->output;
+		job->output = NULL;
+	}
+	refuse_if(build.create && !build.table, "--create",
+	    "applies only if a table is written; name the table with -o too, and redirect the rows");
+	refuse_if(build.print == GF_PRINT_NEW && build.duplicates == GF_DUPLICATES_LAST && !build.table,
+	    "--duplicates=last",
+	    "applies only to a table, since --print=new prints the first row of each key; for the last, reverse the rows, or use gtopk -n 1 -g KEY -k TIME --ties=last");
 }
 
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "ghash-build", help, more_help, "m:f:", options, false, true, take_option};
+	    "ghash-build", help, more_help, "m:f:", options, true, true, take_option, prints};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
@@ -142,6 +173,6 @@ int main(int argc, char **argv)
 	refuse_if(build.create && !build.extend, "--create", "applies only with --extend");
 	refuse_if(build.extend && strcmp(build.extend, "-") == 0 && cli_reads_stdin(job), "--extend",
 	    "and the input cannot both be standard input");
-	check_printing(job);
+	choose_outputs(job);
 	return cli_finish(job, cli_start(job, &err) || gf_build(job, &build, &err), &err);
 }

@@ -137,10 +137,15 @@ static bool only_glances(void)
 	return (query.action == GF_QUERY_GET || query.action == GF_QUERY_INFO) && gf_is_table_file(query.table);
 }
 
+static bool prints(void)
+{
+	return !cli_given('o') && !cli_given('q') && !cli_given(VERIFY);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "ghash-query", help, more_help, "K:lsvf:ce:q", options, true, true, take_option};
+	    "ghash-query", help, more_help, "K:lsvf:ce:q", options, true, true, take_option, prints};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

@@ -278,6 +278,7 @@ static int run(struct gf_job *job, struct gf_error *err)
 	rows.hive = has(HIVE);
 	rows.keep_keys = has(KEEP_KEYS);
 	rows.append = has(APPEND);
+	job->guards.allow_empty |= rows.append;
 	rows.force = matrix.force = has(FORCE);
 	matrix.cells = has(CELLS);
 	matrix.lenient = has(LENIENT);
@@ -293,7 +294,7 @@ static int run(struct gf_job *job, struct gf_error *err)
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "gpartition", help, more_help, "", options, true, true, take_option};
+	    "gpartition", help, more_help, "", options, true, true, take_option, NULL};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

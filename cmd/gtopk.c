@@ -85,7 +85,7 @@ static void take_option(int code, const char *value)
 int main(int argc, char **argv)
 {
 	static const struct cli_tool tool = {
-	    "gtopk", help, more_help, "n:ag:c", options, true, false, take_option};
+	    "gtopk", help, more_help, "n:ag:c", options, true, false, take_option, NULL};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

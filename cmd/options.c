@@ -6,6 +6,7 @@
 #include "codec/codec.h"
 #include "device/cuda.h"
 #include "message.h"
+#include "pipes.h"
 #include "row/number.h"
 #include "schema/plan.h"
 #include "values.h"
@@ -38,6 +39,8 @@ enum {
 	MAX_BAD,
 	MAX_RECORD,
 	LAST_INPUT_OPTION = MAX_RECORD,
+	OPTIONAL,
+	ALLOW_EMPTY,
 	TO,
 	COLUMNS,
 	LEVEL,
@@ -87,6 +90,8 @@ static const struct option common[] = {
     {"where-not", required_argument, NULL, WHERE_NOT},
     {"min-rows", required_argument, NULL, MIN_ROWS},
     {"max-bad", required_argument, NULL, MAX_BAD},
+    {"optional", required_argument, NULL, OPTIONAL},
+    {"allow-empty", no_argument, NULL, ALLOW_EMPTY},
     {"to", required_argument, NULL, TO},
     {"columns", required_argument, NULL, COLUMNS},
     {"output", required_argument, NULL, 'o'},
@@ -114,6 +119,7 @@ static const char input_help[] =
     "or be a directory that gpartition wrote):\n"
     "      --jsonl             JSON Lines; COLS are paths, as in geo.city (implied by\n"
     "                          a name, if the first row is an object)\n"
+    "      --optional=COLS     paths of JSON that may be absent from every row\n"
     "      --access-log        a log of Apache or nginx; COLS are client, time,\n"
     "                          method, path, status, bytes, referer, agent and more\n"
     "  -t, --delimiter=TEXT    split fields at TEXT, of up to 8 bytes\n"
@@ -141,6 +147,7 @@ static const char input_help[] =
     "      --rejects=FILE      skip bad rows, and save them in FILE\n"
     "      --max-bad=N|P%      skip bad rows, but fail if there are more than this\n"
     "      --min-rows=N        fail if there are fewer than N good rows\n"
+    "      --allow-empty       let input with no row and no header replace an output\n"
     "      --max-record=SIZE   fail at a longer row (64M)\n";
 
 static const char output_help[] = "\nOutput:\n"
@@ -164,6 +171,7 @@ static const char running_help[] =
     "\nSee %s(1) and gfilters(7).\n";
 
 static const char *input_option;
+static const char *last_values[CLI_FIRST_TOOL_OPTION + MOST_OPTIONS];
 
 /* Which of the options that exclude each other have been given. */
 static struct {
@@ -176,10 +184,17 @@ const char *cli_input_option(void)
 	return input_option;
 }
 
+const char *cli_given(int code)
+{
+	return last_values[code];
+}
+
 static _Noreturn void finish_printing(void)
 {
-	if (fclose(stdout) == 0)
+	if (fclose(stdout) == 0) {
+		pipes_end(GF_PIPE_WHOLE_INPUT);
 		exit(GF_OK);
+	}
 	fprintf(stderr, "%s: (stdout): cannot write: %m\n", tool_name);
 	exit(GF_FAILED);
 }
@@ -237,6 +252,14 @@ static void add_test(struct gf_job *job, const char *test, bool negated)
 {
 	job->where = grow_for_good(job->where, (job->where_count + 1) * sizeof *job->where);
 	job->where[job->where_count++] = (struct gf_where){test, negated};
+}
+
+static void add_optional(struct gf_job *job, const char *value)
+{
+	struct gf_error err = {0};
+
+	if (gf_columns_parse(&job->optional, value, 0, "--optional", &err))
+		exit_with(&err);
 }
 
 static void set_max_bad(struct gf_guards *guards, const char *value)
@@ -311,6 +334,8 @@ static void take_other_option(struct gf_job *job, struct settings *settings, int
 	case WHERE_NOT: add_test(job, value, code == WHERE_NOT); break;
 	case MIN_ROWS: job->guards.min_rows = parse_number("--min-rows", value, 0, NO_MOST); break;
 	case MAX_BAD: set_max_bad(&job->guards, value); break;
+	case ALLOW_EMPTY: job->guards.allow_empty = true; break;
+	case OPTIONAL: add_optional(job, value); break;
 	case 'f':
 	case COLUMNS: add_columns("--columns", &job->columns, value); break;
 	case 'o': job->output = value; break;
@@ -436,6 +461,24 @@ static void take_option(const struct cli_tool *tool, struct gf_job *job, struct 
 		take_other_option(job, settings, code, optarg);
 }
 
+/*
+ * Bad usage is a failure that the next command must learn of, so the outputs are found before any option is
+ * taken. The leading - keeps getopt from reordering the arguments.
+ */
+static void begin_pipes(
+    const struct cli_tool *tool, int argc, char **argv, const char *letters, const struct option *options)
+{
+	opterr = 0;
+	for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;)
+		last_values[code] = optarg ? optarg : "";
+	opterr = 1;
+	optind = 0;
+	pipes_begin(cli_given('o'));
+	pipes_begin(cli_given(REJECTS));
+	if (tool->prints ? tool->prints() : !cli_given('o'))
+		pipes_begin("-");
+}
+
 void read_options(
     const struct cli_tool *tool, int argc, char **argv, struct gf_job *job, struct settings *settings)
 {
@@ -446,10 +489,11 @@ void read_options(
 	memcpy(options, common, sizeof common);
 	for (const struct option *local = tool->options; local->name; local++)
 		options[count++] = *local;
-	snprintf(letters, sizeof letters, INPUT_LETTERS "f:o:hV%s", tool->letters);
+	snprintf(letters, sizeof letters, "-" INPUT_LETTERS "f:o:hV%s", tool->letters);
 	/* getopt's own messages start with this. */
 	argv[0] = (char *)tool->name;
-	for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;)
+	begin_pipes(tool, argc, argv, letters, options);
+	for (int code; (code = getopt_long(argc, argv, letters + 1, options, NULL)) != -1;)
 		take_option(tool, job, settings, code);
 	job->input.paths = (const char *const *)argv + optind;
 	job->input.path_count = (size_t)(argc - optind);

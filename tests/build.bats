@@ -207,9 +207,9 @@ info() {
 	dumps 'k,v\n'
 }
 
-@test "bad rows can be set aside, and the output may be the input" {
-	printf '1\tx\nnine\ty\n2\n3\tz\n' >t.ght
-	ends 0 'skipped 2 bad rows*' ghash-build -k 1:i32 --rejects=bad -o t.ght t.ght
+@test "bad rows can be set aside" {
+	printf '1\tx\nnine\ty\n2\n3\tz\n' >f
+	ends 0 'skipped 2 bad rows*' ghash-build -k 1:i32 --rejects=bad -o t.ght f
 	holds bad 'nine\ty\n2\n'
 	dumps '1\tx\n3\tz\n'
 }
@@ -226,7 +226,7 @@ info() {
 	given 'x\n'
 	refused 1 'missing.ght: *No such file*' ghash-build --extend=missing.ght -o missing.ght
 	echo text >t.ght
-	refused 1 't.ght: this is not a table*' ghash-build --extend=t.ght --create -o t.ght
+	refused 1 't.ght: this is not a table*' ghash-build --extend=t.ght --create -o u.ght
 }
 
 @test "--extend takes the table's mode, keys, columns and dialect, and equals one build of both inputs" {

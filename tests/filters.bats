@@ -336,8 +336,8 @@ orders() {
 	gpartition --rows 1 -H -o d f
 	fails 1 '*--min-rows*' gtopk -k n --min-rows=1 -o out empty.csv
 	fails 1 '*--min-rows*' gtopk --sum n --min-rows=1 -o out <<<n
-	fails 1 '*--min-rows*' ghash-build -k n --min-rows=3 -o out f
-	fails 1 '*--min-rows*' ghash-build --extend=t.ght --min-rows=1 -o out empty.csv
+	fails 1 '*--min-rows*' ghash-build -k n --min-rows=3 -o t.ght f
+	fails 1 '*--min-rows*' ghash-build --extend=t.ght --min-rows=1 -o t.ght empty.csv
 	fails 1 '*--min-rows*' ghash-query --min-rows=3 -o out t.ght f
 	fails 1 '*--min-rows*' gpartition -f n --min-rows=3 -o out f
 	fails 1 '*--min-rows*' gpartition --quantiles 2 -k n --min-rows=3 --force -o d f
@@ -373,7 +373,7 @@ orders() {
 	put out 'old\n'
 	ghash-build -k 1:num -o t.ght <<<1
 	gpartition --range 2 -o d <<<$'1\n2'
-	for command in 'gtopk -o out' 'gtopk --sum 1 -o out' 'ghash-build -k 1:num -o out' 'ghash-query -o out t.ght' \
+	for command in 'gtopk -o out' 'gtopk --sum 1 -o out' 'ghash-build -k 1:num -o t.ght' 'ghash-query -o out t.ght' \
 		'gpartition --where 1>0 -o out' 'gpartition --range 2 --force -o d'; do
 		for most in 0 50%; do
 			put bad 'stale\n'

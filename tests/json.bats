@@ -138,33 +138,84 @@ people() {
 	fails 2 '--matrix takes no JSON*' gpartition --jsonl --matrix ROW_WISE -o parts f
 }
 
-@test "a key that no row has is an error, and any other such column a warning" {
+@test "a path that no row has is an error in every option, unless it is optional" {
 	{ seq -f '{"a":1,"z":%g}' 3000 && echo '{"a":1,"b":5}'; } >f
 	GFILTERS_CHUNK=4K gives '{"sum_b":5,"a":1}' -- gtopk --sum b -k a f
-	fails 1 "f:1: no row has the member 'c'; this one has 'a', 'z'" gtopk -c -k c -o out f
-	fails 1 "*'c'*" gtopk -k a -g c -o out f
-	fails 1 "*'c'*" gpartition --hash 2 -k c -o out f
-	fails 1 "*'c'*" ghash-build -m compacting -k c -o out f
+	fails 1 "f:1: no row has the member 'c'; this one has 'a', 'z'; --optional *" gtopk -c -k c -o out f
+	for command in 'gtopk -k a -g c' 'gtopk -k a -f a,c' 'gtopk -k a --where-not c=1' 'gtopk --'{sum,mean,min,max,distinct}=c \
+		'gpartition --hash 2 -k c' 'gpartition --hash 2 -k a -f c' 'gpartition --where c=1' 'gpartition -f c' \
+		'gpartition --quantiles 2 -k c' 'gpartition --by-value -k a --tag -f part,c' 'ghash-build -m compacting -k c' \
+		'ghash-build -k a -f c' 'ghash-build -k c --skip-empty' 'ghash-build --print=new -k a --columns c' \
+		'ghash-query -K z -k c f' 'ghash-query -K c -k z f' 'ghash-query -k z -f c f' 'ghash-query -s -k z --columns c f'; do
+		read -ra words <<<"$command"
+		fails 1 "*no row has the member 'c'*--optional*" "${words[@]}" -o out f
+		only_files f
+		observe 0 "${words[@]}" --optional b,c -o out f
+		[[ -z $said ]]
+		rm -r out
+	done
+	fails 1 "*'c'*" gpartition --hash 2 -k a -f c --filter='touch ran' f
+	fails 1 "*the member '2-'*" gpartition -f b,2- f
 	only_files f
-	warns "*no row has the member 'c'*" '{"sum_c":null}\n' gtopk --sum c f
-	warns "*no row has the member 'c'*" '' gpartition --where c=1 f
-	warns "*no row has the member 'c'*" '{"b":5,"c":null}\n' gpartition --where b=5 -f b,c f
-	warns "*the member '2-'" '{"b":5,"2-":null}\n' gpartition --where b=5 -f b,2- f
-	gives '{"z":null}' -- gpartition --where b=5 -f z f
 }
 
-@test "the warning knows of members that are added, and of those that a table lacks" {
+@test "an optional path is null, and covers the paths inside it" {
+	rows f '{"k":"a"}'
+	gives '{"count":1,"sum_retry.ms":null,"k":"a"}' -- gtopk --optional retry --count --sum retry.ms -k k f
+	gives '{"k":"a","7":null}' -- gpartition --optional x --optional 7 --where x= -f k,7 f
+	fails 1 "*'retry'*" gpartition --optional retry.ms -f retry f
+	fails 1 "*'retrying'*" gpartition --optional retry -f retrying f
+	fails 2 '--optional: *' gpartition --optional a:num -f k f
+}
+
+@test "a path is not missing if a dropped row has it, as null too, or if no row passed the tests before it" {
+	{ seq -f '{"a":1,"z":%g}' 3000 && echo '{"a":2,"b":5,"n":null}'; } >f
+	export GFILTERS_CHUNK=4K
+	gives '{"z":null,"n":null}' -- gpartition --where b=5 -f z,n f
+	gives -- gpartition --where a=3 --where c=1 -f d f
+	gives -- gtopk --where a=1 --where z=0 --sum c -k d f
+	fails 1 "*'c'*" gpartition --where c=1 --where a=3 f
+	fails 1 "*'c'*" gpartition --where a=2 --where c=1 --where a=3 f
+	fails 1 "*'c'*" gpartition --where a=1 --where z=1500 -f c f
+	# A GPU leaves a row this long to the host.
+	printf '{"a":4,"long":"%020000d"}\n' 0 >>f
+	fails 1 "*'c'*" gpartition --where a=4 --where c=1 f
+}
+
+@test "a path may be one that is added, or that only a row of the table has which matches nothing" {
 	people
-	rows f '{"u":"b","rank":7}'
-	gives '{"rank":7,"rank_2":1}' -- gtopk -k rank --rank -f rank,rank_2 f
-	gives '{"age":3.0}' -- ghash-query -k u --columns age people.jsonl f
+	rows f '{"u":"b","rank":7}' '{"u":"z","geo":{"zip":1}}'
+	gives '{"rank":7,"rank_2":1}' -- gtopk -n 1 -k rank --rank -f rank,rank_2 f
 	ghash-build -k u -o t.ght people.jsonl
-	gives '{"u":"b","rank":7,"age":3.0}' -- ghash-query -f age t.ght f
 	for table in t.ght people.jsonl; do
-		warns "ghash-query: $table*no row has the member 'aeg'*" '{"u":"b","rank":7,"aeg":null}\n' ghash-query -k u -f aeg $table f
-		[[ $said != *$'\n'* ]]
+		gives '{"age":3.0,"name":null,"geo.c":null,"geo.zip":null}' -- ghash-query -k u --columns age,name,geo.c,geo.zip $table f
+		gives '{"t_name":null}' -- ghash-query -k u --prefix t_ --columns t_name $table f
+		gives '{"u":"b","rank":7,"age":3.0}' -- ghash-query -k u -f age $table f
+		gives '{"age":3.0,"geo.c":null}' -- ghash-query -k u -f age,geo --columns age,geo.c $table f
+		gives -- ghash-query -k u --columns age $table <<<'{"u":"z"}'
+		fails 1 "$table*no row has the member 'aeg'*" ghash-query -k u -f aeg $table f
+		fails 1 "*no row has the member 'geo.x'*" ghash-query -k u --columns geo.x $table f
+		fails 1 "*no row has the member 'name'*" ghash-query -k u -f age --columns name $table f
+		gives '{"u":"b","rank":7,"aeg":null}' -- ghash-query -k u -f aeg --optional aeg $table f
 	done
-	warns "*the member 'aeg'" '{"aeg":null}\n' ghash-query -e b --columns aeg t.ght
+	gives '{"name":null}' -- ghash-query -e b --columns name t.ght
+	fails 1 "*the member 'aeg'*" ghash-query -e b --columns aeg t.ght
+	fails 1 "*the member 'aeg'*" ghash-query --dump -f aeg t.ght
+	gives '{"aeg":null}' -- ghash-query -e b --columns aeg --optional aeg t.ght
+}
+
+@test "a large table is searched to its last row for a path" {
+	{ seq -f '{"k":%g,"pad":"0123456789012345678901234567890123456789"}' 99999 && echo '{"k":0,"late":1}'; } |
+		ghash-build -k k -o t.ght
+	gives '{"k":1,"late":null}' -- ghash-query -f late t.ght <<<'{"k":1}'
+	fails 1 "*'lat'*" ghash-query -f lat t.ght <<<'{"k":1}'
+}
+
+@test "the rows that extend a table need not have the members that its own have" {
+	ghash-build -k k -f a -o t.ght <<<'{"k":1,"a":2}'
+	gives -- ghash-build --extend=t.ght -o t.ght <<<'{"k":2}'
+	gives '{"k":1,"a":2}' '{"k":2,"a":null}' -- ghash-query --dump t.ght
+	fails 1 "*'k'*" ghash-build --extend=t.ght -o t.ght <<<'{"id":3,"a":1}'
 }
 
 @test "totals, groups and periods make new objects, or rows under a header" {
@@ -317,7 +368,7 @@ people() {
 	for odd in '{"xk":5,"a":{"k":6}}' '{"k": 5,"a":{"k":6}}' '{"k":5,"a":x{"k":6}}' '{"k":{"k":6},"a":5}' \
 		'{"k":5,"b":{"k":6}}' '{"k":5,"a":{"\u006b":6}}' '{"k":5,"a":{"kk":6}}'; do
 		{ for _ in 1 2 3 4; do echo '{"k":1,"a":{"k":2}}'; done && echo "$odd"; } >f
-		alone=$(gpartition --jsonl -f k,a.k <<<"$odd")
+		alone=$(gpartition --jsonl --optional k,a -f k,a.k <<<"$odd")
 		[ "$(gpartition -f k,a.k f | tail -n 1)" = "$alone" ]
 	done
 	[ "$alone" = '{"k":5,"a.k":null}' ]

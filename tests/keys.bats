@@ -21,7 +21,7 @@ same() {
 # refuses KEY VALUE...: each value makes a bad row.
 refuses() {
 	printf '%s\tx\n' "${@:2}" >refused
-	warns "*skipped $(($# - 1)) bad row*" '' gtopk -k "$1" --rejects=bad refused
+	fails 1 "every row is bad ($(($# - 1)) of *" gtopk -k "$1" --rejects=bad refused
 	cmp refused bad
 }
 

@@ -22,7 +22,7 @@ options_in_help() {
 
 options_in_manual() {
 	sed -n 's/^\.It Fl \(.*\)/-\1/p' "$ROOT/man/$1.1" "$ROOT/man/gfilters.7" | sed -E 's/, (Fl )?/ -/g; s/ Ns .*//' |
-		options_among_words | if [[ $1 == ghash-build ]]; then grep -vxe --level; else cat; fi
+		options_among_words
 }
 
 # completed_by_SHELL WORD...: what the shell offers for the last word.
@@ -119,7 +119,7 @@ declared_to_zsh() {
 @test "the manual has every long option that a command parses" {
 	for tool in "${TOOLS[@]}"; do
 		sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument.*/--\1/p' "$ROOT/cmd/$tool.c" "$ROOT/cmd/options.c" | sort -u >parsed
-		{ options_in_manual "$tool" && printf '%s\n' --to --columns --level; } | grep -e ^-- | sort -u | diff parsed -
+		{ options_in_manual "$tool" && printf '%s\n' --to --columns; } | grep -e ^-- | sort -u | diff parsed -
 	done
 }
 

@@ -257,7 +257,7 @@ def check_round(kind, rng, index):
     print(index, matrix.rows, matrix.columns, source, environment["GFILTERS_CHUNK"], options, flush=True)
     Path("input").write_bytes(matrix.saved)
     Path("input.gz").write_bytes(gzip.compress(matrix.saved, 1))
-    command = ["gpartition", *options, "--force", "--no-sync", "-o", "parts", source]
+    command = ["gpartition", *options, "--force", "--allow-empty", "--no-sync", "-o", "parts", source]
     subprocess.run(command, input=matrix.saved, env=environment, check=True)
 
     header, *listings = Path("parts/.manifest.tsv").read_text().splitlines()

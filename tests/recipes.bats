@@ -84,3 +84,12 @@ recipe() {
 		run -2 recipe $options users.csv id 'all orders.csv' user
 	done
 }
+
+@test "a member of -f need not be in every part, but must be in one" {
+	printf '%s\n' '{"id":1,"name":"Ana"}' '{"id":'{2..9}'}' >small.jsonl
+	printf '%s\n' user 1 2 >large.csv
+	run -0 recipe -p 4 -f name small.jsonl id large.csv user
+	[[ $(sort <<<"$output") == $'1,Ana\n2,\nuser,name' ]]
+	run -1 recipe -p 4 -f nmae small.jsonl id large.csv user
+	[[ $output == *"no row has the member 'nmae'"* ]]
+}

@@ -17,6 +17,7 @@ struct gf_stats {
 /* What the input must be like for the outputs to be put in place. */
 struct gf_guards {
 	uint64_t min_rows;
+	bool allow_empty;
 	const char *max_bad; /* as it was given, or NULL */
 	uint64_t most_bad;
 	bool is_share; /* `most_bad` is in parts of GF_WHOLE_SHARE */
@@ -30,6 +31,7 @@ struct gf_job {
 	const char *rejects;
 	struct gf_where *where;
 	size_t where_count;
+	struct gf_columns optional; /* paths of JSON that no row need have; not the job's to free */
 	struct gf_guards guards;
 
 	const char *output;
@@ -47,8 +49,9 @@ struct gf_job {
 
 	struct gf_progress progress;
 	struct gf_stats stats;
-	size_t warned_up_to; /* for the reader */
-	bool has_seen_row;   /* for the pass, which checks the first */
+	bool has_empty_input; /* it had no row and no header, and no command before this one vouches for it */
+	size_t warned_up_to;  /* for the reader */
+	bool has_seen_row;    /* for the pass, which checks the first */
 };
 
 /* How many pieces of work of this size may be on their way at once. Together they get an eighth of --memory. */

@@ -6,6 +6,7 @@
 #include "engine/output_name.h"
 #include "engine/unseen.h"
 #include "format/naming.h"
+#include "schema/paths.h"
 
 int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),
     const void *context, struct gf_error *err)
@@ -21,8 +22,11 @@ int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *contex
 	for (size_t i = 0; i < list->refs.count; i++) {
 		struct gf_text name = gf_ref_name(list, &list->refs.items[i]);
 		bool is_inputs = gf_is_name(&list->refs.items[i]) && !(is_added && is_added(context, name));
+		bool is_nested =
+		    gf_is_name(&list->refs.items[i]) && !run->makes_rows && memchr(name.bytes, '.', name.size);
 
-		if (is_inputs && gf_columns_add_name(&run->input_names, name, err))
+		if ((is_inputs || is_nested) &&
+		    gf_columns_add_name(is_inputs ? &run->input_names : &run->nested_names, name, err))
 			return -1;
 		/* In JSON a number is a path. */
 		if (list->refs.items[i].first && !run->makes_rows &&
@@ -65,6 +69,8 @@ int gf_run_open_input(struct gf_run *run, struct gf_error *err)
 	if (job->rejects && !run->rejects.name && gf_open_rejects(&run->rejects, job, err))
 		return -1;
 	if (refuse_feedback(run, err) || gf_reader_open(&run->reader, job, err))
+		return -1;
+	if (run->nested_names.refs.count && gf_schema_add_paths(&run->reader.schema, &run->nested_names, err))
 		return -1;
 	gf_plan_start(&run->plan, &run->reader.input, &run->reader.schema, &job->spelling);
 	return job->where_count
@@ -171,47 +177,14 @@ int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_col
 	return failed ? -1 : 0;
 }
 
-static bool has_too_many_bad_rows(const struct gf_job *job)
-{
-	const struct gf_guards *guards = &job->guards;
-
-	if (guards->is_share)
-		return (unsigned __int128)job->stats.bad * GF_WHOLE_SHARE >
-		    (unsigned __int128)job->stats.rows_in * guards->most_bad;
-	return guards->max_bad && job->stats.bad > guards->most_bad;
-}
-
-int gf_run_check_guards(struct gf_run *run, struct gf_error *err)
-{
-	const struct gf_job *job = run->job;
-	uint64_t bad = job->stats.bad, good = job->stats.rows_in - bad;
-
-	if (has_too_many_bad_rows(job)) {
-		/* They are what shows the cause. */
-		if (gf_output_commit(&run->rejects, err))
-			return -1;
-		return gf_fail(err,
-		    "%" PRIu64 " of %" PRIu64 " rows %s bad, which is more than --max-bad=%s; %s%s", bad,
-		    job->stats.rows_in, bad == 1 ? "is" : "are", job->guards.max_bad,
-		    job->rejects ? "see " : "--rejects=FILE saves them", job->rejects ? job->rejects : "");
-	}
-	if (good >= job->guards.min_rows)
-		return good ? gf_report_unseen(run, err) : 0;
-	return gf_fail(err,
-	    "the input has %" PRIu64 " good row%s, which is fewer than --min-rows=%" PRIu64
-	    "; check that it is whole",
-	    good, good == 1 ? "" : "s", job->guards.min_rows);
-}
-
 int gf_run_commit(struct gf_run *run, struct gf_error *err)
 {
 	const struct gf_job *job = run->job;
 	char message[PATH_MAX + 64];
 
-	if (gf_output_finish(&run->output, err) || gf_output_commit(&run->rejects, err) ||
-	    gf_output_commit(&run->output, err))
+	if (gf_check_chosen_paths(run, err) || gf_output_finish(&run->output, err) ||
+	    gf_output_commit(&run->rejects, err) || gf_output_commit(&run->output, err))
 		return -1;
-	gf_report_unprinted(run);
 	if (run->output.name && run->printed_width)
 		gf_warn_of_output_name(job, extension_for(run, run->printed_width), true);
 	if (job->stats.bad) {
@@ -229,6 +202,7 @@ void gf_run_close(struct gf_run *run)
 	gf_tests_free(&run->tests);
 	gf_columns_free(&run->column_refs);
 	gf_columns_free(&run->input_names);
+	gf_columns_free(&run->nested_names);
 	gf_projection_free(&run->projection);
 	gf_output_discard(&run->output);
 	gf_output_discard(&run->rejects);

@@ -16,12 +16,16 @@ struct gf_run {
 	struct gf_dialect to; /* of the rows that it prints */
 	struct gf_columns column_refs,
 	    input_names; /* of --columns: all, and those names that the input must have */
+	struct gf_columns
+	    nested_names; /* of --columns too: paths that may lead into the input or an added member */
+	const struct gf_columns
+	    *stored_names; /* of the input, which the rows of an extended table have; or NULL */
 	struct gf_projection projection;
 	bool makes_rows; /* that are not the input's, as totals are. Set before the options are parsed */
 	struct gf_seen_paths seen, printed; /* atomic: of the input's paths, and of the projection's */
-	bool has_checked_paths;
-	uint64_t printed_width; /* or 0 if there has been no need to know it */
+	uint64_t printed_width;             /* or 0 if there has been no need to know it */
 	struct gf_output output, rejects;
+	const struct gf_output *saved_table; /* that is written besides those, or NULL */
 	const char
 	    *key_advice; /* for a key that does not parse, if the user has not chosen its type; or NULL */
 };
@@ -63,7 +67,7 @@ bool gf_run_copies_rows(const struct gf_run *);
 GF_MUST_USE int gf_run_put_header(
     struct gf_run *, const struct gf_schema *, gf_column_namer *, void *context, struct gf_error *err);
 
-/* Applies --max-bad and --min-rows, and reports paths that no row has, once all rows are counted. */
+/* Once all rows are counted: fails unless the input is fit to replace the outputs (guards.c). */
 GF_MUST_USE int gf_run_check_guards(struct gf_run *, struct gf_error *err);
 
 /* Puts the outputs in place, and reports any rows that were skipped. */

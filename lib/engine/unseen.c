@@ -12,68 +12,102 @@ void gf_note_seen(struct gf_run *run, const struct gf_batch *batch)
 {
 	for (uint32_t word = 0; word * 32 < path_count(run); word++)
 		gf_add_seen(&run->seen, word, batch->seen.bits[word]);
+	uint32_t *most = &run->seen.tests_passed, known = __atomic_load_n(most, __ATOMIC_RELAXED);
+
+	while (known < batch->seen.tests_passed &&
+	    !__atomic_compare_exchange_n(
+	        most, &known, batch->seen.tests_passed, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		continue;
 }
 
-static bool is_unseen(const struct gf_run *run, uint32_t index)
+bool gf_is_optional(const struct gf_job *job, struct gf_text path)
 {
-	return index < path_count(run) && !gf_has_seen(&run->seen, index);
+	struct gf_path_room room;
+
+	for (size_t i = 0; i < job->optional.refs.count; i++)
+		if (gf_path_holds(gf_ref_path(&job->optional, &job->optional.refs.items[i], &room), path))
+			return true;
+	return false;
 }
 
-static int describe(const struct gf_run *run, uint32_t index, struct gf_error *err)
+/* Whether some row has passed the first so many tests. */
+static bool is_reached(const struct gf_run *run, size_t tests)
 {
-	const struct gf_schema *schema = &run->reader.schema;
+	return run->job->stats.rows_in > run->job->stats.bad && run->seen.tests_passed >= tests;
+}
+
+static bool is_input_path(const struct gf_run *run, struct gf_text path, uint32_t *index)
+{
+	return path_count(run) && gf_find_path(&run->reader.schema, path, index);
+}
+
+static int fail_for_input_path(const struct gf_run *run, struct gf_text path, struct gf_error *err)
+{
+	const struct gf_buffer *first_row = &run->reader.schema.header;
 	struct gf_buffer members = {0};
-	struct gf_name_room room;
-	struct gf_text path = gf_column_name(schema, index, &room);
 
-	if (gf_list_members(&members, (struct gf_text){schema->header.data, schema->header.size}, err) == 0)
-		gf_fail(err, "%s: no row has the member %s; this one has %s", run->reader.where,
-		    gf_excerpt(path.bytes, path.size).text, (const char *)members.data);
+	if (gf_list_members(&members, (struct gf_text){first_row->data, first_row->size}, err) == 0)
+		gf_fail(err, "%s: no row has the member %s; this one has %s; " GF_OPTIONAL_ADVICE,
+		    run->reader.where, gf_excerpt(path.bytes, path.size).text, (const char *)members.data);
 	gf_buffer_free(&members);
 	return -1;
 }
 
-static void warn_if_unseen(const struct gf_run *run, uint32_t index)
+static int check_list(const struct gf_run *run, const struct gf_columns *list, struct gf_error *err)
 {
-	struct gf_error warning = {0};
+	struct gf_path_room room;
 
-	if (is_unseen(run, index) && describe(run, index, &warning))
-		run->job->warn(warning.message);
-}
+	for (uint32_t i = 0, index; i < list->refs.count; i++) {
+		struct gf_text path = gf_ref_path(list, &list->refs.items[i], &room);
+		size_t tests_before = list == &run->tests.columns ? i : run->job->where_count;
 
-int gf_report_unseen(struct gf_run *run, struct gf_error *err)
-{
-	struct gf_name_room room;
-
-	for (uint32_t i = 0; i < gf_first_value(&run->plan); i++)
-		if (is_unseen(run, run->plan.columns[i].index))
-			return describe(run, run->plan.columns[i].index, err);
-	for (uint32_t index = 0, chosen; !run->has_checked_paths && index < path_count(run); index++)
-		if (!gf_find_path(
-		        &run->projection.paths, gf_column_name(&run->reader.schema, index, &room), &chosen))
-			warn_if_unseen(run, index);
-	run->has_checked_paths = true;
+		if (is_input_path(run, path, &index) && !gf_has_seen(&run->seen, index) &&
+		    is_reached(run, tests_before) && !gf_is_optional(run->job, path))
+			return fail_for_input_path(run, path, err);
+	}
 	return 0;
 }
 
-void gf_report_unprinted(const struct gf_run *run)
+int gf_check_input_paths(const struct gf_run *run, struct gf_error *err)
+{
+	for (const struct gf_columns *const *list = run->reader.input.in_use; *list; list++)
+		if (*list != &run->input_names && *list != run->stored_names && check_list(run, *list, err))
+			return -1;
+	return 0;
+}
+
+/* Sets *path to the first of --columns that is missing, if one is. */
+static bool find_missing_chosen(const struct gf_run *run, struct gf_name_room *room, struct gf_text *path)
 {
 	const struct gf_schema *chosen = &run->projection.paths;
-	struct gf_name_room room;
 
 	for (uint32_t i = 0, index; i < chosen->name_spans.count; i++) {
-		struct gf_text path = gf_column_name(chosen, i, &room);
-		struct gf_error warning = {0};
-
-		if (gf_has_seen(&run->printed, i))
+		*path = gf_column_name(chosen, i, room);
+		if (gf_has_seen(&run->printed, i) || gf_is_optional(run->job, *path))
 			continue;
-		if (run->has_checked_paths && path_count(run) &&
-		    gf_find_path(&run->reader.schema, path, &index)) {
-			warn_if_unseen(run, index);
-		} else if (run->job->stats.rows_out) {
-			gf_fail(&warning, "--columns: no row that was printed has the member %s",
-			    gf_excerpt(path.bytes, path.size).text);
-			run->job->warn(warning.message);
-		}
+		if (is_input_path(run, *path, &index)
+		        ? !gf_has_seen(&run->seen, index) && is_reached(run, run->job->where_count)
+		        : run->job->stats.rows_out > 0)
+			return true;
 	}
+	return false;
+}
+
+bool gf_lacks_chosen_path(const struct gf_run *run)
+{
+	return find_missing_chosen(run, &(struct gf_name_room){0}, &(struct gf_text){0});
+}
+
+int gf_check_chosen_paths(const struct gf_run *run, struct gf_error *err)
+{
+	struct gf_name_room room;
+	struct gf_text path;
+	uint32_t index;
+
+	if (!find_missing_chosen(run, &room, &path))
+		return 0;
+	if (is_input_path(run, path, &index))
+		return fail_for_input_path(run, path, err);
+	return gf_fail(err, "--columns: no row has the member %s; " GF_OPTIONAL_ADVICE,
+	    gf_excerpt(path.bytes, path.size).text);
 }

@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/system.h"
+#include "file/pipe.h"
 
 enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10, LARGE_READ = 256 << 10 };
 /* A decoder is fastest with a whole frame at hand. */
@@ -58,6 +59,8 @@ static ssize_t read_file(struct gf_stream *stream, uint8_t *out, size_t size, bo
 	} while (count < 0 && (errno == EINTR || errno == EAGAIN));
 	if (count < 0)
 		return gf_fail_errno(err, "%s: cannot read", stream->name);
+	if (count == 0 && !file->regular)
+		return gf_pipe_check(file->fd, stream->name, err);
 	struct stat status;
 
 	if (count == 0 && file->offset < file->size && fstat(file->fd, &status) == 0 &&

@@ -1,4 +1,5 @@
 /* What an output's path stands for, and opening it. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -135,6 +136,30 @@ int gf_output_open_path(struct gf_output *out, struct gf_error *err)
 		return -1;
 	out->owns_fd = out->fd >= 0;
 	return out->owns_fd ? 0 : gf_fail_errno(err, "%s: cannot write", out->name);
+}
+
+static int is_entry(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+int gf_has_content(const char *path, struct gf_error *err)
+{
+	struct dirent **entries;
+	struct stat status;
+
+	if (stat(path, &status))
+		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write", path);
+	if (!S_ISDIR(status.st_mode))
+		return status.st_size > 0;
+	int count = scandir(path, &entries, is_entry, NULL);
+
+	if (count < 0)
+		return gf_fail_errno(err, "%s: cannot read", path);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return count > 0;
 }
 
 int gf_output_pin(struct gf_output *out, struct gf_error *err)

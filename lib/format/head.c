@@ -230,6 +230,7 @@ static int take_header(const struct gf_heading *from, const struct gf_peeked *ro
 		return gf_blame_here(from);
 	}
 	schema->line_end = row->line_end;
+	from->head->has_header = true;
 	return set_header(from, schema, 0, row->size) ? -1 : check_width(from, schema);
 }
 

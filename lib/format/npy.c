@@ -363,7 +363,7 @@ int gf_npy_read_head(const struct gf_opening *opening, struct gf_error *err)
 		failed = push_transposer(stream, &npy, err);
 	failed = failed || adopt_schema(opening, &found, err);
 	opening->head->declared_rows = npy.rows;
-	opening->head->no_line_ends = true;
+	opening->head->no_line_ends = opening->head->has_header = true;
 	gf_schema_free(&found);
 	gf_npy_free(&npy);
 	return failed ? -1 : 0;

@@ -9,9 +9,9 @@
 
 #define GF_MAX_MEMBERS GF_MAX_PATHS
 
-/* A bit for each path that some good row has. */
 struct gf_seen_paths {
-	uint32_t bits[GF_MAX_PATHS / 32];
+	uint32_t bits[GF_MAX_PATHS / 32]; /* one for each path that some good row has */
+	uint32_t tests_passed; /* by the row that came furthest, which tells the paths that were needed */
 };
 
 GF_HD bool gf_has_seen(const struct gf_seen_paths *seen, uint32_t index)

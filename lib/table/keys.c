@@ -6,8 +6,6 @@
 #include "schema/paths.h"
 #include "schema/plan.h"
 
-enum { MOST_SEARCHED = 4 << 20 };
-
 int gf_check_query_format(
     const struct gf_table *table, const struct gf_schema *input, bool by_id, struct gf_error *err)
 {
@@ -149,31 +147,6 @@ int gf_name_values(struct gf_table *table, const struct gf_columns *wanted, stru
 	return gf_has_members(table) && wanted->refs.count == 0 && table->counts.keys
 	    ? name_first_members(table, err)
 	    : 0;
-}
-
-int gf_find_value_paths(struct gf_table *table, struct gf_seen_paths *seen, struct gf_error *err)
-{
-	const struct gf_plan plan = {.paths = gf_paths_of(&table->shape.stored)};
-	struct gf_entry entry = {.next = table->index.entries_start};
-	struct gf_buffer text = {0};
-	struct gf_stored_row row;
-	uint32_t found = 0, count = plan.paths ? plan.paths->count : 0;
-	bool failed = false;
-
-	for (; !failed && found < count && entry.next < table->index.entries_end; text.size = 0) {
-		if (entry.next > MOST_SEARCHED) {
-			memset(seen, 0xff, sizeof *seen);
-			break;
-		}
-		failed = (!entry.rows_left && gf_read_entry(table, entry.next, &entry, err)) ||
-		    gf_read_row(table, &entry, &row, err) || gf_append_row(&text, &row, err);
-		if (!failed && text.size)
-			gf_note_paths(seen, &plan, text.data, (struct gf_span){0, (uint32_t)text.size});
-		while (found < count && gf_has_seen(seen, found))
-			found++;
-	}
-	gf_buffer_free(&text);
-	return failed ? -1 : 0;
 }
 
 int gf_unpack(const struct gf_table_shape *shape, const struct gf_stored_row *row, struct gf_unpacked *into,

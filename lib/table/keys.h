@@ -26,8 +26,6 @@ static inline bool gf_has_members(const struct gf_table *table)
 /* Gives a table of JSON columns for the wanted paths or, if there are none, for the members of its first row.
  */
 GF_MUST_USE int gf_name_values(struct gf_table *, const struct gf_columns *wanted, struct gf_error *err);
-/* Then notes the paths that some row of such a table has. It gives up on a large table, and notes all. */
-GF_MUST_USE int gf_find_value_paths(struct gf_table *, struct gf_seen_paths *, struct gf_error *err);
 
 /* One thread's room for taking stored rows apart. Starts as zeros. */
 struct gf_unpacked {

@@ -9,6 +9,7 @@
 #include "base/bulk.h"
 #include "base/pipeline.h"
 #include "base/system.h"
+#include "file/pipe.h"
 #include "file/stream.h"
 #include "schema/paths.h"
 
@@ -28,20 +29,28 @@ int gf_fail_no_table(const char *name, struct gf_error *err)
 	    err, "%s: the table has no bytes; the ghash-build that should write it may have failed", name);
 }
 
-bool gf_is_table_file(const char *path)
+int gf_check_table_file(const char *path, struct gf_error *err)
 {
 	char magic[8];
 	struct stat status;
-	bool is_file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-	int fd = is_file ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (stat(path, &status))
+		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot read", path);
+	if (!S_ISREG(status.st_mode) || status.st_size < (off_t)sizeof magic)
+		return 0;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
-		return false;
-	bool found =
-	    pread(fd, magic, sizeof magic, 0) == sizeof magic && !memcmp(magic, GF_TABLE_MAGIC, sizeof magic);
+		return gf_fail_errno(err, "%s: cannot read", path);
+	int failed = gf_read_at(fd, magic, sizeof magic, 0, path, err);
 
 	close(fd);
-	return found;
+	return failed ? -1 : memcmp(magic, GF_TABLE_MAGIC, sizeof magic) == 0;
+}
+
+bool gf_is_table_file(const char *path)
+{
+	return strcmp(path, "-") != 0 && gf_check_table_file(path, &(struct gf_error){0}) > 0;
 }
 
 /*
@@ -81,7 +90,7 @@ static int load_stream(
 	struct gf_stream *stream = gf_stream_open(source, err);
 	int ours = stream ? gf_stream_starts_with(stream, GF_TABLE_MAGIC, 8, err) : -1;
 
-	if (ours == 0 && gf_stream_ahead_size(stream)) {
+	if (ours == 0 && (gf_stream_ahead_size(stream) || gf_pipe_is_whole(source->path))) {
 		*other = stream;
 		return 0;
 	}

@@ -44,6 +44,8 @@ GF_MUST_USE int gf_table_check_unchanged(struct gf_table *, struct gf_error *err
 void gf_table_watch(struct gf_table *);
 GF_MUST_USE int gf_table_verify(struct gf_table *, unsigned threads, struct gf_error *err);
 
+/* Returns 1 if the path is a file that starts as a table does, 0 if not, or -1 if that cannot be told. */
+GF_MUST_USE int gf_check_table_file(const char *path, struct gf_error *err);
 /* False too for a pipe, and for a file that cannot be read. */
 bool gf_is_table_file(const char *path);
 /* These say that a file is no table, or has no bytes, and return -1. */

@@ -42,7 +42,7 @@ split_by() {
 # join_part SMALL-PART LARGE-PART runs on a worker.
 join_part() {
 	set -o pipefail
-	ghash-build -m multivalue "$(format_of "$1")" -k "$SMALL_KEY" ${FIELDS:+-f "$FIELDS"} "$1" |
+	ghash-build -m multivalue "$(format_of "$1")" -k "$SMALL_KEY" ${FIELDS:+-f "$FIELDS" --optional "$FIELDS"} "$1" |
 		ghash-query "$(format_of "$2")" -k "$LARGE_COLUMNS" - "$2" |
 		if [[ $RANK ]]; then gtopk "$(format_of "$2")" -n "$LIMIT" -k "$RANK"; else cat; fi
 }
@@ -77,6 +77,8 @@ trap 'rm -rf "$work"' EXIT
 split_by "$2" "$1" "$work/small"
 split_by "$4" "$3" "$work/large"
 shift 4
+# One part of JSON Lines may lack a member of -f, so only all of them together show a misspelled one.
+if [[ $FIELDS && -e $work/small/part-00000.jsonl ]]; then gpartition --jsonl -f "$FIELDS" -o /dev/null "$work/small"; fi
 
 large=("$work"/large/part-*) transfer=()
 [[ " $*" != *' '@(-S|--sshlogin|--slf)* ]] || transfer=(--transferfile '{1}' --transferfile '{2}' --cleanup)

@@ -134,6 +134,11 @@ def first_total(total: str, by_name: bool) -> str:
     return (name if by_name else "1") + (words if kind in ("min", "max") else "")
 
 
+def without_types(total: str) -> str:
+    """The columns of a total such as sum=a:money,b."""
+    return re.sub(r"(\\.)|:[a-z0-9]+", r"\1", total.partition("=")[2])
+
+
 def make_job(arguments: argparse.Namespace, first_line: str) -> Job:
     named = re.search(r"(\.[ct]sv)(\.\w+)?$", arguments.input, re.IGNORECASE)
     suffix, dialect = named[1] if named else "", arguments.dialect or []
@@ -159,6 +164,8 @@ def main() -> None:
         count = lines.getNumPartitions()
         split = ["./gpartition", f"--hash={count}", f"--key={arguments.by}"]
         total = [*gtopk, f"--key={arguments.by}", *(f"--{total}" for total in arguments.totals)]
+        # One part of JSON Lines may lack a member that others have.
+        total += [f"--optional={without_types(each)}" for each in arguments.totals if "=" in each]
         best = [*gtopk, f"--key={first_total(arguments.totals[0], by_name=not job.header)}"]
         parts = lines.mapPartitionsWithIndex(lambda index, rows: job.joined_parts(split, index, rows))
         candidates = parts.groupByKey(count).map(

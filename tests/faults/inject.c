@@ -26,6 +26,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -151,6 +152,7 @@ WRAP(int, fchmod, -1, fd, (int fd, mode_t mode), (fd, mode))
 WRAP(int, stat64, -1, NO_FILE, (const char *path, struct stat *status), (path, status))
 WRAP(int, lstat64, -1, NO_FILE, (const char *path, struct stat *status), (path, status))
 WRAP(int, fstat64, -1, fd, (int fd, struct stat *status), (fd, status))
+WRAP(int, fstatfs64, -1, fd, (int fd, struct statfs *status), (fd, status))
 WRAP(int, access, -1, NO_FILE, (const char *path, int mode), (path, mode))
 WRAP(ssize_t, readlink, -1, NO_FILE, (const char *path, char *link, size_t size), (path, link, size))
 WRAP(char *, realpath, NULL, NO_FILE, (const char *path, char *resolved), (path, resolved))

@@ -25,6 +25,8 @@ printf '1,2,3\n4,5,6\n7,8,9\n' >dense.csv
 ghash-build -m multivalue -k city -o cities.ght rows.csv
 ghash-build -m compacting -k id -o ids.ght rows.csv
 ghash-build -m compacting --each -k id,score -o each.ght rows.csv
+ghash-build -k id -o objects.ght rows.jsonl
+echo '{"id":"none"}' >ids.jsonl
 gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
 gpartition --hash 2 -k id -o parts rows.csv
 """
@@ -49,12 +51,18 @@ class Scenario:
 
 
 SCENARIOS = {
-    "build": Scenario("ghash-build -k id -o result @rows.csv"),
-    "build-threads": Scenario("ghash-build -m multivalue -k city -o result @rows.csv", threads=2, chunk="64"),
+    "build": Scenario("ghash-build -k id -o result @rows.csv", OLD_TABLE),
+    "build-threads": Scenario(
+        "ghash-build -m multivalue -k city -o result @rows.csv", OLD_TABLE, threads=2, chunk="64"
+    ),
     "build-extend": Scenario("ghash-build --extend=result --create -o result @rows.csv", OLD_TABLE),
-    "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv"),
-    "build-rounds": Scenario("ghash-build -m multivalue --memory=64K -o result @two.txt", chunk="135001"),
-    "build-each": Scenario("ghash-build -m compacting --each --first-id=1 -k id,score -o result @rows.csv"),
+    "build-spill": Scenario("ghash-build -m compacting -k 1 --memory=64K -o result @many.tsv", OLD_TABLE),
+    "build-rounds": Scenario(
+        "ghash-build -m multivalue --memory=64K -o result @two.txt", OLD_TABLE, chunk="135001"
+    ),
+    "build-each": Scenario(
+        "ghash-build -m compacting --each --first-id=1 -k id,score -o result @rows.csv", OLD_TABLE
+    ),
     "query-each": Scenario("ghash-query -l --decode -k id,score --to=tsv -o result @each.ght @rows.csv"),
     "build-new": Scenario("ghash-build --print=new --extend=result -o result @rows.csv", OLD_TABLE),
     "build-repeats": Scenario("ghash-build --print=repeats -k 1 --memory=64K @many.tsv", ""),
@@ -94,6 +102,11 @@ SCENARIOS = {
     ),
     "partition-runs": Scenario("gpartition --quantiles 2 -k 1:str --memory=64K -o result @two.txt", ""),
     "partition-threads": Scenario("gpartition --rows 12 -H -o result @rows.csv", "", threads=2, chunk="64"),
+    "partition-frames": Scenario("gpartition --hash 1 --zstd -o result @two.txt", ""),
+    "topk-frames": Scenario("gtopk -n all -o result.zst @long.txt", ""),
+    "build-rows": Scenario("ghash-build --print=new -k city -o result.csv @rows.csv", "echo old >result.csv"),
+    "topk-empty": Scenario("gtopk -o result", ": >result"),
+    "query-paths": Scenario("ghash-query -k id -f g --columns g.n -o result @objects.ght @ids.jsonl"),
     "partition-filter": Scenario("gpartition --round-robin 2 --filter=cat @rows.csv", ""),
     "partition-where": Scenario("gpartition --where score>3 --where city=c1,c2 -f 3,id -o result @rows.csv"),
     "matrix-market": Scenario("gpartition --matrix ROW_BLOCK_WISE_N,2 -o result @sparse.mtx", ""),

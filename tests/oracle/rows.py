@@ -103,6 +103,8 @@ class Case:
             trial.fails_at(self.bad[0].line)
         elif self.open_line:
             trial.fails_at(self.open_line)
+        elif self.bad and not self.good:
+            trial.has_only_bad_rows()
         else:
             trial.prints(output)
             trial.expect("blank", re.findall(r" blank=(\d+)", trial.said), [str(self.blank)])
@@ -141,5 +143,8 @@ def words(rng):
     good = sorted((row for row in rows if len(row[0]) > column), key=lambda row: row[0][column])
     arguments = ["gtopk", "-wan", "all", f"-k{column + 1}:str", "--rejects=rejects"]
     trial = Trial(rng, arguments, "".join(text for _, text in rows).encode())
-    trial.prints("".join(text for _, text in good).encode())
+    if good or not any(fields for fields, _ in rows):
+        trial.prints("".join(text for _, text in good).encode())
+    else:
+        trial.has_only_bad_rows()
     trial.rejects("".join(text for fields, text in rows if 0 < len(fields) <= column).encode())

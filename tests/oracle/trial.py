@@ -52,6 +52,10 @@ class Trial:
         self.expect("status", self.status, 1)
         self.expect("message", self.said[: len(start)], start)
 
+    def has_only_bad_rows(self):
+        self.expect("status", self.status, 1)
+        self.expect("every row is called bad", "every row is bad" in self.said, True)
+
     def rejects(self, rows):
         self.expect("rejects", Path("rejects").read_bytes(), rows)
 

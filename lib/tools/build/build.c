@@ -38,6 +38,21 @@ static int check_mode(
 	return 0;
 }
 
+static int refuse_other_file(const struct gf_output *table, struct gf_error *err)
+{
+	int has_content = table->temporary.exists ? gf_has_content(table->name, err) : 0;
+
+	if (has_content <= 0)
+		return has_content;
+	int is_table = gf_check_table_file(table->name, err);
+
+	if (is_table)
+		return is_table < 0 ? -1 : 0;
+	return gf_fail(err,
+	    "%s: this file is not a table, so a table does not replace it; name another with -o, or remove it first",
+	    table->name);
+}
+
 static int open_output(
     const struct gf_job *job, const char *path, struct gf_output *table, struct gf_error *err)
 {
@@ -46,7 +61,7 @@ static int open_output(
 	if (isatty(table->fd))
 		return gf_fail_usage(
 		    err, "a table is not written to a terminal; use -o, or pipe it to ghash-query -");
-	return 0;
+	return refuse_other_file(table, err);
 }
 
 /* The lock comes first, so that the table read is the one that the run before has left. */
@@ -116,24 +131,15 @@ static int open_input(struct gf_builder *builder, struct gf_error *err)
 	return gf_describe_input(builder, err) ? -1 : gf_plan_build(builder, err);
 }
 
-static int guard_against_empty_input(const struct gf_run *run, const struct gf_build_job *options,
-    const struct gf_output *output, const struct gf_table *old, struct gf_error *err)
-{
-	if (run->reader.has_bytes || options->allow_empty || old->index.file || !output->temporary.exists ||
-	    access(output->target, F_OK))
-		return 0;
-	return gf_fail(err,
-	    "%s: the input has no bytes, so this file is kept; --allow-empty replaces it with an empty table",
-	    output->name);
-}
-
-/* Under --print, a key that comes again is the point, and no mistake. */
-static void expect_repeats(struct gf_builder *builder, const struct gf_build_job *options)
+/* Under --print, a key that comes again is the point, and no mistake. An old table keeps its rule for later
+ * runs. */
+static void expect_repeats(struct gf_builder *builder, const struct gf_build_job *options, bool has_old_table)
 {
 	struct gf_table_spec *spec = &builder->spec;
 	bool refuses_conflicts = spec->mode == GF_BASIC && spec->duplicates == GF_DUPLICATES_ERROR;
 
-	if (refuses_conflicts && !options->duplicates_given)
+	builder->allows_conflicts = !options->duplicates_given;
+	if (refuses_conflicts && builder->allows_conflicts && !has_old_table)
 		spec->duplicates = GF_DUPLICATES_FIRST;
 	builder->only_sees = !options->table && !(refuses_conflicts && options->duplicates_given);
 	builder->run.job->input.eager = true;
@@ -174,15 +180,18 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 	if (check_mode(spec, options, err) || gf_shape_parse(&builder->shape, spec, old->index.file, err))
 		return -1;
 	if (options->print)
-		expect_repeats(builder, options);
-	if (open_input(builder, err) || guard_against_empty_input(run, options, table, old, err) ||
-	    read_rows(builder, old, err))
+		expect_repeats(builder, options, old->index.file);
+	run->saved_table = table;
+	run->stored_names = old->counts.keys ? &builder->shape.field_refs : NULL;
+	/* A table that is extended loses nothing to empty input. */
+	run->job->guards.allow_empty |= saves && old->index.file;
+	if (open_input(builder, err) || read_rows(builder, old, err))
 		return -1;
 	if (saves && ((options->print && gf_seen_deliver(run, err)) || gf_save_table(builder, table, err)))
 		return -1;
-	if (gf_table_check_unchanged(old, err) || gf_output_finish(table, err) || gf_run_commit(run, err))
+	if (gf_table_check_unchanged(old, err) || gf_output_finish(table, err) || refuse_other_file(table, err))
 		return -1;
-	return gf_output_commit(table, err);
+	return gf_run_commit(run, err) ? -1 : gf_output_commit(table, err);
 }
 
 struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *options)

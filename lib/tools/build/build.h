@@ -16,7 +16,7 @@ struct gf_build_job {
 	bool first_id_given;
 	uint32_t space; /* 0 if it was not given */
 	const char *extend;
-	bool create, allow_empty;
+	bool create;
 	enum gf_printed_rows print;
 	const char *table; /* if rows are printed, where any table goes; otherwise it is the job's output */
 };

@@ -30,7 +30,8 @@ struct gf_builder {
 	uint64_t rows;
 	struct gf_seen seen;
 	bool stops_at_repeat, has_stopped;
-	bool only_sees; /* no table is made, so a record is just its key */
+	bool allows_conflicts; /* whatever the spec says */
+	bool only_sees;        /* no table is made, so a record is just its key */
 
 	/* The rows of a multivalue table: stored rows in one arena, and whose they are in another. */
 	struct gf_arena staged, memberships;

@@ -264,7 +264,7 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 		aggregate.merge = gf_count_merge;
 	} else if (spec->duplicates == GF_DUPLICATES_LAST) {
 		aggregate.update = keep_last;
-	} else if (spec->duplicates == GF_DUPLICATES_ERROR && has_values) {
+	} else if (spec->duplicates == GF_DUPLICATES_ERROR && has_values && !builder->allows_conflicts) {
 		aggregate.update = find_conflicts;
 		aggregate.may_fail_at_row = true;
 	}

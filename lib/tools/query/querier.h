@@ -41,6 +41,11 @@ bool gf_query_adds(const void *querier, struct gf_text name);
 /* Sets the querier's `fill` and, if `header` is not NULL, adds the joined columns' names to it. */
 GF_MUST_USE int gf_describe_joined(struct gf_querier *, struct gf_header *, struct gf_error *err);
 
+/* Fails if no row of a table of whole objects has some path of -f. */
+GF_MUST_USE int gf_check_joined_paths(struct gf_querier *, struct gf_error *err);
+/* After the last row: notes the paths of --columns that only rows of the table which were not printed have. */
+GF_MUST_USE int gf_seek_chosen_paths(struct gf_querier *, struct gf_error *err);
+
 GF_MUST_USE int gf_join_input(struct gf_querier *, struct gf_error *err);
 /* The pass of that for a table of --each. */
 GF_MUST_USE int gf_join_each(struct gf_querier *, struct gf_error *err);

@@ -26,28 +26,6 @@ static int choose_id_or_count(struct gf_querier *querier, const struct gf_column
 	return 0;
 }
 
-static int warn_of_missing_members(struct gf_querier *querier, struct gf_error *err)
-{
-	struct gf_table *table = &querier->table;
-	struct gf_seen_paths seen = {0};
-	struct gf_name_room room;
-
-	if (gf_find_value_paths(table, &seen, err))
-		return -1;
-	for (size_t i = 0; i < querier->joined.count; i++) {
-		uint32_t index = querier->joined.items[i].index;
-		struct gf_text path = gf_column_name(&table->spec.schema, index, &room);
-		struct gf_error warning = {0};
-
-		if (gf_has_seen(&seen, index))
-			continue;
-		gf_fail(&warning, "%s: no row has the member %s; --info lists those of the first",
-		    table->blocks.name, gf_excerpt(path.bytes, path.size).text);
-		querier->run.job->warn(warning.message);
-	}
-	return 0;
-}
-
 static int choose_values(struct gf_querier *querier, const struct gf_columns *wanted, struct gf_error *err)
 {
 	const struct gf_table *table = &querier->table;
@@ -71,7 +49,7 @@ static int choose_values(struct gf_querier *querier, const struct gf_columns *wa
 		return gf_fail(err, "%s: column %u, %s, is " NO_VALUE, table->blocks.name, index + 1,
 		    gf_excerpt(name.bytes, name.size).text);
 	}
-	return gf_has_members(table) && table->counts.keys ? warn_of_missing_members(querier, err) : 0;
+	return gf_has_members(table) && table->counts.keys ? gf_check_joined_paths(querier, err) : 0;
 }
 
 static int choose_joined_columns(struct gf_querier *querier, struct gf_error *err)
@@ -231,9 +209,9 @@ static int query(struct gf_querier *querier, struct gf_error *err)
 	int missing = act(querier, err);
 	if (missing == 0 && options->quiet && options->action != GF_QUERY_GET)
 		missing = run->job->stats.rows_out == 0;
-	return missing < 0 || gf_table_check_unchanged(&querier->table, err) || gf_run_commit(run, err)
-	    ? -1
-	    : missing;
+	if (missing < 0 || gf_seek_chosen_paths(querier, err) || gf_table_check_unchanged(&querier->table, err))
+		return -1;
+	return gf_run_commit(run, err) ? -1 : missing;
 }
 
 int gf_query(struct gf_job *job, const struct gf_query_job *options, struct gf_error *err)

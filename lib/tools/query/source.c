@@ -3,6 +3,7 @@
 
 #include "codec/codec.h"
 #include "file/manifest.h"
+#include "file/pipe.h"
 #include "format/npy.h"
 #include "tools/build/build.h"
 #include "tools/query/querier.h"
@@ -21,7 +22,7 @@ static int check_rows(const struct gf_input *input, struct gf_stream **rows, str
 
 	if (is_array < 0)
 		return -1;
-	if (size == 0)
+	if (size == 0 && !gf_pipe_is_whole(*input->paths))
 		return gf_fail_no_table(name, err);
 	if (may_have_nul || !memchr(gf_stream_ahead(*rows), 0, size))
 		return 0;
@@ -29,6 +30,15 @@ static int check_rows(const struct gf_input *input, struct gf_stream **rows, str
 	    "%s: this is not a table, and a NUL shows that it is not plain text; build a damaged table again "
 	    "(ghash-build -k KEY FILE | ghash-query - INPUT), or say how rows are written with -z, -b or --encoding",
 	    name);
+}
+
+/* Whether the name is that of the added column, or of a path that leads into it. */
+static bool may_name(const struct gf_query_job *options, struct gf_text name, struct gf_text column)
+{
+	const uint8_t *dot = memrchr(name.bytes, '.', name.size);
+
+	return gf_may_be_added_as(options, name, column) ||
+	    (dot && may_name(options, (struct gf_text){name.bytes, (size_t)(dot - name.bytes)}, column));
 }
 
 /* Whether --columns may print the joined column at this place. The input is not open yet, so it errs to yes. */
@@ -40,7 +50,7 @@ static bool may_be_chosen(
 
 		if (ref->open_from ||
 		    (ref->first ? place + 2 <= ref->last
-		                : gf_may_be_added_as(querier->options, gf_ref_name(chosen, ref), name)))
+		                : may_name(querier->options, gf_ref_name(chosen, ref), name)))
 			return true;
 	}
 	return chosen->refs.count == 0;
@@ -103,6 +113,7 @@ static int build_from_rows(
 	struct gf_job side = {.input = job->input,
 	    .spelling = job->spelling,
 	    .keys = options->table_keys ? options->table_keys : job->keys,
+	    .optional = job->optional,
 	    .threads = job->threads,
 	    .memory = job->memory,
 	    .chunk_size = job->chunk_size,

@@ -1,0 +1,104 @@
+/* Searches a table for the paths of JSON that options name. Each search ends as soon as it has found them all.
+ */
+#include "schema/paths.h"
+#include "engine/unseen.h"
+#include "format/json.h"
+#include "tools/query/querier.h"
+
+struct cursor {
+	struct gf_entry entry;
+	struct gf_stored_row row;
+	struct gf_unpacked unpacked;
+};
+
+static struct cursor cursor_at_start(const struct gf_table *table)
+{
+	return (struct cursor){.entry.next = table->index.entries_start};
+}
+
+/* Returns 1, 0 after the last row, or -1. */
+static int next_row(struct gf_table *table, struct cursor *at, struct gf_error *err)
+{
+	if (at->entry.next >= table->index.entries_end)
+		return 0;
+	if (!at->entry.rows_left && gf_read_entry(table, at->entry.next, &at->entry, err))
+		return -1;
+	return gf_read_row(table, &at->entry, &at->row, err) ? -1 : 1;
+}
+
+/* Adds the paths of the next row to `seen`. Returns as next_row does. */
+static int note_next_row(
+    struct gf_table *table, struct cursor *at, struct gf_seen_paths *seen, struct gf_error *err)
+{
+	struct gf_buffer *text = &at->unpacked.text;
+	int found = next_row(table, at, err);
+
+	text->size = 0;
+	if (found > 0 && gf_append_row(text, &at->row, err))
+		return -1;
+	if (text->size)
+		gf_note_paths(seen, &(struct gf_plan){.paths = gf_paths_of(&table->shape.stored)}, text->data,
+		    (struct gf_span){0, (uint32_t)text->size});
+	return found;
+}
+
+int gf_check_joined_paths(struct gf_querier *querier, struct gf_error *err)
+{
+	struct gf_table *table = &querier->table;
+	struct cursor at = cursor_at_start(table);
+	struct gf_seen_paths seen = {0};
+	struct gf_name_room room;
+	int found = 1;
+
+	for (size_t i = 0; found > 0 && i < querier->joined.count; i++) {
+		uint32_t index = querier->joined.items[i].index;
+		struct gf_text path = gf_column_name(&table->spec.schema, index, &room);
+
+		if (gf_is_optional(querier->run.job, path))
+			continue;
+		while (found > 0 && !gf_has_seen(&seen, index))
+			found = note_next_row(table, &at, &seen, err);
+		if (found == 0)
+			gf_fail(err,
+			    "%s: no row has the member %s; --info lists those of the first, and " GF_OPTIONAL_ADVICE,
+			    table->blocks.name, gf_excerpt(path.bytes, path.size).text);
+	}
+	gf_unpacked_free(&at.unpacked);
+	return found > 0 ? 0 : -1;
+}
+
+/* Prints the row as a match would be, onto an empty object, since printing is what notes the paths. */
+static int try_row(struct gf_querier *querier, struct cursor *at, struct gf_line *line, struct gf_error *err)
+{
+	static const uint8_t empty[GF_SLACK + 2] = "{}";
+	bool failed = querier->options->action == GF_QUERY_JOIN
+	    ? gf_line_row(line, &querier->run.reader.schema, (struct gf_text){empty, 2}, err) ||
+	        gf_print_joined(querier, line, &at->entry, &at->row, &at->unpacked, err)
+	    : gf_unpack(&querier->table.shape, &at->row, &at->unpacked, err) ||
+	        gf_print_column(querier, line, &at->entry, &at->unpacked, GF_WHOLE_ROW, err);
+
+	line->out.size = 0;
+	return failed ? -1 : gf_line_finish(line, at->row.line_end, err);
+}
+
+int gf_seek_chosen_paths(struct gf_querier *querier, struct gf_error *err)
+{
+	const struct gf_query_job *options = querier->options;
+	struct gf_run *run = &querier->run;
+	struct cursor at = cursor_at_start(&querier->table);
+	struct gf_line line = gf_run_line(run);
+	int found = 1;
+
+	if (options->join > GF_FULL || options->replace)
+		return 0;
+	/* A table without rows cannot show what its members are. */
+	if (querier->table.counts.keys == 0)
+		memset(&run->printed, 0xff, sizeof run->printed);
+	line.to = gf_json_dialect(false);
+	while (found > 0 && gf_lacks_chosen_path(run))
+		if ((found = next_row(&querier->table, &at, err)) > 0 && try_row(querier, &at, &line, err))
+			found = -1;
+	gf_unpacked_free(&at.unpacked);
+	gf_line_free(&line);
+	return found < 0 ? -1 : 0;
+}
