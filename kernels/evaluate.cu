@@ -66,9 +66,12 @@ static __global__ void __launch_bounds__(GF_BLOCK, 1)
 
 	if (verdict == GF_GOOD && (verdict = gf_find_members(plan, args.chunk.data, row, members)) == GF_GOOD)
 		note_paths(args, row, members);
-	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++)
+	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
 		verdict = gf_apply_test(plan, filter, &filter->tests[i], args.chunk.data,
 		    gf_member_field(&filter->tests[i].column, row, members));
+		if (verdict == GF_GOOD && plan->dialect.format == GF_JSON)
+			atomicMax(&args.tally->seen.tests_passed, i + 1);
+	}
 	for (uint32_t c = 0; verdict == GF_GOOD && c < gf_column_count(plan); c++)
 		draft_fields(args, number)[c] = gf_member_field(&plan->columns[c], row, members);
 	verdicts[number] = verdict;

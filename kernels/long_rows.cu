@@ -51,13 +51,18 @@ static int evaluate_on_host(host_batch *host, gf_span row)
 	gf_span fields[GF_MAX_KEY_COLUMNS];
 	uint64_t words[GF_MAX_KEY_COLUMNS * GF_USES];
 	gf_outcome out = {row, {}, 0, 0, words, 1};
-	const gf_test *stopped;
+	const gf_test *stopped = nullptr;
 	int verdict = gf_split_row(task->plan, host->args.chunk.data, row, fields);
 
 	if (verdict == GF_GOOD && task->plan->paths)
 		gf_note_paths(&host->batch.seen, task->plan, host->args.chunk.data, row);
 	if (verdict == GF_GOOD)
 		verdict = gf_filter_row(task->plan, &task->filter, host->args.chunk.data, row, &stopped);
+	if (stopped && task->plan->paths) {
+		uint32_t passed = (uint32_t)(stopped - task->filter.tests) + (verdict == GF_GOOD);
+
+		host->batch.seen.tests_passed = (uint32_t)gf_max(host->batch.seen.tests_passed, passed);
+	}
 	if (verdict == GF_GOOD && gf_needs_key(what) && (verdict = make_key(host, fields, &out.key)) < 0)
 		return -1;
 	if (verdict == GF_GOOD)
