@@ -128,6 +128,7 @@ static int split_matrix(struct gf_split *split, const struct gf_matrix_job *opti
 
 	if (kind < 0 || check_options(job, options, kind, err) || open_parts(job, options, &split->parts, err))
 		return -1;
+	split->run.reader.has_header = kind == MARKET || kind == NUMPY;
 	if (split_as(split, kind, options->shape, err) || gf_run_check_guards(&split->run, err))
 		return -1;
 	return gf_parts_publish(&split->parts, err);
