@@ -9,7 +9,7 @@ load faults/helper
 		{ echo before && gtopk -o $path <<<1 && echo after; } >o
 		[[ $(<o) == $'before\n1\nafter' ]]
 	done
-	{ echo note >&2 && gtopk --rejects=/dev/stderr <<<x; } 2>e
+	{ echo note >&2 && gtopk --rejects=/dev/stderr <<<$'1\nx'; } 2>e
 	[[ $(<e) == $'note\nx\ngtopk: skipped 1 bad row'* ]]
 }
 

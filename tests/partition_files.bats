@@ -26,7 +26,7 @@ names() {
 
 @test "a fixed number of parts is written in full, even for empty input" {
 	for mode in --hash=3 --round-robin=3 --quantiles=3 --range=1,2; do
-		prints '' gpartition $mode --force -o parts
+		prints '' gpartition $mode --allow-empty --force -o parts
 		names part-0000{0,1,2}.txt
 	done
 	given 'k,v\n'
@@ -37,7 +37,7 @@ names() {
 
 @test "other modes make only a manifest of empty input" {
 	for mode in --by-value --rows=5 --size=1K; do
-		prints '' gpartition $mode --force -o parts
+		prints '' gpartition $mode --allow-empty --force -o parts
 		[[ $(listing parts) == .manifest.tsv ]]
 	done
 }
