@@ -39,7 +39,7 @@ compare() {
 }
 
 @test "a changed table or manifest is a difference" {
-	compare 1 'for file in t.ght parts/.manifest.tsv; do [[ ! -e $file ]] || echo >>$file; done'
+	compare 1 'for file in t.ght parts/.manifest.tsv; do [[ ! -e $file ]] || echo >>$file; done' --trials=40
 	[[ $output == *'file t.ght, from byte '* && $output == *'file parts/.manifest.tsv, from byte '* ]]
 }
 
@@ -50,4 +50,12 @@ compare() {
 
 @test "a manifest may gain columns at its end" {
 	compare 0 '[[ $status != 0 || ! -e parts || $* == *--merge* ]] || sed -i "s/$/\tmore/" parts/.manifest.tsv'
+}
+
+@test "a refusal that is meant must be due, and must change no file" {
+	compare 1 'echo "every row is bad (77 of 77)" >&2; [[ $1 == --version ]] || status=1'
+	[[ $output == *'status, from byte 0'*'every row is bad'* ]]
+	rm -r new
+	compare 1 'echo "the input has no row and no header" >&2; touch spoiled; [[ $1 == --version ]] || status=1'
+	[[ $output == *'file spoiled: changed by a run that failed'* ]]
 }

@@ -277,16 +277,6 @@ sums_to() {
 	prints '2024-02-29\t1\n' ghash-query ids.ght <<<$'2024-02-29\n2024-03-01'
 }
 
-@test "the release refuses a table with a period or an epoch type" {
-	released=$GF_BUILD/released/build/bin
-	compgen -G "$GF_BUILD/released/$(printf '?%.0s' {1..40})" >/dev/null || skip 'needs make released'
-	for key in 1:day 2:epoch 2:epochms:year; do
-		ghash-build -k $key -o t.ght <<<$'2024-01-31\t5'
-		run -1 "$released/ghash-query" --device=cpu t.ght <<<$'2024-01-31\t5'
-		[[ $output == *t.ght* ]]
-	done
-}
-
 @test "totals spill, and give the same bytes" {
 	seq 30000 | awk '{ print $1 % 11000 "\t" $1 ".5" }' >f
 	awk '{ sum[$1] += $2; n[$1]++ } END { for (k in sum) printf "%.1f\t%d\t%d\n", sum[k], n[k], k }' f | sort -rn >want

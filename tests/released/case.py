@@ -53,13 +53,18 @@ def zstd(data):
     return subprocess.run(["zstd", "-1c"], input=data, capture_output=True, check=True).stdout
 
 
+def unzstd(data):
+    done = subprocess.run(["zstd", "-dc"], input=data, capture_output=True, check=False)
+    return done.stdout + done.stderr
+
+
 class Case:
     def __init__(self, rng, has_zstd):
         self.rng, self.has_zstd = rng, has_zstd
         self.files, self.steps = {}, []
         # A large case has enough distinct keys to spill.
         self.large = rng.random() < 0.12
-        self.bytes, self.truncated, self.has_nul = 0, False, False
+        self.bytes = 0
 
     def chance(self, share):
         return self.rng.random() < share
@@ -76,7 +81,6 @@ class Case:
     def add(self, name, data, compress=0.0):
         """Saves an input, this often compressed, and returns its name."""
         self.bytes += len(data)
-        self.has_nul |= b"\0" in data
         if self.chance(compress):
             cut = self.rng.randint(0, len(data))
             codec = self.rng.choice(["gzip", "members", "bgzip", "zstd", "frames"])
@@ -87,7 +91,7 @@ class Case:
                 pieces = [data[:cut], data[cut:]] if codec in ("members", "frames") else [data]
                 name, data = name + (".zst" if pack is zstd else ".gz"), b"".join(map(pack, pieces))
             if self.chance(0.02):
-                data, self.truncated = data[:-3], True
+                data = data[: -28 if codec == "bgzip" and self.chance(0.5) else -3]
         self.files[name] = data
         return name
 
@@ -123,5 +127,9 @@ class Case:
     def output(self, binary=False):
         """Where rows go, and in which dialect."""
         name = f"out{len(self.steps)}"
-        dialect = self.maybe(0.5 if binary else 0.2, "--to=csv", "--to=csv", "--to=tsv")
-        return dialect + self.maybe(0.25, f"-o{name}", f"--output={name}.gz")
+        dialect = self.maybe(0.5 if binary else 0.2, "--to=csv", "--to=csv", "--to=tsv", "--to=jsonl")
+        names = [f"-o{name}", f"--output={name}.gz", *[f"-o{name}.zst"] * self.has_zstd]
+        if self.chance(0.1):
+            self.files[name] = b"old\n"
+            return [*dialect, names[0]]
+        return dialect + self.maybe(0.25, *names)

@@ -2,7 +2,7 @@
 
 Each side runs a case's commands in a folder of its own. After each command, its status, its messages, its
 output and every file in the folder must be the same, although the sides use different threads, chunks, SIMD
-levels and memory.
+levels and memory. intended.py lists the differences that are meant.
 """
 
 import argparse
@@ -22,13 +22,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from case import Case
+from case import Case, unzstd
+from intended import ends_comparison, refusal_of, reworded
 from scenarios import SCENARIOS, TOOLS
 
 # The other figures of --stats tell how the work was done, and later releases may add more.
-FIGURES = [b"rows_in", b"rows_out", b"bytes_in", b"blank", b"bad"]
+FIGURES = [b"rows_in", b"rows_out", b"bytes_in", b"blank", b"bad", b"filtered"]
 STATS = re.compile(rb"^device=\S+ rows_in=.*$", re.MULTILINE)
-MANIFEST = {b"path", b"rows", b"bytes", b"row0", b"col0", b"nrows", b"ncols"}
+MANIFEST = {b"path", b"rows", b"bytes", b"mode", b"key", b"format", b"row0", b"col0", b"nrows", b"ncols"}
 TIME_LIMIT = 120
 
 
@@ -54,6 +55,8 @@ def content(path, case):
             return b"(gzip) " + gzip.decompress(data) if data else data
         except (OSError, EOFError, zlib.error):
             return data
+    if path.suffix == ".zst" and path.name not in case.files:
+        return b"(zstd) " + unzstd(data)
     return data
 
 
@@ -65,8 +68,13 @@ class Side:
         self.environment["PATH"] = f"{programs}:{os.environ['PATH']}"
         self.script = [f'export PATH={shlex.quote(str(programs))}:"$PATH"']
         self.script += [shlex.join(["export", *(f"{key}={value}" for key, value in self.settings.items())])]
-        self.spilled = False
+        self.spilled, self.outcome = False, ""
         lay_out(case, self.folder)
+        self.last_files = self.files()
+
+    def files(self):
+        paths = sorted(self.folder.rglob("*"))
+        return {f"file {path.relative_to(self.folder)}": content(path, self.case) for path in paths}
 
     def run(self, step):
         """Returns all that a user could observe, by name."""
@@ -85,19 +93,13 @@ class Side:
             )
         except subprocess.TimeoutExpired:
             return {"status": b"timed out"}
+        self.outcome = f"{done.returncode} {done.stderr!r}"
         self.spilled |= bool(re.search(rb" spilled=[1-9]", done.stderr))
         seen = {"status": b"%d" % done.returncode, "stderr": STATS.sub(released_figures, done.stderr)}
-        # The list of types grows.
-        seen["stderr"] = re.sub(rb"is none of str, .* and desc", b"is no type", seen["stderr"])
-        seen["stderr"] = re.sub(rb"is not (one byte|one character|1 to 8 bytes).*", b"is unfit", seen["stderr"])
-        if done.returncode == 1:
-            # Advice on a bad row names more options now, and tests/hints.bats follows it.
-            seen["stderr"] = re.sub(rb"(?m)^(\S+ \S+:\d+: .*?); .*", rb"\1", seen["stderr"])
         if done.returncode not in (1, 2):
             seen["stdout"] = done.stdout
-        for path in sorted(self.folder.rglob("*")):
-            seen[f"file {path.relative_to(self.folder)}"] = content(path, self.case)
-        return seen
+        self.last_files = self.files()
+        return seen | self.last_files
 
 
 def lay_out(case, folder):
@@ -106,57 +108,9 @@ def lay_out(case, folder):
         (folder / name).write_bytes(data)
 
 
-def agree_on_truncation(old, new):
-    """In the release, the chunk size decides whether a bad row before a cut is named, or the cut."""
-    messages = [re.sub(rb"(?m)^\S+ \S+:\d+: .*\n", b"", seen.get("stderr", b"")) for seen in (old, new)]
-    rest = set(messages) - {b""}
-    return len(rest) == 1 and b" data is truncated" in rest.pop()
-
-
-def without_lone_quotes(seen):
-    """A corrected result: a row that --hive cuts down to one empty field is "", and not a blank line."""
-    fixed = {name: re.sub(rb'(?<![^\r\n\0])""(?=[\r\n\0])', b"", data) for name, data in seen.items()}
-    return {
-        name: re.sub(rb"(?m)\t\d+$", b"", data) if name.endswith(".manifest.tsv") else data
-        for name, data in fixed.items()
-    }
-
-
-def may_warn_of_nul(case, step):
-    """The release has no such warning. It is due only for text with a NUL that no option explains."""
-    return case.has_nul and not any(re.match(r"-[zb]|--(encoding|binary)", word) for word in step.arguments)
-
-
-def without_nul_warning(seen):
-    warning = rb"(?m)^\S+ \S+ the first row has a NUL byte;.*\n"
-    return seen | {"stderr": re.sub(warning, b"", seen.get("stderr", b""))}
-
-
-def without_blank_warning(seen):
-    """The release does not warn when --hive leaves a blank line."""
-    warning = rb"(?m)^gpartition: --hive left some rows as blank lines.*\n"
-    return {name: re.sub(warning, b"", data) if name == "stderr" else data for name, data in seen.items()}
-
-
-def with_old_advice_cut(seen):
-    """The advice on a directory in use names --append now, and that on a query's typed key names the build."""
-    pattern = rb"(?<=the directory is not empty); .*|(?<=ghash-query: ).*--key.* takes columns only.*"
-    return {name: re.sub(pattern, b"", data) if name == "stderr" else data for name, data in seen.items()}
-
-
-def differences(case, step, old, new):
+def differences(old, new):
     found = []
-    # Rows may now stand for a table, so such a command works, or fails for some other reason.
-    if b"this is not a table" in old.get("stderr", b"") and new["status"] in (b"0", b"1", b"2"):
-        return found
-    if may_warn_of_nul(case, step):
-        old, new = without_nul_warning(old), without_nul_warning(new)
-    if case.truncated and new.get("stderr") and agree_on_truncation(old, new):
-        new = new | {"stderr": old["stderr"]}
-    old, new = with_old_advice_cut(old), with_old_advice_cut(new)
-    old, new = without_blank_warning(old), without_blank_warning(new)
-    if any("=" in name and b'""' in data for name, data in new.items()):
-        old, new = without_lone_quotes(old), without_lone_quotes(new)
+    old, new = reworded(old), reworded(new)
     if new["status"] not in (b"0", b"1", b"2", b"3"):
         found.append(f"the new side's status: {new['status'].decode()}")
     for what in old | new:
@@ -168,6 +122,30 @@ def differences(case, step, old, new):
             shown = slice(max(at - 100, 0), at + 200)
             found.append(f"{what}, from byte {at}:\n    old: {one[shown]!r}\n    new: {other[shown]!r}")
     return found[:5]
+
+
+def compare_step(step, old, new, counts):
+    """Returns the differences, and whether later steps can still be compared."""
+    expected, before = old.run(step), new.last_files
+    seen = new.run(step)
+    counts[expected["status"].decode()] += 1
+    while differences(expected, seen) and (found := refusal_of(step.arguments, expected, seen)):
+        refusal, match = found
+        counts[f"meant: {refusal.name}"] += 1
+        changed = [name for name in before | new.last_files if before.get(name) != seen.get(name)]
+        if spoiled := [f"{name}: changed by a run that failed" for name in changed if "rejects" not in name]:
+            return spoiled, False
+        upgrade = match.expand(refusal.upgrade).decode()
+        if not upgrade:
+            return [], False
+        if upgrade in step.new.options:
+            break
+        step.new.options.append(upgrade)
+        seen = new.run(step)
+    if differences(expected, seen) and (name := ends_comparison(step.arguments, expected, seen)):
+        counts[f"meant: {name}"] += 1
+        return [], False
+    return differences(expected, seen), True
 
 
 def keep(case, sides, root):
@@ -188,19 +166,19 @@ def trial(options, number):
     new = Side("new", options.new, dict(setting.split("=", 1) for setting in options.env), case, root)
     counts, report = Counter(), None
     for step in case.steps:
-        expected, seen = old.run(step), new.run(step)
-        counts[expected["status"].decode()] += 1
+        found, goes_on = compare_step(step, old, new, counts)
         if options.verbose:
-            print(f"{number}: {new.script[-1]}\n  {seen['status'].decode()} {seen.get('stderr')!r}\n", end="")
-        if found := differences(case, step, expected, seen):
+            print(f"{number}: {new.script[-1]}\n  {new.outcome}\n", end="")
+        if found:
             keep(case, [old, new], root)
             again = ["python3", sys.argv[0], str(options.old), str(options.new), f"--seed={options.seed}"]
             again += [f"--first={number}", "--trials=1", *(f"--env={setting}" for setting in options.env)]
             lines = [f"trial {number} ({scenario.__name__}) differs", f"old: {old.script[-1]}"]
             lines += [f"new: {new.script[-1]}", *found, f"files, with old.sh and new.sh to run: {root}"]
             report = "\n  ".join([*lines, f"again: {shlex.join(again)}"])
+        if found or not goes_on:
             break
-    else:
+    if not report:
         shutil.rmtree(root)
     return report, counts + Counter(spilled=new.spilled, clean=set(counts) == {"0"})
 
@@ -253,6 +231,8 @@ def main():
                 failed += 1
                 print(report)
     clean, spilled = counts.pop("clean", 0), counts.pop("spilled", 0)
+    for name in sorted(name for name in counts if name.startswith("meant: ")):
+        print(f"{counts.pop(name)} {name}")
     shares = ", ".join(f"{status}: {n / counts.total():.0%}" for status, n in sorted(counts.items()))
     print(f"{counts.total()} commands, by status {shares}")
     print(f"{clean / options.trials:.0%} of the trials had only status 0, and {spilled} were seen to spill")

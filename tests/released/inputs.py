@@ -1,5 +1,7 @@
-"""Random input, as text in any dialect or as binary records, with the options that read it."""
+"""Random input, as text in any dialect, JSON Lines, a log or binary records, with the options that read it."""
 
+import json
+import re
 import struct
 from dataclasses import dataclass
 
@@ -120,6 +122,32 @@ class Source:
     def key(self, indices, ordering=False, directions=False):
         words = [self.name(index) + self.word(index, ordering) for index in indices]
         return ",".join(word + "".join(self.case.maybe(0.3 * directions, ":asc", ":desc")) for word in words)
+
+    def text_of(self, index):
+        """One of a column's values, as an option spells it."""
+        value = self.case.rng.choice(self.columns[index].pool)
+        return self.case.rng.choice("017") if self.binary else re.sub(r"[\\,=<>~]", r"\\\g<0>", value)
+
+    def test(self):
+        rng, index = self.case.rng, self.pick(1)[0]
+        kind, value = self.columns[index].kind, self.text_of(index)
+        word = "" if self.binary or (kind == "str" and self.case.chance(0.5)) else f":{kind}"
+        operators = ["=", "!=", "!="] + ["<", ">=", ">"] * bool(value not in NULLS and (word or self.binary))
+        operator = rng.choice(operators + ["^=", "*="] * (kind == "str"))
+        if operator in ("=", "!=") and self.case.chance(0.3):
+            value += "," + self.text_of(index)
+        return f"--where{rng.choice(['', '', '-not'])}={self.name(index)}{word}{operator}{value}"
+
+    def tests(self):
+        """Any tests and guards."""
+        count = 0 if self.lines else self.case.rng.choice([0, 0, 0, 0, 1, 1, 2])
+        guards = self.case.maybe(0.06, "--min-rows=1", "--min-rows=20", "--max-bad=3", "--max-bad=10%")
+        return [self.test() for _ in range(count)] + guards
+
+    def chosen(self, share=0.2):
+        """--columns, this often."""
+        indices = self.case.rng.sample(range(len(self.columns)), self.case.rng.randint(1, len(self.columns)))
+        return self.case.maybe(share * (not self.lines), f"--columns={self.names(indices)}")
 
     def cells(self, count):
         return zip(*(self.case.rng.choices(column.pool, k=count) for column in self.columns), strict=True)
@@ -248,9 +276,11 @@ class Text(Source):
     def word(self, index, ordering):
         rng, kind = self.case.rng, self.columns[index].kind
         if kind == "str" or rng.random() < 0.12:
-            return rng.choice([":str" * ordering] * 3 + [":str", ":icase", ":trim", ":icase:trim"])
+            return rng.choice([":str" * ordering] * 3 + [":str", ":icase", ":trim", ":icase:trim", ":version"])
         if rng.random() < 0.01:
             return ":" + rng.choice(KINDS)
+        if kind in ("time", "dmy", "mdy") and rng.random() < 0.4:
+            return f":{kind}:{rng.choice(['year', 'month', 'day', 'hour'])}"
         return "" if kind == "num" and ordering and rng.random() < 0.7 else f":{kind}"
 
     def field(self, value, kind="str"):
@@ -296,6 +326,82 @@ class Text(Source):
         return name.replace(" ", "T").replace("ATB", "aTb") if self.style == "words" else name
 
 
+class Objects(Text):
+    """JSON Lines. Rows keep one shape for a while, as a program's output does."""
+
+    style, delimiter, suffix, named, lines, marks = "json", "\t", ".jsonl", True, False, ""
+
+    def __init__(self, case, shared=()):
+        rng, self.case = case.rng, case
+        self.columns = self.make_columns(rng.choices(KINDS, k=rng.choice([1, 2, 3, 4, 7])), random_text)
+        for column in self.columns:
+            column.name = rng.choice(["", "", "", "geo."]) + column.name
+        self.columns = with_shared(rng, self.columns, shared)
+        self.absent = rng.choice([0, 0, 0.05, 0.5])
+        self.faults = rng.choice([0, 0, 0, 0.03])
+        self.options = case.maybe(0.6, "--jsonl") + case.maybe(0.7 if self.faults else 0.1, "--bad-rows=skip")
+        self.nulls = case.maybe(0.1, "--null=a", "--null=0")
+
+    def name(self, index):
+        return "absent" if self.case.chance(0.02) else self.columns[index].name
+
+    def names(self, indices):
+        return ",".join(map(self.name, indices))
+
+    def field(self, value, _kind="str"):
+        return value
+
+    def row(self, values):
+        case, members = self.case, {}
+        for value, column in zip(values, self.columns, strict=True):
+            outer, _, name = column.name.rpartition(".")
+            if not (self.absent and case.chance(self.absent)):
+                number = column.kind != "str" and re.fullmatch(r"-?[1-9]\d*", value)
+                (members.setdefault(outer, {}) if outer else members)[name] = (
+                    int(value) if number else value or None
+                )
+        # The release crashes on some rows with escapes, so these have none.
+        text = (
+            json.dumps(members, ensure_ascii=False, separators=(",", ":")).replace('\\"', "'").replace("\\", "")
+        )
+        return text[:-1] if self.faults and case.chance(self.faults) else text
+
+    def content(self, count):
+        return "".join(self.row(values) + "\n" for values in self.cells(count)).encode()
+
+
+class Log(Text):
+    style, delimiter, suffix, named, lines, marks = "log", "\t", ".log", True, False, ""
+
+    def __init__(self, case):
+        rng, self.case = case.rng, case
+        count = 15000 if case.large else 30
+        times = [
+            f"{rng.randint(1, 28):02}/Feb/2024:{rng.randrange(24):02}:05:59 +0{rng.randrange(3)}00"
+            for _ in range(30)
+        ]
+        self.columns = [
+            Column("client", "str", [f"10.0.{at // 256}.{at % 256}" for at in range(count)]),
+            Column("time", "time", times),
+            Column("method", "str", ["GET", "POST"]),
+            Column("path", "str", ["/", "/a?b=1", "/caf\\xc3"]),
+            Column("status", "num", ["200", "404", "503"]),
+            Column("bytes", "num", ["-", *(str(rng.getrandbits(12)) for _ in range(20))]),
+            Column("agent", "str", ["-", "curl/8.0", 'a \\"bot\\"']),
+        ]
+        self.faults = rng.choice([0, 0, 0.03])
+        self.options, self.nulls = (
+            ["--access-log", *case.maybe(0.7 if self.faults else 0.1, "--bad-rows=skip")],
+            [],
+        )
+
+    name, names, field, content = Objects.name, Objects.names, Objects.field, Objects.content
+
+    def row(self, values):
+        line = '{} - - [{}] "{} {} HTTP/1.1" {} {} "-" "{}"'.format(*values)
+        return line[:20] if self.faults and self.case.chance(self.faults) else line
+
+
 def with_shared(rng, columns, shared):
     """Puts another input's key columns among these."""
     columns = [column for column in columns if column.name not in [other.name for other in shared]]
@@ -305,4 +411,5 @@ def with_shared(rng, columns, shared):
 
 
 def random_source(case):
-    return Records(case) if case.chance(0.22) else Text(case, tame=case.chance(0.5))
+    kind = case.rng.choices([Records, Objects, Log, Text], [18, 22, 8, 52])[0]
+    return Text(case, tame=case.chance(0.5)) if kind is Text else kind(case)

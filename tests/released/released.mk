@@ -2,7 +2,7 @@
 #   make test-released SEED=7 TRIALS=5000
 #   make simt-plain test-released NEW_BIN=build/simt-plain/bin NEW_ENV=GFILTERS_DEVICE=cuda
 
-RELEASED := 79af0573e602846107c4ec48a0c364527d16ba20
+RELEASED := 1fb2d852dd6286d21fb876f010c07fc6c3a2d308
 released := $(BUILD)/released
 has_released = git cat-file -e $(RELEASED)^{commit} 2>/dev/null
 NEW_BIN ?= $(BUILD)/bin

@@ -1,9 +1,9 @@
-"""Each scenario fills a case with input and commands. It may use only what release 0.1 has."""
+"""Each scenario fills a case with input and commands. It may use only what the release has."""
 
 import struct
 from decimal import Decimal
 
-from inputs import CODES, Column, Records, Text, dtype, npy, random_binary, random_source
+from inputs import CODES, Column, Objects, Records, Text, dtype, npy, random_binary, random_source
 
 TOOLS = ["ghash-build", "ghash-query", "gtopk", "gpartition"]
 
@@ -26,8 +26,63 @@ def ranking(case):
     options += case.maybe(0.2, "--offset=1", "--offset=4", "--offset=300")
     options += case.maybe(0.35, "--ties=first", "--ties=last", "--ties=all", "--ties=all")
     inputs = source.write("in")
-    options += source.options + source.nulls + case.output(source.binary)
-    case.run(["gtopk", *options], inputs, source.pipes)
+    options += source.options + source.nulls + source.tests() + source.chosen(0.2 * (not counts))
+    case.run(["gtopk", *options, *case.output(source.binary)], inputs, source.pipes)
+
+
+def totals(case):
+    rng, source = case.rng, random_source(case)
+    options = []
+    for index in source.pick(3):
+        kind = source.columns[index].kind
+        adds = kind[0] not in "bx" if source.binary else kind in ("num", "size", "i32", "i64")
+        total = rng.choice(["min", "max", "distinct"] + ["sum", "sum", "mean"] * adds)
+        options += [f"--{total}={source.key([index], ordering=total != 'distinct')}"]
+        options += case.maybe(0.3 * (total in ("sum", "mean")), "--decimals=0", "--decimals=2")
+    options.insert(rng.randint(0, len(options)), "--count")
+    if case.chance(0.8):
+        options += ["-k", source.key(source.pick()), *case.maybe(0.2, f"--group={source.key(source.pick(1))}")]
+    options += case.maybe(0.7, "-nall", "-nall", "-n3") + case.maybe(0.3, "-a") + case.maybe(0.15, "--rank")
+    options += source.options + source.nulls + source.tests() + case.output(source.binary)
+    case.run(["gtopk", *options], source.write("in"), source.pipes)
+
+
+def selection(case):
+    source = random_source(case)
+    options = [source.test()] * (not source.lines) + source.tests() + source.chosen(0.5)
+    options += source.options + case.output(source.binary) + ["--to=csv"] * source.lines
+    case.run(["gpartition", *options], source.write("in"), source.pipes)
+
+
+def new_rows(case):
+    """--print, alone or with a table of the keys that earlier runs have seen."""
+    source = random_source(case)
+    shape = [] if source.lines else ["-k", source.key(source.pick(3))]
+    shape += case.maybe(0.3, "--keys-only", "-mcompacting", "-mmultivalue") + source.options
+    table = ["--extend=t.ght", "--create", "-ot.ght"] * case.chance(0.5)
+    if table and case.chance(0.2):
+        case.run(["ghash-build", *shape, "-ot.ght"], source.write("first", 1), source.pipes)
+    for day in range(2 if table else 1):
+        options = [case.rng.choice(["--print=new", "--print=new", "--print=repeats"]), *shape, *table]
+        options += source.tests() + source.chosen() + case.maybe(0.15, "--to=csv", "--to=jsonl")
+        options += case.maybe(0.1, "--duplicates=first", "--duplicates=last", "--duplicates=error")
+        case.run(["ghash-build", *options], source.write(f"day{day}-"), source.pipes)
+
+
+def join_of_files(case):
+    rng = case.rng
+    small = Objects(case) if case.chance(0.4) else Text(case, tame=True)
+    keys = small.pick()
+    shared = [small.columns[key] for key in keys]
+    large = small if small.options or case.chance(0.3) else rng.choice([Objects, Text])(case, shared)
+    options = ["-K", small.key(keys), "-k", large.names([large.columns.index(column) for column in shared])]
+    kind = case.maybe(0.6, "-l", "--join=full", "-s", "-v", "-c")
+    values = [at for at in range(len(small.columns)) if at not in keys]
+    if values and kind not in (["-s"], ["-v"], ["-c"]) and case.chance(0.6):
+        options += ["-f", small.names(rng.sample(values, rng.randint(1, len(values))))]
+    options += kind + large.options + large.tests() + large.chosen() + case.output()
+    table = case.add(f"small{small.suffix}", small.content(rng.choice([1, 5, 40])), 0.2)
+    case.run(["ghash-query", *options, table], large.write("large"))
 
 
 def long_ranking(case):
@@ -63,6 +118,7 @@ class Table:
             shape += ["-f", source.names(self.values)]
         shape += source.nulls + case.maybe(0.15, "--space=1.05", "--space=2", "--space=8")
         options = source.options + case.maybe(0.15, "--skip-empty") + case.maybe(0.05, "--allow-empty")
+        options += source.tests()
         options += case.maybe(0.92 * (self.mode == "basic"), "--duplicates=first", "--duplicates=last")
 
         # A join prints the product of its sides' repeats, so one of them stays small.
@@ -113,7 +169,7 @@ class Table:
         elif source.binary:
             other = Records(case, shared)
         else:
-            other = Text(case, shared, tame=True)
+            other = Objects(case, shared) if case.chance(0.25) else Text(case, shared, tame=True)
         return other, ["-k", other.names([other.columns.index(column) for column in shared])]
 
     def join(self):
@@ -134,7 +190,11 @@ class Table:
             options += case.maybe(0.15, "--prefix=t_", "--prefix=a,")
         rows = min(case.rows(), 60000 // self.repeats + 1) if self.mode == "multivalue" else case.rows()
         inputs = other.write(f"probe{len(case.steps)}-", rows)
-        self.query(options + other.options + case.output(other.binary), inputs, other.pipes)
+        self.query(
+            options + other.options + other.tests() + other.chosen() + case.output(other.binary),
+            inputs,
+            other.pipes,
+        )
 
     def decode(self):
         case, rng = self.case, self.case.rng
@@ -193,7 +253,13 @@ def partition_mode(case, source):
         for key in keys:
             del source.columns[key].pool[(60 if len(keys) == 1 else 8) : -2]
         hive = source.named and len(keys) < len(source.columns) and case.chance(0.5)
-        return ["--by-value", "-k", source.key(keys), *["--hive"] * hive]
+        return [
+            "--by-value",
+            "-k",
+            source.key(keys),
+            *["--hive"] * hive,
+            *case.maybe(0.3 * hive, "--keep-keys"),
+        ]
     if mode == "range":
         return bounds(case, source, source.pick(1)[0])
     if mode == "quantiles":
@@ -208,6 +274,7 @@ def partition(case):
     rng, source = case.rng, random_source(case)
     mode = partition_mode(case, source)
     options = ["gpartition", *mode, *source.options, *source.nulls * ("-k" in mode)]
+    options += source.tests() + source.chosen(0.1)
     inputs = source.write("in")
     where = rng.choice(["directory"] * 5 + ["tag", "tag", "select", "filter"])
     if where == "select" and "--by-value" not in mode:
@@ -224,13 +291,14 @@ def partition(case):
     else:
         options += [
             "-oparts",
-            *case.maybe(0.2, "--gzip"),
+            *case.maybe(0.25, "--gzip", *["--zstd"] * case.has_zstd),
             *case.maybe(0.15, "--to=csv", "--to=csv", "--to=tsv"),
         ]
         options += case.maybe(0.05, "--max-parts=5", "--max-parts=1000")
-        if case.chance(0.15):
-            case.run(options, inputs, source.pipes)
-            options += case.maybe(0.9, "--force")
+        may_append = any(word.startswith(("--hash=", "--by-value", "--range")) for word in mode)
+        if case.chance(0.5 if may_append else 0.15):
+            case.run(options, source.write("first"), source.pipes)
+            options += case.maybe(0.95, "--force", *["--append"] * 3 * may_append)
     case.run(options, inputs, source.pipes)
 
 
@@ -324,11 +392,12 @@ MISTAKES = {
         -bu33 -bx4
         --skip=-1 --encoding=none --bad-rows=maybe --max-record=2G --thousands=ab -w --csv --tsv --quotes -z
         -bu32 --no-such-option absent . -oabsent/out --rejects=absent/out --to=xml --decimal-comma
-        --thousands=, -k9
+        --thousands=, -k9 --where=1 --where=1==2 --where=9=1 --columns=9 --jsonl --access-log --max-bad=x
     """,
     "ghash-build": """
         -mother --space=1 --space=9 --duplicates=any --keys-only -f2 -f1 --create -mcompacting
-        --extend=absent --extend=in.csv --extend=t.ght --duplicates=last -mmultivalue -k1:asc -k1
+        --extend=absent --extend=in.csv --extend=t.ght --duplicates=last -mmultivalue -k1:asc -k1 --print=new
+        --print=some --each --first-id=1
     """,
     "ghash-query": """
         --join=outer -l -s -v -c --dump --info --verify --replace --decode -e1 -e9 -f9 -f2 --fill=x
@@ -336,12 +405,13 @@ MISTAKES = {
     """,
     "gtopk": """
         -n-1 -nx --offset=x --nulls=never --ties=none -c -g1:asc -k2:asc:desc -k2 --nulls=drop -g1 --rank
+        --sum=2 --mean=9 --decimals=1
     """,
     "gpartition": """
         --hash=0 --hash=2 --hash=2 --rows=0 --rows=1 --size=0 --range=2,1 --range=x --quantiles=0 --by-value
         --hive --seed=1 --hash-function=md5 --hash-function=kafka --select=9 --select=x --tag --tag --jobs=2
         --filter=cat --gzip --force --merge --cells --shape=2 --matrix=NONE --matrix=ROW_BLOCK_WISE_N
-        --block-size=0 --lenient -oparts -oparts -oin.csv --max-parts=1 --round-robin=2
+        --block-size=0 --lenient -oparts -oparts -oin.csv --max-parts=1 --round-robin=2 --append --keep-keys
     """,
 }
 
@@ -357,4 +427,5 @@ def usage(case):
         case.run([tool, *(rng.choice(words.split()) for words in choices), *table], ["in.csv"])
 
 
-SCENARIOS = {ranking: 30, long_ranking: 1, tables: 27, partition: 25, matrix: 12, usage: 5}
+SCENARIOS = {ranking: 16, long_ranking: 1, totals: 12, selection: 8, new_rows: 8, tables: 18, join_of_files: 8}
+SCENARIOS |= {partition: 19, matrix: 6, usage: 4}
