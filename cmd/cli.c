@@ -65,9 +65,20 @@ static void apply_defaults(struct gf_job *job)
 		job->input.max_record = GF_LARGEST_RECORD;
 }
 
+static enum gf_pipe_outcome success_of(const struct gf_job *job)
+{
+	return job->has_empty_input ? GF_PIPE_EMPTY_INPUT : GF_PIPE_WHOLE_INPUT;
+}
+
+static void vouch(const struct gf_job *job)
+{
+	pipes_mark(success_of(job));
+}
+
 struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 {
-	static struct gf_job job = {.input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say};
+	static struct gf_job job = {
+	    .input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say, .vouch = vouch};
 
 	started = gf_seconds();
 	tool_name = tool->name;
@@ -170,9 +181,11 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 
 	const char *no_gpu = job->backend ? gf_auto_reason(job->backend) : NULL;
 
-	/* A failure is passed on at the exit, after its message. */
+	/* After a failure the pipes stay open until the exit, so that this command's message comes first. */
 	if (status == GF_OK || status == GF_NOT_FOUND)
-		pipes_end(job->has_empty_input ? GF_PIPE_EMPTY_INPUT : GF_PIPE_WHOLE_INPUT);
+		pipes_end(success_of(job));
+	else
+		pipes_mark(GF_PIPE_FAILED);
 	progress_stop();
 	gf_end_helpers();
 	if (job->backend)

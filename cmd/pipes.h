@@ -3,7 +3,11 @@
 
 #include "file/pipe.h"
 
-/* Call once for each output: "-" is standard output, and NULL is none. From then on, any exit is a failure. */
+/* Call once for each output: "-" is standard output, and NULL is none. */
 void pipes_begin(const char *path);
-/* Only the first call counts. A signal handler may call it. */
+/* Says that all rows are written, or that the run has failed after all. */
+void pipes_mark(enum gf_pipe_outcome);
+/* The same, and lets the readers see the end. */
 void pipes_end(enum gf_pipe_outcome);
+/* Marks a failure unless all rows are written. For a signal handler, and every exit calls it. */
+void pipes_abandon(void);

@@ -17,7 +17,7 @@ static void clean_up_and_die(int number)
 	sigset_t only;
 
 	progress_erase();
-	pipes_end(GF_PIPE_FAILED);
+	pipes_abandon();
 	gf_temporaries_abandon();
 	/* The others may mean something else to a command. */
 	gf_children_signal(number == SIGINT || number == SIGHUP || number == SIGQUIT ? number : SIGTERM);
@@ -37,7 +37,7 @@ static void report_lost_mapping(int number)
 	    ": the table was truncated while in use, or a disk failed; replace tables with -o or mv\n";
 
 	(void)number;
-	pipes_end(GF_PIPE_FAILED);
+	pipes_abandon();
 	gf_temporaries_abandon();
 	(void)!write(STDERR_FILENO, tool_name, strlen(tool_name));
 	(void)!write(STDERR_FILENO, message, sizeof message - 1);

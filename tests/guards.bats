@@ -40,6 +40,15 @@ old_outputs() {
 	refused 1 '*--allow-empty*' gtopk -o out empty.gz /dev/null
 }
 
+@test "the dump of a table that was built from empty input is empty input too" {
+	echo old >out
+	ghash-build -o t.ght </dev/null
+	refused 1 '*--allow-empty*' ghash-query --dump -o out t.ght
+	run -1 bash -c 'ghash-query --dump t.ght | gtopk -o out'
+	echo 1 | gpartition --where '1>5' | ghash-build | ghash-query --dump -o out -
+	holds out ''
+}
+
 @test "a header, a row that a test drops, or one input among empty ones is enough" {
 	for input in 'a\n|-k a' '1\n|--where 1>5' '\n|-a' '1\n|/dev/null - /dev/null'; do
 		echo old >out

@@ -61,11 +61,14 @@ static const char *replaced_by(const struct gf_output *output)
 	return output && output->temporary.exists ? output->name : NULL;
 }
 
-/* A directory of parts is no gf_output. */
-static int keep_outputs(const struct gf_run *run, struct gf_error *err)
+int gf_run_accept_empty(struct gf_run *run, struct gf_error *err)
 {
+	/* A directory of parts is no gf_output. */
 	const char *output = run->output.name ? replaced_by(&run->output) : run->job->output;
 
+	run->job->has_empty_input = true;
+	if (run->job->guards.allow_empty)
+		return 0;
 	if (keep_from_empty_input(output, err) || keep_from_empty_input(replaced_by(run->saved_table), err))
 		return -1;
 	return keep_from_empty_input(replaced_by(&run->rejects), err);
@@ -85,9 +88,8 @@ int gf_run_check_guards(struct gf_run *run, struct gf_error *err)
 		    good, good == 1 ? "" : "s", job->guards.min_rows);
 	if (good == 0 && job->stats.bad)
 		return fail_for_bad_rows(run, err);
-	job->has_empty_input = is_empty(run);
-	if (job->has_empty_input && !job->guards.allow_empty)
-		return keep_outputs(run, err);
+	if (is_empty(run))
+		return gf_run_accept_empty(run, err);
 	/* Parts are published before gf_run_commit, and all their rows have been printed by now. */
 	return gf_check_input_paths(run, err) || (!run->output.name && gf_check_chosen_paths(run, err)) ? -1
 	                                                                                                : 0;

@@ -46,10 +46,12 @@ struct gf_job {
 	struct gf_backend *backend;
 	struct gf_backend *host; /* the CPU, for the few tasks that only it can do */
 	void (*warn)(const char *message);
+	/* Optional. Tells the next command in a pipeline to use the rows, even if this one is now killed. */
+	void (*vouch)(const struct gf_job *);
 
 	struct gf_progress progress;
 	struct gf_stats stats;
-	bool has_empty_input; /* it had no row and no header, and no command before this one vouches for it */
+	bool has_empty_input; /* it had no row and no header, and no earlier command calls it whole */
 	size_t warned_up_to;  /* for the reader */
 	bool has_seen_row;    /* for the pass, which checks the first */
 };

@@ -70,6 +70,9 @@ GF_MUST_USE int gf_run_put_header(
 /* Once all rows are counted: fails unless the input is fit to replace the outputs (guards.c). */
 GF_MUST_USE int gf_run_check_guards(struct gf_run *, struct gf_error *err);
 
+/* The part of that for input with no row and no header: fails if the run would replace anything. */
+GF_MUST_USE int gf_run_accept_empty(struct gf_run *, struct gf_error *err);
+
 /* Puts the outputs in place, and reports any rows that were skipped. */
 GF_MUST_USE int gf_run_commit(struct gf_run *, struct gf_error *err);
 /* Accepts any state. */

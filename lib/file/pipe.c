@@ -64,19 +64,25 @@ void gf_pipe_begin(struct gf_pipe_writer *writer, const char *path)
 		close(writer->fd);
 }
 
-void gf_pipe_end(struct gf_pipe_writer *writer, enum gf_pipe_outcome outcome)
+void gf_pipe_mark(struct gf_pipe_writer *writer, enum gf_pipe_outcome outcome)
 {
 	static const mode_t bits[] = {[GF_PIPE_FAILED] = FAILED, [GF_PIPE_WHOLE_INPUT] = WHOLE};
 
-	if (!atomic_exchange(&writer->is_open, false))
+	if (!writer->is_open)
 		return;
 	lock(writer->fd, F_WRLCK);
 	int mode = mode_of_pipe(writer->fd);
 
 	/* If this fails, the writer's bit stays, and the reader errs on the safe side. */
-	if (mode > 0)
-		fchmod(writer->fd, ((mode_t)mode & ~writer->bit) | bits[outcome]);
-	close(writer->fd);
+	if (mode > 0 && fchmod(writer->fd, ((mode_t)mode & ~writer->bit) | bits[outcome]) == 0)
+		writer->bit = 0;
+	lock(writer->fd, F_UNLCK);
+}
+
+void gf_pipe_close(struct gf_pipe_writer *writer)
+{
+	if (atomic_exchange(&writer->is_open, false))
+		close(writer->fd);
 }
 
 int gf_pipe_check(int fd, const char *name, struct gf_error *err)

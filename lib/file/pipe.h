@@ -13,7 +13,7 @@
 /* Starts as zeros. */
 struct gf_pipe_writer {
 	_Atomic bool is_open;
-	int fd; /* its own, so that the reader sees no end before gf_pipe_end */
+	int fd; /* its own, so that the reader sees no end before the last mark */
 	mode_t bit;
 };
 
@@ -21,8 +21,9 @@ enum gf_pipe_outcome { GF_PIPE_FAILED, GF_PIPE_EMPTY_INPUT, GF_PIPE_WHOLE_INPUT 
 
 /* "-" is standard output. Does nothing unless the path is an unnamed pipe whose mode may be changed. */
 void gf_pipe_begin(struct gf_pipe_writer *, const char *path);
-/* Only the first call counts. A signal handler may call it. */
-void gf_pipe_end(struct gf_pipe_writer *, enum gf_pipe_outcome);
+/* From then on, a kill is no failure. A failure may still follow a success. A signal handler may call it. */
+void gf_pipe_mark(struct gf_pipe_writer *, enum gf_pipe_outcome);
+void gf_pipe_close(struct gf_pipe_writer *);
 
 /* For any input, at its end: fails if one of our commands wrote to it and did not succeed. */
 GF_MUST_USE int gf_pipe_check(int fd, const char *name, struct gf_error *err);

@@ -48,6 +48,7 @@ class Scenario:
     pipe: str = ""  # the input that comes through standard input
     threads: int = 1
     chunk: str = ""
+    is_followed: bool = False  # by another command in a pipeline
 
 
 SCENARIOS = {
@@ -65,6 +66,7 @@ SCENARIOS = {
     ),
     "query-each": Scenario("ghash-query -l --decode -k id,score --to=tsv -o result @each.ght @rows.csv"),
     "build-new": Scenario("ghash-build --print=new --extend=result -o result @rows.csv", OLD_TABLE),
+    "build-seen": Scenario("ghash-build --print=new -k city -o result @rows.csv", OLD_TABLE, is_followed=True),
     "build-repeats": Scenario("ghash-build --print=repeats -k 1 --memory=64K @many.tsv", ""),
     "query-full": Scenario("ghash-query --join=full -o result @cities.ght @rows.csv.gz", OLD_LINK),
     "query-pipe": Scenario("ghash-query -l --to=tsv - @rows.csv", "", pipe="ids.ght"),

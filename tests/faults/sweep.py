@@ -105,6 +105,8 @@ def judge_failure(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> I
         return
     if got.status != 1 or (fault.harmless and not needs_lock):
         yield f"status {got.status}"
+    if got.next_status == 0:
+        yield "the next command took the failure for a success"
     # The rejects are put in place first.
     if set(differing(got.tree, trial.old)) - {"rejects"} or differing(got.tree, trial.old, clean.tree):
         yield "the old output is gone"
@@ -128,6 +130,8 @@ def judge_signal(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> It
         yield f"status {got.status}"
     if differing(got.tree, trial.old, clean.tree):
         yield "the output is neither the old nor the new"
+    if got.next_status and differing(got.tree, trial.old):
+        yield "the rows are marked as seen, but the next command refused them"
     if left_behind(got) and fault.value != signal.SIGKILL:
         yield f"left {left_behind(got)}"
     elif left_behind(got):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from scenarios import Scenario
 
@@ -22,6 +23,7 @@ class Outcome:
     message: str
     tree: Tree
     calls: list[tuple[str, str]]  # from the injector's log: the call's name and its file
+    next_status: int | None  # of a command that reads the output
 
 
 def content_of(entry: os.DirEntry[str], finished: bool) -> bytes:
@@ -80,6 +82,11 @@ class Trial:
             "UBSAN_OPTIONS": "exitcode=99",
         }
 
+    def follow(self, pipe: BinaryIO) -> int:
+        """The pipe has been drained, but still tells how its writer ended."""
+        command = [self.programs / "plain" / "gtopk"]
+        return subprocess.run(command, stdin=pipe, capture_output=True, check=False).returncode
+
     def run(self, flavour: str, fault: str = "", *more: str, afresh: bool = True) -> Outcome:
         """The pipe is filled beforehand, so that every run makes the same calls."""
         if afresh:
@@ -89,17 +96,24 @@ class Trial:
         reading, writing = os.pipe()
         os.write(writing, self.piped)
         os.close(writing)
-        with open(reading, "rb") as pipe:
-            ended = subprocess.run(
+        with (
+            open(reading, "rb") as pipe,
+            subprocess.Popen(
                 [self.programs / flavour / self.tool, *self.arguments, *more],
                 cwd=self.folder,
                 env=self.environment(fault),
                 stdin=pipe,
-                capture_output=True,
-                timeout=HANG_SECONDS,
-                check=False,
-            )
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            ) as run,
+            open(os.dup(run.stdout.fileno()), "rb") as printed,
+        ):
+            try:
+                output, message = run.communicate(timeout=HANG_SECONDS)
+            finally:
+                run.kill()
+            next_status = self.follow(printed) if self.scenario.is_followed else None
         tree = read_tree(str(self.folder))
         self.changed = tree != self.old
         calls = [line.partition("\t")[::2] for line in self.log.read_text().splitlines()]
-        return Outcome(ended.returncode, ended.stdout, ended.stderr.decode(errors="replace"), tree, calls)
+        return Outcome(run.returncode, output, message.decode(errors="replace"), tree, calls, next_status)

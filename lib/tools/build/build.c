@@ -191,7 +191,13 @@ static int build(struct gf_builder *builder, const struct gf_build_job *options,
 		return -1;
 	if (gf_table_check_unchanged(old, err) || gf_output_finish(table, err) || refuse_other_file(table, err))
 		return -1;
-	return gf_run_commit(run, err) ? -1 : gf_output_commit(table, err);
+	if (gf_run_commit(run, err))
+		return -1;
+	/* Else a kill just after the rename would leave rows that are marked as seen, and that nobody has used.
+	 */
+	if (options->table && run->job->vouch)
+		run->job->vouch(run->job);
+	return gf_output_commit(table, err);
 }
 
 struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *options)

@@ -1,6 +1,7 @@
 /* --dump, --get and --info, which read no input. */
 #include <inttypes.h>
 
+#include "file/pipe.h"
 #include "tools/query/querier.h"
 
 /* A dump is printed in stretches of about this many bytes of entries, and written early past the limit. */
@@ -186,6 +187,10 @@ static int choose_columns(struct gf_querier *querier, struct gf_error *err)
 
 int gf_dump_table(struct gf_querier *querier, struct gf_error *err)
 {
+	/* The table is the only input here. One without columns was built from no row and no header. */
+	if (querier->table.spec.schema.width == 0 && !gf_pipe_is_whole(querier->options->table) &&
+	    gf_run_accept_empty(&querier->run, err))
+		return -1;
 	if (choose_columns(querier, err) ||
 	    gf_run_put_header(&querier->run, &querier->table.spec.schema, name_dumped_columns, querier, err))
 		return -1;
