@@ -113,8 +113,8 @@ static bool is_stdout(const char *path)
 	    (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || same_path(path, "/dev/stdout"));
 }
 
-/* Whether -o is named for rows. A path that holds a table, or that --extend names, never is. */
-static bool output_is_rows(void)
+/* Whether -o is named for rows. A path that holds a table, or that --extend names, never is. May set err. */
+static bool output_is_rows(struct gf_error *err)
 {
 	static const char *const suffixes[] = {".csv", ".tsv", ".txt", ".log", ".jsonl", ".ndjson", ".json"};
 	const char *output = cli_given('o'), *extended = cli_given(EXTEND);
@@ -122,21 +122,24 @@ static bool output_is_rows(void)
 	for (size_t i = 0; output && i < sizeof suffixes / sizeof *suffixes; i++)
 		if (gf_name_has_suffix(output, suffixes[i]))
 			return !(extended && same_path(output, extended)) &&
-			    gf_check_table_file(output, &(struct gf_error){0}) == 0;
+			    gf_check_table_file(output, err) == 0;
 	return false;
 }
 
 /* Decided once, since the file at -o may change. */
 static bool rows_go_to_output;
+static struct gf_error unreadable_output;
 
 static bool prints(void)
 {
-	rows_go_to_output = output_is_rows();
+	rows_go_to_output = output_is_rows(&unreadable_output);
 	return !cli_given('o') || (cli_given(PRINT) && !rows_go_to_output);
 }
 
 static void choose_outputs(struct gf_job *job)
 {
+	if (unreadable_output.status)
+		exit_with(&unreadable_output);
 	refuse_if(job->to && !build.print, "--to",
 	    "applies only with --print, since a table keeps its input's dialect");
 	refuse_if(job->columns && !build.print, "--columns",

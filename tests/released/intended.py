@@ -57,6 +57,7 @@ REWORDED = {
     "input that is cut short": (rb"(data is truncated)[,;].*", rb"\1"),
     "empty input": (rb"the input has no (bytes|row and no header),.*", b"empty"),
     "the advice on a missing member": (rb"; --optional names.*", b""),
+    "which of several missing members is named": (rb"(no row has the member) '.*?';", rb"\1 'PATH';"),
     "no warning of a missing member": (rb"(?m)^.* has the member .*\n", b""),
 }
 
