@@ -26,7 +26,7 @@ agree() {
 			{ row = $0; end = sub(/\r$/, "") ? "\r" : "" }
 			width > 1 && /^,*$/ { next }
 			(NF ? NF : 1) != width { print row >"want-bad"; next }
-			{ print $width "," $1 end }' f.csv >want
+			{ print ($width $1 == "" ? "\"\"" : $width) "," $1 end }' f.csv >want
 		for level in scalar ''; do
 			env ${level:+GFILTERS_SIMD=$level} gpartition -f "$width,1" --rejects=bad f.csv >got 2>said
 			echo "width $width, level $level"

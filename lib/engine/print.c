@@ -101,6 +101,7 @@ GF_HD int copy_fields_after(
 	size_t columns = step->pass->task.plan->value_count,
 	       separator_size =
 	           (size_t)gf_format_of(to)->separator_size * (is_long ? gf_delimiter_size(to) : 1);
+	size_t empty_size = (columns - 1) * separator_size;
 	uint64_t delimiter = gf_packed_delimiter(to);
 
 	for (uint32_t i = 0; i < count; i++) {
@@ -123,8 +124,8 @@ GF_HD int copy_fields_after(
 			out += separator_size;
 		}
 		out -= separator_size;
-		if (GF_UNLIKELY(out == buffer->data + buffer->size) && to.quotes)
-			out = mempcpy(out, "\"\"", 2);
+		if (GF_UNLIKELY(out == buffer->data + buffer->size + empty_size) && to.quotes)
+			out = gf_mark_empty_row(out - empty_size, out);
 		memcpy(out, chunk.data + row.start + row.size, 2);
 		buffer->size = (size_t)(out - buffer->data) + gf_size_as_read(&chunk, row) - row.size;
 	}

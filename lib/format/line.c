@@ -237,6 +237,22 @@ int gf_line_keep_visible(struct gf_line *line, size_t start, struct gf_error *er
 	return is_lost ? gf_buffer_append(&line->out, "\"\"", 2, err) : 0;
 }
 
+int gf_line_mark_empty_row(struct gf_line *line, size_t start, struct gf_error *err)
+{
+	struct gf_buffer *out = &line->out;
+
+	if (!line->started || !line->to.quotes)
+		return 0;
+	for (size_t at = start; at < out->size; at += gf_delimiter_size(line->to))
+		if (!gf_starts_with_packed(
+		        out->data + at, out->data + out->size, gf_packed_delimiter(line->to)))
+			return 0;
+	if (gf_buffer_reserve(out, 2, err))
+		return -1;
+	out->size = (size_t)(gf_mark_empty_row(out->data + start, out->data + out->size) - out->data);
+	return 0;
+}
+
 int gf_line_finish(struct gf_line *line, enum gf_line_end end, struct gf_error *err)
 {
 	if (line->projection && gf_project(line, err))

@@ -43,6 +43,14 @@ static inline bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_t
 uint8_t *gf_copy_fields(
     uint8_t *out, struct gf_dialect from, struct gf_text row, struct gf_dialect to, uint32_t *count);
 
+/* Puts "" before a row that is nothing but delimiters. Returns its new end. */
+static inline uint8_t *gf_mark_empty_row(uint8_t *start, uint8_t *end)
+{
+	memmove(start + 2, start, (size_t)(end - start));
+	start[0] = start[1] = '"';
+	return end + 2;
+}
+
 /* Whether some value of such rows may be one that this dialect cannot hold. */
 bool gf_may_refuse(const struct gf_schema *from, struct gf_dialect to);
 
@@ -106,6 +114,8 @@ GF_MUST_USE int gf_line_keys(struct gf_line *, const struct gf_schema *, const s
 /* Writes "" if the row that starts at this place in `out` was cut down to nothing, and the dialect has quotes.
  */
 GF_MUST_USE int gf_line_keep_visible(struct gf_line *, size_t start, struct gf_error *err);
+/* The same for a row of any number of empty fields, which would be read as a blank line. */
+GF_MUST_USE int gf_line_mark_empty_row(struct gf_line *, size_t start, struct gf_error *err);
 /* Ends the row. Binary output has no line end. */
 GF_MUST_USE int gf_line_finish(struct gf_line *, enum gf_line_end, struct gf_error *err);
 void gf_line_free(struct gf_line *);

@@ -280,7 +280,7 @@ int gf_line_chosen(struct gf_line *line, const struct gf_schema *schema, const u
 
 	line->projection = NULL;
 	bool failed = put_fields(line, projection, schema, data, fields, NULL, err) ||
-	    gf_line_keep_visible(line, start, err) || gf_line_finish(line, end, err);
+	    gf_line_mark_empty_row(line, start, err) || gf_line_finish(line, end, err);
 
 	line->projection = projection;
 	return failed ? -1 : 0;

@@ -110,7 +110,7 @@ int gf_project(struct gf_line *line, struct gf_error *err)
 
 	/* An open range may have found no field at all. */
 	line->started = true;
-	failed = failed ? -1 : gf_line_keep_visible(line, start, err);
+	failed = failed ? -1 : gf_line_mark_empty_row(line, start, err);
 
 	line->projection = chosen;
 	line->held.fields.count = line->held.text.size = line->held.input_width = 0;

@@ -82,16 +82,19 @@ GF_HD void gf_sink_rest(struct gf_sink *sink, const struct gf_printed_row *row, 
 
 GF_HD void gf_sink_fields(struct gf_sink *sink, const struct gf_printed_row *row)
 {
-	uint64_t start = sink->size;
+	uint32_t empty = 0;
 
+	while (empty < row->plan->value_count && row->fields[empty].size == 0)
+		empty++;
+	/* A row of nothing but delimiters would be read as a blank line. */
+	if (empty == row->plan->value_count && row->plan->dialect.quotes) {
+		gf_sink_byte(sink, '"');
+		gf_sink_byte(sink, '"');
+	}
 	for (uint32_t i = 0; i < row->plan->value_count; i++) {
 		if (i && !row->chunk->no_line_ends)
 			gf_sink_byte(sink, row->plan->dialect.delimiter);
 		gf_sink_bytes(sink, row->chunk->data + row->fields[i].start, row->fields[i].size);
-	}
-	if (sink->size == start && row->plan->dialect.quotes) {
-		gf_sink_byte(sink, '"');
-		gf_sink_byte(sink, '"');
 	}
 	gf_sink_rest(sink, row, row->span.start + row->span.size);
 }
