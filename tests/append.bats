@@ -9,23 +9,30 @@ nights() {
 	sed 2,2004d all.csv >3.csv
 }
 
-# same_parts A B: the same manifest, and the same bytes inside each part.
+# same_parts A B: the same manifest, but for how well parts were compressed, and the same bytes inside each part.
 same_parts() {
 	local path
-	cmp "$1/.manifest.tsv" "$2/.manifest.tsv"
+	cmp <(cut -f 1-6 "$1/.manifest.tsv") <(cut -f 1-6 "$2/.manifest.tsv")
 	[[ $(listing "$1") == "$(listing "$2")" ]]
 	while read -r path; do
 		cmp <(gzip -dcf <"$1/$path") <(gzip -dcf <"$2/$path")
 	done < <(tail -n +2 "$1/.manifest.tsv" | cut -f 1)
 }
 
-# Cuts a manifest down to the columns of release 0.1.
-as_released() {
-	cut -f 1-3 "$1/.manifest.tsv" >manifest
+# cut_manifest DIR N: earlier releases wrote its first 3 or 6 columns.
+cut_manifest() {
+	cut -f "1-$2" "$1/.manifest.tsv" >manifest
 	mv manifest "$1/.manifest.tsv"
 }
 
-@test "appending gives the parts of one run, to a directory of 0.1 too" {
+# Runs an append that is refused for lack of a mode, then the command that it advises, and then the append again.
+follow_advice() {
+	refused 1 '*: cannot append, since its manifest records no mode; first rewrite it with: gpartition *--force*' "$@"
+	bash -c "$(sed 's/.*rewrite it with: //' "$BATS_TEST_TMPDIR/stderr")"
+	"$@"
+}
+
+@test "appending gives the parts of one run, to a directory with an older manifest too" {
 	nights
 	for mode in '--hash=5 -k k' '--hash=4 -k n:i32 --hash-function=spark --gzip' '--range=10,50 -k n --to=tsv' \
 		'--by-value -k day:day' '--by-value -k k:icase,day:day --gzip' '--hash=3 -H --seed=9' '--by-value -k k -f n'; do
@@ -33,7 +40,7 @@ as_released() {
 		read -ra options <<<"--no-sync $mode"
 		gpartition "${options[@]}" -o once all.csv
 		gpartition "${options[@]}" -o old 1.csv
-		as_released old
+		cut_manifest old 6
 		for night in 1 2 3; do
 			GFILTERS_CHUNK=4K gpartition "${options[@]}" --threads=3 --append -o nightly $night.csv
 		done
@@ -51,12 +58,36 @@ as_released() {
 	done
 }
 
-@test "the frozen directories of 0.1 take more rows, but not by another key" {
+@test "a directory that records no mode is read, and takes rows once it is rewritten as the message says" {
 	cp -R "$GOLDEN/parts" parts
 	gpartition --hash=3 -k name:icase -o twice "$GOLDEN/trees.csv" "$GOLDEN/trees.csv"
-	refused 1 'parts: cannot append: *elsewhere*' gpartition --hash=3 -H --seed=1 --append -o parts "$GOLDEN/trees.csv"
-	prints '' gpartition --hash=3 -k name:icase --append -o parts "$GOLDEN/trees.csv"
+	diff <(gpartition -f name parts | sort) <(gpartition -f name "$GOLDEN/trees.csv" | sort)
+	follow_advice gpartition --hash=3 -k name:icase --append -o parts "$GOLDEN/trees.csv"
 	diff -r parts twice
+}
+
+@test "the advice to rewrite holds for any dialect, and quotes what a shell would take apart" {
+	local name=$'it\'s $(a) \\dir\e'
+	printf 'a title\nk k;v\n1,5;NA\n-;2\n' >rows
+	for mode in '--range=0.5,2 --gzip' '--by-value --to=tsv' '--hash=2 --seed=4 --quotes --to=jsonl' \
+		'--by-value --hive --keep-keys --backslash'; do
+		rm -rf -- "$name" once
+		read -ra options <<<"$mode -t ; --skip=1 --null=NA --decimal-comma"
+		options+=(-k 'k k')
+		gpartition "${options[@]}" -o once rows rows
+		gpartition "${options[@]}" -o "$name" rows
+		cut_manifest "$name" 3
+		follow_advice gpartition "${options[@]}" --append -o "$name" rows
+		diff <(gpartition --to=jsonl once) <(gpartition --to=jsonl "$name")
+	done
+}
+
+@test "parts that lack their key are not advised as the input of their own rewriting" {
+	printf 'd,v\nmon,1\n' >rows.csv
+	gpartition --by-value --hive -k d -o lake rows.csv
+	cut_manifest lake 3
+	refused 1 '*--hive -k d --force -o lake FILE...*' gpartition --by-value --hive -k d --append -o lake rows.csv
+	refused 1 '*-k 1 --force -o lake FILE...*' gpartition --by-value -k 1 --append -o lake rows.csv
 }
 
 @test "a key finds its part however it is spelled, and new parts get the first header" {
@@ -84,8 +115,9 @@ as_released() {
 	prints '' gpartition -b u8,u8 --by-value -k 1 -o parts
 	given '\3\5\6\7'
 	refused 1 '*its format is*' gpartition -b u8,i8 --by-value -k 1 --append -o parts
-	as_released parts
-	prints '' gpartition -b u8,u8 --by-value -k 1 --append -o parts
+	cut_manifest parts 3
+	printf '\3\5\6\7' >more
+	follow_advice gpartition -b u8,u8 --by-value -k 1 --append -o parts more
 	holds parts/3.bin '\3\4\3\5'
 	prints '1\t2\n3\t4\n3\t5\n6\t7\n' gpartition -b u8,u8 --to=tsv parts
 }
@@ -103,7 +135,7 @@ as_released() {
 
 @test "under --hive new rows go to the next file of their folder, which is listed with the others" {
 	printf 'd,v\nmon,1\ntue,2\n' | gpartition --by-value --hive -k d --append -o lake
-	as_released lake
+	cut_manifest lake 6
 	printf 'd,v\nwed,3\nmon,4\n' | gpartition --by-value --hive -k d --append -o lake
 	printf 'd,v\nmon,5\n' | gpartition --by-value --hive -k d --append -o lake
 	[[ $(listing lake/d=mon) == 'part-00000.csv part-00001.csv part-00002.csv' ]]
@@ -134,12 +166,10 @@ as_released() {
 			# shellcheck disable=SC2086
 			refused 1 'parts: cannot append: *' gpartition $other --append -o parts
 		done
-		as_released parts
+		cut_manifest parts 6
 	done
 	gpartition --by-value -k k -o values 1.csv
 	gpartition --by-value --hive -k k -o lake 1.csv
-	as_released values
-	as_released lake
 	refused 1 'values: cannot append: *' gpartition --by-value -k n --append -o values 2.csv
 	refused 1 'lake: cannot append: *' gpartition --by-value --hive -k n --append -o lake 2.csv
 	refused 1 'lake: cannot append: *' gpartition --by-value --hive --keep-keys -k k --append -o lake 2.csv

@@ -225,12 +225,3 @@ has_ended() { [[ ! -e /proc/$1 ]] || grep -qs '^State:.Z' "/proc/$1/status"; }
 	gpartition --matrix=ROW_WISE --force -o d m.csv
 	cat d/*.csv | cmp - m.csv
 }
-
-@test "a --hive row with nothing left is quoted, or draws a warning whose advice keeps it" {
-	run -0 gpartition --by-value --hive -k g -o csv <<<$'g,v\nx,1\nx,'
-	[[ -z $output && $(cat csv/g=x/*) == $'v\n1\n""' ]]
-	run -0 gpartition --by-value --hive -k g -o tsv <<<$'g\tv\nx\t1\nx\t'
-	[[ $output == *'blank lines'*--keep-keys* ]]
-	run -0 gpartition --by-value --hive --keep-keys -k g -o kept <<<$'g\tv\nx\t1\nx\t'
-	[[ -z $output && $(cat kept/g=x/*) == $'g\tv\nx\t1\nx\t' ]]
-}

@@ -143,7 +143,7 @@ grid() {
 	gpartition --matrix=ROW_WISE --gzip -o packed m.mtx
 	cmp plain/2.mtx expected
 	gzip -dc packed/2.mtx.gz | cmp - expected
-	cmp <(cut -f 2- plain/.manifest.tsv) <(cut -f 2- packed/.manifest.tsv)
+	cmp <(cut -f 2-7 plain/.manifest.tsv) <(cut -f 2-7 packed/.manifest.tsv)
 }
 
 @test "a wrong size line is refused" {

@@ -239,6 +239,7 @@ def check_part(matrix, listing, name, rows, columns):
     content = gzip.decompress(path.read_bytes()) if name.endswith(".gz") else path.read_bytes()
     count = len(matrix.within(rows, columns)) if isinstance(matrix, Cells) else len(rows)
     numbers = [count, len(content), rows[0] + 1, columns[0] + 1, len(rows), len(columns)]
+    numbers += [path.stat().st_size] if name.endswith(".gz") else []
     assert listing.split("\t") == [name, *map(str, numbers)], (listing, name, numbers)
     assert matrix.parse(content) == matrix.render(rows, columns), name
     if metadata := matrix.metadata(rows, columns):
@@ -263,7 +264,7 @@ def check_round(kind, rng, index):
     header, *listings = Path("parts/.manifest.tsv").read_text().splitlines()
     across = bands(matrix.columns, column_step)
     tiles = [(rows, columns) for rows in bands(matrix.rows, row_step) for columns in across]
-    assert header == "path\trows\tbytes\trow0\tcol0\tnrows\tncols"
+    assert header == "path\trows\tbytes\trow0\tcol0\tnrows\tncols" + ("\tstored" if suffix else "")
     for part, (listing, tile) in enumerate(zip(listings, tiles, strict=True)):
         stem = f"{part // len(across) + 1}_{part % len(across) + 1}" if row_step and column_step else part + 1
         check_part(matrix, listing, f"{stem}.{matrix.extension}{suffix}", *tile)

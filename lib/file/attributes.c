@@ -43,32 +43,35 @@ static int copy_each(int fd, const char *path, struct room *room)
 	return total < 0 && !is_refusal(errno) ? -1 : 0;
 }
 
-static int copy_extended(int fd, const char *path, const char *name, struct gf_error *err)
+static int copy_extended(int fd, const char *path)
 {
 	/* The folder's default ACL may have given rights that the old file did not. */
 	fremovexattr(fd, "system.posix_acl_access");
 	fremovexattr(fd, "system.posix_acl_default");
 	if (listxattr(path, NULL, 0) == 0)
 		return 0;
-	struct room *room = gf_alloc(1, sizeof *room, err);
-
-	if (!room)
-		return -1;
-	int failed = copy_each(fd, path, room) ? gf_fail_errno(err, "%s: cannot keep its attributes", name) : 0;
+	struct room *room = malloc(sizeof *room);
+	int failed = room ? copy_each(fd, path, room) : -1, cause = errno;
 
 	free(room);
+	errno = cause;
 	return failed;
+}
+
+int gf_copy_attributes(int fd, const char *path, const struct stat *old, mode_t mode)
+{
+	/* Only root may give a file away, and some file systems have no modes, so a refusal is no error. */
+	if (fchown(fd, old->st_uid, old->st_gid))
+		(void)!fchown(fd, (uid_t)-1, old->st_gid);
+	if (copy_extended(fd, path))
+		return -1;
+	return fchmod(fd, mode) && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS ? -1 : 0;
 }
 
 int gf_inherit_attributes(
     int fd, const char *path, const struct stat *old, mode_t mode, const char *name, struct gf_error *err)
 {
-	/* Only root may give a file away, and some file systems have no modes, so a refusal is no error. */
-	if (fchown(fd, old->st_uid, old->st_gid))
-		(void)!fchown(fd, (uid_t)-1, old->st_gid);
-	if (copy_extended(fd, path, name, err))
-		return -1;
-	if (fchmod(fd, mode) && errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS)
-		return gf_fail_errno(err, "%s: cannot keep its permissions", name);
-	return 0;
+	return gf_copy_attributes(fd, path, old, mode)
+	    ? gf_fail_errno(err, "%s: cannot keep its permissions", name)
+	    : 0;
 }

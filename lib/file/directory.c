@@ -1,6 +1,5 @@
 #include "file/directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,58 +10,18 @@
 #include "base/system.h"
 #include "file/attributes.h"
 #include "file/stream.h"
+#include "file/tree.h"
 
 /* Past this many files, one sync of the file system is faster than one for each. */
 enum { FEW_FILES = 64 };
+enum { MAX_LINKS = 40 };
 
-/* Visits every entry below `fd`, which it closes. `path` holds the way there, and has room for PATH_MAX. */
-struct walk {
-	/* Returns 0 to go on. */
-	int (*visit)(struct walk *, int parent, const char *name, bool is_directory);
-	char path[PATH_MAX];
+/* A walk that holds a directory to its manifest. */
+struct audit {
+	struct gf_walk walk;
 	struct GF_ARRAY(const char *) listed; /* sorted */
-	size_t count;
-	bool allows_mtd; /* beside a listed file */
+	bool allows_mtd;                      /* beside a listed file */
 };
-
-static int walk_below(struct walk *walk, int fd)
-{
-	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
-	size_t size = strlen(walk->path);
-	int result = 0;
-
-	if (!directory) {
-		if (fd >= 0)
-			close(fd);
-		return -1;
-	}
-	for (const struct dirent *entry; result == 0 && (errno = 0, entry = readdir(directory));) {
-		const char *name = entry->d_name;
-		struct stat status;
-
-		if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
-			continue;
-		bool is_directory = entry->d_type == DT_UNKNOWN
-		    ? fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode)
-		    : entry->d_type == DT_DIR;
-
-		snprintf(walk->path + size, sizeof walk->path - size, "%s%s", name, is_directory ? "/" : "");
-		result = walk->visit(walk, fd, name, is_directory);
-		if (result == 0 && is_directory)
-			result = walk_below(walk, openat(fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-	}
-	int cause = errno;
-
-	closedir(directory);
-	errno = cause;
-	return result == 0 && cause ? -1 : result;
-}
-
-static int walk_path(struct walk *walk, const char *path)
-{
-	walk->path[0] = 0;
-	return walk_below(walk, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-}
 
 static int compare_paths(const void *a, const void *b)
 {
@@ -70,33 +29,34 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* Whether a listed path is the first `size` bytes of this one or, with `as_prefix`, starts with them. */
-static bool is_listed(const struct walk *walk, size_t size, bool as_prefix)
+static bool is_listed(const struct audit *audit, size_t size, bool as_prefix)
 {
-	size_t low = 0, high = walk->listed.count;
+	size_t low = 0, high = audit->listed.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (strncmp(walk->listed.items[middle], walk->path, size) < 0)
+		if (strncmp(audit->listed.items[middle], audit->walk.path, size) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low < walk->listed.count && strncmp(walk->listed.items[low], walk->path, size) == 0 &&
-	    (as_prefix || walk->listed.items[low][size] == 0);
+	return low < audit->listed.count && strncmp(audit->listed.items[low], audit->walk.path, size) == 0 &&
+	    (as_prefix || audit->listed.items[low][size] == 0);
 }
 
-static int stop_at_stranger(struct walk *walk, int parent, const char *name, bool is_directory)
+static int stop_at_stranger(struct gf_walk *walk, int parent, const char *name, bool is_directory)
 {
+	const struct audit *audit = (const struct audit *)walk;
 	size_t size = strlen(walk->path);
 
 	(void)parent, (void)name;
-	return !(strcmp(walk->path, GF_MANIFEST) == 0 || is_listed(walk, size, is_directory) ||
-	    (walk->allows_mtd && size > 4 && strcmp(walk->path + size - 4, ".mtd") == 0 &&
-	        is_listed(walk, size - 4, false)));
+	return !(strcmp(walk->path, GF_MANIFEST) == 0 || is_listed(audit, size, is_directory) ||
+	    (audit->allows_mtd && size > 4 && strcmp(walk->path + size - 4, ".mtd") == 0 &&
+	        is_listed(audit, size - 4, false)));
 }
 
-static int stop_at_anything(struct walk *walk, int parent, const char *name, bool is_directory)
+static int stop_at_anything(struct gf_walk *walk, int parent, const char *name, bool is_directory)
 {
 	(void)walk, (void)parent, (void)name, (void)is_directory;
 	return 1;
@@ -121,88 +81,175 @@ int gf_manifest_read(const char *path, struct gf_buffer *manifest, struct gf_err
 }
 
 /* Cuts the manifest's paths out in place, and sorts them. */
-static int list_paths(struct gf_buffer *manifest, struct walk *walk, struct gf_error *err)
+static int list_paths(struct gf_buffer *manifest, struct audit *audit, struct gf_error *err)
 {
 	for (char *line = strchr((char *)manifest->data, '\n'); line && *++line;) {
 		char *path = line;
 
 		line = strchr(line, '\n');
 		path[strcspn(path, "\t\n")] = 0;
-		if (gf_array_push(&walk->listed, path, err))
+		if (gf_array_push(&audit->listed, path, err))
 			return -1;
 	}
-	if (walk->listed.count)
-		qsort(walk->listed.items, walk->listed.count, sizeof *walk->listed.items, compare_paths);
+	if (audit->listed.count)
+		qsort(audit->listed.items, audit->listed.count, sizeof *audit->listed.items, compare_paths);
 	return 0;
 }
 
 static int check_accounted_for(const struct gf_directory *directory, struct gf_error *err)
 {
 	struct gf_buffer manifest = {0};
-	struct walk walk = {.visit = stop_at_stranger, .allows_mtd = !directory->appends};
+	struct audit audit = {.walk.visit = stop_at_stranger, .allows_mtd = !directory->appends};
 	struct gf_error unreadable = {0};
 	int result = -1;
 
 	if (gf_manifest_read(directory->target, &manifest, &unreadable))
 		gf_fail(err, "%s: %s only gpartition's own output (%s)", directory->name,
 		    directory->appends ? "--append adds to" : "--force replaces", unreadable.message);
-	else if (!list_paths(&manifest, &walk, err) && (result = walk_path(&walk, directory->target)) < 0)
+	else if (!list_paths(&manifest, &audit, err) &&
+	    (result = gf_walk_tree(&audit.walk, directory->target)) < 0)
 		gf_fail_errno(err, "%s: cannot read", directory->name);
 	if (result > 0)
 		gf_fail(err, "%s: %s is not in its manifest, so %s; move it away first", directory->name,
-		    gf_excerpt(walk.path, strlen(walk.path)).text,
+		    gf_excerpt(audit.walk.path, strlen(audit.walk.path)).text,
 		    directory->appends ? "--append cannot keep it" : "--force will not remove it");
 	gf_buffer_free(&manifest);
-	gf_array_free(&walk.listed);
+	gf_array_free(&audit.listed);
 	return result ? -1 : 0;
 }
 
-/* Returns 0 if the target is absent or empty, 1 if it holds parts that may be replaced, or -1. */
-static int inspect_target(const struct gf_directory *directory, struct gf_error *err)
+/* Runs that may replace the directory take turns to look at it, to clear away stale ones, and to swap it. */
+static int await_turn(struct gf_directory *directory, struct gf_error *err)
 {
-	struct walk walk = {.visit = stop_at_anything};
-	int occupied = walk_path(&walk, directory->target);
+	return directory->lock.exists
+	    ? 0
+	    : gf_temporary_lock(&directory->lock, directory->target, !directory->appends, directory->name, err);
+}
+
+/* Returns 1, 0 if the target is absent or empty, or -1. */
+static int is_occupied(const struct gf_directory *directory, struct gf_error *err)
+{
+	int occupied = gf_walk_tree(&(struct gf_walk){.visit = stop_at_anything}, directory->target);
 
 	if (occupied < 0)
 		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write parts here", directory->name);
-	if (occupied && !directory->force)
+	return occupied;
+}
+
+/* Fills an empty place with what a killed run left aside. Returns as is_occupied does. */
+static int put_back(struct gf_directory *directory, struct gf_error *err)
+{
+	char aside[PATH_MAX];
+	int found = gf_temporary_find_aside(directory->target, aside);
+
+	if (found <= 0)
+		return found ? gf_fail_errno(err, "%s: cannot write parts here", directory->name) : 0;
+	/* If the run is alive, it has finished by the time that this one has its turn. */
+	if (await_turn(directory, err))
+		return -1;
+	if (rename(aside, directory->target) && errno != ENOENT && errno != ENOTEMPTY && errno != EEXIST)
+		return gf_fail_errno(err, "%s: cannot put back its parts from %s", directory->name, aside);
+	return is_occupied(directory, err);
+}
+
+/* Returns 0 if the target is absent or empty, 1 if it holds parts that may be replaced, or -1. */
+static int inspect_target(struct gf_directory *directory, struct gf_error *err)
+{
+	int occupied = is_occupied(directory, err);
+
+	if ((occupied = occupied ? occupied : put_back(directory, err)) <= 0)
+		return occupied;
+	if (!directory->force)
 		return gf_fail(err,
 		    "%s: the directory is not empty; --append adds rows to parts by hash, range or value, and --force deletes the earlier parts",
 		    directory->name);
-	return occupied && check_accounted_for(directory, err) ? -1 : occupied;
+	return check_accounted_for(directory, err) ? -1 : 1;
 }
 
-/* Runs that may replace the directory take turns to look at it, to clear away stale ones, and to swap it. */
-static int await_turn(const struct gf_directory *directory, struct gf_temporary *lock, struct gf_error *err)
+/* Every state of the directory has a manifest of its own. It is all zeros if there is none. */
+static int note_state(const struct gf_directory *directory, struct gf_identity *state, struct gf_error *err)
 {
-	return directory->force && !directory->appends
-	    ? gf_temporary_lock(lock, directory->target, true, directory->name, err)
-	    : 0;
+	char path[PATH_MAX + sizeof GF_MANIFEST + 1];
+	struct stat status = {0};
+
+	snprintf(path, sizeof path, "%s/" GF_MANIFEST, directory->target);
+	if (stat(path, &status) && errno != ENOENT && errno != ENOTDIR)
+		return gf_fail_errno(err, "%s: cannot write parts here", directory->name);
+	*state = gf_identity_of(&status);
+	return 0;
 }
 
-static int create_staged(struct gf_directory *directory, struct gf_error *err)
-{
-	struct gf_temporary lock = {0};
-	int occupied = await_turn(directory, &lock, err) ? -1 : inspect_target(directory, err);
-	bool failed = occupied < 0 ||
-	    gf_temporary_create(&directory->staged, directory->target, true, directory->name, err);
+enum overlap { NO_OVERLAP, READS_DIRECTORY, READS_PARTS };
 
-	directory->has_old_parts = directory->appends && occupied > 0;
+static enum overlap find_overlap(const struct gf_directory *directory)
+{
+	char target[PATH_MAX], input[PATH_MAX];
+	enum overlap overlap = NO_OVERLAP;
+
+	if (!realpath(directory->target, target))
+		return READS_DIRECTORY;
+	size_t size = strlen(target);
+
+	for (size_t i = 0; overlap != READS_PARTS && i < directory->input_count; i++)
+		if (realpath(directory->inputs[i], input) && strncmp(input, target, size) == 0)
+			overlap = input[size] == '/' ? READS_PARTS : input[size] ? overlap : READS_DIRECTORY;
+	return overlap;
+}
+
+/* A run whose rows come from the old parts keeps its turn to the end, so that no other's rows are lost. */
+static int take_place(struct gf_directory *directory, struct gf_error *err)
+{
+	struct gf_identity at_start = {0};
+
+	if (directory->force && (note_state(directory, &at_start, err) || await_turn(directory, err)))
+		return -1;
+	int occupied = inspect_target(directory, err);
+
+	if (occupied < 0 ||
+	    gf_temporary_create(&directory->staged, directory->target, true, directory->name, err))
+		return -1;
+	enum overlap overlap = !occupied ? NO_OVERLAP
+	    : directory->appends         ? READS_DIRECTORY
+	                                 : find_overlap(directory);
+
+	directory->has_old_parts = occupied;
+	directory->reads_old_parts = overlap != NO_OVERLAP;
 	/* An append must not replace what a run that takes no turn puts in an empty place. */
-	directory->force = directory->appends ? directory->has_old_parts : directory->force;
-	gf_temporary_discard(&lock);
-	return failed ? -1 : 0;
+	directory->force = directory->appends ? occupied : directory->force;
+	if (!directory->appends && !directory->reads_old_parts)
+		gf_temporary_discard(&directory->lock);
+	/* Parts that are given as files were chosen before this run had its turn. */
+	directory->old_state = at_start;
+	return overlap == READS_DIRECTORY ? note_state(directory, &directory->old_state, err) : 0;
+}
+
+/* The lock is not enough where it is local to a host, or missing. */
+static int check_unchanged(const struct gf_directory *directory, struct gf_error *err)
+{
+	struct gf_identity state;
+
+	if (!directory->reads_old_parts)
+		return 0;
+	if (note_state(directory, &state, err))
+		return -1;
+	if (gf_same_identity(state, directory->old_state))
+		return 0;
+	return gf_fail(err,
+	    "%s: another command changed this directory during the run, and its work is kept; run this one again",
+	    directory->name);
 }
 
 /* A rename would strand whoever stands in the directory, and cannot move a mount point. */
-static int check_movable(const struct gf_directory *directory, const struct stat *target, struct gf_error *err)
+static int check_movable(const struct gf_directory *directory, struct gf_error *err)
 {
 	char parent[PATH_MAX + 4];
-	struct stat other;
+	struct stat target, other;
 
+	if (stat(directory->target, &target))
+		return errno == ENOENT ? 0 : gf_fail_errno(err, "%s: cannot write parts here", directory->name);
 	snprintf(parent, sizeof parent, "%s/..", directory->target);
-	if ((stat(".", &other) == 0 && other.st_dev == target->st_dev && other.st_ino == target->st_ino) ||
-	    (stat(parent, &other) == 0 && other.st_dev != target->st_dev) ||
+	if ((stat(".", &other) == 0 && other.st_dev == target.st_dev && other.st_ino == target.st_ino) ||
+	    (stat(parent, &other) == 0 && other.st_dev != target.st_dev) ||
 	    gf_is_mount_point(directory->target))
 		return gf_fail(err,
 		    "%s: the current directory or a mount point cannot be replaced; name one inside it",
@@ -210,34 +257,85 @@ static int check_movable(const struct gf_directory *directory, const struct stat
 	return 0;
 }
 
+/* Follows a dangling link too, since its directory may only have been left aside. Returns 0, or -1 with errno.
+ */
+static int find_target(char target[PATH_MAX], const char *path)
+{
+	char next[2 * PATH_MAX], link[PATH_MAX];
+
+	snprintf(next, sizeof next, "%s", path);
+	for (int hops = 0; !realpath(next, target); hops++) {
+		size_t size = strlen(next);
+
+		while (size > 1 && next[size - 1] == '/')
+			size--;
+		if (errno != ENOENT || size == 0 || size >= PATH_MAX || hops == MAX_LINKS)
+			return -1;
+		snprintf(target, PATH_MAX, "%.*s", (int)size, next);
+		ssize_t length = readlink(target, link, sizeof link);
+		const char *slash = strrchr(target, '/');
+
+		if (length <= 0)
+			return errno == ENOENT || errno == EINVAL ? 0 : -1;
+		snprintf(next, sizeof next, "%.*s%.*s", slash && *link != '/' ? (int)(slash + 1 - target) : 0,
+		    target, (int)length, link);
+	}
+	return 0;
+}
+
+/* Until it is published, the run must be able to fill what it makes, whatever the old mode was. */
+enum { STAGED_FILE = S_IRUSR | S_IWUSR, STAGED_FOLDER = S_IRWXU, FINISHED = 0 };
+
+/*
+ * Gives a staged file or folder the attributes of the old one at its path, and the `extra` rights. If `fd` is
+ * -1, it is opened unless it has them. Returns 0, or -1 with errno set.
+ */
+static int inherit(const struct gf_directory *directory, int fd, const char *path, mode_t extra)
+{
+	char old_path[2 * PATH_MAX];
+	struct stat old, own;
+
+	snprintf(old_path, sizeof old_path, "%s/%s", directory->target, path);
+	if (stat(old_path, &old))
+		return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ? 0 : -1;
+	if (fd >= 0 ? fstat(fd, &own) : fstatat(directory->staged.fd, path, &own, AT_SYMLINK_NOFOLLOW))
+		return -1;
+	mode_t mode = (old.st_mode & (S_ISDIR(old.st_mode) ? 07777 : 0777)) | extra;
+
+	if ((own.st_mode ^ old.st_mode) & S_IFMT)
+		return 0;
+	if (fd >= 0)
+		return gf_copy_attributes(fd, old_path, &old, mode);
+	if (own.st_mode == old.st_mode && own.st_uid == old.st_uid && own.st_gid == old.st_gid && !extra)
+		return 0;
+	if ((fd = openat(directory->staged.fd, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)) < 0)
+		return -1;
+	int failed = gf_copy_attributes(fd, old_path, &old, mode), cause = errno;
+
+	close(fd);
+	errno = cause;
+	return failed;
+}
+
+static int fail_to_inherit(const struct gf_directory *directory, const char *path, struct gf_error *err)
+{
+	return gf_fail_errno(err, "%s/%s: cannot keep its permissions", directory->name, path);
+}
+
 int gf_directory_stage(
     struct gf_directory *directory, const char *path, bool force, bool sync, struct gf_error *err)
 {
-	struct stat old;
-	size_t size = strlen(path);
-
 	directory->name = path;
 	directory->staged.seal = GF_MANIFEST;
 	directory->force = force || directory->appends;
 	directory->sync = sync;
-	while (size > 1 && path[size - 1] == '/')
-		size--;
-	if (!realpath(path, directory->target)) {
-		if (errno != ENOENT || size == 0 || size >= PATH_MAX)
-			return gf_fail_errno(err, "%s: cannot write parts here", path);
-		snprintf(directory->target, PATH_MAX, "%.*s", (int)size, path);
-	}
-	if (directory->appends && gf_temporary_lock(&directory->lock, directory->target, false, path, err))
-		return -1;
-	bool exists = stat(directory->target, &old) == 0;
-
-	if (!exists && errno != ENOENT)
+	if (find_target(directory->target, path))
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
-	if ((exists && check_movable(directory, &old, err)) || create_staged(directory, err))
+	if (check_movable(directory, err) || take_place(directory, err))
 		return -1;
-	return exists ? gf_inherit_attributes(directory->staged.fd, directory->target, &old,
-	                    (old.st_mode & 07777) | S_IRWXU, path, err)
-	              : 0;
+	return inherit(directory, directory->staged.fd, ".", STAGED_FOLDER)
+	    ? fail_to_inherit(directory, "", err)
+	    : 0;
 }
 
 int gf_directory_stage_scratch(struct gf_directory *directory, struct gf_error *err)
@@ -255,7 +353,9 @@ static int make_parents(const struct gf_directory *directory, const char *path)
 
 	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
 		snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
-		if (mkdirat(directory->staged.fd, parent, 0777) && errno != EEXIST)
+		if (mkdirat(directory->staged.fd, parent, 0777)
+		        ? errno != EEXIST
+		        : directory->has_old_parts && inherit(directory, -1, parent, STAGED_FOLDER))
 			return -1;
 	}
 	return 0;
@@ -266,9 +366,17 @@ int gf_directory_open(const struct gf_directory *directory, const char *path, in
 	gf_temporaries_check();
 	int fd = openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
 
-	if (fd >= 0 || errno != ENOENT || !(flags & O_CREAT))
+	if (fd < 0 && errno == ENOENT && (flags & O_CREAT) && make_parents(directory, path) == 0)
+		fd = openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
+	/* A private part must be private before it gets its first row. */
+	if (fd < 0 || !(flags & O_EXCL) || !directory->has_old_parts ||
+	    inherit(directory, fd, path, STAGED_FILE) == 0)
 		return fd;
-	return make_parents(directory, path) ? -1 : openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
+	int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return -1;
 }
 
 int gf_directory_link(const struct gf_directory *directory, const char *source, const char *path)
@@ -292,13 +400,18 @@ int gf_directory_put(const struct gf_directory *directory, const char *path, con
 	return gf_close(&fd, name, err) || failed ? -1 : 0;
 }
 
-static int stop_past_few(struct walk *walk, int parent, const char *name, bool is_directory)
+struct count {
+	struct gf_walk walk;
+	size_t entries;
+};
+
+static int stop_past_few(struct gf_walk *walk, int parent, const char *name, bool is_directory)
 {
 	(void)parent, (void)name, (void)is_directory;
-	return ++walk->count > FEW_FILES;
+	return ++((struct count *)walk)->entries > FEW_FILES;
 }
 
-static int sync_entry(struct walk *walk, int parent, const char *name, bool is_directory)
+static int sync_entry(struct gf_walk *walk, int parent, const char *name, bool is_directory)
 {
 	int fd = openat(parent, name, O_RDONLY | O_CLOEXEC);
 
@@ -314,31 +427,56 @@ static int sync_entry(struct walk *walk, int parent, const char *name, bool is_d
 
 static int sync_files(const struct gf_directory *directory, struct gf_error *err)
 {
-	struct walk counting = {.visit = stop_past_few}, syncing = {.visit = sync_entry};
+	struct count counting = {.walk.visit = stop_past_few};
+	struct gf_walk syncing = {.visit = sync_entry};
 	const struct gf_temporary *staged = &directory->staged;
 
-	if (walk_path(&counting, staged->path) ? syncfs(staged->fd)
-	                                       : walk_path(&syncing, staged->path) || fsync(staged->fd))
+	if (gf_walk_tree(&counting.walk, staged->path)
+	        ? syncfs(staged->fd)
+	        : gf_walk_tree(&syncing, staged->path) || fsync(staged->fd))
 		return gf_fail_errno(err, "%s: cannot sync", directory->name);
 	return 0;
 }
 
+struct finishing {
+	struct gf_walk walk;
+	const struct gf_directory *directory;
+};
+
+static int finish_entry(struct gf_walk *walk, int parent, const char *name, bool is_directory)
+{
+	(void)parent, (void)name, (void)is_directory;
+	return inherit(((struct finishing *)walk)->directory, -1, walk->path, FINISHED);
+}
+
+/* Takes back the rights that staging needed, and follows any chmod or chown since the run began. */
+static int finish_attributes(const struct gf_directory *directory, bool has_parts, struct gf_error *err)
+{
+	struct finishing finishing = {{.visit = finish_entry, .is_bottom_up = true}, directory};
+
+	if (has_parts && gf_walk_tree(&finishing.walk, directory->staged.path))
+		return fail_to_inherit(directory, finishing.walk.path, err);
+	return inherit(directory, -1, ".", FINISHED) ? fail_to_inherit(directory, "", err) : 0;
+}
+
 int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 {
-	struct gf_temporary lock = {0};
 	int result =
-	    (directory->sync && sync_files(directory, err)) || await_turn(directory, &lock, err) ? -1 : 1;
+	    (directory->sync && sync_files(directory, err)) || (directory->force && await_turn(directory, err))
+	    ? -1
+	    : 1;
 
 	/* A run without --force takes no turn, and may take an empty place first. */
 	while (result > 0) {
 		int occupied = inspect_target(directory, err);
 
-		result = occupied < 0
+		result = occupied < 0 || finish_attributes(directory, occupied, err) ||
+		        check_unchanged(directory, err)
 		    ? -1
 		    : gf_temporary_publish(&directory->staged, directory->target,
 		          occupied ? GF_EXCHANGE : GF_OCCUPY, directory->sync, directory->name, err);
 	}
-	gf_temporary_discard(&lock);
+	gf_temporary_discard(&directory->lock);
 	return result;
 }
 

@@ -312,7 +312,8 @@ int gf_fanout_write_manifest(
     const struct gf_fanout *fanout, const struct gf_manifest_columns *more, struct gf_error *err)
 {
 	struct gf_buffer text = {0};
-	bool failed = gf_buffer_printf(&text, err, "path\trows\tbytes%s\n", more ? more->names : "");
+	bool failed = gf_buffer_printf(&text, err, "path\trows\tbytes%s%s\n", more ? more->names : "",
+	    fanout->compression.codec ? "\tstored" : "");
 
 	for (uint32_t number = 0; !failed && number < fanout->count; number++) {
 		const struct gf_part *part = gf_fanout_part(fanout, number);
@@ -320,6 +321,8 @@ int gf_fanout_write_manifest(
 		failed = gf_buffer_printf(&text, err, "%s\t%" PRIu64 "\t%" PRIu64, part->path, part->rows,
 		             gf_part_size(part)) ||
 		    (more && more->append(more->context, number, &text, err)) ||
+		    (fanout->compression.codec &&
+		        gf_buffer_printf(&text, err, "\t%" PRIu64, part->compressed_size)) ||
 		    gf_buffer_append(&text, "\n", 1, err);
 	}
 	failed = failed || gf_directory_put(&fanout->directory, GF_MANIFEST, &text, err);

@@ -118,7 +118,7 @@ struct gf_manifest_columns {
 	const void *context;
 };
 
-/* `more` may be NULL. */
+/* `more` may be NULL. Compressed parts get their stored size last. */
 GF_MUST_USE int gf_fanout_write_manifest(
     const struct gf_fanout *, const struct gf_manifest_columns *more, struct gf_error *err);
 

@@ -1,6 +1,7 @@
 #include "file/manifest.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -22,12 +23,32 @@ static bool stays_inside(const char *path)
 	return *path && *path != '/' && *path != '.' && !strstr(path, "/.");
 }
 
-static bool take_layout(char *line, struct gf_part_layout *layout)
+static bool take_optional_count(char **line, uint64_t *count)
 {
-	layout->mode = strsep(&line, "\t");
-	layout->key = strsep(&line, "\t");
-	layout->format = strsep(&line, "\t");
+	if (*line && **line == '\t')
+		return strsep(line, "\t");
+	return take_count(line, count);
+}
+
+static bool take_layout(char **line, struct gf_part_layout *layout)
+{
+	layout->mode = strsep(line, "\t");
+	layout->key = strsep(line, "\t");
+	layout->format = strsep(line, "\t");
 	return layout->format;
+}
+
+/* Takes the columns after `bytes`, as far as the header has them. */
+static bool take_rest(char *line, const char *names, struct gf_listed_part *part, struct gf_part_layout *layout)
+{
+	if (!strstr(names, GF_LAYOUT_NAMES))
+		return true;
+	if (!take_layout(&line, layout))
+		return false;
+	if (!strstr(names, GF_LAYOUT_NAMES GF_READING_NAMES))
+		return true;
+	return take_optional_count(&line, &part->stored) && take_optional_count(&line, &part->skip) &&
+	    (layout->options = strsep(&line, "\t"));
 }
 
 int gf_manifest_open(struct gf_manifest *manifest, const char *directory, struct gf_error *err)
@@ -42,11 +63,12 @@ int gf_manifest_open(struct gf_manifest *manifest, const char *directory, struct
 		    err, "%s: these are the parts of a matrix, which gpartition --merge reads", directory);
 	while (rest && *rest) {
 		char *line = strsep(&rest, "\n");
-		struct gf_listed_part part = {.path = strsep(&line, "\t")};
-		bool has_layout = manifest->parts.count == 0 && strstr(names, GF_LAYOUT_NAMES);
+		struct gf_listed_part part = {
+		    strsep(&line, "\t"), .stored = GF_UNRECORDED, .skip = GF_UNRECORDED};
+		struct gf_part_layout unused, *layout = manifest->parts.count ? &unused : &manifest->layout;
 
 		if (!rest || !stays_inside(part.path) || !take_count(&line, &part.rows) ||
-		    !take_count(&line, &part.bytes) || (has_layout && !take_layout(line, &manifest->layout)))
+		    !take_count(&line, &part.bytes) || !take_rest(line, names, &part, layout))
 			return gf_fail(err, "%s/" GF_MANIFEST ":%zu: gpartition did not write this line",
 			    directory, manifest->parts.count + 2);
 		if (gf_array_push(&manifest->parts, part, err))
@@ -75,50 +97,29 @@ int gf_has_manifest(const char *path, struct gf_error *err)
 	return errno == EIO || errno == ENOMEM ? gf_fail_errno(err, "%s: cannot open", path) : 0;
 }
 
-/* Appends the path of each part, with a NUL after it. */
-static int list_parts(const char *directory, struct gf_buffer *text, struct gf_error *err)
+int gf_manifest_start(struct gf_buffer *text, struct gf_error *err)
 {
-	struct gf_manifest manifest = {0};
-	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-	bool failed = gf_manifest_open(&manifest, directory, err);
-
-	for (size_t i = 0; !failed && i < manifest.parts.count; i++)
-		failed =
-		    gf_buffer_printf(text, err, "%s%s%s%c", directory, slash, manifest.parts.items[i].path, 0);
-	gf_manifest_free(&manifest);
-	return failed ? -1 : 0;
+	return text->size
+	    ? 0
+	    : gf_buffer_printf(text, err, "path\trows\tbytes" GF_LAYOUT_NAMES GF_READING_NAMES "\n");
 }
 
-int gf_expand_directories(
-    const char *const **paths, size_t *count, struct gf_path_list *list, struct gf_error *err)
+static int add_optional_count(struct gf_buffer *text, uint64_t count, struct gf_error *err)
 {
-	struct gf_buffer *text = &list->text;
-	bool has_directory = false;
+	return count == GF_UNRECORDED ? gf_buffer_printf(text, err, "\t")
+	                              : gf_buffer_printf(text, err, "\t%" PRIu64, count);
+}
 
-	for (size_t i = 0; i < *count; i++) {
-		const char *path = (*paths)[i];
-		int found = gf_has_manifest(path, err);
+/* Only the first line has the layout, since the bounds of many ranges are long. */
+int gf_manifest_add(struct gf_buffer *text, struct gf_listed_part part, const struct gf_part_layout *layout,
+    struct gf_error *err)
+{
+	struct gf_part_layout own = text->size ? (struct gf_part_layout){"", "", "", ""} : *layout;
 
-		if (found < 0 ||
-		    (found ? list_parts(path, text, err) : gf_buffer_append(text, path, strlen(path) + 1, err)))
-			return -1;
-		has_directory |= found;
-	}
-	if (!has_directory)
-		return 0;
-	for (size_t at = 0; at < text->size; at += strlen((char *)text->data + at) + 1)
-		if (gf_array_push(&list->paths, (char *)text->data + at, err))
-			return -1;
-	/* No input at all would mean standard input. */
-	if (list->paths.count == 0 && gf_array_push(&list->paths, "/dev/null", err))
+	if (gf_manifest_start(text, err) ||
+	    gf_buffer_printf(text, err, "%s\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s", part.path, part.rows,
+	        part.bytes, own.mode, own.key, own.format) ||
+	    add_optional_count(text, part.stored, err) || add_optional_count(text, part.skip, err))
 		return -1;
-	*paths = list->paths.items;
-	*count = list->paths.count;
-	return 0;
-}
-
-void gf_path_list_free(struct gf_path_list *list)
-{
-	gf_array_free(&list->paths);
-	gf_buffer_free(&list->text);
+	return gf_buffer_printf(text, err, "\t%s\n", own.options);
 }

@@ -1,6 +1,5 @@
 #include "file/temporary.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,6 +12,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "file/owner.h"
+#include "file/tree.h"
+
 enum {
 	LONGEST_STEM = 200,
 	MAX_NUMBER = 10000,
@@ -22,10 +24,21 @@ enum {
 	LOCK_NUMBER = -1
 };
 
-/* Guards the list and the names on it. A signal handler takes it and never gives it back. */
+/* What may stand beside a temporary directory, under its name and a suffix. */
+#define OWNER ".owner"
+#define OLD_ASIDE ".old"
+#define NEW_ASIDE ".new-parts"
+
+struct name {
+	char text[PATH_MAX + sizeof NEW_ASIDE];
+};
+
+/* Guards the list and the names on it. A signal handler that ends the run never gives it back. */
 static atomic_flag guard = ATOMIC_FLAG_INIT;
 static atomic_bool abandoned;
 static struct gf_temporary *all;
+static void (*on_directory)(void);
+static bool has_published_directory;
 
 static sigset_t take_guard(void)
 {
@@ -44,45 +57,37 @@ static void drop_guard(const sigset_t *before)
 	pthread_sigmask(SIG_SETMASK, before, NULL);
 }
 
-static bool remove_tree(int parent, const char *name);
-
-/* Uses getdents64, since readdir allocates and a signal handler must not. */
-static void empty_directory(int fd)
-{
-	_Alignas(struct dirent) char entries[2048];
-
-	for (ssize_t size; (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent *entry = (const struct dirent *)(entries + at);
-
-			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-				remove_tree(fd, entry->d_name);
-			at += entry->d_reclen;
-		}
-	}
-}
-
-/* Returns whether it is gone. */
-static bool remove_tree(int parent, const char *name)
-{
-	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT || unlinkat(parent, name, AT_REMOVEDIR) == 0)
-		return true;
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-
-	if (fd < 0)
-		return false;
-	/* Old parts may have been made read-only. */
-	fchmod(fd, S_IRWXU);
-	empty_directory(fd);
-	close(fd);
-	return unlinkat(parent, name, AT_REMOVEDIR) == 0;
-}
-
 /* Another thread may be just about to add a file. Once it is gone, the name may be another run's. */
 static void remove_path(const char *path)
 {
-	for (int tries = 0; tries < REMOVAL_TRIES && !remove_tree(AT_FDCWD, path);)
+	for (int tries = 0; tries < REMOVAL_TRIES && !gf_remove_tree(AT_FDCWD, path);)
 		tries++;
+}
+
+static struct name beside(const char *path, const char *suffix)
+{
+	struct name name;
+
+	stpcpy(stpcpy(name.text, path), suffix);
+	return name;
+}
+
+/* Returns 1, 0, or -1 with errno set. */
+static int is_there(const char *path, const char *suffix)
+{
+	struct stat status;
+
+	return lstat(beside(path, suffix).text, &status) == 0 ? 1 : errno == ENOENT ? 0 : -1;
+}
+
+/* Whether the open file still has this name. Returns 1, 0, or -1 with errno set. */
+static int has_name(int fd, const char *path)
+{
+	struct stat opened, named;
+
+	if (fstat(fd, &opened) || lstat(path, &named))
+		return errno == ENOENT || errno == ESTALE ? 0 : -1;
+	return opened.st_ino == named.st_ino;
 }
 
 /*
@@ -91,26 +96,9 @@ static void remove_path(const char *path)
  */
 static int claim(int fd, const char *path, bool lenient)
 {
-	struct stat opened, named;
-
 	if (flock(fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK || !lenient))
 		return errno == EWOULDBLOCK ? 0 : -1;
-	if (fstat(fd, &opened) || lstat(path, &named))
-		return errno == ENOENT || errno == ESTALE ? 0 : -1;
-	return opened.st_ino == named.st_ino;
-}
-
-/* Returns whether there was anything of this name. */
-static bool remove_if_stale(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-	if (fd < 0)
-		return false;
-	if (claim(fd, path, false) > 0)
-		remove_tree(AT_FDCWD, path);
-	close(fd);
-	return true;
+	return has_name(fd, path);
 }
 
 static int set_name(char path[PATH_MAX], const char *target, int number)
@@ -127,15 +115,6 @@ static int set_name(char path[PATH_MAX], const char *target, int number)
 	return size < PATH_MAX ? 0 : -1;
 }
 
-/* Runs that overlapped a killed one, and ended well, leave gaps below its number. */
-static void remove_stale(const char *target)
-{
-	char path[PATH_MAX];
-
-	for (int number = 0, gap = 0; gap < WIDEST_GAP && !set_name(path, target, number); number++)
-		gap = remove_if_stale(path) ? 0 : gap + 1;
-}
-
 static void remember(struct gf_temporary *temporary)
 {
 	temporary->exists = true;
@@ -143,45 +122,33 @@ static void remember(struct gf_temporary *temporary)
 	all = temporary;
 }
 
-/* Returns a locked descriptor, or -1 with errno set: to EEXIST if another run has the name. */
-static int create(const char *path, bool directory)
+static void forget(struct gf_temporary *temporary)
 {
-	if (directory && mkdir(path, 0777))
-		return -1;
-	int fd =
-	    open(path, O_CLOEXEC | (directory ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL), 0666);
-	/* Until it is locked, another run may take it for stale and remove it. */
-	int claimed = fd >= 0 ? claim(fd, path, true) : directory && errno == ENOENT ? 0 : -1;
-	int cause = claimed ? errno : EEXIST;
+	struct gf_temporary **link = &all;
 
-	if (claimed > 0)
-		return fd;
-	if (claimed < 0 && (directory || fd >= 0))
-		remove(path);
-	if (fd >= 0)
-		close(fd);
-	errno = cause;
-	return -1;
+	while (*link != temporary)
+		link = &(*link)->next;
+	*link = temporary->next;
+	close(temporary->fd);
+	if (temporary->is_directory)
+		close(temporary->owner);
+	temporary->exists = false;
 }
 
-int gf_temporary_create(
-    struct gf_temporary *temporary, const char *target, bool directory, const char *name, struct gf_error *err)
+static void disown(const struct gf_temporary *temporary)
 {
-	remove_stale(target);
-	sigset_t signals = take_guard();
+	struct name owner = beside(temporary->path, OWNER);
 
-	for (int number = 0; number < MAX_NUMBER && !set_name(temporary->path, target, number); number++) {
-		temporary->fd = create(temporary->path, directory);
-		temporary->exists = temporary->fd >= 0;
-		if (temporary->exists || errno != EEXIST)
-			break;
-	}
-	if (temporary->exists)
-		remember(temporary);
-	else
-		gf_fail_errno(err, "%s: cannot create", name);
-	drop_guard(&signals);
-	return temporary->exists ? 0 : -1;
+	if (temporary->is_directory && has_name(temporary->owner, owner.text))
+		unlink(owner.text);
+}
+
+/* Where locks are local to a host, another run may have removed a file and taken its name. */
+static void remove_own(const struct gf_temporary *temporary)
+{
+	if (has_name(temporary->fd, temporary->path))
+		remove_path(temporary->path);
+	disown(temporary);
 }
 
 /* Other users must be able to wait on it, and to take it over after a kill. Returns as open does. */
@@ -248,15 +215,153 @@ int gf_temporary_lock(
 	return gf_fail_errno(err, "%s: cannot lock %s", name, lock->path);
 }
 
-static void forget(struct gf_temporary *temporary)
+/* Returns whether there was anything of this name. */
+static bool remove_if_unlocked(const char *path, bool may_be_directory)
 {
-	struct gf_temporary **link = &all;
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
-	while (*link != temporary)
-		link = &(*link)->next;
-	*link = temporary->next;
-	close(temporary->fd);
-	temporary->exists = false;
+	if (fd < 0)
+		return false;
+	if (claim(fd, path, false) > 0)
+		may_be_directory ? gf_remove_tree(AT_FDCWD, path) : unlink(path);
+	close(fd);
+	return true;
+}
+
+/* Returns as remove_if_unlocked does. What a kill left aside has been put back by now, if it was needed. */
+static bool remove_if_ownerless(const char *path)
+{
+	struct gf_temporary owner = {0};
+	bool has_path = is_there(path, "") > 0, has_owner = is_there(path, OWNER) > 0;
+
+	if ((!has_path && !has_owner) || strlen(path) + sizeof OWNER > PATH_MAX)
+		return false;
+	stpcpy(stpcpy(owner.path, path), OWNER);
+	int claimed = gf_owner_may_live(owner.path) ? -1 : try_lock(&owner, false);
+
+	if (claimed == 0)
+		close(owner.fd);
+	/* Where locks exclude nobody, another run may have taken the name since the first look. */
+	if (claimed > 0 && gf_owner_may_live(owner.path)) {
+		sigset_t signals = take_guard();
+
+		forget(&owner);
+		drop_guard(&signals);
+	}
+	if (!owner.exists)
+		return true;
+	/* Only once the new directory has left its name has the old one been replaced. */
+	if (has_owner && is_there(path, "") == 0) {
+		gf_remove_tree(AT_FDCWD, beside(path, OLD_ASIDE).text);
+		gf_remove_tree(AT_FDCWD, beside(path, NEW_ASIDE).text);
+	}
+	if (has_path)
+		remove_if_unlocked(path, true);
+	gf_temporary_discard(&owner);
+	return true;
+}
+
+/* Runs that overlapped a killed one, and ended well, leave gaps below its number. */
+static void remove_stale(const char *target, bool directory)
+{
+	char path[PATH_MAX];
+
+	for (int number = 0, gap = 0; gap < WIDEST_GAP && !set_name(path, target, number); number++)
+		gap = (directory ? remove_if_ownerless(path) : remove_if_unlocked(path, false)) ? 0 : gap + 1;
+}
+
+/* Gives the suffix of what is aside from this temporary, or "", or NULL with errno set. */
+static const char *aside_of(const char *path)
+{
+	int old = is_there(path, OLD_ASIDE), found = old ? old : is_there(path, NEW_ASIDE);
+
+	return found < 0 ? NULL : old ? OLD_ASIDE : found ? NEW_ASIDE : "";
+}
+
+int gf_temporary_find_aside(const char *target, char aside[PATH_MAX])
+{
+	for (int number = 0, gap = 0; gap < WIDEST_GAP; number++) {
+		const char *suffix = set_name(aside, target, number) ? NULL : aside_of(aside);
+
+		if (!suffix)
+			return -1;
+		if (*suffix) {
+			stpcpy(strchr(aside, 0), suffix);
+			return 1;
+		}
+		gap = is_there(aside, OWNER) ? 0 : gap + 1;
+	}
+	return 0;
+}
+
+enum kind { PLAIN_FILE, OWNER_FILE, DIRECTORY };
+
+/* Returns a locked descriptor, or -1 with errno set: to EEXIST if another run has the name. */
+static int create(const char *path, enum kind kind)
+{
+	bool directory = kind == DIRECTORY;
+
+	if (directory && mkdir(path, 0777))
+		return -1;
+	int fd =
+	    open(path, O_CLOEXEC | (directory ? O_RDONLY | O_DIRECTORY : O_WRONLY | O_CREAT | O_EXCL), 0666);
+
+	/* Other users must be able to lock it after a kill. */
+	if (fd >= 0 && kind == OWNER_FILE)
+		fchmod(fd, 0666);
+	bool is_made = fd >= 0 && (kind != OWNER_FILE || gf_owner_write(fd) == 0);
+	/* Until it is locked, another run may take it for stale and remove it. */
+	int claimed = is_made ? claim(fd, path, true) : directory && errno == ENOENT ? 0 : -1;
+	int cause = claimed ? errno : EEXIST;
+
+	if (claimed > 0)
+		return fd;
+	if (claimed < 0 && (directory || fd >= 0))
+		remove(path);
+	if (fd >= 0)
+		close(fd);
+	errno = cause;
+	return -1;
+}
+
+/* Returns as create does. The owner's file comes first and goes last, so the name is never unguarded. */
+static int create_directory(struct gf_temporary *temporary)
+{
+	struct name owner = beside(temporary->path, OWNER);
+
+	if ((temporary->owner = create(owner.text, OWNER_FILE)) < 0)
+		return -1;
+	const char *aside = aside_of(temporary->path);
+	int fd = aside && !*aside ? create(temporary->path, DIRECTORY) : -1;
+	int cause = aside && *aside ? EEXIST : errno;
+
+	if (fd < 0) {
+		unlink(owner.text);
+		close(temporary->owner);
+	}
+	errno = cause;
+	return fd;
+}
+
+int gf_temporary_create(
+    struct gf_temporary *temporary, const char *target, bool directory, const char *name, struct gf_error *err)
+{
+	remove_stale(target, directory);
+	sigset_t signals = take_guard();
+
+	temporary->is_directory = directory;
+	for (int number = 0; number < MAX_NUMBER && !set_name(temporary->path, target, number); number++) {
+		temporary->fd = directory ? create_directory(temporary) : create(temporary->path, PLAIN_FILE);
+		temporary->exists = temporary->fd >= 0;
+		if (temporary->exists || errno != EEXIST)
+			break;
+	}
+	if (temporary->exists)
+		remember(temporary);
+	else
+		gf_fail_errno(err, "%s: cannot create", name);
+	drop_guard(&signals);
+	return temporary->exists ? 0 : -1;
 }
 
 /* The new content is in place whatever happens here, so a failure is not one of the run. */
@@ -283,36 +388,36 @@ static void sync_parent(const char *target)
 /* Leaves the old directory at the temporary's path. NFS cannot exchange, and takes a moment with no target. */
 static int exchange(const char *path, const char *target)
 {
-	char aside[PATH_MAX + 8];
+	struct name aside = beside(path, OLD_ASIDE);
 
 	if (renameat2(AT_FDCWD, path, AT_FDCWD, target, RENAME_EXCHANGE) == 0)
 		return 0;
-	snprintf(aside, sizeof aside, "%s.old", path);
-	if (errno != EINVAL || rename(target, aside))
+	if ((errno != EINVAL && errno != ENOSYS && errno != EOPNOTSUPP) || rename(target, aside.text))
 		return -1;
 	int failed = rename(path, target), cause = errno;
 
-	rename(aside, failed ? target : path);
+	if (rename(aside.text, failed ? target : path) && !failed)
+		remove_path(aside.text);
 	errno = cause;
 	return failed;
 }
 
 /*
  * overlayfs cannot move a directory of a lower layer, but lets another replace it once it is empty. The new one
- * waits under a name that no later run removes, and the old one loses its seal first, in case of a kill.
+ * waits under a name that the next run looks for, and the old one loses its seal first, in case of a kill.
  */
 static int empty_and_replace(
     const struct gf_temporary *temporary, const char *target, const char *name, struct gf_error *err)
 {
-	char waiting[PATH_MAX + 32];
+	struct name aside = beside(temporary->path, NEW_ASIDE);
+	const char *waiting = aside.text;
 	int old = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC), failed = 0;
 
-	snprintf(waiting, sizeof waiting, "%s.new-%d", temporary->path, (int)getpid());
 	if (old < 0 || rename(temporary->path, waiting) || unlinkat(old, temporary->seal, 0)) {
 		failed = gf_fail_errno(err, "%s: cannot put the output in place", name);
 		rename(waiting, temporary->path);
 	} else {
-		empty_directory(old);
+		gf_empty_directory(old);
 		if (rename(waiting, target))
 			failed = gf_fail_errno(err,
 			    "%s: the new parts are in %s, but the old ones cannot be removed", name, waiting);
@@ -325,6 +430,13 @@ static int empty_and_replace(
 int gf_temporary_publish(struct gf_temporary *temporary, const char *target, enum gf_publishing how, bool sync,
     const char *name, struct gf_error *err)
 {
+	int is_own = has_name(temporary->fd, temporary->path);
+
+	if (is_own < 0)
+		return gf_fail_errno(err, "%s: cannot put the output in place", name);
+	if (!is_own)
+		return gf_fail(err, "%s: the new output, %s, was removed while it was being written; run again",
+		    name, temporary->path);
 	sigset_t signals = take_guard();
 	int failed = how == GF_EXCHANGE ? exchange(temporary->path, target) : rename(temporary->path, target);
 	bool leaves_old = !failed && how == GF_EXCHANGE;
@@ -335,11 +447,16 @@ int gf_temporary_publish(struct gf_temporary *temporary, const char *target, enu
 		failed = empty_and_replace(temporary, target, name, err);
 	else if (failed)
 		gf_fail_errno(err, "%s: cannot put the output in place", name);
+	if (!failed && temporary->is_directory && on_directory) {
+		has_published_directory = true;
+		on_directory();
+	}
 	if (!failed) {
 		if (sync)
 			sync_parent(target);
 		if (leaves_old)
 			remove_path(temporary->path);
+		disown(temporary);
 		forget(temporary);
 	}
 	drop_guard(&signals);
@@ -352,18 +469,28 @@ void gf_temporary_discard(struct gf_temporary *temporary)
 		return;
 	sigset_t signals = take_guard();
 
-	remove_path(temporary->path);
+	remove_own(temporary);
 	forget(temporary);
 	drop_guard(&signals);
 }
 
-void gf_temporaries_abandon(void)
+void gf_temporaries_on_directory(void (*published)(void))
 {
-	abandoned = true;
+	on_directory = published;
+}
+
+bool gf_temporaries_abandon(void)
+{
 	while (atomic_flag_test_and_set(&guard))
 		poll(NULL, 0, 1);
+	if (has_published_directory) {
+		atomic_flag_clear(&guard);
+		return false;
+	}
+	abandoned = true;
 	for (const struct gf_temporary *temporary = all; temporary; temporary = temporary->next)
-		remove_path(temporary->path);
+		remove_own(temporary);
+	return true;
 }
 
 void gf_temporaries_check(void)

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "file/directory.h"
-#include "file/manifest.h"
 #include "harness.h"
 #include "tools/matrix/matrix.h"
+#include "tools/partition/partition.h"
 
 static void put_parts(struct gf_text input)
 {
@@ -24,15 +24,17 @@ static void put_parts(struct gf_text input)
 	}
 }
 
-static void list_as_input(const char *directory)
+/* The manifest chooses the dialect, and the lines to skip. */
+static void read_as_input(const char *directory)
 {
-	const char *const *paths = &directory;
-	struct gf_path_list list = {0};
+	struct gf_job job = open_job(&directory, "rows", NULL);
 	struct gf_error err = {0};
-	size_t count = 1;
 
-	EXPECT(gf_expand_directories(&paths, &count, &list, &err) ? *err.message != 0 : count > 0);
-	gf_path_list_free(&list);
+	job.to = GF_TO_CSV;
+	close_job(&job,
+	    gf_partition(
+	        &job, &(struct gf_partition_job){.split = GF_UNSPLIT, .destination = GF_TO_OUTPUT}, &err),
+	    &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -51,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	close_job(&job, gf_merge_matrix(&job, parts, &err), &err);
 	EXPECT(gf_directory_stage(&replacement, parts, true, false, &refusal) == 0 || *refusal.message);
 	gf_directory_discard(&replacement);
-	list_as_input(parts);
+	read_as_input(parts);
 	remove_directory("parts");
 	free(copy);
 	return 0;

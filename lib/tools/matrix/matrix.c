@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/output_name.h"
+#include "format/listing.h"
 #include "format/npy.h"
 #include "tools/matrix/formats.h"
 
@@ -23,6 +24,8 @@ static int check_options(
 		unsigned applies_to;
 		const char *name;
 	} rules[] = {
+	    {gf_format_of((struct gf_dialect){.format = (uint8_t)input->format})->names_itself, 0,
+	        "JSON or a log"},
 	    {options->cells, ONLY(CELLS), "--cells"},
 	    {input->layout, ONLY(RAW), "-b"},
 	    {options->shape, ONLY(CELLS) | ONLY(RAW), "--shape"},
@@ -102,6 +105,8 @@ static int open_parts(
     const struct gf_job *job, const struct gf_matrix_job *options, struct gf_parts *parts, struct gf_error *err)
 {
 	parts->most = options->max_parts;
+	parts->files.fanout.directory.inputs = job->input.paths;
+	parts->files.fanout.directory.input_count = job->input.path_count;
 	if (gf_directory_stage(&parts->files.fanout.directory, job->output, options->force, job->sync, err))
 		return -1;
 	return gf_part_files_open(&parts->files, job, options->compression, err);
@@ -118,28 +123,35 @@ static int split_as(struct gf_split *split, enum kind kind, bool shaped, struct 
 	}
 }
 
-static int split_matrix(struct gf_split *split, const struct gf_matrix_job *options, struct gf_error *err)
+static int split_matrix(struct gf_split *split, const struct gf_matrix_job *options, struct gf_listing *inputs,
+    struct gf_error *err)
 {
-	const struct gf_job *job = split->run.job;
+	struct gf_job *job = split->run.job;
 
-	if (choose_grid(job, options, &split->parts.grid, err))
+	if (choose_grid(job, options, &split->parts.grid, err) ||
+	    open_parts(job, options, &split->parts, err) || gf_list_inputs(inputs, &job->input, err))
 		return -1;
 	int kind = recognise(split, options->cells, err);
 
-	if (kind < 0 || check_options(job, options, kind, err) || open_parts(job, options, &split->parts, err))
+	if (kind < 0 || check_options(job, options, kind, err))
 		return -1;
 	if (split_as(split, kind, options->shape, err) || gf_run_check_guards(&split->run, err))
 		return -1;
+	gf_snapshot_release(&inputs->snapshot);
 	return gf_parts_publish(&split->parts, err);
 }
 
 int gf_split_matrix(struct gf_job *job, const struct gf_matrix_job *options, struct gf_error *err)
 {
 	struct gf_split split = {.run.job = job};
-	int failed = split_matrix(&split, options, err);
+	struct gf_listing inputs = {0};
+	struct gf_input given = job->input;
+	int failed = split_matrix(&split, options, &inputs, err);
 
 	gf_run_close(&split.run);
 	gf_fanout_free(&split.parts.files.fanout);
+	gf_listing_free(&inputs);
+	job->input = given;
 	return failed;
 }
 

@@ -15,14 +15,17 @@ enum {
 };
 
 /* The manifest's columns after the path. */
-enum { ROWS, BYTES, ROW0, COL0, NROWS, NCOLS, NUMBERS };
+enum { ROWS, BYTES, ROW0, COL0, NROWS, NCOLS, STORED, NUMBERS };
 
 static bool parse_listing(struct gf_text line, struct gf_text *name, uint64_t *numbers)
 {
 	*name = gf_take_word(&line);
-	for (int i = 0; i < NUMBERS; i++)
+	for (int i = 0; i < STORED; i++)
 		if (!gf_parse_count(gf_take_word(&line), &numbers[i]))
 			return false;
+	/* Only compressed parts have this, and not in an older manifest. */
+	if (!gf_parse_count(gf_take_word(&line), &numbers[STORED]))
+		numbers[STORED] = GF_UNRECORDED;
 	return !memchr(name->bytes, '/', name->size) && numbers[ROW0] && numbers[COL0];
 }
 
@@ -58,12 +61,11 @@ static int list_parts(struct gf_merge *merge, const char *directory, struct gf_t
 		if (merge->parts.count == GF_MAX_PARTS ||
 		    !parse_listing(gf_take_line(&lines, '\n'), &name, numbers))
 			return fail_listing(directory, merge->parts.count, err);
-		struct gf_listed_part part = {NULL, numbers[ROWS], numbers[BYTES]};
+		struct gf_listed_part part = {NULL, numbers[ROWS], numbers[BYTES], numbers[STORED], 0};
 
 		measure(&merge->grid.rows, numbers[ROW0], numbers[NROWS]);
 		measure(&merge->grid.columns, numbers[COL0], numbers[NCOLS]);
-		if (gf_buffer_printf(
-		        &merge->paths, err, "%s/%.*s%c", directory, (int)name.size, name.bytes, 0) ||
+		if (gf_buffer_printf(&merge->paths, err, "%.*s%c", (int)name.size, name.bytes, 0) ||
 		    gf_array_push(&merge->parts, part, err))
 			return -1;
 	}
@@ -87,9 +89,7 @@ static int place_parts(
 		    !is_in_place(grid, part, numbers))
 			return fail_listing(directory, part, err);
 		merge->parts.items[part].path = path;
-		merge->stats->bytes_in += numbers[BYTES];
 	}
-	merge->stats->rows_in = merge->stats->rows_out = grid->rows.extent;
 	return 0;
 }
 
@@ -109,13 +109,31 @@ static int parse_manifest(
 	return list_parts(merge, directory, lines, err) ? -1 : place_parts(merge, directory, lines, err);
 }
 
-int gf_merge_open(struct gf_merge *merge, const char *directory, struct gf_error *err)
+static int note_parts(void *context, const char *directory, struct gf_error *err)
 {
+	struct gf_merge *merge = context;
 	struct gf_buffer text = {0};
+
+	merge->grid = (struct gf_grid){0};
+	merge->parts.count = merge->paths.size = 0;
 	bool failed = gf_manifest_read(directory, &text, err) || parse_manifest(merge, directory, &text, err);
 
 	gf_buffer_free(&text);
+	for (size_t i = 0; !failed && i < merge->parts.count; i++)
+		failed = gf_snapshot_add(&merge->snapshot, directory, merge->parts.items[i], err);
 	return failed ? -1 : 0;
+}
+
+int gf_merge_open(struct gf_merge *merge, const char *directory, struct gf_error *err)
+{
+	if (gf_snapshot_take(&merge->snapshot, directory, note_parts, merge, err))
+		return -1;
+	for (size_t i = 0; i < merge->parts.count; i++) {
+		merge->parts.items[i] = merge->snapshot.parts.items[i].listed;
+		merge->stats->bytes_in += merge->parts.items[i].bytes;
+	}
+	merge->stats->rows_in = merge->stats->rows_out = merge->grid.rows.extent;
+	return 0;
 }
 
 static void close_readers(struct gf_merge *merge)
@@ -131,6 +149,7 @@ void gf_merge_free(struct gf_merge *merge)
 	gf_bulk_free(merge->copies.data);
 	gf_array_free(&merge->readers);
 	gf_array_free(&merge->parts);
+	gf_snapshot_free(&merge->snapshot);
 	gf_buffer_free(&merge->paths);
 	gf_buffer_free(&merge->out);
 	gf_output_discard(&merge->output);
@@ -138,8 +157,9 @@ void gf_merge_free(struct gf_merge *merge)
 
 struct gf_stream *gf_merge_open_part(const struct gf_merge *merge, uint32_t part, struct gf_error *err)
 {
+	const struct gf_noted_part *noted = &merge->snapshot.parts.items[part];
 	struct gf_stream *stream =
-	    gf_stream_open(&(struct gf_file_source){.path = merge->parts.items[part].path}, err);
+	    gf_stream_open(&(struct gf_file_source){noted->listed.path, .part = noted}, err);
 
 	if (!stream || gf_decompress_by_name(&stream, err) == 0)
 		return stream;
@@ -147,12 +167,19 @@ struct gf_stream *gf_merge_open_part(const struct gf_merge *merge, uint32_t part
 	return NULL;
 }
 
+/* For a part that has been read to its end. An older manifest has only the decoded size of a compressed one. */
+static int check_size(const struct gf_merge *merge, const struct gf_part_reader *reader, struct gf_error *err)
+{
+	return gf_check_part_size(
+	    reader->name, reader->stream->produced, merge->parts.items[reader->part].bytes, err);
+}
+
 static int copy_and_close(struct gf_merge *merge, struct gf_part_reader *reader, struct gf_error *err)
 {
 	struct gf_buffer *copies = &merge->copies;
 
 	reader->at = copies->size;
-	if (gf_stream_read_all(reader->stream, copies, UINT64_MAX, err))
+	if (gf_stream_read_all(reader->stream, copies, UINT64_MAX, err) || check_size(merge, reader, err))
 		return -1;
 	reader->end = copies->size;
 	gf_stream_close(reader->stream);
@@ -165,7 +192,7 @@ static uint64_t most_streams(const struct gf_merge *merge)
 	struct rlimit files = {0};
 
 	getrlimit(RLIMIT_NOFILE, &files);
-	uint64_t by_files = files.rlim_cur > OTHER_DESCRIPTORS ? files.rlim_cur - OTHER_DESCRIPTORS : 0;
+	uint64_t by_files = files.rlim_cur - gf_min(files.rlim_cur, OTHER_DESCRIPTORS + merge->snapshot.held);
 
 	return gf_min(by_files, merge->memory / STREAM_MEMORY);
 }
@@ -220,6 +247,8 @@ static int join_readers(
 			return more < 0
 			    ? -1
 			    : gf_fail_part(reader, err, "the part holds more than the manifest says");
+		if (reader->stream && check_size(merge, reader, err))
+			return -1;
 	}
 	close_readers(merge);
 	return 0;

@@ -4,12 +4,8 @@
 #include <inttypes.h>
 
 #include "file/output.h"
+#include "file/snapshot.h"
 #include "tools/matrix/split.h"
-
-struct gf_listed_part {
-	const char *path; /* with its directory */
-	uint64_t rows, bytes;
-};
 
 /* Reads a part from its stream, or from a copy in memory when too many are read at once to be kept open. */
 struct gf_part_reader {
@@ -27,7 +23,8 @@ struct gf_merge {
 	struct gf_output output;
 
 	struct gf_grid grid;
-	struct GF_ARRAY(struct gf_listed_part) parts;
+	struct GF_ARRAY(struct gf_listed_part) parts; /* with the snapshot's paths */
+	struct gf_snapshot snapshot;
 	struct GF_ARRAY(struct gf_part_reader) readers;
 	struct gf_buffer paths, copies, out;
 };

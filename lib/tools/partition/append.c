@@ -4,12 +4,12 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/system.h"
-#include "file/attributes.h"
+#include "file/decode.h"
+#include "format/delimiters.h"
 #include "tools/partition/partitioner.h"
 
 enum { COPY_SIZE = 256 << 10 };
@@ -29,9 +29,10 @@ int gf_open_old_parts(struct gf_partitioner *job, struct gf_error *err)
 	struct gf_old_parts *old = &job->old;
 	const struct gf_directory *directory = &job->files.fanout.directory;
 
-	if (!directory->has_old_parts)
-		return 0;
-	if (gf_manifest_open(&old->manifest, directory->name, err) || gf_check_layout(job, err))
+	if (!directory->appends || !directory->has_old_parts)
+		return gf_describe_layout(job, err);
+	if (gf_manifest_open(&old->manifest, directory->name, err) || gf_describe_layout(job, err) ||
+	    gf_check_layout(job, err))
 		return -1;
 	/* Parts of no bytes have no header and no dialect yet, and are better made again. */
 	if (!gf_has_old_bytes(job))
@@ -75,7 +76,8 @@ int gf_index_old_parts(struct gf_partitioner *job, struct gf_error *err)
 	return 0;
 }
 
-int gf_find_old_part(struct gf_partitioner *job, uint32_t *found, struct gf_error *err)
+/* Gives the last old part, or 0, with the key of the job's path or the number of its latest part. */
+static int find_old_part(struct gf_partitioner *job, uint32_t *found, struct gf_error *err)
 {
 	const uint64_t *number =
 	    job->fixed_parts ? &job->parts : number_of_key(job, (char *)job->path.data, err);
@@ -96,29 +98,34 @@ static int name_successor(struct gf_partitioner *job, const char *path, struct g
 	    strtoull(stem + strlen(HIVE_STEM), NULL, 10) + 1, job->suffix);
 }
 
-static void locate(const struct gf_partitioner *job, const char *path, char whole[2 * PATH_MAX])
+void gf_locate_old_part(const struct gf_partitioner *job, const char *path, char whole[2 * PATH_MAX])
 {
 	snprintf(whole, (size_t)2 * PATH_MAX, "%s/%s", job->files.fanout.directory.name, path);
 }
 
-static int leave_gap(const struct gf_partitioner *job, struct gf_part *part, const struct gf_listed_part *old,
-    struct gf_error *err)
+int gf_size_of_old_part(const struct gf_partitioner *job, const struct gf_listed_part *old, bool checks,
+    uint64_t *size, struct gf_error *err)
 {
 	char path[2 * PATH_MAX];
 	struct stat status;
 
-	locate(job, old->path, path);
+	gf_locate_old_part(job, old->path, path);
 	if (stat(path, &status))
 		return gf_fail_errno(err, "%s: cannot read", path);
-	if (!job->options->compression.codec && (uint64_t)status.st_size != old->bytes)
-		return gf_fail(err,
-		    "%s: the part was changed, since its manifest says %" PRIu64
-		    " bytes; split the parts again into another directory",
-		    path, old->bytes);
+	*size = (uint64_t)status.st_size;
+	return checks ? gf_check_part_size(path, *size, gf_listed_file_size(old), err) : 0;
+}
+
+/* A numbered part may yet get no rows, so its size is checked only when the gap is filled. */
+static int leave_gap(const struct gf_partitioner *job, struct gf_part *part, const struct gf_listed_part *old,
+    struct gf_error *err)
+{
 	part->rows = old->rows;
 	part->bytes_set_aside = old->bytes;
-	part->compressed_size = job->options->compression.codec ? (uint64_t)status.st_size : 0;
-	return 0;
+	part->compressed_size = gf_listed_file_size(old);
+	return part->compressed_size == GF_UNRECORDED
+	    ? gf_size_of_old_part(job, old, false, &part->compressed_size, err)
+	    : 0;
 }
 
 int gf_add_appended_part(struct gf_partitioner *job, bool *is_continued, struct gf_error *err)
@@ -127,7 +134,7 @@ int gf_add_appended_part(struct gf_partitioner *job, bool *is_continued, struct 
 	struct gf_fanout *fanout = &job->files.fanout;
 	uint32_t found;
 
-	if (gf_find_old_part(job, &found, err))
+	if (find_old_part(job, &found, err))
 		return -1;
 	const struct gf_listed_part *listed = found ? &old->manifest.parts.items[found - 1] : NULL;
 
@@ -161,21 +168,20 @@ static int copy_bytes(
 	return 0;
 }
 
-/* Copies an old part to the start of the staged file of its name. */
+/* Copies an old part to the start of the staged file of its name, which `flags` may create. */
 static int copy_part(
-    const struct gf_partitioner *job, const char *path, struct gf_buffer *room, struct gf_error *err)
+    const struct gf_partitioner *job, const char *path, int flags, struct gf_buffer *room, struct gf_error *err)
 {
 	char name[2 * PATH_MAX];
 	struct stat status;
 
-	locate(job, path, name);
+	gf_locate_old_part(job, path, name);
 	int from = open(name, O_RDONLY | O_CLOEXEC);
 	int to = from < 0 || fstat(from, &status)
 	    ? -1
-	    : gf_directory_open(&job->files.fanout.directory, path, O_WRONLY | O_CREAT);
+	    : gf_directory_open(&job->files.fanout.directory, path, O_WRONLY | flags);
 	bool failed = to < 0 ? gf_fail_errno(err, "%s: cannot copy", name)
-	                     : copy_bytes(from, to, (uint64_t)status.st_size, name, room, err) ||
-	        gf_inherit_attributes(to, name, &status, status.st_mode & 0777, name, err);
+	                     : copy_bytes(from, to, (uint64_t)status.st_size, name, room, err);
 
 	if (from >= 0)
 		close(from);
@@ -197,14 +203,38 @@ static bool has_grown(const struct gf_partitioner *job, size_t listed)
 	return part && !job->options->hive && part->rows > job->old.manifest.parts.items[listed].rows;
 }
 
+/* An older manifest lacks the stored size, so only decoding shows whether a compressed part is whole. */
+static int check_decoded(
+    const struct gf_partitioner *job, const struct gf_listed_part *old, struct gf_error *err)
+{
+	char path[2 * PATH_MAX];
+
+	gf_locate_old_part(job, old->path, path);
+	struct gf_stream *stream = gf_stream_open(&(struct gf_file_source){.path = path}, err);
+	ssize_t count = !stream || gf_decompress_by_name(&stream, err) ? -1 : 1;
+
+	while (count > 0 && (count = gf_stream_fill(stream, true, err)) > 0)
+		gf_stream_consume(stream, gf_stream_ahead_size(stream));
+	bool failed = count < 0 || gf_check_part_size(path, stream->produced, old->bytes, err);
+
+	gf_stream_close(stream);
+	return failed ? -1 : 0;
+}
+
 static int fill_gap(void *context, uint32_t number, struct gf_buffer *room, struct gf_error *err)
 {
 	const struct gf_partitioner *job = context;
 	uint32_t found = job->old.predecessors.items[number];
+	uint64_t size;
 
-	return found && has_grown(job, found - 1)
-	    ? copy_part(job, job->old.manifest.parts.items[found - 1].path, room, err)
-	    : 0;
+	if (!found || !has_grown(job, found - 1))
+		return 0;
+	const struct gf_listed_part *old = &job->old.manifest.parts.items[found - 1];
+
+	if (gf_listed_file_size(old) == GF_UNRECORDED ? check_decoded(job, old, err)
+	                                              : gf_size_of_old_part(job, old, true, &size, err))
+		return -1;
+	return copy_part(job, old->path, 0, room, err);
 }
 
 static int keep_part(
@@ -215,13 +245,13 @@ static int keep_part(
 	bool is_staged = successor_of(job, listed) && !job->options->hive;
 	char name[2 * PATH_MAX];
 
-	locate(job, path, name);
+	gf_locate_old_part(job, path, name);
 	if ((!is_staged || unlinkat(directory->staged.fd, path, 0) == 0) &&
 	    gf_directory_link(directory, name, path) == 0)
 		return 0;
 	/* Not every file system has hard links, and another user's files may not be linked. */
 	if (errno == EPERM || errno == EOPNOTSUPP || errno == ENOSYS || errno == EMLINK || errno == EXDEV)
-		return copy_part(job, path, room, err);
+		return copy_part(job, path, O_CREAT | O_EXCL, room, err);
 	return gf_fail_errno(err, "%s: cannot keep the part", name);
 }
 
@@ -236,20 +266,20 @@ int gf_keep_old_parts(struct gf_partitioner *job, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
-/* Only the first line has the layout, since the bounds of many ranges are long. */
-static int list_part(
-    const struct gf_partitioner *job, struct gf_buffer *lines, struct gf_listed_part part, struct gf_error *err)
+static struct gf_listed_part listing_of(
+    const struct gf_partitioner *job, const struct gf_part *part, uint64_t skip)
 {
-	struct gf_part_layout layout = lines->size ? (struct gf_part_layout){"", "", ""} : job->layout;
+	uint64_t stored = job->files.fanout.compression.codec ? part->compressed_size : gf_part_size(part);
 
-	return gf_buffer_printf(lines, err, "%s%s\t%" PRIu64 "\t%" PRIu64 "\t%s\t%s\t%s\n",
-	    lines->size ? "" : "path\trows\tbytes" GF_LAYOUT_NAMES "\n", part.path, part.rows, part.bytes,
-	    layout.mode, layout.key, layout.format);
+	return (struct gf_listed_part){part->path, part->rows, gf_part_size(part), stored, skip};
 }
 
-static struct gf_listed_part listing_of(const struct gf_part *part)
+/* The lines that --keep-comments puts at the top of each new part. */
+static uint64_t count_comments(const struct gf_schema *schema)
 {
-	return (struct gf_listed_part){part->path, part->rows, gf_part_size(part)};
+	struct gf_text comments = {schema->comments.data, schema->comments.size};
+
+	return comments.size ? gf_count_byte(comments, comments.bytes[comments.size - 1]) : 0;
 }
 
 /* The files of one key stay together, so the directory reads back as that of one run would. */
@@ -257,21 +287,24 @@ int gf_write_part_manifest(const struct gf_partitioner *job, struct gf_error *er
 {
 	const struct gf_fanout *fanout = &job->files.fanout;
 	const struct gf_old_parts *old = &job->old;
+	uint64_t comments = count_comments(&job->run.reader.schema);
 	struct gf_buffer lines = {0};
 	bool failed = false;
 
 	for (size_t i = 0; !failed && i < old->manifest.parts.count; i++) {
 		const struct gf_part *next = successor_of(job, i);
+		struct gf_listed_part part = old->manifest.parts.items[i];
 
-		failed = ((!next || job->options->hive) &&
-		             list_part(job, &lines, old->manifest.parts.items[i], err)) ||
-		    (next && list_part(job, &lines, listing_of(next), err));
+		failed = gf_manifest_add(&lines, has_grown(job, i) ? listing_of(job, next, part.skip) : part,
+		             &job->layout, err) ||
+		    (next && job->options->hive &&
+		        gf_manifest_add(&lines, listing_of(job, next, comments), &job->layout, err));
 	}
 	for (uint32_t i = 0; !failed && i < fanout->count; i++)
 		if (old->predecessors.count == 0 || old->predecessors.items[i] == 0)
-			failed = list_part(job, &lines, listing_of(gf_fanout_part(fanout, i)), err);
-	failed = failed ||
-	    (lines.size == 0 && gf_buffer_printf(&lines, err, "path\trows\tbytes" GF_LAYOUT_NAMES "\n")) ||
+			failed = gf_manifest_add(
+			    &lines, listing_of(job, gf_fanout_part(fanout, i), comments), &job->layout, err);
+	failed = failed || gf_manifest_start(&lines, err) ||
 	    gf_directory_put(&fanout->directory, GF_MANIFEST, &lines, err);
 	gf_buffer_free(&lines);
 	return failed ? -1 : 0;

@@ -1,5 +1,8 @@
 /* Names new parts. No key can leave the directory or share a file, and a name can be read back as its key. */
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "row/key.h"
 #include "schema/period.h"
@@ -86,6 +89,35 @@ static int append_column_name(struct gf_buffer *path, const struct gf_schema *sc
 	return failed ? -1 : gf_buffer_append(path, "=", 1, err);
 }
 
+/* Whether the directory that is appended to has the job's path. Returns 1, 0 or -1. */
+static int is_old_folder(const struct gf_partitioner *job, struct gf_error *err)
+{
+	char path[2 * PATH_MAX];
+
+	if (job->old.manifest.parts.count == 0)
+		return 0;
+	snprintf(path, sizeof path, "%s/%.*s", job->files.fanout.directory.name, (int)job->path.size,
+	    job->path.data);
+	if (access(path, F_OK) == 0)
+		return 1;
+	return errno == ENOENT || errno == ENAMETOOLONG ? 0 : gf_fail_errno(err, "%s: cannot read", path);
+}
+
+/* DuckDB and Spark read k=-5 as a number, but not k=%2D5. A folder that is already spelled so keeps its rows.
+ */
+static int unescape_sign(const struct naming *name, size_t value)
+{
+	struct gf_buffer *path = &name->job->path;
+	int is_old = is_old_folder(name->job, name->err);
+
+	if (is_old)
+		return -(is_old < 0);
+	path->data[value] = '-';
+	path->size -= 2;
+	memmove(path->data + value + 1, path->data + value + 3, path->size - value - 1);
+	return 0;
+}
+
 static int append_level(struct naming *name, const struct gf_column *column, size_t room)
 {
 	struct gf_buffer *path = &name->job->path;
@@ -97,9 +129,20 @@ static int append_level(struct naming *name, const struct gf_column *column, siz
 
 	if (hive && append_column_name(path, &name->job->run.reader.schema, column, name->err))
 		return -1;
+	size_t value = path->size;
+
 	if (text.size ? append_escaped(path, text, looks_null, name->attempt, name->err)
 	              : gf_buffer_printf(path, name->err, hive ? NO_HIVE_KEY : NO_KEY))
 		return -1;
+	/* A name that is cut is no number, and must stay the one by which an append finds its folder. */
+	bool is_whole = path->size - start <= room || gf_drops_keys(name->job);
+
+	if (hive && is_whole && text.size && *text.bytes == '-' && !name->attempt && unescape_sign(name, value))
+		return -1;
+	if (gf_drops_keys(name->job) && path->size - start > room)
+		return gf_fail(name->err,
+		    "the key %s is too long for a folder's name, and --hive keeps it nowhere else; add --keep-keys",
+		    gf_excerpt(text.bytes, text.size).text);
 	return cut_to_fit(name, start, room);
 }
 
@@ -119,16 +162,6 @@ static int name_value(struct naming *name, const uint8_t *data, const struct gf_
 			return -1;
 	}
 	return job->options->hive ? gf_buffer_printf(&job->path, name->err, "part-00000") : 0;
-}
-
-int gf_name_value(
-    struct gf_partitioner *job, const uint8_t *data, const struct gf_span *fields, struct gf_error *err)
-{
-	struct naming name = {.job = job, .err = err};
-	int failed = name_value(&name, data, fields);
-
-	gf_buffer_free(&name.text);
-	return failed ? -1 : gf_buffer_printf(&job->path, err, "%s", job->suffix);
 }
 
 static int unescape(struct gf_text name, struct gf_buffer *text, struct gf_error *err)

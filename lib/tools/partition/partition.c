@@ -104,7 +104,7 @@ static int name_part_columns(void *context, struct gf_header *header, struct gf_
 	for (uint32_t index = 0; index < schema->width; index++)
 		if (!gf_is_key_column(&job->run.plan, index) && gf_header_keep(header, schema, index, err))
 			return -1;
-	return gf_line_keep_visible(&header->line, start, err);
+	return gf_line_mark_empty_row(&header->line, start, err);
 }
 
 static int name_columns(void *context, struct gf_header *header, struct gf_error *err)
@@ -165,6 +165,8 @@ static int open_destination(struct gf_partitioner *job, struct gf_error *err)
 	if (!gf_writes_files(options))
 		return gf_run_open_output(&job->run, err);
 	job->files.fanout.directory.appends = options->append;
+	job->files.fanout.directory.inputs = common->input.paths;
+	job->files.fanout.directory.input_count = common->input.path_count;
 	if (options->destination == GF_TO_FILTER ? gf_directory_stage_scratch(&job->files.fanout.directory, err)
 	                                         : gf_directory_stage(&job->files.fanout.directory,
 	                                               common->output, options->force, common->sync, err))
@@ -179,7 +181,7 @@ static int route_rows(struct gf_partitioner *job, struct gf_error *err)
 
 static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 {
-	if (gf_describe_layout(job, err) || gf_open_old_parts(job, err))
+	if (gf_open_old_parts(job, err))
 		return -1;
 	/* Input of no bytes adds nothing, but the guards still apply. */
 	if (job->old.manifest.parts.count && job->run.reader.schema.width == 0)
@@ -190,6 +192,7 @@ static int write_parts(struct gf_partitioner *job, struct gf_error *err)
 	if (route_rows(job, err) || gf_fanout_finish(&job->files.fanout, err) ||
 	    gf_output_finish(&job->run.rejects, err))
 		return -1;
+	gf_snapshot_release(&job->listing.snapshot);
 	if (job->options->destination == GF_TO_FILTER)
 		return gf_run_filters(job, err);
 	return gf_keep_old_parts(job, err) || gf_write_part_manifest(job, err) ||
@@ -211,20 +214,21 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 		return -1;
 	if (is_ordered(options->split) && gf_columns_width(&job->key_refs) > 1)
 		return gf_fail_usage(err, "--range and --quantiles take one key column");
-	if (open_destination(job, err) || decide_parts(job, err) || make_headers(job, err))
+	/* A run that reads the directory that it replaces must list the parts only once it has its turn. */
+	if (open_destination(job, err) || gf_list_inputs(&job->listing, &run->job->input, err))
+		return -1;
+	if (decide_parts(job, err) || make_headers(job, err))
 		return -1;
 	choose_suffix(job);
 	if (gf_writes_files(options) ? write_parts(job, err) : route_rows(job, err))
 		return -1;
-	if (job->has_blank_rows)
-		run->job->warn("--hive left some rows as blank lines, which Spark, pandas and pyarrow skip; "
-		               "--keep-keys keeps them visible");
 	return gf_run_commit(run, err);
 }
 
 int gf_partition(struct gf_job *common, const struct gf_partition_job *options, struct gf_error *err)
 {
 	struct gf_partitioner job = {.run.job = common, .options = options};
+	struct gf_input given = common->input;
 	int failed = partition(&job, err);
 
 	gf_run_close(&job.run);
@@ -232,6 +236,8 @@ int gf_partition(struct gf_job *common, const struct gf_partition_job *options, 
 	for (size_t i = 0; i < job.copies.count; i++)
 		if (job.copies.items[i] >= 0)
 			close(job.copies.items[i]);
+	gf_listing_free(&job.listing);
+	common->input = given;
 	gf_array_free(&job.copies);
 	gf_array_free(&job.inputs);
 	gf_array_free(&job.bound_words);

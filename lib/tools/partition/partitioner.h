@@ -4,7 +4,7 @@
 #include "engine/appender.h"
 #include "engine/groupby.h"
 #include "engine/reread.h"
-#include "file/manifest.h"
+#include "format/listing.h"
 #include "tools/partition/partition.h"
 
 /* The parts that --append finds in the directory. Starts as zeros. Parts are numbered from 1 here. */
@@ -19,6 +19,7 @@ struct gf_old_parts {
 struct gf_partitioner {
 	struct gf_run run;
 	const struct gf_partition_job *options;
+	struct gf_listing listing;
 	struct gf_columns key_refs;
 	uint64_t fixed_parts; /* if the mode fixes their number; otherwise 0 */
 	struct gf_u64s bound_words;
@@ -33,8 +34,7 @@ struct gf_partitioner {
 	struct gf_buffer layout_text;
 	struct gf_old_parts old;
 
-	_Atomic bool has_blank_rows; /* which --hive has made so */
-	struct gf_groups values;     /* each state is a gf_value_part */
+	struct gf_groups values; /* each state is a gf_value_part */
 
 	/* These change in GF_SECTION_NUMBER. */
 	struct gf_arena names;
@@ -63,18 +63,18 @@ static inline bool gf_drops_keys(const struct gf_partitioner *job)
 GF_MUST_USE int gf_add_numbered_part(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_add_value_part(struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields,
     struct gf_value_part *, struct gf_error *err);
-/* Sets the job's path to that of the first part for this key. */
-GF_MUST_USE int gf_name_value(
-    struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields, struct gf_error *err);
 /* Sets `key` to bytes that are the same for the paths of equal keys, however those were spelled. */
 GF_MUST_USE int gf_read_name(
     const struct gf_partitioner *, const char *path, struct gf_buffer *key, struct gf_error *err);
 int gf_fail_other_name(const char *path, struct gf_error *err);
 int gf_fail_too_many_parts(const struct gf_partitioner *, struct gf_error *err);
 
-/* Sets the job's layout; and refuses old parts that have another. Both once the header and suffix are known. */
+/* Sets the job's layout, once the header is known and the old manifest has been read. */
 GF_MUST_USE int gf_describe_layout(struct gf_partitioner *, struct gf_error *err);
+/* Refuses old parts that have another layout, or record none. */
 GF_MUST_USE int gf_check_layout(struct gf_partitioner *, struct gf_error *err);
+/* Fails with the command that gives the directory a manifest with a layout. */
+int gf_advise_rewrite(const struct gf_partitioner *, struct gf_error *err);
 
 /* The steps of --append, in order. */
 GF_MUST_USE int gf_open_old_parts(struct gf_partitioner *, struct gf_error *err);
@@ -84,8 +84,11 @@ GF_MUST_USE int gf_add_appended_part(struct gf_partitioner *, bool *is_continued
 GF_MUST_USE int gf_keep_old_parts(struct gf_partitioner *, struct gf_error *err);
 
 bool gf_has_old_bytes(const struct gf_partitioner *);
-/* Gives the last old part, or 0, with the key of the job's path or the number of its latest part. */
-GF_MUST_USE int gf_find_old_part(struct gf_partitioner *, uint32_t *found, struct gf_error *err);
+/* The path of an old part. */
+void gf_locate_old_part(const struct gf_partitioner *, const char *path, char whole[2 * PATH_MAX]);
+/* Gives the size of an old part's file. With `checks`, fails unless it is as the manifest says. */
+GF_MUST_USE int gf_size_of_old_part(const struct gf_partitioner *, const struct gf_listed_part *, bool checks,
+    uint64_t *size, struct gf_error *err);
 void gf_old_parts_free(struct gf_old_parts *);
 /* Lists any old parts, and the new ones. */
 GF_MUST_USE int gf_write_part_manifest(const struct gf_partitioner *, struct gf_error *err);
@@ -96,6 +99,5 @@ GF_MUST_USE int gf_find_quantiles(struct gf_partitioner *, struct gf_error *err)
 /* Copies the inputs that cannot be read twice to scratch files, and has the job read those. */
 GF_MUST_USE int gf_spool_inputs(struct gf_partitioner *, struct gf_error *err);
 
-struct gf_task gf_routing_task(const struct gf_partitioner *);
 GF_MUST_USE int gf_route_rows(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_run_filters(const struct gf_partitioner *, struct gf_error *err);

@@ -36,12 +36,13 @@ static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_
 	if (gf_drops_keys(job) ? print_without_keys(job, local, text, err)
 	                       : gf_line_row(line, &job->run.reader.schema, text, err))
 		return -1;
-	if ((gf_drops_keys(job) && gf_line_keep_visible(line, start, err)) ||
+	if ((gf_drops_keys(job) && gf_line_mark_empty_row(line, start, err)) ||
 	    gf_line_finish(line, gf_step_line_end(step, row), err))
 		return -1;
-	if (gf_drops_keys(job) && !job->has_blank_rows &&
+	if (gf_drops_keys(job) &&
 	    line->out.size - start == gf_line_end_size_in(line->to, gf_step_line_end(step, row)))
-		job->has_blank_rows = true;
+		return gf_fail(err,
+		    "--hive would leave this row as a blank line, which other programs skip; add --keep-keys, or --to=csv");
 	if (line->out.size > UINT32_MAX)
 		return gf_fail(err, "one chunk converts to more than 4 GiB; lower GFILTERS_CHUNK");
 	local->spans.items[row] = gf_span_between((uint32_t)start, (uint32_t)line->out.size);
@@ -253,7 +254,7 @@ static struct gf_printing printing_for(const struct gf_partitioner *job)
 	return (struct gf_printing){sorts ? GF_PRINT_ROWS : GF_NO_PRINTING, GF_EVERY_ROW, .by_part = true};
 }
 
-struct gf_task gf_routing_task(const struct gf_partitioner *job)
+static struct gf_task routing_task(const struct gf_partitioner *job)
 {
 	const struct gf_partition_job *options = job->options;
 
@@ -275,7 +276,7 @@ int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,
-	    .task = gf_routing_task(job),
+	    .task = routing_task(job),
 	    .context = job,
 	    .local_size = sizeof(struct router),
 	    .runs_ahead = job->options->split != GF_BY_VALUE,
