@@ -13,7 +13,7 @@
 #include "device/auto.h"
 #include "device/cpu/cpu.h"
 #include "device/cuda.h"
-#include "file/manifest.h"
+#include "format/listing.h"
 #include "machine.h"
 #include "message.h"
 #include "options.h"
@@ -24,7 +24,7 @@
 enum { DEFAULT_MAX_RECORD = 64 << 20 };
 
 static struct settings settings;
-static struct gf_path_list inputs;
+static struct gf_listing inputs;
 static double started;
 static bool streams;
 
@@ -136,8 +136,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
 	spare_address_space();
-	if (gf_expand_directories(&job->input.paths, &job->input.path_count, &inputs, err) ||
-	    open_backend(job, err))
+	if ((!job->lists_inputs && gf_list_inputs(&inputs, &job->input, err)) || open_backend(job, err))
 		return -1;
 	if (settings.progress == PROGRESS_ALWAYS ||
 	    (settings.progress == PROGRESS_IF_WATCHED && isatty(STDERR_FILENO) && !output_is_watched))

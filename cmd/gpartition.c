@@ -305,5 +305,6 @@ int main(int argc, char **argv)
 	}
 	choose_compression(job);
 	merged = mode == MERGE ? cli_take_operand(job) : NULL;
+	job->lists_inputs = true;
 	return cli_finish(job, cli_start(job, &err) || run(job, &err), &err);
 }

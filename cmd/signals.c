@@ -16,7 +16,8 @@ static void clean_up_and_die(int number)
 	sigset_t only;
 
 	progress_erase();
-	gf_temporaries_abandon();
+	if (!gf_temporaries_abandon())
+		return;
 	/* The others may mean something else to a command. */
 	gf_children_signal(number == SIGINT || number == SIGHUP || number == SIGQUIT ? number : SIGTERM);
 	signal(number, SIG_DFL);
@@ -58,6 +59,13 @@ static void catch_if_fatal(int number)
 		handle(number, clean_up_and_die);
 }
 
+/* Any other status would have a script run the command again, and append its rows twice. */
+static void ignore_signals(void)
+{
+	for (int number = 1; number <= SIGRTMAX; number++)
+		signal(number, SIG_IGN);
+}
+
 void catch_signals(void)
 {
 	/* All that end a process, but for those of a crash. */
@@ -71,6 +79,7 @@ void catch_signals(void)
 		catch_if_fatal(number);
 	handle(SIGPIPE, clean_up_and_die);
 	handle(SIGBUS, report_lost_mapping);
+	gf_temporaries_on_directory(ignore_signals);
 	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(&pipe_signal);
 	sigaddset(&pipe_signal, SIGPIPE);

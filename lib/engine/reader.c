@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "format/listing.h"
 
 /* Room in front of a block for the partial row before it. A longer one is joined by copying the block. */
 enum { HEADROOM = 32 << 10 };
@@ -44,7 +45,8 @@ static int open_input(void *context, size_t i, struct gf_stream **stream, struct
 	struct gf_reader *reader = context;
 	const struct gf_input *input = &reader->input;
 	const int *copy = input->copies && input->copies[i] >= 0 ? &input->copies[i] : NULL;
-	struct gf_file_source source = {input->paths[i], copy, &reader->cancel, &reader->job->progress};
+	struct gf_file_source source = {
+	    input->paths[i], copy, &reader->cancel, &reader->job->progress, copy ? NULL : gf_part_of(input, i)};
 
 	return gf_open_input(stream, input, &source, err);
 }
@@ -95,6 +97,20 @@ static struct gf_opening opening_of(struct gf_reader *reader)
 	return (struct gf_opening){&reader->stream, &reader->input, &reader->schema, &reader->head};
 }
 
+/* An older manifest has only the decoded size of a compressed part, which is known once that has been read. */
+static int check_part(const struct gf_reader *reader, struct gf_error *err)
+{
+	const struct gf_noted_part *part = gf_part_of(&reader->input, reader->next_path - 1);
+	const struct gf_stream *bytes = reader->stream;
+
+	if (!part || gf_listed_file_size(&part->listed) != GF_UNRECORDED)
+		return 0;
+	while (bytes->below)
+		bytes = bytes->below;
+	return gf_check_part_size(
+	    bytes->name, bytes->codec ? bytes->produced : part->identity.size, part->listed.bytes, err);
+}
+
 /* Opens the next input, unless one is open already, and reads its head. */
 static int start_input(struct gf_reader *reader, struct gf_error *err)
 {
@@ -103,10 +119,12 @@ static int start_input(struct gf_reader *reader, struct gf_error *err)
 	if (!reader->stream && open_stream(reader, err))
 		return -1;
 	assert(reader->stream);
+	struct gf_input own = gf_input_at(&reader->input, reader->next_path - 1);
 	int present = gf_stream_peek(reader->stream, 1, err);
 
-	if (present < 0)
+	if (present < 0 || (!present && check_part(reader, err)))
 		return -1;
+	opening.input = &own;
 	reader->has_bytes |= present;
 	reader->decodes = reader->stream->codec || reader->stream->below;
 	reader->at_top = true;
@@ -277,7 +295,7 @@ int gf_reader_take(
 	ssize_t size = take_bytes(
 	    reader, piece, format->block_size(&reader->schema, block_size, reader->input.max_record), err);
 
-	if (size < 0)
+	if (size < 0 || (size == 0 && check_part(reader, err)))
 		return -1;
 	reader->bytes_taken += piece->extent.size = (uint64_t)size;
 	if (size == 0)

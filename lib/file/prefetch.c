@@ -360,8 +360,10 @@ ssize_t gf_claim_decoded(struct gf_stream *stream, size_t size, struct gf_claim 
 	lock(prefetcher);
 	ssize_t count = await_block(prefetcher, true, err);
 
-	if (count > 0)
+	if (count > 0) {
 		count = (ssize_t)claim_block(prefetcher, size, claim);
+		stream->produced += (uint64_t)count + claim->omitted.bytes;
+	}
 	unlock(prefetcher);
 	return count;
 }

@@ -8,6 +8,7 @@
 
 #include "base/bulk.h"
 #include "base/system.h"
+#include "file/snapshot.h"
 
 enum { FILL_SIZE = 64 << 10, SMALLEST_DIRECT_READ = 4 << 10, LARGE_READ = 256 << 10 };
 /* A decoder is fastest with a whole frame at hand. */
@@ -63,6 +64,8 @@ static ssize_t read_file(struct gf_stream *stream, uint8_t *out, size_t size, bo
 	if (count == 0 && file->offset < file->size && fstat(file->fd, &status) == 0 &&
 	    (uint64_t)status.st_size < file->size)
 		return gf_fail(err, "%s: the file was truncated while it was being read", stream->name);
+	if (file->source.part && file->offset + (uint64_t)count > file->source.part->identity.size)
+		return gf_fail_replaced(file->source.part, err);
 	advance(file, (uint64_t)count);
 	return count;
 }
@@ -84,12 +87,19 @@ static int open_file(struct file *file, struct gf_error *err)
 
 	if (source->copy) {
 		file->fd = *source->copy;
+	} else if (source->part && source->part->fd >= 0) {
+		file->fd = source->part->fd;
+		file->source.copy = &source->part->fd;
 	} else if (strcmp(source->path, "-") != 0) {
 		file->fd = open(source->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 		file->owns_fd = file->fd >= 0;
 	}
 	if (file->fd < 0 || fstat(file->fd, &status))
-		return gf_fail_errno(err, "%s: cannot open", file->stream.name);
+		return source->part && errno == ENOENT
+		    ? gf_fail_replaced(source->part, err)
+		    : gf_fail_errno(err, "%s: cannot open", file->stream.name);
+	if (source->part && !gf_same_identity(gf_identity_of(&status), source->part->identity))
+		return gf_fail_replaced(source->part, err);
 	file->regular = gf_has_stated_size(file->fd, &status);
 	if (file->regular) {
 		off_t start = source->copy || file->owns_fd ? 0 : lseek(file->fd, 0, SEEK_CUR);
@@ -170,6 +180,7 @@ ssize_t gf_stream_produce(struct gf_stream *stream, uint8_t *out, size_t size, b
 	if (count <= 0 && stream->failure.status)
 		return gf_fail_as(err, &stream->failure);
 	stream->ended |= count == 0;
+	stream->produced += count > 0 ? (uint64_t)count : 0;
 	return count;
 }
 

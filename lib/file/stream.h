@@ -10,6 +10,7 @@
 #define GF_PAUSED (-2)
 
 struct gf_stream;
+struct gf_noted_part;
 
 /*
  * Returns a count above 0, 0 at the end, GF_PAUSED unless `wait` is set, or -1 with err set. With a count it
@@ -25,15 +26,17 @@ struct gf_stream {
 	struct gf_stream *below;             /* owned */
 	struct gf_buffer ahead;              /* produced, and from `taken` on not yet consumed */
 	size_t taken, fill_size;             /* the second is 0 for the usual one */
+	uint64_t produced;                   /* so far, if it decodes */
 	bool ended;
 	struct gf_error failure; /* every later read meets it */
 };
 
 struct gf_file_source {
-	const char *path;             /* "-" is standard input */
-	const int *copy;              /* if not NULL, a file to read from its start in place of the path */
-	const int *cancel;            /* if not NULL, a descriptor that ends a wait by becoming readable */
-	struct gf_progress *progress; /* may be NULL */
+	const char *path;                 /* "-" is standard input */
+	const int *copy;                  /* if not NULL, a file to read from its start in place of the path */
+	const int *cancel;                /* if not NULL, a descriptor that ends a wait by becoming readable */
+	struct gf_progress *progress;     /* may be NULL */
+	const struct gf_noted_part *part; /* if not NULL, the file must be this one (file/snapshot.h) */
 };
 
 /* What messages call the input at this path. */

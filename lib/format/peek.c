@@ -157,7 +157,9 @@ int gf_peek_first_row(
     const struct gf_heading *from, struct gf_dialect dialect, bool undecided, struct gf_peeked *row)
 {
 	struct gf_text delimiters = {&dialect.delimiter, 1};
-	enum gf_blank_rule rule = from->input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
+	enum gf_blank_rule rule = from->input->parts.is_one ? GF_SKIP_NONE
+	    : from->input->keep_blank                       ? GF_SKIP_EMPTY
+	                                                    : GF_SKIP_BLANK;
 	int found;
 
 	if (undecided)

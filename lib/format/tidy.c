@@ -7,6 +7,7 @@ struct tidier {
 	uint8_t terminator;
 	uint32_t width;         /* beyond which a trailing delimiter goes, or 0 */
 	bool skips_empty_lines; /* so a comment can leave one, and lines keep their numbers */
+	bool drops_blank_rows;
 	uint64_t longest;
 
 	size_t scanned; /* of the next row */
@@ -60,7 +61,9 @@ static void judge_row(struct tidier *tidier, const uint8_t *row, bool terminated
 	size_t kept =
 	    tidier->width ? gf_size_before_trailing(tidier->dialect, row, (uint32_t)size, tidier->width) : size;
 
-	if (is_comment(tidier, row, size)) {
+	if (is_comment(tidier, row, size) ||
+	    (tidier->drops_blank_rows && size &&
+	        gf_row_is_blank(tidier->dialect, GF_SKIP_BLANK, row, (struct gf_span){0, (uint32_t)kept}))) {
 		tidier->to_copy_after = terminated && tidier->skips_empty_lines;
 		tidier->to_drop = whole - tidier->to_copy_after;
 	} else if (kept < size) {
@@ -141,6 +144,8 @@ int gf_tidy_text(const struct gf_opening *opening, struct gf_error *err)
 	tidier->terminator = opening->head->terminator;
 	tidier->width = input->trailing_delimiter && schema->dialect.format == GF_DELIMITED ? schema->width : 0;
 	tidier->skips_empty_lines = gf_blank_rule_for(input, schema) != GF_SKIP_NONE;
+	tidier->drops_blank_rows =
+	    tidier->skips_empty_lines && gf_input_is_mixed(input) && !input->parts.is_one;
 	tidier->longest = input->max_record;
 	tidier->quote_state = GF_FIELD_START;
 	return 0;

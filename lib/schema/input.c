@@ -39,9 +39,10 @@ enum gf_blank_rule gf_blank_rule_for(const struct gf_input *input, const struct 
 {
 	if (schema->dialect.format == GF_WORDS || gf_is_walked(schema->dialect))
 		return GF_SKIP_BLANK;
-	if (schema->width == 1 || schema->dialect.format == GF_LINES)
+	if (schema->width == 1 || schema->dialect.format == GF_LINES ||
+	    (input->parts.are_all && input->parts.may_be_blank))
 		return GF_SKIP_NONE;
-	return input->keep_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
+	return input->keep_blank || input->parts.may_be_blank ? GF_SKIP_EMPTY : GF_SKIP_BLANK;
 }
 
 static bool layout_differs(const char *layout, const struct gf_schema *stored)

@@ -23,11 +23,23 @@ struct gf_spelling {
 };
 
 struct gf_stream;
+struct gf_listing;
+
+/* About parts of delimited text that are read in the dialect that they were written in. */
+struct gf_exact_parts {
+	bool are_all;          /* there is no other input */
+	bool is_one;           /* the input whose top is being read */
+	bool may_be_blank;     /* some of their rows may have only empty fields */
+	bool may_match_header; /* or the bytes of the header */
+	bool have_comments;    /* which their manifest says to skip; these may be in any dialect */
+};
 
 struct gf_input {
 	const char *const *paths; /* at least one; "-" is standard input */
 	size_t path_count;
-	const int *copies; /* if not NULL: for each path, -1 or a file to read in its place */
+	const int *copies;                /* if not NULL: for each path, -1 or a file to read in its place */
+	const struct gf_listing *listing; /* of the paths (format/listing.h), or NULL */
+	struct gf_exact_parts parts;
 
 	enum gf_format_id format; /* GF_LINES unless an option has decided */
 	uint64_t delimiter;       /* packed */
@@ -70,10 +82,17 @@ static inline void gf_input_set_words(struct gf_input *input)
 	input->format = GF_WORDS;
 }
 
+/* Whether blank rows are kept for the sake of parts, and so must be taken out of the files among them. */
+static inline bool gf_input_is_mixed(const struct gf_input *input)
+{
+	return input->parts.may_be_blank && !input->parts.are_all && !input->keep_blank;
+}
+
 /* Whether the back ends get other text than the input has (format/tidy.h). */
 static inline bool gf_input_is_tidied(const struct gf_input *input)
 {
-	return input->comment || input->trailing_delimiter;
+	return input->comment || input->trailing_delimiter ||
+	    (gf_input_is_mixed(input) && !input->parts.is_one);
 }
 
 enum gf_blank_rule gf_blank_rule_for(const struct gf_input *, const struct gf_schema *);

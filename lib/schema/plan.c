@@ -39,7 +39,7 @@ void gf_plan_start(struct gf_plan *plan, const struct gf_input *input, const str
 	plan->notation.decimal_mark = spelling->decimal_comma ? ',' : '.';
 	plan->notation.thousands = spelling->thousands;
 	gf_plan_add_nulls(plan, spelling, binary);
-	if (header_is_unmistakable(schema, &plan->notation))
+	if (!input->parts.may_match_header && header_is_unmistakable(schema, &plan->notation))
 		plan->header = (struct gf_text){
 		    schema->header.data + schema->supplied, schema->header.size - schema->supplied};
 }

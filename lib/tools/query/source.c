@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "codec/codec.h"
-#include "file/manifest.h"
+#include "format/listing.h"
 #include "format/npy.h"
 #include "tools/build/build.h"
 #include "tools/query/querier.h"
@@ -100,7 +100,7 @@ static int build_from_rows(
 	struct gf_memory_build build = {mode_for(options->join), cancel, *rows ? check_rows : NULL,
 	    &querier->key_refs, choose_values, querier};
 	/* Tests, guards and the options on bad rows are the input's alone. */
-	struct gf_job side = {.input = job->input,
+	struct gf_job side = {.input = *gf_input_as_given(&job->input),
 	    .spelling = job->spelling,
 	    .keys = options->table_keys ? options->table_keys : job->keys,
 	    .threads = job->threads,
@@ -118,12 +118,11 @@ static int build_from_rows(
 
 	fields.has_names = needs_header(&fields);
 	gf_input_use(&side.input, &fields);
-	struct gf_path_list parts = {0};
-	bool failed =
-	    (!*rows && gf_expand_directories(&side.input.paths, &side.input.path_count, &parts, err)) ||
+	struct gf_listing parts = {0};
+	bool failed = (!*rows && gf_list_inputs(&parts, &side.input, err)) ||
 	    gf_build_in_memory(&side, &build, &querier->table, err);
 
-	gf_path_list_free(&parts);
+	gf_listing_free(&parts);
 	size_t size = strlen(err->message);
 
 	if (failed && strstr(err->message, "--bad-rows"))
