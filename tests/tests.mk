@@ -26,7 +26,7 @@ TOOLS_PATH := $(abspath build/tools/bin)
 
 # These bats files test something other than what the programs print, so one build is enough for them.
 card_files := cuda simt
-once_files := install limits manual progress recipes released
+once_files := install limits manual nfs progress recipes released
 bats_files := $(or $(ONLY),$(patsubst tests/%.bats,%,$(wildcard tests/*.bats)))
 behaviour_files := $(filter-out $(card_files) $(once_files),$(bats_files))
 

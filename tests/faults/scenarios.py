@@ -87,6 +87,7 @@ SCENARIOS = {
     "partition-append-hive": Scenario(
         "gpartition --by-value --hive -k city --append -o result @rows.csv", OLD_HIVE
     ),
+    "partition-rewrite": Scenario("gpartition --by-value -k id --force -o result result", OLD_VALUES),
     "topk-parts": Scenario("gtopk -k score -o result @parts"),
     "partition-values": Scenario("gpartition --by-value --hive -k city -o result @rows.csv", ""),
     "partition-quantiles": Scenario(

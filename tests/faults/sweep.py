@@ -124,7 +124,10 @@ def lost_data(clean: Outcome, fault: Fault) -> bool:
 
 
 def judge_signal(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> Iterator[str]:
-    if got.status != -fault.value or got.message not in ("", clean.message):
+    # Once a new directory is in place, only SIGKILL can keep the run from ending well.
+    is_done = "result/.manifest.tsv" in clean.tree and not differing(got.tree, clean.tree)
+    status = 0 if is_done and fault.value != signal.SIGKILL else -fault.value
+    if got.status != status or got.message not in ("", clean.message):
         yield f"status {got.status}"
     if differing(got.tree, trial.old, clean.tree):
         yield "the output is neither the old nor the new"
