@@ -237,7 +237,7 @@ int gf_line_keep_visible(struct gf_line *line, size_t start, struct gf_error *er
 	return is_lost ? gf_buffer_append(&line->out, "\"\"", 2, err) : 0;
 }
 
-int gf_line_mark_empty_row(struct gf_line *line, size_t start, struct gf_error *err)
+int gf_line_mark_if_empty(struct gf_line *line, size_t start, struct gf_error *err)
 {
 	struct gf_buffer *out = &line->out;
 

@@ -114,8 +114,16 @@ GF_MUST_USE int gf_line_keys(struct gf_line *, const struct gf_schema *, const s
 /* Writes "" if the row that starts at this place in `out` was cut down to nothing, and the dialect has quotes.
  */
 GF_MUST_USE int gf_line_keep_visible(struct gf_line *, size_t start, struct gf_error *err);
-/* The same for a row of any number of empty fields, which would be read as a blank line. */
-GF_MUST_USE int gf_line_mark_empty_row(struct gf_line *, size_t start, struct gf_error *err);
+GF_MUST_USE int gf_line_mark_if_empty(struct gf_line *, size_t start, struct gf_error *err);
+
+/* As gf_line_keep_visible, for any number of empty fields, which would be read as a blank line. */
+GF_MUST_USE static inline int gf_line_mark_empty_row(struct gf_line *line, size_t start, struct gf_error *err)
+{
+	if (GF_LIKELY(start < line->out.size && line->out.data[start] != line->to.delimiter))
+		return 0;
+	return gf_line_mark_if_empty(line, start, err);
+}
+
 /* Ends the row. Binary output has no line end. */
 GF_MUST_USE int gf_line_finish(struct gf_line *, enum gf_line_end, struct gf_error *err);
 void gf_line_free(struct gf_line *);
