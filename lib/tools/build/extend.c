@@ -1,4 +1,5 @@
 /* --extend: an old table counts as the first input of a new one. */
+#include "format/listing.h"
 #include "tools/build/builder.h"
 
 enum { STAGED_AT_ONCE = 4096 };
@@ -77,7 +78,7 @@ static const char *conflicting_option(
 		return "--first-id";
 	if (nulls_differ(&job->spelling, &old->spelling))
 		return "--null";
-	return old->schema.width ? conflicting_dialect(&job->input, old) : NULL;
+	return old->schema.width ? conflicting_dialect(gf_input_as_given(&job->input), old) : NULL;
 }
 
 int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *options,
@@ -90,6 +91,10 @@ int gf_inherit_spec(struct gf_builder *builder, const struct gf_build_job *optio
 	if (conflict)
 		return gf_fail_usage(err,
 		    "%s: %s differs from what the table was built with; leave it out, since the table's applies",
+		    table->blocks.name, conflict);
+	if (table->spec.schema.width && (conflict = conflicting_dialect(&job->input, &table->spec)))
+		return gf_fail(err,
+		    "%s: the manifest of the input differs in %s from what the table was built with; convert the parts with gpartition --to, or build the table again",
 		    table->blocks.name, conflict);
 	*spec = table->spec;
 	spec->schema = (struct gf_schema){0};
