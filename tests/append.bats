@@ -116,8 +116,8 @@ follow_advice() {
 	given '\3\5\6\7'
 	refused 1 '*its format is*' gpartition -b u8,i8 --by-value -k 1 --append -o parts
 	cut_manifest parts 3
-	printf '\3\5\6\7' >more
-	follow_advice gpartition -b u8,u8 --by-value -k 1 --append -o parts more
+	printf '\3\5\6\7' >more.bin
+	follow_advice gpartition -b u8,u8 --by-value -k 1 --append -o parts more.bin
 	holds parts/3.bin '\3\4\3\5'
 	prints '1\t2\n3\t4\n3\t5\n6\t7\n' gpartition -b u8,u8 --to=tsv parts
 }

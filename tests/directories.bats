@@ -122,6 +122,15 @@ reads_back() {
 	refused 1 "named: its format is 'csv --header', and that of bare is *" gtopk --count bare named
 }
 
+@test "--extend takes a directory in the table's dialect, and no other" {
+	printf 'k;v\na;1\n' | ghash-build -k k -o t.ght
+	printf 'k;v\nb;2\n' | gpartition --by-value -k k -o alike
+	printf 'k,v\nc,3\n' | gpartition --by-value -k k -o other
+	refused 1 't.ght: the manifest of the input differs in the delimiter*' ghash-build --extend=t.ght -o t.ght other
+	ghash-build --extend=t.ght -o t.ght alike
+	prints 'k;v\na;1\nb;2\n' ghash-query --dump t.ght
+}
+
 @test "every row that was written is read back" {
 	reads_back 'k,v\n,\na,x\n' '{"k":"","v":""} {"k":"a","v":"x"}' -H --keep-blank
 	reads_back '1\t\t\n2\t \t\n3\ta\tx\n' '{"c1":"","c2":""} {"c1":" ","c2":""} {"c1":"a","c2":"x"}' -f 2,3

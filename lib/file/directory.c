@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "base/system.h"
-#include "file/attributes.h"
+#include "file/inherit.h"
 #include "file/stream.h"
 #include "file/tree.h"
 
@@ -283,45 +283,6 @@ static int find_target(char target[PATH_MAX], const char *path)
 	return 0;
 }
 
-/* Until it is published, the run must be able to fill what it makes, whatever the old mode was. */
-enum { STAGED_FILE = S_IRUSR | S_IWUSR, STAGED_FOLDER = S_IRWXU, FINISHED = 0 };
-
-/*
- * Gives a staged file or folder the attributes of the old one at its path, and the `extra` rights. If `fd` is
- * -1, it is opened unless it has them. Returns 0, or -1 with errno set.
- */
-static int inherit(const struct gf_directory *directory, int fd, const char *path, mode_t extra)
-{
-	char old_path[2 * PATH_MAX];
-	struct stat old, own;
-
-	snprintf(old_path, sizeof old_path, "%s/%s", directory->target, path);
-	if (stat(old_path, &old))
-		return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ? 0 : -1;
-	if (fd >= 0 ? fstat(fd, &own) : fstatat(directory->staged.fd, path, &own, AT_SYMLINK_NOFOLLOW))
-		return -1;
-	mode_t mode = (old.st_mode & (S_ISDIR(old.st_mode) ? 07777 : 0777)) | extra;
-
-	if ((own.st_mode ^ old.st_mode) & S_IFMT)
-		return 0;
-	if (fd >= 0)
-		return gf_copy_attributes(fd, old_path, &old, mode);
-	if (own.st_mode == old.st_mode && own.st_uid == old.st_uid && own.st_gid == old.st_gid && !extra)
-		return 0;
-	if ((fd = openat(directory->staged.fd, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)) < 0)
-		return -1;
-	int failed = gf_copy_attributes(fd, old_path, &old, mode), cause = errno;
-
-	close(fd);
-	errno = cause;
-	return failed;
-}
-
-static int fail_to_inherit(const struct gf_directory *directory, const char *path, struct gf_error *err)
-{
-	return gf_fail_errno(err, "%s/%s: cannot keep its permissions", directory->name, path);
-}
-
 int gf_directory_stage(
     struct gf_directory *directory, const char *path, bool force, bool sync, struct gf_error *err)
 {
@@ -333,8 +294,8 @@ int gf_directory_stage(
 		return gf_fail_errno(err, "%s: cannot write parts here", path);
 	if (check_movable(directory, err) || take_place(directory, err))
 		return -1;
-	return inherit(directory, directory->staged.fd, ".", STAGED_FOLDER)
-	    ? fail_to_inherit(directory, "", err)
+	return gf_inherit(directory, directory->staged.fd, ".", GF_STAGED_FOLDER)
+	    ? gf_fail_to_inherit(directory, "", err)
 	    : 0;
 }
 
@@ -355,7 +316,7 @@ static int make_parents(const struct gf_directory *directory, const char *path)
 		snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
 		if (mkdirat(directory->staged.fd, parent, 0777)
 		        ? errno != EEXIST
-		        : directory->has_old_parts && inherit(directory, -1, parent, STAGED_FOLDER))
+		        : directory->has_old_parts && gf_inherit(directory, -1, parent, GF_STAGED_FOLDER))
 			return -1;
 	}
 	return 0;
@@ -370,7 +331,7 @@ int gf_directory_open(const struct gf_directory *directory, const char *path, in
 		fd = openat(directory->staged.fd, path, flags | O_CLOEXEC, 0666);
 	/* A private part must be private before it gets its first row. */
 	if (fd < 0 || !(flags & O_EXCL) || !directory->has_old_parts ||
-	    inherit(directory, fd, path, STAGED_FILE) == 0)
+	    gf_inherit(directory, fd, path, GF_STAGED_FILE) == 0)
 		return fd;
 	int cause = errno;
 
@@ -438,27 +399,6 @@ static int sync_files(const struct gf_directory *directory, struct gf_error *err
 	return 0;
 }
 
-struct finishing {
-	struct gf_walk walk;
-	const struct gf_directory *directory;
-};
-
-static int finish_entry(struct gf_walk *walk, int parent, const char *name, bool is_directory)
-{
-	(void)parent, (void)name, (void)is_directory;
-	return inherit(((struct finishing *)walk)->directory, -1, walk->path, FINISHED);
-}
-
-/* Takes back the rights that staging needed, and follows any chmod or chown since the run began. */
-static int finish_attributes(const struct gf_directory *directory, bool has_parts, struct gf_error *err)
-{
-	struct finishing finishing = {{.visit = finish_entry, .is_bottom_up = true}, directory};
-
-	if (has_parts && gf_walk_tree(&finishing.walk, directory->staged.path))
-		return fail_to_inherit(directory, finishing.walk.path, err);
-	return inherit(directory, -1, ".", FINISHED) ? fail_to_inherit(directory, "", err) : 0;
-}
-
 int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 {
 	int result =
@@ -470,7 +410,7 @@ int gf_directory_publish(struct gf_directory *directory, struct gf_error *err)
 	while (result > 0) {
 		int occupied = inspect_target(directory, err);
 
-		result = occupied < 0 || finish_attributes(directory, occupied, err) ||
+		result = occupied < 0 || gf_finish_inheriting(directory, occupied, err) ||
 		        check_unchanged(directory, err)
 		    ? -1
 		    : gf_temporary_publish(&directory->staged, directory->target,

@@ -36,6 +36,15 @@ int gf_fail_replaced(const struct gf_noted_part *part, struct gf_error *err)
 	    part->listed.path);
 }
 
+int gf_check_in_place(const struct gf_noted_part *part, struct gf_error *err)
+{
+	struct stat status = {0};
+
+	if (stat(part->listed.path, &status) && errno != ENOENT)
+		return gf_fail_errno(err, "%s: cannot open", part->listed.path);
+	return gf_same_identity(gf_identity_of(&status), part->identity) ? 0 : gf_fail_replaced(part, err);
+}
+
 static bool may_hold(const struct gf_snapshot *snapshot)
 {
 	struct rlimit files = {0};

@@ -37,5 +37,7 @@ void gf_snapshot_free(struct gf_snapshot *);
 uint64_t gf_listed_file_size(const struct gf_listed_part *);
 /* Fails unless the part at this path has the size that its manifest says. */
 GF_MUST_USE int gf_check_part_size(const char *path, uint64_t size, uint64_t listed, struct gf_error *err);
+/* Fails unless the part's path still leads to the file that was noted. */
+GF_MUST_USE int gf_check_in_place(const struct gf_noted_part *, struct gf_error *err);
 /* For a part that is gone, or is no longer the file that was noted. Returns -1. */
 int gf_fail_replaced(const struct gf_noted_part *, struct gf_error *err);

@@ -365,7 +365,8 @@ int gf_merge_dense(struct gf_merge *merge, struct gf_error *err)
 	char path[PATH_MAX + 8];
 
 	snprintf(path, sizeof path, "%s.mtd", merge->parts.items->path);
-	if (gf_mtd_read(path, &from.mtd, err))
+	/* The manifest does not list this file, so the part beside it shows that both are of one state. */
+	if (gf_mtd_read(path, &from.mtd, err) || gf_check_in_place(merge->snapshot.parts.items, err))
 		return -1;
 	return gf_merge_bands(merge, &(struct gf_joining){&from, NULL, join_band}, err);
 }
