@@ -124,6 +124,10 @@ class Case:
         old = self.tuning() if self.chance(0.2) else Tuning()
         self.steps.append(Step([arguments[0], *extras, *arguments[1:], *inputs], stdin, old, self.tuning()))
 
+    def options(self):
+        """Those of all steps, whose files stay."""
+        return [word for step in self.steps for word in step.arguments]
+
     def output(self, binary=False):
         """Where rows go, and in which dialect."""
         name = f"out{len(self.steps)}"

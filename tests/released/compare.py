@@ -23,7 +23,7 @@ from itertools import count
 from pathlib import Path
 
 from case import Case, unzstd
-from intended import ends_comparison, refusal_of, reworded
+from intended import ends_comparison, refusal_of, respelled, reworded
 from scenarios import SCENARIOS, TOOLS
 
 # The other figures of --stats tell how the work was done, and later releases may add more.
@@ -38,7 +38,7 @@ def released_figures(match):
 
 
 def released_columns(manifest):
-    """Later releases may add columns after these."""
+    """Later releases add columns after these."""
     rows = [line.split(b"\t") for line in manifest.split(b"\n")]
     width = next((at for at, name in enumerate(rows[0]) if name not in MANIFEST), len(rows[0]))
     return b"\n".join(b"\t".join(row[:width]) for row in rows)
@@ -108,9 +108,9 @@ def lay_out(case, folder):
         (folder / name).write_bytes(data)
 
 
-def differences(old, new):
+def differences(case, old, new):
     found = []
-    old, new = reworded(old), reworded(new)
+    old, new, _ = respelled(case.options(), reworded(old), reworded(new))
     if new["status"] not in (b"0", b"1", b"2", b"3"):
         found.append(f"the new side's status: {new['status'].decode()}")
     for what in old | new:
@@ -124,12 +124,12 @@ def differences(old, new):
     return found[:5]
 
 
-def compare_step(step, old, new, counts):
+def compare_step(case, step, old, new, counts):
     """Returns the differences, and whether later steps can still be compared."""
     expected, before = old.run(step), new.last_files
     seen = new.run(step)
     counts[expected["status"].decode()] += 1
-    while differences(expected, seen) and (found := refusal_of(step.arguments, expected, seen)):
+    while differences(case, expected, seen) and (found := refusal_of(step.arguments, expected, seen)):
         refusal, match = found
         counts[f"meant: {refusal.name}"] += 1
         changed = [name for name in before | new.last_files if before.get(name) != seen.get(name)]
@@ -142,10 +142,11 @@ def compare_step(step, old, new, counts):
             break
         step.new.options.append(upgrade)
         seen = new.run(step)
-    if differences(expected, seen) and (name := ends_comparison(step.arguments, expected, seen)):
+    if differences(case, expected, seen) and (name := ends_comparison(step.arguments, expected, seen)):
         counts[f"meant: {name}"] += 1
         return [], False
-    return differences(expected, seen), True
+    counts.update(f"meant: {name}" for name in respelled(case.options(), expected, seen)[2])
+    return differences(case, expected, seen), True
 
 
 def keep(case, sides, root):
@@ -166,7 +167,7 @@ def trial(options, number):
     new = Side("new", options.new, dict(setting.split("=", 1) for setting in options.env), case, root)
     counts, report = Counter(), None
     for step in case.steps:
-        found, goes_on = compare_step(step, old, new, counts)
+        found, goes_on = compare_step(case, step, old, new, counts)
         if options.verbose:
             print(f"{number}: {new.script[-1]}\n  {new.outcome}\n", end="")
         if found:

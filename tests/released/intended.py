@@ -1,4 +1,4 @@
-"""The differences from the release that are meant, each by name. CHANGELOG.md has a line for every one."""
+"""The differences from the release that are meant, by name. CHANGELOG.md has a line for each."""
 
 import re
 from collections.abc import Callable
@@ -29,11 +29,15 @@ def skipped_as_many(_arguments: list[str], old: Seen, match: re.Match[bytes]) ->
 
 
 def warned_of_member(_arguments: list[str], old: Seen, match: re.Match[bytes]) -> bool:
-    return old["status"] == b"0" and b"has the member '%s'" % match[1] in old["stderr"]
+    return b"has the member '%s'" % match[1] in old["stderr"]
 
 
 def warned_of_end_marker(_arguments: list[str], old: Seen, _match: re.Match[bytes]) -> bool:
     return old["status"] == b"1" or b"has no end marker" in old["stderr"]
+
+
+def warned_of_blank_line(_arguments: list[str], old: Seen, _match: re.Match[bytes]) -> bool:
+    return old["status"] == b"1" or b"--hive left some rows as blank lines" in old["stderr"]
 
 
 def given(*options: str) -> Callable[[list[str], Seen, re.Match[bytes]], bool]:
@@ -47,6 +51,8 @@ REFUSALS = [
         "a path that no row has", b"1", rb"no row has the member '(.*?)';", warned_of_member, rb"--optional=\1"
     ),
     Refusal("bgzip without its end marker", b"1", rb"without its end marker", warned_of_end_marker),
+    Refusal("--hive leaves no blank line", b"1", rb"would leave this row as a blank", warned_of_blank_line),
+    Refusal("--hive loses no long key", b"1", rb"is too long for a folder's name", given("--hive")),
     Refusal("a table is not named for rows", b"2", rb"this is a name for rows", given("ghash-build")),
     Refusal("--create needs a table", b"2", rb"--create applies only if", given("--create")),
     Refusal("the first row is not the last", b"2", rb"--duplicates=last applies", given("--print=new")),
@@ -58,16 +64,51 @@ REWORDED = {
     "empty input": (rb"the input has no (bytes|row and no header),.*", b"empty"),
     "the advice on a missing member": (rb"; --optional names.*", b""),
     "which of several missing members is named": (rb"(no row has the member) '.*?';", rb"\1 'PATH';"),
-    "no warning of a missing member": (rb"(?m)^.* has the member .*\n", b""),
 }
 
 
 def reworded(seen: Seen) -> Seen:
     message = seen.get("stderr", b"")
-    for name, (pattern, replacement) in REWORDED.items():
-        if name != "no warning of a missing member" or seen["status"] != b"1":
-            message = re.sub(pattern, replacement, message)
-    return seen | {"stderr": message}
+    for pattern, replacement in REWORDED.values():
+        message = re.sub(pattern, replacement, message)
+    # A missing member gets no warning now. The last line of a run that fails is its error.
+    warning = rb"(?m)^.* has the member .*\n" + (rb"(?=.)" if seen["status"] == b"1" else b"")
+    return seen | {"stderr": re.sub(warning, b"", message)}
+
+
+def with_plain_minus(seen: Seen) -> Seen:
+    return {name.replace("=%2D", "=-"): data.replace(b"=%2D", b"=-") for name, data in seen.items()}
+
+
+def without_empty_quotes(seen: Seen) -> Seen:
+    """The quotes count among a part's bytes, so those are left out of the manifest."""
+    empty_row = re.compile(rb'(^|[\r\n\0]|^\(gzip\) |^\(zstd\) )""(?=[,;|:\t]+[\r\n\0])')
+    part_size = re.compile(rb"(?m)^([^\t]*\t\d+)\t\d+")
+    return {
+        name: part_size.sub(rb"\1", data) if name.endswith(".manifest.tsv") else empty_row.sub(rb"\1", data)
+        for name, data in seen.items()
+    }
+
+
+def has_empty_quotes(seen: Seen) -> bool:
+    rows = {name: data for name, data in seen.items() if not name.endswith(".manifest.tsv")}
+    return without_empty_quotes(rows) != rows
+
+
+def respelled(arguments: list[str], old: Seen, new: Seen) -> tuple[Seen, Seen, list[str]]:
+    """Both sides without the output that is spelled otherwise now, and the names of what that hides."""
+    names = []
+    if with_plain_minus(old) != old:
+        old, new = with_plain_minus(old), with_plain_minus(new)
+        names.append("--hive does not escape a leading minus")
+    if (
+        old != new
+        and any(word.startswith(("--columns", "--hive")) for word in arguments)
+        and has_empty_quotes(new)
+    ):
+        old, new = without_empty_quotes(old), without_empty_quotes(new)
+        names.append('a row of empty fields starts with ""')
+    return old, new, names
 
 
 def refusal_of(arguments: list[str], old: Seen, new: Seen) -> tuple[Refusal, re.Match[bytes]] | None:

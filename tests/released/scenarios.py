@@ -284,7 +284,7 @@ def partition(case):
         options += ["--tag", *case.output(source.binary)]
     elif where == "filter":
         # Commands that run side by side would print in any order.
-        saving = ['--filter=cat >"fed-$(printf %s "$GPART" | cksum)"', "--jobs=3"]
+        saving = ['--filter=cat >"fed-$(printf %s "$GPART" | sed s/=%2D/=-/g | cksum)"', "--jobs=3"]
         options += rng.choice(
             [['--filter=printf "%s\\n" "$GPART"; cat']] * 5 + [saving] * 4 + [["--filter=exit 4"]]
         )
