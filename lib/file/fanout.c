@@ -267,7 +267,8 @@ static int prepend_on_disk(
     struct gf_fanout *fanout, struct gf_part *part, struct gf_buffer *text, struct gf_error *err)
 {
 	uint64_t stored = fanout->compression.codec ? part->compressed_size : part->bytes_set_aside;
-	uint64_t top = part->framing.has_start_mark ? fanout->compression.codec->start_mark.size : 0;
+	const struct gf_codec *codec = fanout->compression.codec;
+	uint64_t top = codec && part->framing.has_start_mark ? codec->start_mark.size : 0;
 	struct gf_error cause = {0};
 
 	part->bytes_set_aside += text->size;
