@@ -434,7 +434,7 @@ int gf_cpu_split(
 	for (uint32_t i = 0; i < filter->test_count; i++) {
 		find_columns(worker, &filter->tests[i].column, 1, chunk->data, batch, batch->keys);
 		gf_cpu_test(worker, &filter->tests[i], chunk->data, batch->keys, batch);
-		batch->seen.tests_passed += worker->plan->paths && batch->count;
+		batch->seen.tests_passed += worker->plan->dialect.format == GF_JSON && batch->count;
 	}
 	find_columns(
 	    worker, worker->plan->columns, gf_column_count(worker->plan), chunk->data, batch, batch->fields);

@@ -30,15 +30,15 @@ static int next_row(struct gf_table *table, struct cursor *at, struct gf_error *
 static int note_next_row(
     struct gf_table *table, struct cursor *at, struct gf_seen_paths *seen, struct gf_error *err)
 {
+	const struct gf_plan plan = {.paths = gf_paths_of(&table->shape.stored)};
 	struct gf_buffer *text = &at->unpacked.text;
 	int found = next_row(table, at, err);
 
 	text->size = 0;
 	if (found > 0 && gf_append_row(text, &at->row, err))
 		return -1;
-	if (text->size)
-		gf_note_paths(seen, &(struct gf_plan){.paths = gf_paths_of(&table->shape.stored)}, text->data,
-		    (struct gf_span){0, (uint32_t)text->size});
+	if (text->size && plan.paths)
+		gf_note_paths(seen, &plan, text->data, (struct gf_span){0, (uint32_t)text->size});
 	return found;
 }
 
