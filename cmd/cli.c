@@ -8,15 +8,17 @@
 
 #include "base/bulk.h"
 #include "base/pipeline.h"
+#include "base/shortcuts.h"
 #include "base/span.h"
 #include "base/system.h"
 #include "device/cpu/cpu.h"
 #include "device/driver.h"
 #include "devices.h"
-#include "file/manifest.h"
+#include "format/listing.h"
 #include "machine.h"
 #include "message.h"
 #include "options.h"
+#include "pipes.h"
 #include "progress.h"
 #include "signals.h"
 #include "values.h"
@@ -24,7 +26,7 @@
 enum { DEFAULT_MAX_RECORD = 64 << 20 };
 
 static struct settings settings;
-static struct gf_path_list inputs;
+static struct gf_listing inputs;
 static double started;
 static bool streams;
 
@@ -55,9 +57,20 @@ static void apply_defaults(struct gf_job *job)
 		job->input.max_record = GF_LARGEST_RECORD;
 }
 
+static enum gf_pipe_outcome success_of(const struct gf_job *job)
+{
+	return job->has_empty_input ? GF_PIPE_EMPTY_INPUT : GF_PIPE_WHOLE_INPUT;
+}
+
+static void vouch(const struct gf_job *job)
+{
+	pipes_mark(success_of(job));
+}
+
 struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 {
-	static struct gf_job job = {.input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say};
+	static struct gf_job job = {
+	    .input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say, .vouch = vouch};
 
 	started = gf_seconds();
 	tool_name = tool->name;
@@ -112,7 +125,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
 	spare_address_space();
-	if (gf_expand_directories(&job->input.paths, &job->input.path_count, &inputs, err) ||
+	if ((!job->lists_inputs && gf_list_inputs(&inputs, &job->input, err)) ||
 	    open_devices(job, settings.device, err))
 		return -1;
 	if (settings.progress == PROGRESS_ALWAYS ||
@@ -124,15 +137,18 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 static void print_stats(const struct gf_job *job, const char *on_gpu)
 {
 	const struct gf_stats *stats = &job->stats;
+	char shortcuts[GF_SHORTCUTS * 40] = "", *end = shortcuts;
 
+	for (enum gf_shortcut i = 0; variable("GFILTERS_SHORTCUTS") && i < GF_SHORTCUTS; i++)
+		end += sprintf(end, " %s=%" PRIu64, gf_shortcut_name(i), gf_shortcut_count(i));
 	fprintf(stderr,
 	    "device=%s rows_in=%" PRIu64 " rows_out=%" PRIu64 " bytes_in=%" PRIu64
 	    " seconds=%.3f blank=%" PRIu64 " bad=%" PRIu64 " spilled=%" PRIu64 " chunks=%" PRIu64
-	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s\n",
+	    " threads=%u simd=%s gpu_rows=%" PRIu64 " filtered=%" PRIu64 " parallelism=%.1f%s%s\n",
 	    stats->gpu_rows || strncmp(settings.device, "cuda", 4) == 0 ? "cuda" : "cpu", stats->rows_in,
 	    stats->rows_out, stats->bytes_in, gf_seconds() - started, stats->blank, stats->bad, gf_spilled(),
 	    stats->chunks, job->threads, gf_cpu_simd(job->host), stats->gpu_rows, stats->filtered,
-	    gf_parallelism(), on_gpu);
+	    gf_parallelism(), on_gpu, shortcuts);
 }
 
 int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
@@ -141,6 +157,11 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 
 	struct gpu_stats on_gpu = gpu_stats_of(job, started);
 
+	/* After a failure the pipes stay open until the exit, so that this command's message comes first. */
+	if (status == GF_OK || status == GF_NOT_FOUND)
+		pipes_end(success_of(job));
+	else
+		pipes_mark(GF_PIPE_FAILED);
 	progress_stop();
 	gf_end_helpers();
 	close_gpu(job);

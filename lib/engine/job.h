@@ -21,6 +21,7 @@ struct gf_stats {
 /* What the input must be like for the outputs to be put in place. */
 struct gf_guards {
 	uint64_t min_rows;
+	bool allow_empty;
 	const char *max_bad; /* as it was given, or NULL */
 	uint64_t most_bad;
 	bool is_share; /* `most_bad` is in parts of GF_WHOLE_SHARE */
@@ -28,12 +29,14 @@ struct gf_guards {
 
 struct gf_job {
 	struct gf_input input;
+	bool lists_inputs; /* the command calls gf_list_inputs itself, once it has its turn at the output */
 	struct gf_spelling spelling;
 	const char *keys; /* every -k, joined by commas; or NULL */
 	bool skip_bad_rows;
 	const char *rejects;
 	struct gf_where *where;
 	size_t where_count;
+	struct gf_columns optional; /* paths of JSON that no row need have; not the job's to free */
 	struct gf_guards guards;
 
 	const char *output;
@@ -50,11 +53,14 @@ struct gf_job {
 	struct gf_backend *backend; /* the same, or a GPU that must do all that it can */
 	struct gf_auto *automatic;  /* NULL, or a GPU that a pass may turn to */
 	void (*warn)(const char *message);
+	/* Optional. Tells the next command in a pipeline to use the rows, even if this one is now killed. */
+	void (*vouch)(const struct gf_job *);
 
 	struct gf_progress progress;
 	struct gf_stats stats;
-	size_t warned_up_to; /* for the reader */
-	bool has_seen_row;   /* for the pass, which checks the first */
+	bool has_empty_input; /* it had no row and no header, and no earlier command calls it whole */
+	size_t warned_up_to;  /* for the reader */
+	bool has_seen_row;    /* for the pass, which checks the first */
 };
 
 /* How many pieces of work of this size may be on their way at once. Together they get an eighth of --memory. */

@@ -19,6 +19,7 @@ struct gf_part {
 	uint64_t rows; /* the caller counts them */
 	uint64_t bytes_set_aside;
 	uint64_t compressed_size;
+	struct gf_framing framing;
 	char *path;
 	int fd; /* or -1 if it is opened for each write */
 };
@@ -43,6 +44,7 @@ struct gf_queued_write {
 	struct gf_part *part;
 	struct gf_buffer bytes; /* lent, if it has no capacity */
 	uint64_t offset;
+	bool is_followed; /* by more bytes for its part */
 };
 
 /* Buffers that are on their way to their files. */
@@ -118,7 +120,7 @@ struct gf_manifest_columns {
 	const void *context;
 };
 
-/* `more` may be NULL. */
+/* `more` may be NULL. Compressed parts get their stored size last. */
 GF_MUST_USE int gf_fanout_write_manifest(
     const struct gf_fanout *, const struct gf_manifest_columns *more, struct gf_error *err);
 

@@ -249,7 +249,8 @@ static int end_segment(struct gf_prefetcher *prefetcher, struct gf_error *err)
 
 	if (segment->failure.status)
 		return gf_fail_as(err, &segment->failure);
-	gf_follow_end_marker(segment->decoder, &prefetcher->lacks_end);
+	if (gf_follow_marks(segment->decoder, ends_input, &prefetcher->last_mark, err))
+		return -1;
 	drop_first_segment(prefetcher);
 	return !ends_input;
 }
@@ -360,8 +361,10 @@ ssize_t gf_claim_decoded(struct gf_stream *stream, size_t size, struct gf_claim 
 	lock(prefetcher);
 	ssize_t count = await_block(prefetcher, true, err);
 
-	if (count > 0)
+	if (count > 0) {
 		count = (ssize_t)claim_block(prefetcher, size, claim);
+		stream->produced += (uint64_t)count + claim->omitted.bytes;
+	}
 	unlock(prefetcher);
 	return count;
 }
@@ -383,7 +386,7 @@ static int hand_over(struct gf_prefetcher *prefetcher, struct gf_stream **stream
 	const struct gf_stream *decoder =
 	    prefetcher->first ? prefetcher->first->decoder : prefetcher->splitting;
 
-	prefetcher->lacks_end = false;
+	prefetcher->last_mark = GF_UNMARKED;
 	if (!decoder) {
 		*stream = prefetcher->plain;
 		prefetcher->plain = NULL;

@@ -105,6 +105,8 @@ def judge_failure(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> I
         return
     if got.status != 1 or (fault.harmless and not needs_lock):
         yield f"status {got.status}"
+    if got.next_status == 0:
+        yield "the next command took the failure for a success"
     # The rejects are put in place first.
     if set(differing(got.tree, trial.old)) - {"rejects"} or differing(got.tree, trial.old, clean.tree):
         yield "the old output is gone"
@@ -124,10 +126,15 @@ def lost_data(clean: Outcome, fault: Fault) -> bool:
 
 
 def judge_signal(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> Iterator[str]:
-    if got.status != -fault.value or got.message not in ("", clean.message):
+    # Once a new directory is in place, only SIGKILL can keep the run from ending well.
+    is_done = "result/.manifest.tsv" in clean.tree and not differing(got.tree, clean.tree)
+    status = 0 if is_done and fault.value != signal.SIGKILL else -fault.value
+    if got.status != status or got.message not in ("", clean.message):
         yield f"status {got.status}"
     if differing(got.tree, trial.old, clean.tree):
         yield "the output is neither the old nor the new"
+    if got.next_status and differing(got.tree, trial.old):
+        yield "the rows are marked as seen, but the next command refused them"
     if left_behind(got) and fault.value != signal.SIGKILL:
         yield f"left {left_behind(got)}"
     elif left_behind(got):

@@ -1,4 +1,5 @@
 /* Turns a chunk's marks into rows and fields. */
+#include "base/shortcuts.h"
 #include "device/cpu/worker.h"
 #include "row/marks.h"
 
@@ -298,6 +299,7 @@ static int scan_grid(struct gf_cpu_worker *worker, const struct gf_chunk *chunk,
 		worker->grid = grid;
 	else
 		worker->gridless_chunks = GRIDLESS_CHUNKS;
+	gf_count_shortcut(GF_GRID_ROWS, worker->grid.rows);
 	return worker->grid.rows > 0;
 }
 
@@ -432,6 +434,7 @@ int gf_cpu_split(
 	for (uint32_t i = 0; i < filter->test_count; i++) {
 		find_columns(worker, &filter->tests[i].column, 1, chunk->data, batch, batch->keys);
 		gf_cpu_test(worker, &filter->tests[i], chunk->data, batch->keys, batch);
+		batch->seen.tests_passed += worker->plan->dialect.format == GF_JSON && batch->count;
 	}
 	find_columns(
 	    worker, worker->plan->columns, gf_column_count(worker->plan), chunk->data, batch, batch->fields);

@@ -1,0 +1,135 @@
+"""The differences from the release that are meant, by name. CHANGELOG.md has a line for each."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Seen = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A run that now stops with this status and message, and changes no file but perhaps its rejects."""
+
+    name: str
+    status: bytes
+    message: bytes
+    # Whether the command and what the release made of it show that the refusal is due.
+    is_due: Callable[[list[str], Seen, re.Match[bytes]], bool]
+    # The option that keeps the old meaning, if there is one. The run is then compared again with it.
+    upgrade: bytes = b""
+
+
+def read_no_row(_arguments: list[str], old: Seen, _match: re.Match[bytes]) -> bool:
+    return not re.search(rb"rows_in=[1-9]", old["stderr"])
+
+
+def skipped_as_many(_arguments: list[str], old: Seen, match: re.Match[bytes]) -> bool:
+    return old["status"] == b"1" or b"skipped %s bad row" % match[1] in old["stderr"]
+
+
+def warned_of_member(_arguments: list[str], old: Seen, match: re.Match[bytes]) -> bool:
+    return b"has the member '%s'" % match[1] in old["stderr"]
+
+
+def warned_of_end_marker(_arguments: list[str], old: Seen, _match: re.Match[bytes]) -> bool:
+    return old["status"] == b"1" or b"has no end marker" in old["stderr"]
+
+
+def warned_of_blank_line(_arguments: list[str], old: Seen, _match: re.Match[bytes]) -> bool:
+    return old["status"] == b"1" or b"--hive left some rows as blank lines" in old["stderr"]
+
+
+def given(*options: str) -> Callable[[list[str], Seen, re.Match[bytes]], bool]:
+    return lambda arguments, _old, _match: set(options) <= set(arguments)
+
+
+REFUSALS = [
+    Refusal("empty input replaces nothing", b"1", rb"has no row and no header", read_no_row, b"--allow-empty"),
+    Refusal("every row is bad", b"1", rb"every row is bad \((\d+)", skipped_as_many),
+    Refusal(
+        "a path that no row has", b"1", rb"no row has the member '(.*?)';", warned_of_member, rb"--optional=\1"
+    ),
+    Refusal("bgzip without its end marker", b"1", rb"without its end marker", warned_of_end_marker),
+    Refusal("--hive leaves no blank line", b"1", rb"would leave this row as a blank", warned_of_blank_line),
+    Refusal("--hive loses no long key", b"1", rb"is too long for a folder's name", given("--hive")),
+    Refusal("a table is not named for rows", b"2", rb"this is a name for rows", given("ghash-build")),
+    Refusal("--create needs a table", b"2", rb"--create applies only if", given("--create")),
+    Refusal("the first row is not the last", b"2", rb"--duplicates=last applies", given("--print=new")),
+]
+
+# Messages that are worded otherwise: a pattern for either side, and what stands for it.
+REWORDED = {
+    "input that is cut short": (rb"(data is truncated)[,;].*", rb"\1"),
+    "empty input": (rb"the input has no (bytes|row and no header),.*", b"empty"),
+    "the advice on a missing member": (rb"; --optional names.*", b""),
+    "which of several missing members is named": (rb"(no row has the member) '.*?';", rb"\1 'PATH';"),
+}
+
+
+def reworded(seen: Seen) -> Seen:
+    message = seen.get("stderr", b"")
+    for pattern, replacement in REWORDED.values():
+        message = re.sub(pattern, replacement, message)
+    # A missing member gets no warning now. The last line of a run that fails is its error.
+    warning = rb"(?m)^.* has the member .*\n" + (rb"(?=.)" if seen["status"] == b"1" else b"")
+    return seen | {"stderr": re.sub(warning, b"", message)}
+
+
+def with_plain_minus(seen: Seen) -> Seen:
+    return {name.replace("=%2D", "=-"): data.replace(b"=%2D", b"=-") for name, data in seen.items()}
+
+
+def without_empty_quotes(seen: Seen) -> Seen:
+    """The quotes count among a part's bytes, so those are left out of the manifest."""
+    empty_row = re.compile(rb'(^|[\r\n\0]|^\(gzip\) |^\(zstd\) )""(?=[,;|:\t]+[\r\n\0])')
+    part_size = re.compile(rb"(?m)^([^\t]*\t\d+)\t\d+")
+    return {
+        name: part_size.sub(rb"\1", data) if name.endswith(".manifest.tsv") else empty_row.sub(rb"\1", data)
+        for name, data in seen.items()
+    }
+
+
+def has_empty_quotes(seen: Seen) -> bool:
+    rows = {name: data for name, data in seen.items() if not name.endswith(".manifest.tsv")}
+    return without_empty_quotes(rows) != rows
+
+
+def respelled(arguments: list[str], old: Seen, new: Seen) -> tuple[Seen, Seen, list[str]]:
+    """Both sides without the output that is spelled otherwise now, and the names of what that hides."""
+    names = []
+    if with_plain_minus(old) != old:
+        old, new = with_plain_minus(old), with_plain_minus(new)
+        names.append("--hive does not escape a leading minus")
+    if (
+        old != new
+        and any(word.startswith(("--columns", "--hive")) for word in arguments)
+        and has_empty_quotes(new)
+    ):
+        old, new = without_empty_quotes(old), without_empty_quotes(new)
+        names.append('a row of empty fields starts with ""')
+    return old, new, names
+
+
+def refusal_of(arguments: list[str], old: Seen, new: Seen) -> tuple[Refusal, re.Match[bytes]] | None:
+    for refusal in REFUSALS:
+        match = re.search(refusal.message, new.get("stderr", b""))
+        if match and new["status"] == refusal.status and refusal.is_due(arguments, old, match):
+            return refusal, match
+    return None
+
+
+def ends_comparison(arguments: list[str], old: Seen, new: Seen) -> str | None:
+    """The name of any other difference after which the two sides rightly hold other files."""
+    stopped_at = old.get("stderr", b"") if old["status"] == b"1" else b""
+    tests = any(word.startswith("--where") for word in arguments)
+    if b"no row has the member" in stopped_at and tests and new["status"] == b"0":
+        return "a key that no row has, when no row passed the tests"
+    prints = any(word.startswith("--print") for word in arguments)
+    has_rule = any(word.startswith("--duplicates") for word in arguments)
+    if prints and "--extend=t.ght" in arguments and not has_rule and old.get("stdout") == new.get("stdout"):
+        one, other = old.get("file t.ght", b""), new.get("file t.ght", b"")
+        # Only the byte of that rule, and the checksum of its block, may differ.
+        if len(one) == len(other) and 0 < sum(a != b for a, b in zip(one, other, strict=True)) <= 9:
+            return "--print keeps a table's rule on duplicates"
+    return None
