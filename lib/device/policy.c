@@ -4,7 +4,7 @@
 
 #include "base/system.h"
 
-/* In seconds, and bytes a second. BENCHMARKS.md has the measurements behind them. */
+/* In seconds, and bytes a second. These are estimates: scripts/gpu-bench measures them. */
 #define WINDOW 0.1     /* over which a rate is taken */
 #define START_TIME 1.0 /* for each card in the machine, until one can take a chunk */
 #define OVERHEAD 0.3   /* that a GPU adds to a run, most of it at exit */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/pass.h"
+#include "format/listing.h"
 
 struct source {
 	struct gf_source source;
@@ -58,12 +59,16 @@ static int take(struct gf_source *base, struct gf_step *step, struct gf_error *e
 	return 1;
 }
 
+/* An input that stays open for the whole run is not looked for by its name. */
 static int open_again(const struct gf_input *input, size_t i)
 {
-	if (input->copies && input->copies[i] >= 0)
-		return fcntl(input->copies[i], F_DUPFD_CLOEXEC, 0);
-	return strcmp(input->paths[i], "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-	                                         : open(input->paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const struct gf_noted_part *part = gf_part_of(input, i);
+	int held = input->copies && input->copies[i] >= 0 ? input->copies[i] : part ? part->fd : -1;
+
+	if (held < 0 && strcmp(input->paths[i], "-") == 0)
+		held = STDIN_FILENO;
+	return held >= 0 ? fcntl(held, F_DUPFD_CLOEXEC, 0)
+	                 : open(input->paths[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 static int read_again(
