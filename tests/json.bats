@@ -170,13 +170,12 @@ people() {
 
 @test "a path is not missing if a dropped row has it, as null too, or if no row passed the tests before it" {
 	{ seq -f '{"a":1,"z":%g}' 3000 && echo '{"a":2,"b":5,"n":null}'; } >f
-	export GFILTERS_CHUNK=4K
-	gives '{"z":null,"n":null}' -- gpartition --where b=5 -f z,n f
+	GFILTERS_CHUNK=4K gives '{"z":null,"n":null}' -- gpartition --where b=5 -f z,n f
 	gives -- gpartition --where a=3 --where c=1 -f d f
 	gives -- gtopk --where a=1 --where z=0 --sum c -k d f
 	fails 1 "*'c'*" gpartition --where c=1 --where a=3 f
 	fails 1 "*'c'*" gpartition --where a=2 --where c=1 --where a=3 f
-	fails 1 "*'c'*" gpartition --where a=1 --where z=1500 -f c f
+	GFILTERS_CHUNK=4K fails 1 "*'c'*" gpartition --where a=1 --where z=1500 -f c f
 	# A GPU leaves a row this long to the host.
 	printf '{"a":4,"long":"%020000d"}\n' 0 >>f
 	fails 1 "*'c'*" gpartition --where a=4 --where c=1 f
@@ -202,6 +201,8 @@ people() {
 	fails 1 "*the member 'aeg'*" ghash-query -e b --columns aeg t.ght
 	fails 1 "*the member 'aeg'*" ghash-query --dump -f aeg t.ght
 	gives '{"aeg":null}' -- ghash-query -e b --columns aeg --optional aeg t.ght
+	ghash-build --jsonl -m compacting -o ids.ght people.jsonl
+	gives '{"id":1,"name":null}' -- ghash-query -e '{"u":"b","age":3.0}' --columns id,name ids.ght
 }
 
 @test "a large table is searched to its last row for a path" {

@@ -51,7 +51,8 @@ static int run(struct gf_job *job, unsigned command, struct gf_error *failure)
 	    failure);
 }
 
-static void check_writers(const char *paths, struct gf_text input, uint8_t choice)
+static void check_writers(
+    const char *paths, const struct gf_columns *list, struct gf_text input, uint8_t choice)
 {
 	struct gf_buffer sound = {0}, output = {0};
 	struct gf_error failure = {0};
@@ -68,6 +69,7 @@ static void check_writers(const char *paths, struct gf_text input, uint8_t choic
 
 	job.input.format = GF_JSON;
 	job.keys = paths;
+	job.optional = choice & 8 ? (struct gf_columns){0} : *list;
 	job.columns = choice & 4 ? paths : NULL;
 	close_job(&job, run(&job, choice % 4, &failure), &failure);
 	take_file("output", &output);
@@ -93,7 +95,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct gf_plan plan = {.dialect = schema.dialect, .paths = gf_paths_of(&schema)};
 
 		check_levels(&plan, (uint32_t)schema.name_spans.count, input, terminator, choice);
-		check_writers(paths, input, choice);
+		check_writers(paths, &list, input, choice);
 	}
 	gf_columns_free(&list);
 	gf_schema_free(&schema);

@@ -67,18 +67,36 @@ int gf_check_joined_paths(struct gf_querier *querier, struct gf_error *err)
 	return found > 0 ? 0 : -1;
 }
 
-/* Prints the row as a match would be, onto an empty object, since printing is what notes the paths. */
-static int try_row(struct gf_querier *querier, struct cursor *at, struct gf_line *line, struct gf_error *err)
+/* As a match is printed, but onto an empty object. */
+static int print_joined(
+    struct gf_querier *querier, struct cursor *at, struct gf_line *line, struct gf_error *err)
 {
 	static const uint8_t empty[GF_SLACK + 2] = "{}";
-	bool failed = querier->options->action == GF_QUERY_JOIN
-	    ? gf_line_row(line, &querier->run.reader.schema, (struct gf_text){empty, 2}, err) ||
-	        gf_print_joined(querier, line, &at->entry, &at->row, &at->unpacked, err)
-	    : gf_unpack(&querier->table.shape, &at->row, &at->unpacked, err) ||
-	        gf_print_column(querier, line, &at->entry, &at->unpacked, GF_WHOLE_ROW, err);
 
+	if (gf_line_row(line, &querier->run.reader.schema, (struct gf_text){empty, 2}, err))
+		return -1;
+	return gf_print_joined(querier, line, &at->entry, &at->row, &at->unpacked, err);
+}
+
+/* As --get prints it, but with nulls for any ID and count before the object. */
+static int print_alone(
+    struct gf_querier *querier, struct cursor *at, struct gf_line *line, struct gf_error *err)
+{
+	for (uint32_t place = 0; place < querier->run.projection.object_place; place++)
+		if (gf_line_fill(line, NULL, 0, err))
+			return -1;
+	if (gf_unpack(&querier->table.shape, &at->row, &at->unpacked, err))
+		return -1;
+	return gf_print_column(querier, line, &at->entry, &at->unpacked, GF_WHOLE_ROW, err);
+}
+
+/* Printing a row is what notes its paths, so it is printed and thrown away. */
+static int try_row(struct gf_querier *querier, struct cursor *at, struct gf_line *line, struct gf_error *err)
+{
 	line->out.size = 0;
-	return failed ? -1 : gf_line_finish(line, at->row.line_end, err);
+	if ((querier->options->action == GF_QUERY_JOIN ? print_joined : print_alone)(querier, at, line, err))
+		return -1;
+	return gf_line_finish(line, at->row.line_end, err);
 }
 
 int gf_seek_chosen_paths(struct gf_querier *querier, struct gf_error *err)
