@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/system.h"
 #include "file/inherit.h"
+#include "file/manifest.h"
 #include "file/stream.h"
 #include "file/tree.h"
 
@@ -159,6 +160,9 @@ static int inspect_target(struct gf_directory *directory, struct gf_error *err)
 
 	if ((occupied = occupied ? occupied : put_back(directory, err)) <= 0)
 		return occupied;
+	/* A run that was killed just after it published has left its owner's file. */
+	if (!directory->force && gf_has_manifest(directory->target, err) > 0)
+		gf_temporary_remove_stale(directory->target, true);
 	if (!directory->force)
 		return gf_fail(err,
 		    "%s: the directory is not empty; --append adds rows to parts by hash, range or value, and --force deletes the earlier parts",

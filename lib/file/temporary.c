@@ -262,7 +262,7 @@ static bool remove_if_ownerless(const char *path)
 }
 
 /* Runs that overlapped a killed one, and ended well, leave gaps below its number. */
-static void remove_stale(const char *target, bool directory)
+void gf_temporary_remove_stale(const char *target, bool directory)
 {
 	char path[PATH_MAX];
 
@@ -346,7 +346,7 @@ static int create_directory(struct gf_temporary *temporary)
 int gf_temporary_create(
     struct gf_temporary *temporary, const char *target, bool directory, const char *name, struct gf_error *err)
 {
-	remove_stale(target, directory);
+	gf_temporary_remove_stale(target, directory);
 	sigset_t signals = take_guard();
 
 	temporary->is_directory = directory;

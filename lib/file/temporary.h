@@ -23,6 +23,9 @@ struct gf_temporary {
 	struct gf_temporary *next;
 };
 
+/* Removes what killed runs left. Creating one does it too. A `directory` must be whole, or have nothing aside.
+ */
+void gf_temporary_remove_stale(const char *target, bool directory);
 /* `name` is what messages call the target. */
 GF_MUST_USE int gf_temporary_create(
     struct gf_temporary *, const char *target, bool directory, const char *name, struct gf_error *err);

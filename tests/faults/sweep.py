@@ -135,7 +135,8 @@ def judge_signal(trial: Trial, clean: Outcome, fault: Fault, got: Outcome) -> It
         yield f"left {left_behind(got)}"
     elif left_behind(got):
         after = trial.run("plain", "none 1 fail 0", afresh=False)
-        if after.status != 0 or left_behind(after):
+        is_refused = is_done and "is not empty" in after.message
+        if (after.status != 0 and not is_refused) or left_behind(after):
             yield f"the next run gave status {after.status} and left {left_behind(after)}"
         if not differing(got.tree, trial.old) and differing(after.tree, clean.tree):
             yield "the next run gave a wrong result"
