@@ -117,11 +117,11 @@ GF_MUST_USE int gf_line_keep_visible(struct gf_line *, size_t start, struct gf_e
 GF_MUST_USE int gf_line_mark_if_empty(struct gf_line *, size_t start, struct gf_error *err);
 
 /* As gf_line_keep_visible, for any number of empty fields, which would be read as a blank line. */
-GF_MUST_USE static inline int gf_line_mark_empty_row(struct gf_line *line, size_t start, struct gf_error *err)
+GF_MUST_USE static inline int gf_line_mark_empty_row(struct gf_line *line, size_t start, struct gf_error *error)
 {
 	if (GF_LIKELY(start < line->out.size && line->out.data[start] != line->to.delimiter))
 		return 0;
-	return gf_line_mark_if_empty(line, start, err);
+	return gf_line_mark_if_empty(line, start, error);
 }
 
 /* Ends the row. Binary output has no line end. */
