@@ -46,7 +46,7 @@ checks_lint := $(foreach linter,$(linters),$(checks_lint-$(linter)))
 # CI runs every bats file as built. The other builds get the files that suit them: those that reach the kernels,
 # that parse most, that thread and spill most, and that reach the vector code.
 ci_simt := $(filter-out faults% append directories hosts cli codecs bgzip input_% matrix% npy golden,$(behaviour_files))
-ci_asan := $(filter-out faults% append hosts grid golden,$(behaviour_files))
+ci_asan := $(filter-out faults% append directories hosts grid golden,$(behaviour_files))
 ci_tsan := query_random partition_random topk build codecs totals new_rows
 ci_threads := $(ci_tsan) random sifting bgzip matrix partition partition_files query_rows json
 ci_aarch64 := keys binary input topk json
