@@ -12,7 +12,6 @@
 #include "base/span.h"
 #include "base/system.h"
 #include "device/cpu/cpu.h"
-#include "device/driver.h"
 #include "devices.h"
 #include "format/listing.h"
 #include "machine.h"
@@ -171,7 +170,5 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 		print_stats(job, on_gpu.text);
 	if (job->host)
 		job->host->close(job->host);
-	if (gf_has_abandoned_driver())
-		_exit((int)status);
-	return (int)status;
+	return exit_in_time((int)status);
 }

@@ -1,12 +1,19 @@
 #include "devices.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "device/cpu/cpu.h"
+#include "device/driver.h"
 #include "device/guard.h"
 #include "values.h"
+
+enum { EXIT_SECONDS = 10 };
+
+static int exit_status;
 
 /* In seconds, or 0. */
 static double chosen_patience(void)
@@ -54,6 +61,29 @@ void close_gpu(struct gf_job *job)
 		gf_auto_close(job->automatic);
 	if (job->backend != job->host)
 		job->backend->close(job->backend);
+}
+
+static void exit_now(int number)
+{
+	(void)number;
+	_exit(exit_status);
+}
+
+int exit_in_time(int status)
+{
+	sigset_t alarm_signal;
+
+	if (gf_has_abandoned_driver())
+		_exit(status);
+	if (!gf_has_called_driver())
+		return status;
+	exit_status = status;
+	signal(SIGALRM, exit_now);
+	sigemptyset(&alarm_signal);
+	sigaddset(&alarm_signal, SIGALRM);
+	pthread_sigmask(SIG_UNBLOCK, &alarm_signal, NULL);
+	alarm(EXIT_SECONDS);
+	return status;
 }
 
 static GF_PRINTF(2) void add(struct gpu_stats *stats, const char *format, ...)

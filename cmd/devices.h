@@ -8,6 +8,9 @@ GF_MUST_USE int open_devices(struct gf_job *, const char *device, struct gf_erro
 /* Accepts any state. */
 void close_gpu(struct gf_job *);
 
+/* Returns the status for main to return, or ends the process with it if CUDA's exit handlers would hang. */
+int exit_in_time(int status);
+
 /* The pairs that end the line of --stats, each after a space. */
 struct gpu_stats {
 	char text[256];

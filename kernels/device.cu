@@ -48,6 +48,18 @@ int gf_upload(gf_queue queue, void *to, const void *from, size_t size)
 	return copy(queue, to, from, size, cudaMemcpyHostToDevice);
 }
 
+/* CUDA has staged pageable memory by the time that it returns. */
+int gf_upload_borrowed(gf_queue queue, void *to, const void *from, size_t size)
+{
+	if (size == 0)
+		return 0;
+	void *own = malloc(size);
+	int failed = own ? gf_upload(queue, to, memcpy(own, from, size), size) : gf_fail_memory(queue.err);
+
+	free(own);
+	return failed;
+}
+
 int gf_download(gf_queue queue, void *to, const void *from, size_t size)
 {
 	return copy(queue, to, from, size, cudaMemcpyDeviceToHost);

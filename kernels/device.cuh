@@ -60,6 +60,8 @@ void gf_queue_close(gf_queue *);
 /* Sleeps. */
 GF_MUST_USE int gf_wait(gf_queue);
 GF_MUST_USE int gf_upload(gf_queue, void *to, const void *from, size_t size);
+/* The same from memory that its owner frees if the driver hangs. The driver reads a copy. */
+GF_MUST_USE int gf_upload_borrowed(gf_queue, void *to, const void *from, size_t size);
 GF_MUST_USE int gf_download(gf_queue, void *to, const void *from, size_t size);
 /* The same to pageable memory, and waits. It goes in pieces, so that no call takes long enough to seem hung. */
 GF_MUST_USE int gf_fetch(gf_queue, void *to, const void *from, size_t size);

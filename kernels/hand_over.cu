@@ -136,7 +136,7 @@ static int choose_best(gf_queue queue, const gf_gpu_session *shared, uint32_t ke
 	};
 
 	if (gf_radix_measure(queue, keys, &job.sorter) || gf_carve(queue, memory, carve) ||
-	    gf_upload(queue, job.shared.bits, marks.bits, mark_words * sizeof *marks.bits) ||
+	    gf_upload_borrowed(queue, job.shared.bits, marks.bits, mark_words * sizeof *marks.bits) ||
 	    gf_launch(queue, list_scores, keys, job) || gf_radix_run(queue, &job.sorter, 0, 64) ||
 	    gf_launch(queue, choose_keys, keys, job) || gf_launch(queue, measure_keys, keys, job) ||
 	    gf_scan_tiles<gf_sum>(queue, job.tiles, keys, job.total) ||

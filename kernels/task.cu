@@ -51,7 +51,7 @@ static int pin_arena(gf_queue queue, gf_gpu_session *shared)
 
 template <class T> static int upload_array(gf_queue queue, const T *on_card, const T *array, size_t count)
 {
-	return gf_upload(queue, (T *)on_card, array, count * sizeof *array);
+	return gf_upload_borrowed(queue, (T *)on_card, array, count * sizeof *array);
 }
 
 static int upload_constants(gf_queue queue, gf_gpu_session *shared)
@@ -77,7 +77,7 @@ static int upload_constants(gf_queue queue, gf_gpu_session *shared)
 	};
 
 	if (gf_carve(queue, &shared->constants, carve) || upload_array(queue, card->plan, &plan, 1) ||
-	    gf_upload(queue, (void *)plan.paths, task->plan->paths, paths_size) ||
+	    gf_upload_borrowed(queue, (void *)plan.paths, task->plan->paths, paths_size) ||
 	    upload_array(queue, plan.header.bytes, task->plan->header.bytes, plan.header.size))
 		return -1;
 	if (upload_array(queue, card->bounds.words, task->bounds.words, word_count) ||

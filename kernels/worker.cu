@@ -42,7 +42,7 @@ int gf_gpu_upload(gf_gpu_worker *worker)
 	const uint64_t *words = args->cutoff.words;
 
 	args->cutoff.words = worker->cutoff;
-	if (gf_upload(worker->queue, worker->cutoff, words, args->cutoff.length * sizeof *words))
+	if (gf_upload_borrowed(worker->queue, worker->cutoff, words, args->cutoff.length * sizeof *words))
 		return -1;
 	return gf_upload(worker->queue, (void *)args->chunk.data, worker->submitted->data, args->chunk.size);
 }

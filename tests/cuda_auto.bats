@@ -122,14 +122,30 @@ calls_of() {
 	[[ $(stat_of reread) && $(stat_of bad) == 10 && $(wc -l <bad) == 10 ]]
 }
 
-@test "a file that is replaced before it can be read again fails the run" {
+@test "a file that changes before it can be read again fails the run" {
 	make_facts 1000
+	mv facts.tsv original.tsv
 	mkfifo last
-	calls=$(calls_of gtopk --threads=1 "${totals[@]}" facts.tsv)
-	# The pipe is opened after the file, and has enough rows for the call that fails.
-	{ cp facts.tsv new.tsv && mv new.tsv facts.tsv && cat facts.tsv; } >last 3>&- &
-	SIMT_FAIL_CALL=$((calls * 3 / 2)) run -1 gtopk --threads=1 "${totals[@]}" -o out facts.tsv last
-	[[ $output == 'gtopk: facts.tsv: the GPU failed, and the file has been replaced since; try again' && ! -e out ]]
+	calls=$(calls_of gtopk --threads=1 "${totals[@]}" original.tsv)
+	for change in 'cp facts.tsv new.tsv && mv new.tsv facts.tsv' 'tr k j <original.tsv >facts.tsv'; do
+		cp original.tsv facts.tsv
+		touch -d yesterday facts.tsv
+		# The pipe is opened after the file, and has enough rows for the call that fails.
+		{ sh -c "$change" && cat original.tsv original.tsv; } >last 3>&- &
+		SIMT_FAIL_CALL=$((calls * 2)) run -1 gtopk --threads=1 "${totals[@]}" -o out facts.tsv last
+		[[ $output == 'gtopk: facts.tsv: the GPU failed, and the file has changed since it was read; try again' && ! -e out ]]
+		wait $! || true
+	done
+}
+
+@test "auto does not use a card whose totals are wrong" {
+	make_facts 300
+	totals_of facts.tsv >expected
+	# The first key's position, count, sum, minimum and first byte.
+	for byte in 13 16 40 80 121; do
+		SIMT_FLIP_BYTE=$byte gtopk --threads=1 --stats "${totals[@]}" facts.tsv 2>stats | cmp - expected
+		[[ $(<stats) == "gtopk: the GPU's "@(kept keys|totals)' differ'* && $(stat_of no_gpu) == mismatch ]]
+	done
 }
 
 @test "auto spills totals that it has had on the card" {
@@ -199,6 +215,7 @@ steers() {
 @test "a GPU that is slow, from the start or later, costs under a tenth of the run" {
 	steers 'unused late' 100 gb=10 cpu=1 gpu=10 start=60
 	steers 'dropped slower' 105 gb=10 cpu=1 gpu=0.5
+	steers 'dropped slower' 110 gb=5 cpu=1 gpu=0.005
 	steers 'dropped slower' 105 gb=100 cpu=1 gpu=0.9
 	steers 'dropped slower' 105 gb=100 cpu=1 gpu=1.1 fades=20
 	# The CPU's first windows are slower than this GPU.

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/bulk.h"
 #include "device/compare.h"
 #include "device/driver.h"
 #include "device/guard.h"
@@ -74,25 +74,65 @@ static void distrust_gpu(struct gf_auto *self, const char *what)
 		self->options.warn(message);
 }
 
+static const struct gf_cutoff no_cutoff;
+
+/* These two return -1 if the GPU fails, and set *difference if its results differ from those expected. */
+static int check_batch(struct gf_auto *self, const struct gf_batch *expected, const char **difference)
+{
+	struct gf_error ignored = {0};
+	struct gf_worker *gpu = self->session->open(self->session, &ignored);
+	struct gf_batch batch;
+	bool failed = !gpu || gf_process(gpu, &self->sample, &no_cutoff, &batch, &ignored);
+
+	if (!failed)
+		*difference = gf_batch_difference(self->task, &self->sample, expected, &batch);
+	if (gpu)
+		gpu->close(gpu);
+	return failed ? -1 : 0;
+}
+
+/* In a small session of its own, since handing over ends the totalling. */
+static int check_totals(struct gf_auto *self, const struct gf_batch *expected, const char **difference)
+{
+	struct gf_error ignored = {0};
+	struct gf_task task = *self->task;
+	struct gf_arena arena = {0};
+	struct gf_batch batch;
+	struct gf_text keys;
+
+	task.input_size = self->sample.size;
+	struct gf_worker *gpu = gf_open_alone(self->gpu, &task, &ignored);
+
+	if (!gpu)
+		return -1;
+	gpu->totals = true;
+	bool failed = gf_process(gpu, &self->sample, &no_cutoff, &batch, &ignored) ||
+	    gpu->session->hand_over(gpu->session, NULL, &arena, &keys, &ignored);
+
+	if (!failed && batch.is_totalled)
+		*difference = gf_kept_difference(&task, &self->sample, expected, &batch, keys);
+	gf_close_alone(gpu);
+	gf_arena_free(&arena);
+	return failed ? -1 : 0;
+}
+
 /* Has both devices process the sample. This also makes the driver load the kernels. */
 static bool agrees_with_cpu(struct gf_auto *self)
 {
-	static const struct gf_cutoff none;
 	struct gf_error ignored = {0};
 	struct gf_worker *cpu = gf_open_alone(self->options.cpu, self->task, &ignored);
-	struct gf_worker *gpu = self->session->open(self->session, &ignored);
-	struct gf_batch expected, batch;
-	bool has_run = cpu && gpu && !gf_process(cpu, &self->sample, &none, &expected, &ignored) &&
-	    !gf_process(gpu, &self->sample, &none, &batch, &ignored);
-	const char *difference =
-	    has_run ? gf_batch_difference(self->task, &self->sample, &expected, &batch) : NULL;
+	bool has_totals = self->session->hand_over && !self->task->totalling.keeps_floors;
+	const char *difference = NULL;
+	struct gf_batch expected;
+	bool failed = !cpu || gf_process(cpu, &self->sample, &no_cutoff, &expected, &ignored) ||
+	    check_batch(self, &expected, &difference) ||
+	    (!difference && has_totals && check_totals(self, &expected, &difference));
 
+	gf_close_alone(cpu);
+	/* Only now, since a starter that has given up is waited for. */
 	if (difference)
 		distrust_gpu(self, difference);
-	if (gpu)
-		gpu->close(gpu);
-	gf_close_alone(cpu);
-	return has_run && !difference;
+	return !failed && !difference;
 }
 
 static void *start_gpu(void *argument)

@@ -221,3 +221,124 @@ const char *gf_batch_difference(const struct gf_task *task, const struct gf_chun
 	free(job.fates);
 	return difference;
 }
+
+/* What a back end should have of one key: a word for each total, which for a sum is its value modulo 2^64. */
+struct expected_key {
+	uint64_t totals[GF_MOST_KEPT_TOTALS];
+	uint32_t first_start; /* of a row that was not handed back */
+	bool has_rows, has_handed_back, is_found;
+};
+
+/* In units of the last decimal that a kept sum has. */
+static uint64_t value_of_addend(uint64_t word)
+{
+	uint64_t value = word == GF_ADDEND_NULL ? 0 : (uint64_t)((int64_t)word >> GF_SCALE_BITS);
+
+	for (uint64_t scale = word % (1 << GF_SCALE_BITS); scale < GF_MOST_SCALE; scale++)
+		value *= 10;
+	return value;
+}
+
+static void expect_row(const struct comparison *job, uint32_t row, struct expected_key *key)
+{
+	const struct gf_totalling *totalling = &job->task->totalling;
+
+	key->first_start = key->has_rows ? key->first_start : job->plain->rows[row].start;
+	key->has_rows = true;
+	for (uint32_t i = 0; i < totalling->count; i++) {
+		struct gf_kept_total total = totalling->totals[i];
+
+		if (total.kind == GF_KEPT_COUNT) {
+			key->totals[i]++;
+		} else if (total.kind == GF_KEPT_SUM) {
+			key->totals[i] +=
+			    value_of_addend(gf_words_of(job->plain, total.value_column, GF_AS_ADDEND)[row]);
+		} else {
+			uint64_t word = gf_words_of(job->plain, total.value_column, GF_AS_ORDER)[row];
+
+			word = total.kind == GF_KEPT_MIN ? 0 - word : word;
+			key->totals[i] = word > key->totals[i] ? word : key->totals[i];
+		}
+	}
+}
+
+/* An extreme need not be the best of the back end's rows if a better one was handed back. */
+static bool has_totals(
+    const struct gf_totalling *totalling, const uint8_t *states, const struct expected_key *key)
+{
+	for (uint32_t i = 0; i < totalling->count; i++) {
+		struct gf_kept_total total = totalling->totals[i];
+		const void *state = states + total.offset;
+		uint64_t value = 0;
+
+		if (total.kind == GF_KEPT_COUNT)
+			value = *(const uint64_t *)state;
+		for (int limb = GF_KEPT_LIMBS; total.kind == GF_KEPT_SUM && limb--;)
+			value =
+			    value * GF_KEPT_BASE + (uint64_t)((const struct gf_kept_sum *)state)->limbs[limb];
+		if (total.kind >= GF_KEPT_MIN)
+			value = key->has_handed_back ? key->totals[i]
+			                             : ((const struct gf_kept_extreme *)state)->held;
+		if (value != key->totals[i])
+			return false;
+	}
+	return true;
+}
+
+static const char *entry_difference(
+    const struct comparison *job, struct expected_key *expected, struct gf_text keys)
+{
+	const struct gf_batch *plain = job->plain;
+	const struct gf_totalling *totalling = &job->task->totalling;
+
+	for (uint32_t row = 0; keys.size; row++) {
+		const struct gf_kept_key *header = (const struct gf_kept_key *)keys.bytes;
+		const uint8_t *states = (const uint8_t *)(header + 1);
+		uint64_t size = header->words * sizeof(uint64_t), key_size;
+
+		while (row < plain->count && plain->rows[row].start < header->position)
+			row++;
+		if (row == plain->count || size > keys.size || size <= sizeof *header + totalling->state_size)
+			return "kept keys";
+		struct expected_key *key = &expected[job->fates[row].first];
+		const uint8_t *bytes = gf_get_varint(states + totalling->state_size, &key_size);
+
+		if (key->is_found || (key->has_rows && header->position > key->first_start) ||
+		    key_size != plain->keys[row].size || key_size > size ||
+		    differ(bytes, gf_key_bytes(job->chunk, plain, plain->keys[row]), key_size, 1))
+			return "kept keys";
+		if (!has_totals(totalling, states, key))
+			return "totals";
+		key->is_found = true;
+		keys = (struct gf_text){keys.bytes + size, keys.size - size};
+	}
+	for (uint32_t row = 0; row < plain->count; row++)
+		if (expected[row].has_rows && !expected[row].is_found)
+			return "kept keys";
+	return NULL;
+}
+
+const char *gf_kept_difference(const struct gf_task *task, const struct gf_chunk *chunk,
+    const struct gf_batch *plain, const struct gf_batch *other, struct gf_text keys)
+{
+	struct comparison job = {task, chunk, plain, other, NULL};
+	struct expected_key *expected = calloc((size_t)plain->count + 1, sizeof *expected);
+	const char *difference = "no memory to compare in";
+
+	if (expected && (plain->count == 0 || decide_fates(&job))) {
+		for (uint32_t row = 0, next = 0; row < plain->count; row++) {
+			struct expected_key *key = &expected[job.fates[row].first];
+			bool is_handed_back =
+			    next < other->count && other->rows[next].start == plain->rows[row].start;
+
+			next += is_handed_back;
+			key->has_handed_back |= is_handed_back;
+			if (!is_handed_back)
+				expect_row(&job, row, key);
+		}
+		difference = entry_difference(&job, expected, keys);
+	}
+	free(job.fates);
+	free(expected);
+	return difference;
+}

@@ -9,3 +9,7 @@
  */
 const char *gf_batch_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
     const struct gf_batch *other);
+
+/* The same for all the keys that a back end hands over after it has totalled one chunk, as number 0. */
+const char *gf_kept_difference(const struct gf_task *, const struct gf_chunk *, const struct gf_batch *plain,
+    const struct gf_batch *other, struct gf_text keys);

@@ -23,7 +23,7 @@ struct gf_driver {
 };
 
 static _Thread_local struct gf_driver *own;
-static _Atomic bool has_abandoned;
+static _Atomic bool has_called, has_abandoned;
 
 static void push(struct queue *queue, struct gf_driver_job *job)
 {
@@ -74,6 +74,7 @@ void gf_driver_enter(void)
 {
 	if (!own)
 		return;
+	has_called = true;
 	own->calls++;
 	pthread_mutex_unlock(&own->lock);
 }
@@ -179,6 +180,11 @@ void gf_driver_abandon(struct gf_driver *driver)
 	pthread_mutex_lock(&driver->lock);
 	has_abandoned = driver->is_abandoned = true;
 	pthread_mutex_unlock(&driver->lock);
+}
+
+bool gf_has_called_driver(void)
+{
+	return has_called;
 }
 
 bool gf_has_abandoned_driver(void)

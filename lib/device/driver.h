@@ -48,6 +48,7 @@ void gf_driver_abandon(struct gf_driver *);
 
 /* Whether any thread was abandoned. The process must then end by _exit, as CUDA's exit handlers would wait. */
 bool gf_has_abandoned_driver(void);
+bool gf_has_called_driver(void);
 
 /* Go around every call to the driver. On any other thread they do nothing. */
 void gf_driver_enter(void);

@@ -25,41 +25,24 @@ static double larger(double a, double b)
 	return a > b ? a : b;
 }
 
-/* Returns the length of the window that this chunk ends, or 0. The caller then starts the next. */
-static double add_to_window(struct gf_policy *policy, size_t size, double busy)
+bool gf_policy_note_cpu(struct gf_policy *policy, size_t size, double busy)
 {
 	double now = gf_seconds(), span = now - policy->window_start;
+	bool is_first = policy->chunks++ == 0;
 
-	if (policy->chunks++ == 0) {
-		policy->window_start = now;
-		policy->bytes = policy->busy = 0;
-		return 0;
-	}
 	policy->bytes += (double)size;
 	policy->busy += busy;
 	/* Chunks are committed in bursts, of up to one for each thread. */
-	if (span < WINDOW || policy->chunks < 4 * policy->task->threads)
-		return 0;
-	return span;
-}
-
-static void start_window(struct gf_policy *policy, double span)
-{
-	policy->window_start += span;
+	if (!is_first && (span < WINDOW || policy->chunks < 4 * policy->task->threads))
+		return false;
+	if (!is_first) {
+		policy->cpu_rate = larger(policy->bytes / span, policy->cpu_rate * FADING);
+		policy->spared = policy->busy / policy->bytes;
+	}
+	policy->window_start = now;
 	policy->bytes = policy->busy = 0;
 	policy->chunks = 1;
-}
-
-bool gf_policy_note_cpu(struct gf_policy *policy, size_t size, double busy)
-{
-	double span = add_to_window(policy, size, busy);
-
-	if (span == 0)
-		return false;
-	policy->cpu_rate = larger(policy->bytes / span, policy->cpu_rate * FADING);
-	policy->spared = policy->busy / policy->bytes;
-	start_window(policy, span);
-	return true;
+	return !is_first;
 }
 
 static double whole_time(const struct gf_policy *policy)
@@ -67,17 +50,15 @@ static double whole_time(const struct gf_policy *policy)
 	return (double)policy->progress->total / policy->cpu_rate;
 }
 
+/* A GPU that is very slow would take too long over a window, so each chunk counts at once. */
 bool gf_policy_note_gpu(struct gf_policy *policy, size_t size)
 {
-	policy->chunks = policy->is_on_gpu ? policy->chunks : 0;
-	policy->is_on_gpu = true;
-	double span = add_to_window(policy, size, 0);
+	double now = gf_seconds(), behind = now - policy->last_commit - (double)size / policy->cpu_rate;
 
-	if (span == 0)
-		return true;
-	policy->lost = larger(policy->lost + span - policy->bytes / policy->cpu_rate, 0);
-	start_window(policy, span);
-	return policy->lost < LOSS_SHARE * whole_time(policy);
+	/* A burst of commits follows each pause, so a lead is kept for as long as a window. */
+	policy->lost = larger(policy->lost + (policy->last_commit > 0 ? behind : 0), -WINDOW);
+	policy->last_commit = now;
+	return policy->lost < LOSS_SHARE * whole_time(policy) + WINDOW;
 }
 
 /* The seconds that a GPU would save from so many seconds on. Reading and writing stay as they are. */

@@ -12,11 +12,12 @@ struct gf_policy {
 	double window_start;
 	double bytes, busy; /* of the chunks in this window */
 	unsigned chunks;
-	bool is_on_gpu;
 
 	double cpu_rate; /* bytes a second, in the best of the recent windows */
 	double spared;   /* the seconds of one thread, for each byte, that a GPU would take over */
-	double lost;     /* seconds by which the GPU has fallen behind that rate */
+
+	double last_commit; /* of a chunk of the GPU's, or 0 */
+	double lost;        /* seconds by which the GPU has fallen behind the CPU's rate */
 };
 
 /* `busy` is the time that a GPU would have saved the chunk's thread. Returns whether that ends a window. */

@@ -32,7 +32,7 @@ struct gf_offload {
 struct gf_offloaded {
 	struct gf_worker *worker; /* NULL if the chunk is the CPU's */
 	const struct gf_cutoff *cutoff;
-	struct gf_file_id file;
+	struct gf_identity file;
 	double busy; /* the seconds that a GPU would have saved */
 };
 

@@ -12,17 +12,17 @@ struct source {
 	size_t taken;
 };
 
-int gf_identify_file(const struct gf_piece *piece, struct gf_file_id *file, struct gf_error *err)
+int gf_identify_file(const struct gf_piece *piece, struct gf_identity *file, struct gf_error *err)
 {
 	struct stat status = {0};
 
 	if (piece->unread && fstat(piece->extent.fd, &status))
 		return gf_fail_errno(err, "%s: cannot read", piece->name);
-	*file = (struct gf_file_id){status.st_dev, status.st_ino};
+	*file = gf_identity_of(&status);
 	return 0;
 }
 
-int gf_replay_note(struct gf_replay *replay, const struct gf_piece *piece, struct gf_file_id file,
+int gf_replay_note(struct gf_replay *replay, const struct gf_piece *piece, struct gf_identity file,
     uint64_t number, struct gf_error *err)
 {
 	uint64_t end = piece->extent.offset + piece->extent.size - piece->left_over;
@@ -80,9 +80,9 @@ static int read_again(
 
 	if (fd < 0 || fstat(fd, &now))
 		failed = gf_fail_errno(err, "%s: the GPU failed, and the file cannot be read again", name);
-	else if (now.st_dev != noted->file.device || now.st_ino != noted->file.inode)
-		failed =
-		    gf_fail(err, "%s: the GPU failed, and the file has been replaced since; try again", name);
+	else if (!gf_same_identity(gf_identity_of(&now), noted->file))
+		failed = gf_fail(
+		    err, "%s: the GPU failed, and the file has changed since it was read; try again", name);
 	else
 		failed = gf_read_at(fd, out, noted->chunk.size, noted->offset, name, err);
 	if (fd >= 0)

@@ -5,11 +5,7 @@
 #pragma once
 
 #include "engine/reader.h"
-
-struct gf_file_id {
-	dev_t device;
-	ino_t inode;
-};
+#include "file/identity.h"
 
 struct gf_replayed_chunk {
 	struct gf_chunk chunk; /* without its data */
@@ -17,7 +13,7 @@ struct gf_replayed_chunk {
 	size_t input;    /* its number, from 1 */
 	uint64_t offset; /* in that, or in the copies */
 	bool is_copy;
-	struct gf_file_id file;
+	struct gf_identity file;
 };
 
 /* Starts as zeros. */
@@ -27,12 +23,12 @@ struct gf_replay {
 };
 
 /* Call for a piece between gf_reader_take and gf_reader_finish, while its file is sure to be open. */
-GF_MUST_USE int gf_identify_file(const struct gf_piece *, struct gf_file_id *, struct gf_error *err);
+GF_MUST_USE int gf_identify_file(const struct gf_piece *, struct gf_identity *, struct gf_error *err);
 GF_MUST_USE int gf_replay_note(
-    struct gf_replay *, const struct gf_piece *, struct gf_file_id, uint64_t number, struct gf_error *err);
+    struct gf_replay *, const struct gf_piece *, struct gf_identity, uint64_t number, struct gf_error *err);
 void gf_replay_free(struct gf_replay *);
 
 struct gf_pass;
 
-/* Runs the pass on those chunks, under their old numbers. A file that has been replaced is an error. */
+/* Runs the pass on those chunks, under their old numbers. A file that has changed is an error. */
 GF_MUST_USE int gf_replay_run(const struct gf_replay *, struct gf_pass *, struct gf_error *err);

@@ -54,6 +54,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyK
 		});
 	else
 		enqueue(stream, [=] { copy_now(to, from, size); });
+	if (settings().flipped_byte < size && space_of(to, size) == Space::pageable)
+		enqueue(stream, [=] { static_cast<char *>(to)[settings().flipped_byte] ^= 1; });
 	return cudaSuccess;
 }
 

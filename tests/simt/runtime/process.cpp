@@ -60,6 +60,7 @@ Settings read_settings()
 	result.fail_sticky = number_from("SIMT_FAIL_STICKY", 0);
 	result.hang_call = number_from("SIMT_HANG_CALL", 0);
 	result.hang_milliseconds = number_from("SIMT_HANG_MS", UINT32_MAX);
+	result.flipped_byte = number_from("SIMT_FLIP_BYTE", UINT64_MAX);
 	result.memory = number_from("SIMT_MEMORY", uint64_t(8) << 30);
 	result.reports_leaks = number_from("SIMT_LEAKS", 1);
 	read_cards(result);

@@ -58,7 +58,7 @@ struct Card {
 };
 
 struct Settings {
-	uint64_t seed, fail_call, hang_call, hang_milliseconds, memory;
+	uint64_t seed, fail_call, hang_call, hang_milliseconds, flipped_byte, memory;
 	bool fail_sticky, reports_leaks;
 	Card cards[8];
 	int card_count;
