@@ -53,9 +53,11 @@ declared_to_zsh() {
 	done
 }
 
-@test "the example of ghash(5) and the recipes of gfilters(7) print what they show" {
-	try examples ghash.5
-	try examples gfilters.7
+@test "the examples of ghash(5), gfilters(7) and the guide print what they show" {
+	for page in ghash.5 gfilters.7 gfilters-guide.7; do
+		mkdir "$page"
+		(cd "$page" && try examples "$page")
+	done
 }
 
 @test "the first example of the README prints what it shows" {
@@ -74,7 +76,7 @@ declared_to_zsh() {
 }
 
 @test "each habit from sort, awk and jq gives the rows of its replacement" {
-	try habits gfilters.7
+	try habits gfilters-guide.7
 }
 
 @test "the vectors follow from the definitions, and the programs agree" {

@@ -23,7 +23,7 @@ class Parquet(Case):
 
     def test_manual(self):
         script = re.search(
-            r"^\.Ss Parquet$.*?^\.Bd.*?$(.*?)^\.Ed", (ROOT / "man/gfilters.7").read_text(), re.M | re.S
+            r"^\.Ss Parquet$.*?^\.Bd.*?$(.*?)^\.Ed", (ROOT / "man/gfilters-guide.7").read_text(), re.M | re.S
         )
         (self.folder / "users.csv").write_text('id,name\n7,Ana\n8,"Lee, Jo"\n')
         (self.folder / "orders.csv").write_text("user,amount\n" + "7,1\n" * WHOLE_AMOUNTS + "8,1.5\n")
