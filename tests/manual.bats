@@ -79,6 +79,24 @@ declared_to_zsh() {
 	try habits gfilters-guide.7
 }
 
+@test "^= and *= take the types of text, and no other" {
+	for type in str icase trim version $(gtopk --version | grep -o ^fold); do
+		[[ $(gpartition --where "1:$type^=v0" --where "1:$type*=1." <<<$'v01.2\nv1.2') == v01.2 ]]
+	done
+	[[ $(printf ab1cd2 | gpartition -b b2,u8 --where '1^=c') == cd2 ]]
+	for type in num size money i32 i64 time dmy mdy epoch epochms day ip; do
+		run -2 gpartition --where "1:$type^=1" <<<1
+		[[ $output == *'only to text' ]]
+	done
+}
+
+@test "text is null only under --null or --backslash, or in JSON" {
+	printf '%s\t1\n' x NA '\N' '' >f
+	[[ $(gtopk -k 1:str --nulls=drop f | cut -f 1 | tr '\n' ,) == 'x,\N,NA,,' ]]
+	[[ $(gtopk -k 1:str --nulls=drop --null=NA --backslash f | cut -f 1 | tr '\n' ,) == x,, ]]
+	[[ $(gtopk -k a:str --nulls=drop <<<$'{"a":null}\n{"b":1}\n{"a":""}') == '{"a":""}' ]]
+}
+
 @test "the vectors follow from the definitions, and the programs agree" {
 	try vectors ghash.5
 }
