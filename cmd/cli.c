@@ -23,9 +23,6 @@
 #include "signals.h"
 #include "values.h"
 
-enum { DEFAULT_MAX_RECORD = 64 << 20 };
-
-static struct settings settings;
 static struct gf_listing inputs;
 static double started;
 static bool streams;
@@ -69,20 +66,20 @@ static void vouch(const struct gf_job *job)
 
 struct gf_job *cli_parse(const struct cli_tool *tool, int argc, char **argv)
 {
-	static struct gf_job job = {
-	    .input.max_record = DEFAULT_MAX_RECORD, .sync = true, .warn = say, .vouch = vouch};
-
 	started = gf_seconds();
 	tool_name = tool->name;
 	streams = tool->streams;
 	hold_standard_descriptors();
 	catch_signals();
 	keep_freed_memory();
-	read_options(tool, argc, argv, &job, &settings);
-	apply_defaults(&job);
+	struct gf_job *job = read_options(tool, argc, argv);
+
+	job->warn = say;
+	job->vouch = vouch;
+	apply_defaults(job);
 	if (settings.stats)
 		gf_span_start();
-	return &job;
+	return job;
 }
 
 const char *cli_take_operand(struct gf_job *job)

@@ -6,106 +6,62 @@
 #include "tools/build/build.h"
 #include "values.h"
 
-static const char help[] = "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
-                           "Save rows as a hash table for ghash-query, or drop duplicates.\n"
-                           "\n  ghash-build -k iata -o airports.ght airports.csv\n"
-                           "  ghash-build --print=new -k email contacts.csv\n"
-                           "  ghash-build -m compacting -k user --extend=ids.ght --create -o ids.ght day.csv\n"
-                           "\n  -k, --key=COLS          the key columns (the whole row)\n"
-                           "  -m, --mode=MODE         what to keep for each key: basic, one row (default);\n"
-                           "                          multivalue, every row; compacting, an ID and a count\n"
-                           "  -f, --fields=COLS       the columns to store (all but the key)\n"
-                           "      --duplicates=error|first|last  if a key repeats with other values (error)\n"
-                           "      --print=new|repeats  print the first row of each key, or the other rows;\n"
-                           "                          -o then gets them if it is named for rows, as .csv is\n"
-                           "      --columns=COLS      with --print, print only these columns\n"
-                           "      --extend=TABLE      add to this table; with --create it may be missing\n"
-                           "  -o, --output=TABLE      write the table to a file (standard output)\n";
-
-static const char more_help[] =
-    "\nThe table:\n"
-    "      --keys-only         store no values\n"
-    "      --skip-empty        leave out rows with an empty or null key column\n"
-    "      --each              compacting: number the keys of all columns together\n"
-    "      --first-id=N        compacting: the ID of the first key (0)\n"
-    "      --space=X           index slots for each key, from 1.05 to 8 (2)\n";
-
-enum {
-	KEYS_ONLY = CLI_FIRST_TOOL_OPTION,
-	DUPLICATES,
-	SKIP_EMPTY,
-	SPACE,
-	EXTEND,
-	CREATE,
-	PRINT,
-	EACH,
-	FIRST_ID
-};
-
-static const struct option options[] = {
-    {"mode", required_argument, NULL, 'm'},
-    {"fields", required_argument, NULL, 'f'},
-    {"keys-only", no_argument, NULL, KEYS_ONLY},
-    {"duplicates", required_argument, NULL, DUPLICATES},
-    {"skip-empty", no_argument, NULL, SKIP_EMPTY},
-    {"space", required_argument, NULL, SPACE},
-    {"extend", required_argument, NULL, EXTEND},
-    {"create", no_argument, NULL, CREATE},
-    {"print", required_argument, NULL, PRINT},
-    {"each", no_argument, NULL, EACH},
-    {"first-id", required_argument, NULL, FIRST_ID},
-    {0},
-};
+static const char usage[] =
+    "usage: ghash-build [-m MODE] [-k COLS] [-f COLS] [-o TABLE] [FILE...]\n"
+    "Save rows as a hash table for ghash-query, or drop duplicates.\n"
+    "\n  ghash-build -k iata -o airports.ght airports.csv\n"
+    "  ghash-build --print=new -k email contacts.csv\n"
+    "  ghash-build -m compacting -k user --extend=ids.ght --create -o ids.ght day.csv\n";
 
 static struct gf_build_job build;
 
-static enum gf_mode parse_mode(const char *value)
+static void set_mode(const struct cli_option *option, const char *value)
 {
 	static const char *const in_cudpp[] = {
 	    "CUDPP_BASIC_HASH_TABLE", "CUDPP_COMPACTING_HASH_TABLE", "CUDPP_MULTIVALUE_HASH_TABLE"};
 
-	for (enum gf_mode mode = GF_BASIC; mode <= GF_MULTIVALUE; mode++)
-		if (strcasecmp(value, gf_mode_name(mode)) == 0 || strcasecmp(value, in_cudpp[mode]) == 0)
-			return mode;
-	usage_error("--mode: %s is not basic, compacting or multivalue", gf_excerpt(value, strlen(value)).text);
+	for (build.mode = GF_BASIC; build.mode <= GF_MULTIVALUE; build.mode++)
+		if (strcasecmp(value, gf_mode_name(build.mode)) == 0 ||
+		    strcasecmp(value, in_cudpp[build.mode]) == 0)
+			return;
+	usage_error("%s: %s is not basic, compacting or multivalue", option->name,
+	    gf_excerpt(value, strlen(value)).text);
 }
 
-static uint32_t parse_space(const char *value)
+static void set_space(const struct cli_option *option, const char *value)
 {
 	char *end;
 	double space = strtod(value, &end);
 
 	if (*end || !(space >= GF_LEAST_SPACE / 1000.0 && space <= GF_MOST_SPACE / 1000.0))
-		usage_error(
-		    "--space: %s is not a number from 1.05 to 8", gf_excerpt(value, strlen(value)).text);
-	return (uint32_t)(space * 1000 + 0.5);
+		usage_error("%s: %s is not a number from 1.05 to 8", option->name,
+		    gf_excerpt(value, strlen(value)).text);
+	build.space = (uint32_t)(space * 1000 + 0.5);
 }
 
-static void take_option(int code, const char *value)
-{
-	switch (code) {
-	case 'm':
-		build.mode = parse_mode(value);
-		build.mode_given = true;
-		break;
-	case DUPLICATES:
-		build.duplicates = parse_choice("--duplicates", value, "error|first|last");
-		build.duplicates_given = true;
-		break;
-	case 'f': add_columns("--fields", &build.fields, value); break;
-	case KEYS_ONLY: build.keys_only = true; break;
-	case SKIP_EMPTY: build.skip_empty = true; break;
-	case SPACE: build.space = parse_space(value); break;
-	case EXTEND: build.extend = value; break;
-	case EACH: build.each = true; break;
-	case FIRST_ID:
-		build.first_id = parse_number("--first-id", value, 0, GF_LARGEST_FIRST_ID);
-		build.first_id_given = true;
-		break;
-	case CREATE: build.create = true; break;
-	default: build.print = GF_PRINT_NEW + parse_choice("--print", value, "new|repeats");
-	}
-}
+static const struct cli_option options[] = {
+    {'k', "--key", "COLS", EVERYDAY, "the key columns (the whole row)", .is_shared = true},
+    {'m', "--mode", "MODE", EVERYDAY, "basic (the default), multivalue or compacting",
+        .words = "basic|compacting|multivalue", .flag = &build.mode_given, .take = set_mode},
+    {'f', "--fields", "COLS", EVERYDAY, "the columns to store (all but the key)", .columns = &build.fields},
+    {0, "--keys-only", NULL, TABLES, "store no values", .flag = &build.keys_only},
+    {0, "--duplicates", "error|first|last", EVERYDAY, "if a key repeats with other values (error)",
+        .flag = &build.duplicates_given, .choice = &build.duplicates},
+    {0, "--skip-empty", NULL, TABLES, "leave out rows with an empty or null key column",
+        .flag = &build.skip_empty},
+    {0, "--space", "X", TABLES, "index slots for each key", .take = set_space},
+    {0, "--extend", "TABLE", EVERYDAY, "add to this table", .text = &build.extend},
+    {0, "--create", NULL, EVERYDAY, "the table of --extend may be missing", .flag = &build.create},
+    {0, "--print", "new|repeats", EVERYDAY, "print the first row of each key, or the other rows",
+        .choice = &build.print, .code = GF_PRINT_NEW},
+    {0, "--each", NULL, TABLES, "number the keys of all columns together", .flag = &build.each},
+    {0, "--first-id", "N", TABLES, "the ID of the first key", .flag = &build.first_id_given,
+        .number = &build.first_id, .most = GF_LARGEST_FIRST_ID},
+    {0, "--columns", "COLS", EVERYDAY, "with --print, print only these columns", .is_shared = true},
+    {'o', "--output", "PATH", EVERYDAY, "write the table here, or the rows if it is named *.csv",
+        .is_shared = true},
+    {0},
+};
 
 static bool is_stdout(const char *path)
 {
@@ -117,7 +73,7 @@ static bool is_stdout(const char *path)
 static bool output_is_rows(struct gf_error *err)
 {
 	static const char *const suffixes[] = {".csv", ".tsv", ".txt", ".log", ".jsonl", ".ndjson", ".json"};
-	const char *output = cli_given('o'), *extended = cli_given(EXTEND);
+	const char *output = option_value("--output"), *extended = option_value("--extend");
 
 	for (size_t i = 0; output && i < sizeof suffixes / sizeof *suffixes; i++)
 		if (gf_name_has_suffix(output, suffixes[i]))
@@ -133,7 +89,7 @@ static struct gf_error unreadable_output;
 static bool prints(void)
 {
 	rows_go_to_output = output_is_rows(&unreadable_output);
-	return !cli_given('o') || (cli_given(PRINT) && !rows_go_to_output);
+	return !option_value("--output") || (option_value("--print") && !rows_go_to_output);
 }
 
 static void choose_outputs(struct gf_job *job)
@@ -167,8 +123,7 @@ static void choose_outputs(struct gf_job *job)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {
-	    "ghash-build", help, more_help, "m:f:", options, true, true, take_option, prints};
+	static const struct cli_tool tool = {"ghash-build", usage, options, .streams = true, .prints = prints};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

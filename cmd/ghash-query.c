@@ -5,101 +5,72 @@
 #include "tools/query/query.h"
 #include "values.h"
 
-static const char help[] = "usage: ghash-query [--join=KIND] [-k COLS] [-K COLS] TABLE [FILE...]\n"
-                           "Join rows with TABLE, which is a file of rows or a table from ghash-build.\n"
-                           "\n  ghash-query -k user -K id users.csv orders.csv\n"
-                           "  ghash-query -k origin airports.ght flights.csv.gz\n"
-                           "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
-                           "  ghash-query -e SFO airports.ght\n"
-                           "\n  -k, --key=COLS          the input's key columns (the same as TABLE's)\n"
-                           "  -K, --table-key=COLS    TABLE's key columns, if it is a file of rows (as -k)\n"
-                           "  -l                      also print the rows without a match\n"
-                           "  -s, -v                  print only the rows with, or without, a match\n"
-                           "  -f, --fields=COLS       add only these columns of TABLE\n"
-                           "      --columns=COLS      print only these columns of the result\n"
-                           "  -e, --get=KEY           look up one key; status 3 if it is missing\n"
-                           "  -o, --output=PATH       write to a file; .gz and .zst are compressed\n";
-
-static const char more_help[] =
-    "\nJoins:\n"
-    "      --join=inner|left|full|semi|anti  (inner); -l, -s, -v are left, semi, anti\n"
-    "      --fill=TEXT         what a row without a match gets for values (empty)\n"
-    "      --prefix=TEXT       put this before the name of each added column\n"
-    "  -c, --count             add the number of TABLE's rows that have the key\n"
-    "  -q, --quiet             print nothing; status 3 if no row would be printed\n"
-    "\nSaved tables:\n"
-    "      --replace           print a compacting table's ID in place of the key\n"
-    "      --decode            go from IDs back to keys\n"
-    "      --dump, --info, --verify  print the table, describe it, or check it\n";
-
-enum { JOIN = CLI_FIRST_TOOL_OPTION, FILL, PREFIX, REPLACE, DECODE, DUMP, INFO, VERIFY };
-
-static const struct option options[] = {
-    {"table-key", required_argument, NULL, 'K'},
-    {"join", required_argument, NULL, JOIN},
-    {"fields", required_argument, NULL, 'f'},
-    {"fill", required_argument, NULL, FILL},
-    {"prefix", required_argument, NULL, PREFIX},
-    {"count", no_argument, NULL, 'c'},
-    {"replace", no_argument, NULL, REPLACE},
-    {"decode", no_argument, NULL, DECODE},
-    {"get", required_argument, NULL, 'e'},
-    {"quiet", no_argument, NULL, 'q'},
-    {"dump", no_argument, NULL, DUMP},
-    {"info", no_argument, NULL, INFO},
-    {"verify", no_argument, NULL, VERIFY},
-    {0},
-};
+static const char usage[] = "usage: ghash-query [--join=KIND] [-k COLS] [-K COLS] TABLE [FILE...]\n"
+                            "Join rows with TABLE, which is a file of rows or a table from ghash-build.\n"
+                            "\n  ghash-query -k user -K id users.csv orders.csv\n"
+                            "  ghash-query -k origin airports.ght flights.csv.gz\n"
+                            "  tail -f access.log | ghash-query -s -w -k 1 blocked.ght\n"
+                            "  ghash-query -e SFO airports.ght\n";
 
 static struct gf_query_job query;
 static const char *chosen; /* the join or the action */
 
-static void set_join(enum gf_join join)
+static void set_join(const struct cli_option *option, const char *value)
 {
 	static const char *const names[] = {
 	    "--join=inner", "--join=left", "--join=full", "--join=semi", "--join=anti", "--count"};
 
-	choose_one(&chosen, names[join]);
-	query.join = join;
+	query.join = option->value ? (unsigned)parse_choice(option->name, value, option->value) : option->code;
+	choose_one(&chosen, names[query.join]);
 }
 
-static void set_action(enum gf_query_action action, const char *option)
+static void add_key(const struct cli_option *option, const char *value)
 {
-	choose_one(&chosen, option);
-	query.action = action;
+	(void)option;
+	query.get_keys = grow_for_good(query.get_keys, (query.get_count + 1) * sizeof *query.get_keys);
+	query.get_keys[query.get_count++] = value;
 }
 
-static void take_option(int code, const char *value)
-{
-	switch (code) {
-	case JOIN: set_join(parse_choice("--join", value, "inner|left|full|semi|anti")); break;
-	case 'K': add_columns("--table-key", &query.table_keys, value); break;
-	case 'l': set_join(GF_LEFT); break;
-	case 's': set_join(GF_SEMI); break;
-	case 'v': set_join(GF_ANTI); break;
-	case 'c': set_join(GF_COUNT); break;
-	case 'f': add_columns("--fields", &query.fields, value); break;
-	case FILL: query.fill = value; break;
-	case PREFIX: query.prefix = value; break;
-	case REPLACE: query.replace = true; break;
-	case DECODE: query.decode = true; break;
-	case 'q': query.quiet = true; break;
-	case DUMP: set_action(GF_QUERY_DUMP, "--dump"); break;
-	case INFO: set_action(GF_QUERY_INFO, "--info"); break;
-	case VERIFY: set_action(GF_QUERY_VERIFY, "--verify"); break;
-	default:
-		set_action(GF_QUERY_GET, "--get");
-		query.get_keys = grow_for_good(query.get_keys, (query.get_count + 1) * sizeof *query.get_keys);
-		query.get_keys[query.get_count++] = value;
-	}
-}
+static const struct cli_option options[] = {
+    {'k', "--key", "COLS", EVERYDAY, "the input's key columns (the same as TABLE's)", .is_shared = true},
+    {'K', "--table-key", "COLS", EVERYDAY, "TABLE's key columns, if it is a file of rows (as -k)",
+        .columns = &query.table_keys},
+    {0, "--join", "inner|left|full|semi|anti", JOINS, "the kind of join", .take = set_join},
+    {'l', NULL, NULL, EVERYDAY, "also print the rows without a match: a left join", .code = GF_LEFT,
+        .take = set_join},
+    {'s', NULL, NULL, EVERYDAY, "print only the rows with a match: a semi join", .code = GF_SEMI,
+        .take = set_join},
+    {'v', NULL, NULL, EVERYDAY, "print only the rows without a match: an anti join", .code = GF_ANTI,
+        .take = set_join},
+    {'f', "--fields", "COLS", EVERYDAY, "add only these columns of TABLE", .columns = &query.fields},
+    {0, "--columns", "COLS", EVERYDAY, "print only these columns of the result", .is_shared = true},
+    {0, "--fill", "TEXT", JOINS, "what a row without a match gets for values", .text = &query.fill},
+    {0, "--prefix", "TEXT", JOINS, "put this before the name of each added column", .text = &query.prefix},
+    {'c', "--count", NULL, EVERYDAY, "add the number of TABLE's rows that have the key", .code = GF_COUNT,
+        .take = set_join},
+    {0, "--replace", NULL, TABLES, "print the ID in place of the key", .flag = &query.replace},
+    {0, "--decode", NULL, TABLES, "go from IDs back to keys", .flag = &query.decode},
+    {'e', "--get", "KEY", EVERYDAY, "look up one key; status 3 if it is missing", .one_of = &chosen,
+        .store = &query.action, .code = GF_QUERY_GET, .take = add_key},
+    {'q', "--quiet", NULL, EVERYDAY, "print nothing; status 3 if no row would be printed",
+        .flag = &query.quiet},
+    {0, "--dump", NULL, TABLES, "print the table", .one_of = &chosen, .store = &query.action,
+        .code = GF_QUERY_DUMP},
+    {0, "--info", NULL, TABLES, "describe the table", .one_of = &chosen, .store = &query.action,
+        .code = GF_QUERY_INFO},
+    {0, "--verify", NULL, TABLES, "check every byte of the table", .one_of = &chosen, .store = &query.action,
+        .code = GF_QUERY_VERIFY},
+    {'o', "--output", "PATH", EVERYDAY, "write to a file; .gz and .zst are compressed", .is_shared = true},
+    {0},
+};
 
 static void check_action(const struct gf_job *job)
 {
 	bool prints_rows = query.action == GF_QUERY_GET || query.action == GF_QUERY_DUMP;
+	const char *input_option = last_option_for(ANY_INPUT);
 
 	/* The others may say how a TABLE of rows is written. */
-	query.input_option = cli_input_option();
+	query.input_option = input_option ? input_option + strlen("--") : NULL;
 	if (query.input_option && (!prints_rows || gf_name_has_suffix(query.table, ".ght")))
 		usage_error("--%s does not apply, since %s reads no input", query.input_option, chosen);
 	refuse_if(job->where_count || job->skip_bad_rows || job->guards.min_rows, chosen,
@@ -139,13 +110,12 @@ static bool only_glances(void)
 
 static bool prints(void)
 {
-	return !cli_given('o') && !cli_given('q') && !cli_given(VERIFY);
+	return !option_value("--output") && !option_value("--quiet") && !option_value("--verify");
 }
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {
-	    "ghash-query", help, more_help, "K:lsvf:ce:q", options, true, true, take_option, prints};
+	static const struct cli_tool tool = {"ghash-query", usage, options, .streams = true, .prints = prints};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 

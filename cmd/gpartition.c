@@ -5,131 +5,24 @@
 #include "tools/partition/partition.h"
 #include "values.h"
 
-static const char help[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
-                           "Split rows into files in DIR. With no MODE, print the chosen rows and columns.\n"
-                           "\n  gpartition --where 'amount>500' -f user,amount orders.csv\n"
-                           "  gpartition --by-value -k ts:day -o days events.csv\n"
-                           "  gpartition --hash 16 -k user -o shards events.csv.gz\n"
-                           "\n      --by-value          mode: a file for each distinct key\n"
-                           "      --hash=N            mode: N files, by the key's hash\n"
-                           "      --rows=N, --size=SIZE  mode: files of N rows, or of at most SIZE bytes\n"
-                           "      --range=B1,B2,...   mode: a file for each range of the key\n"
-                           "  -k, --key=COLS          the key columns (the whole row; column 1 for ranges)\n"
-                           "  -f, --columns=COLS      write only these columns\n"
-                           "  -o, --output=DIR        the directory to make; with no MODE, a file\n"
-                           "      --append, --force   if DIR exists, add to its files, or replace them\n"
-                           "      --gzip, --zstd      compress each file\n";
-
-static const char more_help[] =
-    "\nMore ways to split:\n"
-    "      --quantiles=N       mode: N ranges with about as many rows each\n"
-    "      --round-robin=N     mode: deal the rows to N files in turn\n"
-    "      --hive              name the parts of --by-value COLUMN=VALUE/, and drop\n"
-    "                          the key's columns unless --keep-keys is given\n"
-    "      --hash-function=native|spark|kafka|iceberg  hash as that system does\n"
-    "      --seed=N            get a different split from the native hash\n"
-    "      --max-parts=N       fail if there would be more parts (100000)\n"
-    "\nIn place of DIR:\n"
-    "      --select=LIST       print the rows of these parts, such as 0,3-5\n"
-    "      --tag               print each row with its part\n"
-    "      --filter=COMMAND    pipe each part to sh -c, with its name in $GPART\n"
-    "      --jobs=N            run N such commands at once (1)\n"
-    "\nMatrices:\n"
-    "      --matrix=FORMAT     mode: NONE, ROW_WISE, COLUMN_WISE, BLOCK_WISE_M_N,M,N,\n"
-    "                          ROW_BLOCK_WISE[_N,N] or COLUMN_BLOCK_WISE[_N,N]\n"
-    "      --block-size=B      rows or columns in a block, if FORMAT has none (1000)\n"
-    "      --cells, --shape=RxC  the input is lines of i j v; the matrix's size\n"
-    "      --lenient           take an unknown FORMAT for NONE\n"
-    "      --merge DIR         print a split matrix put together again\n";
-
-/* The modes come first, in the order of gf_partition_mode. */
-enum {
-	HASH = CLI_FIRST_TOOL_OPTION,
-	BY_VALUE,
-	RANGE,
-	QUANTILES,
-	ROWS,
-	SIZE,
-	ROUND_ROBIN,
-	MATRIX,
-	MERGE,
-	HASH_FUNCTION,
-	SEED,
-	HIVE,
-	SELECT,
-	TAG,
-	FILTER,
-	JOBS,
-	FORCE,
-	APPEND,
-	KEEP_KEYS,
-	GZIP,
-	ZSTD,
-	MAX_PARTS,
-	BLOCK_SIZE,
-	CELLS,
-	SHAPE,
-	LENIENT,
-};
+static const char usage[] = "usage: gpartition MODE [-k COLS] -o DIR [FILE...]\n"
+                            "Split rows into files in DIR. With no MODE, print the chosen rows and columns.\n"
+                            "\n  gpartition --where 'amount>500' -f user,amount orders.csv\n"
+                            "  gpartition --by-value -k ts:day -o days events.csv\n"
+                            "  gpartition --hash 16 -k user -o shards events.csv.gz\n";
 
 enum { DEFAULT_MAX_PARTS = 100000 };
 
-static const struct option options[] = {
-    {"hash", required_argument, NULL, HASH},
-    {"by-value", no_argument, NULL, BY_VALUE},
-    {"range", required_argument, NULL, RANGE},
-    {"quantiles", required_argument, NULL, QUANTILES},
-    {"rows", required_argument, NULL, ROWS},
-    {"size", required_argument, NULL, SIZE},
-    {"round-robin", required_argument, NULL, ROUND_ROBIN},
-    {"matrix", required_argument, NULL, MATRIX},
-    {"merge", no_argument, NULL, MERGE},
-    {"hash-function", required_argument, NULL, HASH_FUNCTION},
-    {"seed", required_argument, NULL, SEED},
-    {"hive", no_argument, NULL, HIVE},
-    {"select", required_argument, NULL, SELECT},
-    {"tag", no_argument, NULL, TAG},
-    {"filter", required_argument, NULL, FILTER},
-    {"jobs", required_argument, NULL, JOBS},
-    {"force", no_argument, NULL, FORCE},
-    {"append", no_argument, NULL, APPEND},
-    {"keep-keys", no_argument, NULL, KEEP_KEYS},
-    {"gzip", no_argument, NULL, GZIP},
-    {"zstd", no_argument, NULL, ZSTD},
-    {"max-parts", required_argument, NULL, MAX_PARTS},
-    {"block-size", required_argument, NULL, BLOCK_SIZE},
-    {"cells", no_argument, NULL, CELLS},
-    {"shape", required_argument, NULL, SHAPE},
-    {"lenient", no_argument, NULL, LENIENT},
-    {0},
-};
+/* The modes that gf_partition does not have. */
+enum { MATRIX = GF_UNSPLIT + 1, MERGE };
 
 static struct gf_partition_job rows = {.jobs = 1};
 static struct gf_matrix_job matrix;
-static int mode;
+static unsigned mode = GF_UNSPLIT;
 static const char *mode_name, *destination_name, *merged;
-static uint32_t given; /* a bit for each option */
-
-static bool has(int code)
-{
-	return given >> (code - HASH) & 1;
-}
-
-static void take_mode(int code, const char *value)
-{
-	static const char *const names[] = {"--hash", "--by-value", "--range", "--quantiles", "--rows",
-	    "--size", "--round-robin", "--matrix", "--merge"};
-
-	choose_one(&mode_name, names[code - HASH]);
-	mode = code;
-	rows.split = code - HASH;
-	rows.bounds = matrix.format = value;
-	if (code == HASH || code == QUANTILES || code == ROUND_ROBIN)
-		rows.amount = parse_number(mode_name, value, 1, INT32_MAX);
-	else if (code == ROWS || code == SIZE)
-		rows.amount =
-		    code == ROWS ? parse_number(mode_name, value, 1, NO_MOST) : parse_size(mode_name, value);
-}
+static struct {
+	bool hash_function, seed, jobs, gzip, zstd;
+} given;
 
 static uint64_t take_part_number(const char **at, const char *list)
 {
@@ -143,7 +36,7 @@ static uint64_t take_part_number(const char **at, const char *list)
 	return number;
 }
 
-static void add_selection(const char *list)
+static void add_selection(const struct cli_option *option, const char *list)
 {
 	const char *at = list;
 
@@ -156,74 +49,98 @@ static void add_selection(const char *list)
 		range->first = range->last = take_part_number(&at, list);
 		if (*at == '-' && ++at)
 			range->last = take_part_number(&at, list);
-		refuse_if(*at == '-' || range->first > range->last, "--select",
+		refuse_if(*at == '-' || range->first > range->last, option->name,
 		    "takes ranges that go upward, such as 3-5");
 	} while (*at++);
 }
 
-static void set_destination(enum gf_destination destination, const char *option)
-{
-	choose_one(&destination_name, option);
-	rows.destination = destination;
-}
+static const struct cli_option options[] = {
+    {0, "--hash", "N", EVERYDAY, "mode: N files, by the key's hash", .one_of = &mode_name,
+        .number = &rows.amount, .least = 1, .most = INT32_MAX, .store = &mode, .code = GF_BY_HASH},
+    {0, "--by-value", NULL, EVERYDAY, "mode: a file for each distinct key", .one_of = &mode_name,
+        .store = &mode, .code = GF_BY_VALUE},
+    {0, "--range", "B1,B2,...", EVERYDAY, "mode: a file for each range of the key", .one_of = &mode_name,
+        .text = &rows.bounds, .store = &mode, .code = GF_BY_RANGE},
+    {0, "--quantiles", "N", SPLITS, "mode: ranges with about as many rows each", .one_of = &mode_name,
+        .number = &rows.amount, .least = 1, .most = INT32_MAX, .store = &mode, .code = GF_BY_QUANTILES},
+    {0, "--rows", "N", EVERYDAY, "mode: files of N rows", .one_of = &mode_name, .number = &rows.amount,
+        .least = 1, .most = NO_MOST, .store = &mode, .code = GF_BY_ROWS},
+    {0, "--size", "SIZE", EVERYDAY, "mode: files of at most SIZE bytes", .one_of = &mode_name,
+        .size = &rows.amount, .store = &mode, .code = GF_BY_SIZE},
+    {0, "--round-robin", "N", SPLITS, "mode: deal the rows to the files in turn", .one_of = &mode_name,
+        .number = &rows.amount, .least = 1, .most = INT32_MAX, .store = &mode, .code = GF_ROUND_ROBIN},
+    {0, "--matrix", "FORMAT", MATRICES, "mode: split a matrix",
+        .words = "NONE|ROW_WISE|COLUMN_WISE|ROW_BLOCK_WISE|COLUMN_BLOCK_WISE|ROW_BLOCK_WISE_N|"
+                 "COLUMN_BLOCK_WISE_N|BLOCK_WISE_M_N",
+        .one_of = &mode_name, .text = &matrix.format, .store = &mode, .code = MATRIX},
+    {0, "--merge", NULL, MATRICES, "print a split matrix put together again", .one_of = &mode_name,
+        .store = &mode, .code = MERGE},
+    {'k', "--key", "COLS", EVERYDAY, "the key columns (the whole row; column 1 for ranges)", .is_shared = true},
+    {'f', "--columns", "COLS", EVERYDAY, "write only these columns", .is_shared = true},
+    {'o', "--output", "DIR", EVERYDAY, "the directory to make; with no MODE, a file", .is_shared = true},
+    {0, "--hash-function", "native|spark|kafka|iceberg", SPLITS, "hash as that system does",
+        .flag = &given.hash_function, .choice = &rows.hash_function},
+    {0, "--seed", "N", SPLITS, "another split by the native hash", .flag = &given.seed, .number = &rows.seed,
+        .most = UINT64_MAX},
+    {0, "--hive", NULL, SPLITS, "name the parts as Hive does", .flag = &rows.hive},
+    {0, "--select", "LIST", OUTPUT, "print the rows of these parts", .one_of = &destination_name,
+        .store = &rows.destination, .code = GF_TO_SELECTION, .take = add_selection},
+    {0, "--tag", NULL, OUTPUT, "print each row with its part", .one_of = &destination_name,
+        .store = &rows.destination, .code = GF_TO_TAGS},
+    {0, "--filter", "COMMAND", OUTPUT, "pipe each part to a command", .one_of = &destination_name,
+        .text = &rows.filter, .store = &rows.destination, .code = GF_TO_FILTER},
+    {0, "--jobs", "N", OUTPUT, "how many commands to run at once", .flag = &given.jobs, .number = &rows.jobs,
+        .least = 1, .most = NO_MOST},
+    {0, "--force", NULL, EVERYDAY, "if DIR exists, replace its files", .flag = &rows.force},
+    {0, "--append", NULL, EVERYDAY, "if DIR exists, add to its files", .flag = &rows.append},
+    {0, "--keep-keys", NULL, SPLITS, "keep the key's columns under --hive", .flag = &rows.keep_keys},
+    {0, "--gzip", NULL, EVERYDAY, "compress each file with gzip", .flag = &given.gzip},
+    {0, "--zstd", NULL, EVERYDAY, "compress each file with zstd", .flag = &given.zstd},
+    {0, "--max-parts", "N", SPLITS, "fail if there would be more parts", .number = &rows.max_parts, .least = 1,
+        .most = NO_MOST},
+    {0, "--block-size", "B", MATRICES, "rows or columns in a block", .number = &matrix.block_size, .least = 1,
+        .most = NO_MOST},
+    {0, "--cells", NULL, MATRICES, "the matrix is lines of i j v", .flag = &matrix.cells},
+    {0, "--shape", "RxC", MATRICES, "the matrix's rows and columns", .text = &matrix.shape},
+    {0, "--lenient", NULL, MATRICES, "take an unknown format for NONE", .flag = &matrix.lenient},
+    {0},
+};
 
-static void take_option(int code, const char *value)
+static bool prints_rows(void)
 {
-	given |= 1u << (code - HASH);
-	switch (code) {
-	case HASH_FUNCTION:
-		rows.hash_function = parse_choice("--hash-function", value, "native|spark|kafka|iceberg");
-		break;
-	case SEED: rows.seed = parse_number("--seed", value, 0, UINT64_MAX); break;
-	case SELECT:
-		set_destination(GF_TO_SELECTION, "--select");
-		add_selection(value);
-		break;
-	case TAG: set_destination(GF_TO_TAGS, "--tag"); break;
-	case FILTER:
-		set_destination(GF_TO_FILTER, "--filter");
-		rows.filter = value;
-		break;
-	case JOBS: rows.jobs = parse_number("--jobs", value, 1, NO_MOST); break;
-	case MAX_PARTS: rows.max_parts = parse_number("--max-parts", value, 1, NO_MOST); break;
-	case BLOCK_SIZE: matrix.block_size = parse_number("--block-size", value, 1, NO_MOST); break;
-	case SHAPE: matrix.shape = value; break;
-	default:
-		if (code <= MERGE)
-			take_mode(code, value);
-	}
+	return rows.destination == GF_TO_SELECTION || rows.destination == GF_TO_TAGS;
 }
 
 static void check_plain_filter(const struct gf_job *job)
 {
 	bool filters = job->where_count || job->columns || job->to;
 
-	if (filters && (has(GZIP) || has(ZSTD)))
+	if (filters && (given.gzip || given.zstd))
 		usage_error(
 		    "%s compresses parts, and without a mode there are none; leave it out, and name the output -o FILE%s",
-		    has(GZIP) ? "--gzip" : "--zstd", has(GZIP) ? ".gz" : ".zst");
-	if (given || job->keys || !filters)
+		    given.gzip ? "--gzip" : "--zstd", given.gzip ? ".gz" : ".zst");
+	if (own_options_given() || job->keys || !filters)
 		usage_error("no mode is given; use one such as --hash=N or --by-value, and see --help");
-	rows.split = GF_UNSPLIT;
 	rows.destination = GF_TO_OUTPUT;
 }
 
 static void check_mode(const struct gf_job *job)
 {
-	refuse_if(mode != HASH && (has(HASH_FUNCTION) || has(SEED)), "--hash-function and --seed",
+	refuse_if(mode != GF_BY_HASH && (given.hash_function || given.seed), "--hash-function and --seed",
 	    "apply only to --hash");
 	refuse_if(
-	    has(SEED) && rows.hash_function != GF_ROUTE_NATIVE, "--seed", "applies only to the native hash");
-	refuse_if(
-	    has(HIVE) && (mode != BY_VALUE || !job->keys), "--hive", "applies only to --by-value with --key");
-	refuse_if(has(KEEP_KEYS) && !has(HIVE), "--keep-keys",
+	    given.seed && rows.hash_function != GF_ROUTE_NATIVE, "--seed", "applies only to the native hash");
+	refuse_if(rows.hive && (mode != GF_BY_VALUE || !job->keys), "--hive",
+	    "applies only to --by-value with --key");
+	refuse_if(rows.keep_keys && !rows.hive, "--keep-keys",
 	    "applies only to --hive, since other parts keep their keys");
-	refuse_if(has(APPEND) && mode > RANGE, "--append", "applies only to --hash, --by-value and --range");
-	refuse_if(has(SELECT) && mode == BY_VALUE, "--select",
-	    "takes numbered parts, and those of --by-value have names");
 	refuse_if(
-	    job->keys && mode >= ROWS, "--key", "applies only to --hash, --by-value, --range and --quantiles");
-	refuse_if(mode != MATRIX && (has(BLOCK_SIZE) || has(CELLS) || has(SHAPE) || has(LENIENT)),
+	    rows.append && mode > GF_BY_RANGE, "--append", "applies only to --hash, --by-value and --range");
+	refuse_if(rows.selected && mode == GF_BY_VALUE, "--select",
+	    "takes numbered parts, and those of --by-value have names");
+	refuse_if(job->keys && mode >= GF_BY_ROWS, "--key",
+	    "applies only to --hash, --by-value, --range and --quantiles");
+	refuse_if(mode != MATRIX && (matrix.block_size || matrix.cells || matrix.shape || matrix.lenient),
 	    "--block-size, --cells, --shape and --lenient", "apply only to --matrix");
 	refuse_if(mode >= MATRIX && (destination_name || job->to || job->skip_bad_rows), mode_name,
 	    "does not go with --select, --tag, --filter, --to or skipping bad rows");
@@ -232,36 +149,36 @@ static void check_mode(const struct gf_job *job)
 	refuse_if(mode == MATRIX && job->input.format >= GF_JSON, mode_name,
 	    "takes no JSON or log; pipe in the numbers from gpartition --columns=COLS --to=tsv, and add -H");
 	refuse_if(mode == MERGE &&
-	        (given != 1u << (MERGE - HASH) || cli_input_option() || job->input.path_count != 1),
+	        (own_options_given() > 1 || last_option_for(ANY_INPUT) || job->input.path_count != 1),
 	    "--merge", "takes one directory, and no options but -o");
 }
 
 static void check_destination(const struct gf_job *job)
 {
-	bool prints = has(SELECT) || has(TAG);
+	bool prints = prints_rows();
 
 	refuse_if(!destination_name && mode != MERGE && (!job->output || strcmp(job->output, "-") == 0),
 	    mode_name, "needs a directory for its parts: add -o DIR");
-	refuse_if(has(FILTER) && job->output, "--filter", "takes the place of -o");
-	refuse_if(has(JOBS) && !has(FILTER), "--jobs", "applies only to --filter");
-	refuse_if(has(FORCE) && destination_name, "--force", "applies only to a directory of parts");
-	refuse_if(has(APPEND) && destination_name, "--append", "applies only to a directory of parts");
-	refuse_if(has(APPEND) && has(FORCE), "--append",
+	refuse_if(rows.filter && job->output, "--filter", "takes the place of -o");
+	refuse_if(given.jobs && !rows.filter, "--jobs", "applies only to --filter");
+	refuse_if(rows.force && destination_name, "--force", "applies only to a directory of parts");
+	refuse_if(rows.append && destination_name, "--append", "applies only to a directory of parts");
+	refuse_if(rows.append && rows.force, "--append",
 	    "keeps the earlier parts, and --force deletes them; give one");
-	refuse_if(prints && (has(GZIP) || has(HIVE)), destination_name,
+	refuse_if(prints && (given.gzip || rows.hive), destination_name,
 	    "makes no parts, so --gzip and --hive do not apply");
-	refuse_if(prints && has(ZSTD), destination_name, "makes no parts, so --zstd does not apply");
+	refuse_if(prints && given.zstd, destination_name, "makes no parts, so --zstd does not apply");
 }
 
 /* Printed rows are compressed by the name of -o. */
 static void choose_compression(const struct gf_job *job)
 {
-	struct gf_compression how = {has(GZIP) ? &gf_gzip : has(ZSTD) ? &gf_zstd : NULL, job->level};
+	struct gf_compression how = {given.gzip ? &gf_gzip : given.zstd ? &gf_zstd : NULL, job->level};
 	struct gf_error err = {0};
 
-	if (!mode || has(SELECT) || has(TAG) || mode == MERGE)
+	if (!mode_name || prints_rows() || mode == MERGE)
 		return;
-	refuse_if(has(GZIP) && has(ZSTD), "--zstd", "does not go with --gzip");
+	refuse_if(given.gzip && given.zstd, "--zstd", "does not go with --gzip");
 	if (gf_check_compression(how, "--zstd", &err))
 		exit_with(&err);
 	rows.compression = matrix.compression = how;
@@ -269,20 +186,16 @@ static void choose_compression(const struct gf_job *job)
 
 static int run(struct gf_job *job, struct gf_error *err)
 {
-	bool prints = has(SELECT) || has(TAG);
+	bool prints = prints_rows();
 
-	refuse_if(mode && mode != MERGE && !prints && job->output && job->rejects &&
+	refuse_if(mode_name && mode != MERGE && !prints && job->output && job->rejects &&
 	        is_inside(job->rejects, job->output),
 	    "--rejects",
 	    "cannot be inside the directory of parts, which is replaced whole; name a file beside it");
-	rows.hive = has(HIVE);
-	rows.keep_keys = has(KEEP_KEYS);
-	rows.append = has(APPEND);
+	rows.split = mode;
 	job->guards.allow_empty |= rows.append;
-	rows.force = matrix.force = has(FORCE);
-	matrix.cells = has(CELLS);
-	matrix.lenient = has(LENIENT);
-	if (!has(MAX_PARTS))
+	matrix.force = rows.force;
+	if (!rows.max_parts)
 		rows.max_parts = prints ? NO_MOST : DEFAULT_MAX_PARTS;
 	matrix.max_parts = rows.max_parts =
 	    prints || rows.max_parts < GF_MAX_PARTS ? rows.max_parts : GF_MAX_PARTS;
@@ -293,12 +206,11 @@ static int run(struct gf_job *job, struct gf_error *err)
 
 int main(int argc, char **argv)
 {
-	static const struct cli_tool tool = {
-	    "gpartition", help, more_help, "", options, true, true, take_option, NULL};
+	static const struct cli_tool tool = {"gpartition", usage, options, .streams = true};
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
-	if (mode) {
+	if (mode_name) {
 		check_mode(job);
 		check_destination(job);
 	} else {

@@ -12,5 +12,7 @@ struct settings {
 	bool stats;
 };
 
-/* Leaves the operands as the job's inputs. What is not given stays 0 or NULL. */
-void read_options(const struct cli_tool *, int argc, char **argv, struct gf_job *, struct settings *);
+extern struct settings settings;
+
+/* Returns the program's one job, with the operands as its inputs. cli.c fills in the other defaults. */
+struct gf_job *read_options(const struct cli_tool *, int argc, char **argv);

@@ -8,8 +8,8 @@ shared_files := $(foreach page,$(notdir $(wildcard man/*.[1-9])),share/man/man$(
 	$(TOOLS:%=share/fish/vendor_completions.d/%.fish)
 executables := $(TOOLS:%=bin/%) $(patsubst scripts/%,share/gfilters/%,$(wildcard scripts/recipes/*.*))
 
-completion_sources := scripts/completions/generate.awk scripts/completions/options.tsv
-completion = mkdir -p $(@D) && awk -v shell=$(1) -v tool=$* -f $(completion_sources) >$@
+completion_sources := scripts/completions/generate.awk cmd/options.c cmd/%.c
+completion = mkdir -p $(@D) && awk -v shell=$(1) -v tool=$* -f $^ >$@
 
 $(BUILD)/share/bash-completion/completions/%: $(completion_sources)
 	$(call completion,bash)

@@ -21,6 +21,18 @@ TOOLS=(ghash-build ghash-query gtopk gpartition)
 	only_files
 }
 
+@test "a long option may be cut short while no other starts that way" {
+	prints '1\n' gtopk --asc --lim=1 --key=1 --col 1 <<<$'2\n1'
+	fails 2 '*ambiguous*gtopk --help*' gtopk --ke=1 </dev/null
+}
+
+@test "-f is --fields where a table has them, and otherwise --columns" {
+	fails 2 '--fields: *' ghash-build -f 0 </dev/null
+	fails 2 '--fields: *' ghash-query -f 0 </dev/null
+	fails 2 '--columns: *' gtopk -f 0 </dev/null
+	fails 2 '--columns: *' gpartition -f 0 </dev/null
+}
+
 @test "a value that an option cannot take is status 2, and the message names both" {
 	for option in --delimiter=123456789 --delimiter= --skip=-1 --skip=2x --encoding=runes --bad-rows=warn --to=json \
 		--device=tpu --threads=0 --threads=two --memory=0 --memory=1.5G --memory=99999999T --max-record=5Q \

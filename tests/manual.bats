@@ -15,14 +15,16 @@ options_among_words() {
 	grep -oE '(^|[ ,])--?[a-zA-Z][a-z-]*' | tr -d ' ,' | sort -u
 }
 
-# What follows the usage line and the examples.
+# These two print each option as -k/--key=, where the = says that it takes a value.
 options_in_help() {
-	"$1" --help | sed 1,2d | grep -vE '^  (g|du|tail)' | sed 's/sh -c//' | options_among_words
+	# The third paragraph has an option at the start of each line, and the fourth lists the rest.
+	"$1" --help | sed -E 's|^  (-.), |\1/|; s/=[^ ]*/=/g' |
+		awk '!NF { blanks++ } blanks == 2 { print $1 } blanks == 3' | tr -s ' ' '\n' | grep ^- | sort
 }
 
 options_in_manual() {
-	sed -n 's/^\.It Fl \(.*\)/-\1/p' "$ROOT/man/$1.1" "$ROOT/man/gfilters.7" | sed -E 's/, (Fl )?/ -/g; s/ Ns .*//' |
-		options_among_words
+	sed -n 's/^\.It Fl /-/p' "$ROOT/man/$1.1" "$ROOT/man/gfilters.7" |
+		sed -E 's/ Ns = .*/=/; s|^(-.) , Fl -|\1/--|; s/ , (Fl )?/\n-/g' | sort
 }
 
 # completed_by_SHELL WORD...: what the shell offers for the last word.
@@ -125,21 +127,24 @@ declared_to_zsh() {
 	[[ $(read_table t.ght) == a1b2c3 ]]
 }
 
-@test "--help, the manual and the completions list the same options" {
+@test "the manual has each option of a command's tables once, with its letter and whether it takes a value" {
 	for tool in "${TOOLS[@]}"; do
 		echo "$tool"
 		options_in_manual "$tool" >expected
 		options_in_help "$tool" | diff expected -
-		completed_by_bash "$tool" - | diff expected -
-		completed_by_fish "$tool" - | diff expected -
-		declared_to_zsh "$tool" | diff expected -
+		# A shared option is missing from --help if it waits for a description that this command lacks.
+		sed -nE "s/^    \{(0|'.'), \"(--[a-z0-9-]*)\".*/\2/p" "$ROOT"/cmd/{options,"$tool"}.c | sort -u |
+			diff <(grep -oE -e '--[^=]*' expected | sort) -
 	done
 }
 
-@test "the manual has every long option that a command parses" {
+@test "each shell completes the options that --help lists" {
 	for tool in "${TOOLS[@]}"; do
-		sed -n 's/^ *{"\([a-z-]*\)", [a-z]*_argument.*/--\1/p' "$ROOT/cmd/$tool.c" "$ROOT/cmd/options.c" | sort -u >parsed
-		{ options_in_manual "$tool" && printf '%s\n' --to --columns; } | grep -e ^-- | sort -u | diff parsed -
+		echo "$tool"
+		options_in_help "$tool" | tr / ' ' | options_among_words >expected
+		completed_by_bash "$tool" - | diff expected -
+		completed_by_fish "$tool" - | diff expected -
+		declared_to_zsh "$tool" | diff expected -
 	done
 }
 
@@ -148,6 +153,8 @@ declared_to_zsh() {
 	[[ $(completed_by_bash gtopk --ties =) == $'all\nfirst\nlast' ]]
 	[[ $(completed_by_bash ghash-build -m m) == multivalue ]]
 	[[ $(completed_by_fish ghash-query --join=l) == --join=left ]]
+	[[ $(completed_by_fish gpartition --matrix COLUMN_B) == $'COLUMN_BLOCK_WISE\nCOLUMN_BLOCK_WISE_N' ]]
+	[[ $(completed_by_bash gtopk --device =) == $'auto\ncpu\ncuda' && -z $(completed_by_bash gtopk --max-bad =) ]]
 }
 
 @test "a column's type is completed after its colon" {
@@ -162,12 +169,13 @@ declared_to_zsh() {
 	done
 }
 
-@test "--help has examples and the most used options on its first screen, and the rest under headings" {
+@test "--help has examples and the everyday options on its first screen, and fits on two" {
 	for tool in "${TOOLS[@]}"; do
 		"$tool" --help >help
 		head -n 6 help | grep -qE "^  (.*\| )?$tool "
-		head -n 24 help | grep -q 'More follows\.$'
-		sed '1,/More follows/d' help | awk 'after_blank && /^ / { exit 1 } { after_blank = !NF }'
-		(($(wc -L <help) <= 80))
+		head -n 24 help | grep -qE '^ +--where=TEST +use only'
+		(($(wc -l <help) <= 48 && $(wc -L <help) <= 80))
+		tail -n 1 help | grep -qF "gfilters-guide(7). $tool(1)"
 	done
+	[[ $(gpartition --help | grep -E '^[A-Z][a-z]+: ' | tail -n 1) == 'Matrices: --matrix='* ]]
 }

@@ -1,10 +1,12 @@
-# Writes one tool's completion for one shell: awk -v shell=bash|zsh|fish -v tool=NAME -f generate.awk options.tsv
+# Writes one tool's completion for one shell, from the tables of options in its source (see cmd/option_table.h):
+#   awk -v shell=bash|zsh|fish -v tool=NAME -f generate.awk cmd/options.c cmd/NAME.c
+# It does not ask the program, which may have been built for another machine.
 function bash_option(    names) {
 	names = (short ? "-" short " " : "") (long ? "--" long " " : "")
 	all = all names
 	sub(/ $/, "", names)
 	sub(/ /, "|", names)
-	if (value == "FILE")
+	if (is_file)
 		print "\t" names ") return ;;"
 	else if (choices)
 		print "\t" names ") words='" choices "' ;;"
@@ -15,7 +17,7 @@ function bash_option(    names) {
 }
 
 function zsh_option(    action) {
-	action = !value ? "" : value == "FILE" ? ":file:_files" : choices ? ":choice:(" choices ")" : ":" value ": "
+	action = !value ? "" : is_file ? ":file:_files" : choices ? ":choice:(" choices ")" : ":" value ": "
 	if (is_typed)
 		action = ":" value ":{compset -P \"*\\:\" && compadd " types "}"
 	if (short)
@@ -26,16 +28,23 @@ function zsh_option(    action) {
 
 function fish_option() {
 	print "complete -c " tool (short ? " -s " short : "") (long ? " -l " long : "") \
-	    (!value ? "" : value == "FILE" ? " -r" : " -x") (choices ? " -a '" choices "'" : "") \
+	    (!value ? "" : is_file ? " -r" : " -x") (choices ? " -a '" choices "'" : "") \
 	    (is_typed ? " -a '(__gfilters_types)'" : "") " -d '" purpose "'"
 }
 
+# Takes the next field off the entry. A string loses its quotes, and NULL and 0 are empty.
+function field(    text) {
+	if (!match(entry, /^("[^"]*"|'.'|[A-Z_0]+), /)) {
+		print FILENAME ":" FNR ": an option must start with five literal fields" >"/dev/stderr"
+		exit 1
+	}
+	text = substr(entry, 1, RLENGTH - 2)
+	entry = substr(entry, RLENGTH + 1)
+	return text ~ /^["']/ ? substr(text, 2, length(text) - 2) : ""
+}
+
 BEGIN {
-	FS = "\t"
 	types = "str icase trim num size money time dmy mdy epoch epochms ip version fold i32 i64 year month day hour minute"
-	initial = tool
-	sub(/^g(hash-)?/, "", initial)
-	initial = toupper(substr(initial, 1, 1))
 	if (shell == "zsh")
 		print "#compdef " tool "\n\n_arguments -s -S \\"
 	if (shell == "fish") {
@@ -57,14 +66,23 @@ BEGIN {
 	}
 }
 
-!/^#/ && index($1, initial) {
-	short = $2 == "-" ? "" : $2
-	long = $3 == "-" ? "" : $3
-	value = choices = $4 == "-" ? "" : $4
-	purpose = $5
+# An entry may take several lines, and so may a string in it.
+/^static const struct cli_option .*\{$/, /^ *\{0\},$/ {
+	entry = /^    \{/ ? substr($0, 6) : entry " " substr($0, match($0, /[^ \t]/))
+	if (!/\},$/ || entry == "0},")
+		next
+	gsub(/" "/, "", entry)
+	short = field()
+	long = substr(field(), 3)
+	value = field()
+	field()
+	if (!(purpose = field()))
+		next
+	gsub(/'/, "'\"'\"'", purpose)
+	choices = match(entry, /\.words = "[^"]*/) ? substr(entry, RSTART + 10, RLENGTH - 10) : value ~ /^[a-z]/ ? value : ""
+	gsub(/\|/, " ", choices)
+	is_file = value ~ /^(FILE|PATH|DIR|TABLE)$/
 	is_typed = value == "COLS" && long != "columns" && long != "fields"
-	if (!gsub(/\|/, " ", choices))
-		choices = ""
 	if (shell == "bash")
 		bash_option()
 	else if (shell == "zsh")

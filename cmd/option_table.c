@@ -1,0 +1,141 @@
+#include "option_table.h"
+
+#include <assert.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "message.h"
+#include "values.h"
+
+/* getopt gives a long option's index plus FIRST_LONG. */
+enum { MOST_OPTIONS = 128, FIRST_LONG = 256 };
+
+static const struct cli_option *options[MOST_OPTIONS];
+static const char *values[MOST_OPTIONS];
+static size_t count, first_own;
+static const char *last_in_scope[TEXT_INPUT + 1];
+
+/* For getopt. The leading - keeps it from reordering the arguments. */
+static char letters[2 * MOST_OPTIONS + 2] = "-";
+static struct option long_options[MOST_OPTIONS + 1];
+static size_t letter_count = 1, long_count;
+
+static void add_table(const struct cli_option *table)
+{
+	for (const struct cli_option *option = table; option->letter || option->name; option++) {
+		assert(count < MOST_OPTIONS);
+		if (option->letter)
+			letters[letter_count++] = option->letter;
+		if (option->letter && option->value)
+			letters[letter_count++] = ':';
+		if (option->name && !option->is_shared)
+			long_options[long_count++] = (struct option){option->name + 2,
+			    option->value ? required_argument : no_argument, NULL, FIRST_LONG + (int)count};
+		options[count++] = option;
+	}
+}
+
+void define_options(const struct cli_option *shared, const struct cli_option *own)
+{
+	add_table(shared);
+	first_own = count;
+	add_table(own);
+}
+
+static size_t index_of_name(const char *name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (options[i]->name && strcmp(options[i]->name, name) == 0)
+			return i;
+	abort();
+}
+
+/* Returns `count` for what getopt gives for an operand or a mistake. */
+static size_t index_of_code(int code)
+{
+	if (code >= FIRST_LONG)
+		return (size_t)(code - FIRST_LONG);
+	for (size_t i = 0; i < count; i++)
+		if (options[i]->letter == code)
+			return options[i]->is_shared ? index_of_name(options[i]->name) : i;
+	return count;
+}
+
+void preview_options(int argc, char **argv)
+{
+	opterr = 0;
+	for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+		size_t i = index_of_code(code);
+
+		if (i < count)
+			values[i] = optarg ? optarg : "";
+	}
+	opterr = 1;
+	optind = 0;
+}
+
+static void take(const struct cli_option *option, const char *value)
+{
+	for (enum option_scope scope = ANY_INPUT; scope <= option->scope; scope++)
+		last_in_scope[scope] = option->name;
+	if (option->one_of)
+		choose_one(option->one_of, option->name);
+	if (option->flag)
+		*option->flag = true;
+	if (option->text)
+		*option->text = value;
+	if (option->columns)
+		add_columns(option->name, option->columns, value);
+	if (option->number)
+		*option->number = parse_number(option->name, value, option->least, option->most);
+	if (option->size)
+		*option->size = parse_size(option->name, value);
+	if (option->store)
+		*option->store = option->code;
+	if (option->choice)
+		*option->choice = option->code + parse_choice(option->name, value, option->value);
+	if (option->take)
+		option->take(option, value);
+	if (option->act)
+		option->act();
+}
+
+int take_options(int argc, char **argv)
+{
+	/* Under POSIXLY_CORRECT, the preview also saw what follows the first operand. */
+	memset((void *)values, 0, sizeof values);
+	/* getopt's own messages start with this. */
+	argv[0] = (char *)tool_name;
+	for (int code; (code = getopt_long(argc, argv, letters + 1, long_options, NULL)) != -1;) {
+		size_t i = index_of_code(code);
+
+		if (i == count) {
+			fprintf(stderr, "Try '%s --help'.\n", tool_name);
+			exit(GF_BAD_USAGE);
+		}
+		values[i] = optarg ? optarg : "";
+		take(options[i], values[i]);
+	}
+	return optind;
+}
+
+const char *option_value(const char *name)
+{
+	return values[index_of_name(name)];
+}
+
+unsigned own_options_given(void)
+{
+	unsigned given = 0;
+
+	for (size_t i = first_own; i < count; i++)
+		given += values[i] != NULL;
+	return given;
+}
+
+const char *last_option_for(enum option_scope scope)
+{
+	return last_in_scope[scope];
+}
