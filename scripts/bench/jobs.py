@@ -26,7 +26,6 @@ class Job:
     answer: answers.Answer
     floor: tuple[str, Command] | None
     repeat: int = 1  # multiplies the runs, for a job of a millisecond
-    released: bool = True  # whether the last release can do it
 
 
 def _count_lines(file: str) -> tuple[str, Command]:
@@ -174,7 +173,6 @@ JOBS = [
         },
         answers.ranking(0, parse=answers.cents),
         _count_lines("fact.tsv"),
-        released=False,
     ),
     Job(
         "stations",
@@ -196,7 +194,6 @@ JOBS = [
         },
         answers.stations,
         _count_lines("stations.txt"),
-        released=False,
     ),
     Job(
         "filter",
@@ -214,7 +211,6 @@ JOBS = [
         },
         answers.numeric_row_set(2),
         _count_lines("fact.tsv"),
-        released=False,
     ),
     Job(
         "join",
@@ -242,7 +238,6 @@ JOBS = [
         _TSV_JOIN_PEERS,
         answers.row_set,
         _copy("fact.tsv"),
-        released=False,
     ),
     Job(
         "semi-join",
@@ -270,7 +265,6 @@ JOBS = [
         _TSV_UNIQ,
         answers.row_set,
         _count_lines("fact.tsv"),
-        released=False,
     ),
     Job(
         "new-engines",
@@ -280,7 +274,6 @@ JOBS = [
         _FIRST_ROW_ENGINES,
         answers.row_set,
         _count_lines("fact.tsv"),
-        released=False,
     ),
     Job(
         "encode",
@@ -372,7 +365,6 @@ JOBS = [
         {"pigz": Command(_shell("exec pigz -6 <fact.tsv >out.gz"), show="gzip -dc out.gz")},
         answers.row_set,
         _copy("fact.tsv"),
-        released=False,
     ),
     Job(
         "write-zstd",
@@ -382,7 +374,6 @@ JOBS = [
         {"zstd": Command("zstd -qf -T2 -o out.zst fact.tsv", show="zstd -dc out.zst")},
         answers.row_set,
         _copy("fact.tsv"),
-        released=False,
     ),
     Job(
         "json-top",
@@ -399,7 +390,6 @@ JOBS = [
         ),
         answers.objects("amount"),
         _count_lines("fact.jsonl"),
-        released=False,
     ),
     Job(
         "json-count",
@@ -416,7 +406,6 @@ JOBS = [
         ),
         answers.objects("count"),
         _count_lines("fact.jsonl"),
-        released=False,
     ),
     Job(
         "json-columns",
@@ -431,7 +420,6 @@ JOBS = [
         },
         answers.numeric_row_set(1),
         _count_lines("fact.jsonl"),
-        released=False,
     ),
     Job(
         "log",
@@ -444,7 +432,6 @@ JOBS = [
         },
         answers.row_set,
         _count_lines("access.log"),
-        released=False,
     ),
     Job(
         "top-binary",
