@@ -36,13 +36,14 @@ static const struct {
 
 static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, uint32_t thousands)
 {
-	struct gf_notation notation = {.decimal_mark = mark, .thousands = thousands};
+	struct gf_plan plain = {.notation = {.decimal_mark = mark, .thousands = thousands}};
+	struct gf_span whole = {0, (uint32_t)(field->end - field->at)};
 	struct gf_column column = field->column;
 	struct gf_value value = {0};
 
 	column.type = (uint8_t)type;
 	column.period = type == field->column.type ? column.period : GF_NO_PERIOD;
-	return mark != thousands && gf_parse_text(&notation, &column, field->at, field->end, &value);
+	return mark != thousands && gf_parse_field(&plain, &column, field->at, whole, &value);
 }
 
 /* Its dots are neither decimal marks nor groups of digits. */

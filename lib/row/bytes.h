@@ -24,6 +24,19 @@
 #define GF_HD_RARE GF_HD_COLD
 #endif
 
+/*
+ * GF_HD_ONCE is for cold code that is too large to compile into every file that calls it. Its definition stands
+ * under GF_DEFINES_ONCE, which the host sets only in row/once.c. A kernel cannot call into another file.
+ */
+#ifdef __CUDA_ARCH__
+#define GF_HD_ONCE GF_HD_COLD
+#define GF_DEFINES_ONCE
+#elif defined(__cplusplus)
+#define GF_HD_ONCE extern "C"
+#else
+#define GF_HD_ONCE __attribute__((noinline))
+#endif
+
 #define GF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define GF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

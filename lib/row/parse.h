@@ -303,7 +303,11 @@ GF_HD_RARE void gf_respell_escaped(
 }
 
 /* Parses a field of a good row. Returns false if it is not of the column's type. */
-GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+GF_HD_ONCE bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+    struct gf_span field, struct gf_value *value);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_parse_field(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
     struct gf_span field, struct gf_value *value)
 {
 	bool quoted = gf_field_is_quoted(plan, column, data, field);
@@ -331,3 +335,4 @@ GF_HD_COLD bool gf_parse_field(const struct gf_plan *plan, const struct gf_colum
 	}
 	return gf_parse_text(&plan->notation, column, at, end, value);
 }
+#endif
