@@ -216,7 +216,11 @@ enum gf_json_fault {
 };
 
 /* Sets a member for each path, as gf_json_finish does. */
-GF_HD_COLD enum gf_json_fault gf_json_members(
+GF_HD_ONCE enum gf_json_fault gf_json_members(
+    const struct gf_paths *paths, const uint8_t *data, struct gf_span row, struct gf_span *members);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE enum gf_json_fault gf_json_members(
     const struct gf_paths *paths, const uint8_t *data, struct gf_span row, struct gf_span *members)
 {
 	uint32_t end = row.start + row.size, at = gf_pass_json_blanks(data, row.start, end);
@@ -242,3 +246,4 @@ GF_HD_COLD enum gf_json_fault gf_json_members(
 	return gf_json_finish(data, row.start, at + 1, members, paths->count) < paths->count ? GF_JSON_BAD_VALUE
 	                                                                                     : GF_JSON_SOUND;
 }
+#endif

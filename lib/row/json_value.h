@@ -130,7 +130,10 @@ GF_HD uint8_t gf_json_closer(const uint32_t *objects, uint32_t depth)
 	return objects[(depth - 1) / 32] >> (depth - 1) % 32 & 1 ? '}' : ']';
 }
 
-GF_HD_COLD uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint32_t end)
+GF_HD_ONCE uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint32_t end);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint32_t end)
 {
 	uint32_t objects[GF_MAX_NESTING / 32], depth = 0;
 
@@ -161,6 +164,7 @@ GF_HD_COLD uint32_t gf_json_container_end(const uint8_t *data, uint32_t at, uint
 	}
 	return 0;
 }
+#endif
 
 GF_HD uint32_t gf_json_value_end(const uint8_t *data, uint32_t at, uint32_t end)
 {
