@@ -17,7 +17,8 @@ follow_advice() {
 	seq 300000 >rows
 	"${copy[@]}" --threads=3 -o out.ZST rows
 	zstd -dc <out.ZST | cmp - rows
-	[[ $(zstd -lv out.ZST) =~ Frames:\ ([0-9]+) ]] && ((BASH_REMATCH[1] > 1))
+	[[ $(zstd -lv out.ZST) =~ Frames:\ ([0-9]+) ]]
+	((BASH_REMATCH[1] > 1))
 	prints '' gtopk -o none.zst </dev/null
 	prints '' zstd -qdc none.zst
 	[ -s none.zst ]

@@ -148,7 +148,6 @@ mended() {
 }
 
 @test "encodings" {
-	[[ $(gtopk --encoding=UTF-32 </dev/null 2>&1) ]] && skip 'iconv has no converters'
 	mended '\xff\xfe5\0\n\0' gtopk --encoding=UTF-16 '5\n'
 	mended '\xff\xfe\0\0005\0\0\0\n\0\0\0' gtopk --encoding=UTF-32 '5\n'
 	mended '5\0\n\0' gtopk --encoding=UTF-16LE '5\n'

@@ -3,7 +3,6 @@
 load helper
 
 @test "many threads fit a limit on address space" {
-	(ulimit -v 300000 && gtopk --version) || skip 'this build reserves more'
 	seq 1500000 >rows
 	(ulimit -s 8192 -v 300000 && gtopk -n 1 --threads=64 rows) | cmp - <(echo 1500000)
 	(ulimit -s 8192 -d 200000 && gtopk -n all --threads=1024 rows) | cmp - <(tac rows)

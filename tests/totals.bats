@@ -277,6 +277,14 @@ sums_to() {
 	prints '2024-02-29\t1\n' ghash-query ids.ght <<<$'2024-02-29\n2024-03-01'
 }
 
+@test "a table spells out its period or epoch type, so that a release without them refuses it" {
+	for key in 1:day 2:epoch 2:epochms:year; do
+		ghash-build -k $key -o t.ght <<<$'2024-01-31\t5'
+		# The list of -k is the first string of the description, in ghash(5).
+		cmp -i 40:0 -n $((${#key} + 1)) t.ght <(printf '%s\0' $key)
+	done
+}
+
 @test "totals spill, and give the same bytes" {
 	seq 30000 | awk '{ print $1 % 11000 "\t" $1 ".5" }' >f
 	awk '{ sum[$1] += $2; n[$1]++ } END { for (k in sum) printf "%.1f\t%d\t%d\n", sum[k], n[k], k }' f | sort -rn >want
