@@ -1,12 +1,19 @@
 # `make` leaves the four programs in build/bin. The README lists the other targets.
 VERSION := 0.2.0
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# -g1 is enough for backtraces and profiles, and -g takes a quarter longer to compile.
+CFLAGS ?= -O2 -g1
 NVCC ?= $(or $(shell command -v nvcc),$(wildcard /usr/local/cuda/bin/nvcc))
+JOBS ?= $(shell nproc)
+
+# All cores, unless -j says otherwise. Several goals, as in `make clean all`, are still made one after the other.
+ifeq ($(MAKELEVEL)$(filter -j%,$(MAKEFLAGS))$(word 2,$(MAKECMDGOALS)),0)
+MAKEFLAGS += -j$(JOBS)
+endif
 
 # Each link saves these, and the targets that install read them back. So `sudo make install` installs what was
 # built, although it has another environment and none of the first command line.
-SETTINGS := CC CPPFLAGS CFLAGS LDFLAGS WERROR NVCC NVCCFLAGS CUDA_ARCH ZSTD ISAL LZMA BZIP2 UTF8PROC
+SETTINGS := CC CPPFLAGS CFLAGS LDFLAGS WERROR NVCC NVCCFLAGS CUDA_ARCH CARD_ARCH ZSTD ISAL LZMA BZIP2 UTF8PROC
 saved = $(BUILD)/settings/$(1)
 ifneq ($(filter install uninstall deb,$(MAKECMDGOALS)),)
 $(foreach name,$(SETTINGS),$(if $(wildcard $(call saved,$(name))),$(eval $(name) := $$(file <$(call saved,$(name))))))
@@ -51,7 +58,7 @@ all: $(PROGRAMS)
 include kernels/kernels.mk
 
 # Objects depend on this file, which changes when the flags do.
-FLAGS := $(CC) $(GF_CPPFLAGS) $(CPPFLAGS) $(GF_CFLAGS) $(CFLAGS) $(LDFLAGS) $(NVCC)
+FLAGS := $(CC) $(GF_CPPFLAGS) $(CPPFLAGS) $(GF_CFLAGS) $(CFLAGS) $(LDFLAGS)
 ifneq ($(file <$(BUILD)/flags),$(FLAGS))
 $(shell mkdir -p $(BUILD))
 $(file >$(BUILD)/flags,$(FLAGS))
@@ -71,7 +78,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(CMD_OBJECTS) $(CUDA_OBJECTS) $(LIBRARY)
 	$(shell mkdir -p $(BUILD)/settings)$(foreach name,$(SETTINGS),$(file >$(call saved,$(name)),$($(name))))
 
 bench: all
-	scripts/bench/run --bin $(BUILD)/bin $(JOB)
+	env -u MAKEFLAGS -u MAKELEVEL scripts/bench/run --bin $(BUILD)/bin $(JOB)
 
 # The benchmark's data and the other systems take long to make again.
 clean:

@@ -1,8 +1,8 @@
 # The CUDA back end. Sets CUDA_OBJECTS and CUDA_LIBS, and adds the targets that run it without a GPU.
 
-# Machine code for these, and PTX for the last, which the driver compiles for later cards at their first run.
-# CUDA_ARCH=90 is quicker to build, and CUDA_ARCH=release leaves no card to the driver.
-CUDA_ARCH ?= 75 80 90
+# CUDA_ARCH lists the architectures that get machine code, such as '80 90', or is `release` for all of these.
+# The last also gets PTX, which the driver compiles for a later card, but only under --device=cuda.
+release_archs := 75 80 86 89 90 100 120
 NVCCFLAGS ?= -O2
 
 cuda_sources := $(wildcard kernels/*.cu)
@@ -13,6 +13,7 @@ parity_objects := $(addprefix $(BUILD)/obj/,tests/unit/parity.o tests/unit/shape
 ifeq ($(NVCC),)
 CUDA_OBJECTS := $(BUILD)/obj/kernels/absent.o
 CUDA_LIBS :=
+cuda_compile := none
 
 .PHONY: no-nvcc
 all: no-nvcc
@@ -20,7 +21,16 @@ no-nvcc:
 	@echo 'No nvcc: these programs have the CPU back end only.'
 else
 cuda_home := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
-cuda_archs := $(patsubst release,75 80 86 89 90 100 120,$(CUDA_ARCH))
+known_to_nvcc = $(filter $(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)),$(1))
+
+# Without CUDA_ARCH, a package is for other machines' cards, and any other build is for this machine's. Failing
+# that it is for the oldest architecture, whose PTX runs on every card.
+ifeq ($(CUDA_ARCH)$(filter deb,$(MAKECMDGOALS)),deb)
+CUDA_ARCH := $(call known_to_nvcc,$(release_archs))
+endif
+CARD_ARCH ?= $(call known_to_nvcc,$(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d . | sort -nu))
+CARD_ARCH := $(if $(CUDA_ARCH),,$(CARD_ARCH))
+cuda_archs := $(or $(patsubst release,$(release_archs),$(CUDA_ARCH)),$(CARD_ARCH),$(firstword $(release_archs)))
 cuda_compile := $(NVCC) $(cuda_includes) -std=c++17 --threads 0 \
 	$(foreach arch,$(cuda_archs),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(cuda_archs)),code=compute_$(lastword $(cuda_archs)) \
@@ -30,11 +40,6 @@ cuda_compile := $(NVCC) $(cuda_includes) -std=c++17 --threads 0 \
 CUDA_OBJECTS := $(cuda_sources:%.cu=$(BUILD)/obj/%.o)
 # Only a few guards come from libstdc++, and loading all of it would double the time that a run takes to start.
 CUDA_LIBS := -L$(cuda_home)/lib64 -L$(cuda_home)/lib -lcudart_static -l:libstdc++.a -static-libgcc -ldl -lrt
-
-ifneq ($(file <$(BUILD)/cuda-flags),$(cuda_compile))
-$(shell mkdir -p $(BUILD))
-$(file >$(BUILD)/cuda-flags,$(cuda_compile))
-endif
 
 $(BUILD)/obj/%.o: %.cu $(BUILD)/cuda-flags
 	@mkdir -p $(@D)
@@ -48,8 +53,7 @@ gpu-tools: $(PROGRAMS) $(addprefix $(BUILD)/gpu/,parity rates generate torch_rat
 # under 40 MiB it is stripped, and is for sm_90 alone unless CUDA_ARCH is given.
 .PHONY: gpu-kit
 gpu-kit:
-	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= \
-		CUDA_ARCH='$(if $(filter file,$(origin CUDA_ARCH)),90,$(CUDA_ARCH))'
+	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= CUDA_ARCH='$(or $(CUDA_ARCH),90)'
 	rm -rf $(BUILD)/gpu-kit
 	mkdir -p $(BUILD)/gpu-kit
 	cp -R $(BUILD)/bare/bin $(BUILD)/bare/gpu scripts/gpu-check scripts/gpu-bench $(BUILD)/gpu-kit
@@ -68,6 +72,13 @@ $(BUILD)/gpu/parity $(BUILD)/gpu/rates: $(CUDA_OBJECTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBRARY) $(CUDA_LIBS) $(GF_LIBS)
 endif
+
+# The stand-in depends on this file too, so the programs are linked again when nvcc comes or goes.
+ifneq ($(file <$(BUILD)/cuda-flags),$(cuda_compile))
+$(shell mkdir -p $(BUILD))
+$(file >$(BUILD)/cuda-flags,$(cuda_compile))
+endif
+$(BUILD)/obj/kernels/absent.o: $(BUILD)/cuda-flags
 
 include tests/simt/simt.mk
 

@@ -6,7 +6,7 @@ load helper
 make_public_folder() {
 	public=$(mktemp -d)
 	chmod 755 "$public"
-	unset MAKEFLAGS BUILD PREFIX DESTDIR
+	unset MAKEFLAGS MAKELEVEL BUILD PREFIX DESTDIR NVCC CUDA_ARCH
 }
 
 teardown() {
@@ -26,6 +26,29 @@ make_prebuilt() {
 	mkdir -p source/build
 	cp -r "$GF_BUILD/bin" source/build
 	make -s -C source --old-file=build/bin/{ghash-build,ghash-query,gtopk,gpartition} "$@"
+}
+
+# ./compile only makes its output, and notes that in ./made. As nvcc, it knows four architectures.
+fake_compiler() {
+	cat >compile <<'END'
+#!/bin/sh
+[ "$1" != --list-gpu-code ] || printf 'sm_%s\n' 75 80 86 90
+while [ $# -gt 1 ]; do [ "$1" != -o ] || { echo "$2" >>../made; : >"$2"; }; shift; done
+END
+	chmod +x compile
+}
+
+# with_cards CAPABILITY...: what nvidia-smi lists from now on.
+with_cards() {
+	mkdir -p driver
+	printf '#!/bin/sh\nprintf "%%s\\n" %s\n' "$*" >driver/nvidia-smi
+	chmod +x driver/nvidia-smi
+	PATH=$PWD/driver:$PATH
+}
+
+# architectures MAKE-ARGUMENT...: those for which the kernels would get machine code.
+architectures() {
+	make -n -C source CC="$PWD/compile" NVCC="$PWD/compile" "$@" | grep 'kernels/scan.cu$' | grep -oP 'code=sm_\K\d+' | xargs
 }
 
 slow() {
@@ -61,10 +84,7 @@ runs_the_example_from() {
 
 @test "make install compiles nothing after a build, whatever settings that had" {
 	unpack_tarball
-	# This compiler only makes its output, and notes that it ran.
-	# shellcheck disable=SC2016 # for the script
-	printf '%s\n' '#!/bin/sh' 'while [ $# -gt 1 ]; do [ "$1" != -o ] || { echo "$2" >>../made; : >"$2"; }; shift; done' >compile
-	chmod +x compile
+	fake_compiler
 	CFLAGS="-O1 -DX='\$\$a #b'" make -s -C source CC="$PWD/compile" NVCC="$PWD/compile" CUDA_ARCH=release ISAL=
 	grep -q kernels/scan.o made
 	rm made
@@ -72,6 +92,48 @@ runs_the_example_from() {
 	[[ -x stage/usr/local/bin/gtopk && ! -e made ]]
 	make -s -C source install DESTDIR="$PWD/stage" CUDA_ARCH=90
 	[[ $(grep -c cmd/ made) == 0 && $(<made) == *kernels/scan.o* ]]
+}
+
+@test "the kernels are for this machine's cards, or else the oldest, but a package is for every card" {
+	unpack_tarball
+	fake_compiler
+	with_cards 9.0 8.6 9.0
+	[[ $(architectures) == '86 90' ]]
+	[[ $(architectures -o deb deb all) == '75 80 86 90' ]]
+	[[ $(architectures CUDA_ARCH=80) == 80 ]]
+	[[ $(architectures -o deb deb all CUDA_ARCH=80) == 80 ]]
+	for cards in 7.0 12.0 'No devices were found'; do
+		with_cards "$cards"
+		[[ $(architectures) == 75 ]]
+	done
+}
+
+@test "make install keeps to the card that the build found, and make deb does not" {
+	unpack_tarball
+	fake_compiler
+	with_cards 9.0
+	make -s -C source CC="$PWD/compile" NVCC="$PWD/compile"
+	rm made
+	with_cards
+	make -s -C source install DESTDIR="$PWD/stage"
+	[[ -x stage/usr/local/bin/gtopk && ! -e made ]]
+	[[ $(architectures -o deb deb all) == '75 80 86 90' ]]
+}
+
+@test "the demo leaves the kernels to a later install, and keeps those that were built" {
+	unpack_tarball
+	fake_compiler
+	: >source/scripts/deps
+	export CC=$PWD/compile NVCC=$PWD/compile ORDERS=1
+	# Its status does not matter, since the programs are empty files.
+	run source/scripts/demo
+	[[ $(<made) == *bin/gtopk* && $(<made) != *kernels/scan.o* ]]
+	rm made
+	make -s -C source install DESTDIR="$PWD/stage"
+	[[ $(<made) == *kernels/scan.o*bin/gtopk* && $(<made) != *obj/lib/* ]]
+	rm made
+	run source/scripts/demo
+	[[ $output == *"gtopk --sum"* && ! -e made ]]
 }
 
 @test "make uninstall removes what was installed under DESTDIR, and nothing else" {

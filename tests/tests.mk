@@ -19,7 +19,6 @@
 # ONLY='a b' keeps to tests/a.bats and tests/b.bats, and FILES=x.c keeps lint-tidy to x.c.
 # Each check's output is kept in $(BUILD)/results.
 
-JOBS ?= $(shell nproc)
 # How far the static analyser follows one function. Its own default, 225000, takes four times as long.
 TIDY_DEPTH ?= 20000
 TOOLS_PATH := $(abspath build/tools/bin)
