@@ -119,7 +119,7 @@ $(BUILD)/steering: $(BUILD)/obj/tests/simt/steering.o $(LIBRARY)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=gf_start_quiet_thread,--wrap=gf_seconds,--defsym=__wrap_gf_seconds=made_up_seconds -o $@ $^ $(GF_LIBS)
 
 .PHONY: simt kernel-coverage
-simt: $(SIMT_FLAVOURS:%=simt-%) $(BUILD)/simt-plain/rates $(BUILD)/steering
+simt: $(addprefix simt-,$(or $(GF_SIMT_FLAVOURS),$(SIMT_FLAVOURS))) $(BUILD)/simt-plain/rates $(BUILD)/steering
 
 kernel-coverage: simt-coverage $(BUILD)/simt-coverage/rates $(BUILD)/steering
 	rm -f $(BUILD)/simt-coverage/kernels/*.gcda

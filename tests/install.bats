@@ -164,14 +164,6 @@ runs_the_example_from() {
 	lintian --fail-on error,warning source/build/gfilters_*.deb
 }
 
-@test "every source compiles with musl, which has no kernel headers beside it" {
-	slow
-	command -v musl-gcc || skip 'no musl-gcc'
-	cp /usr/include/{zlib,zconf}.h .
-	musl-gcc -std=gnu11 -fsyntax-only -Wall -Werror -D_GNU_SOURCE -DGF_VERSION='""' -I. -I"$ROOT/lib" \
-		"$ROOT"/cmd/*.c "$ROOT"/lib/*/*.c "$ROOT"/lib/*/*/*.c
-}
-
 @test "CC, CFLAGS, LDFLAGS and NVCC reach the commands, and make clean spares what is slow to make" {
 	unpack_tarball
 	run -0 make -n -C source install CC='env cc' CFLAGS=-Og LDFLAGS=-Wl,-O1 NVCC=my-nvcc

@@ -2,7 +2,7 @@
 
 Fails every call of every scenario in turn, and sends signals at each. Failures run under AddressSanitizer,
 which also finds leaks. Signals run on the plain programs, which start ten times as fast.
-With $ONE_IN set to N, only a fixed sample of one fault in N is tried.
+With $ONE_IN set to N, only one fault in N is tried, in a sample that $SAMPLE seeds.
 """
 
 import errno
@@ -189,7 +189,7 @@ def sweep(programs: Path, root: Path, name: str) -> tuple[Counter[str], list[str
     problems, tried = list(judge_order(trial, clean)), Counter[str]()
     calls = Counter(call for call, _ in clean.calls if name in SCENARIOS or call == "syncfs")
     faults = [fault for call in calls for nth in range(calls[call]) for fault in faults_at(call, nth + 1)]
-    random.Random(name).shuffle(faults)
+    random.Random(name + os.environ.get("SAMPLE", "")).shuffle(faults)
     for fault in faults[:: int(os.environ.get("ONE_IN", 1))]:
         if (found := attempt(trial, clean, fault)) is not None:
             tried["signals" if fault.action == "signal" else "failures"] += 1
