@@ -66,6 +66,13 @@ follow_advice() {
 	diff -r parts twice
 }
 
+@test "empty input gives no command that would rewrite the parts' headers as rows" {
+	printf 'k,v\na,1\n' | gpartition --hash=2 -H -k 1 -o parts
+	cut_manifest parts 3
+	refused 1 '*records no mode*--force -o parts FILE...*any other options*' \
+		gpartition --hash=2 -H -k 1 --append -o parts /dev/null
+}
+
 @test "the advice to rewrite holds for any dialect, and quotes what a shell would take apart" {
 	local name=$'it\'s $(a) \\dir\e'
 	printf 'a title\nk k;v\n1,5;NA\n-;2\n' >rows

@@ -104,11 +104,13 @@ int gf_advise_rewrite(const struct gf_partitioner *job, struct gf_error *err)
 	const char *directory = job->run.job->output;
 	struct command command = {.err = err};
 	bool is_hive = strchr(job->old.manifest.parts.items->path, '=');
-	/* Parts that were cut down may lack their key. */
-	bool needs_input = gf_drops_keys(job) || job->run.job->columns || (is_hive && !job->options->hive);
+	/* Parts that were cut down may lack their key, and empty input does not show their dialect or header.
+	 */
+	bool needs_input = gf_drops_keys(job) || job->run.job->columns || (is_hive && !job->options->hive) ||
+	    job->run.reader.schema.width == 0;
 
 	add_mode(&command, job);
-	if (!needs_input && job->run.reader.schema.width)
+	if (!needs_input)
 		add_dialect(&command, job);
 	add_value(&command, " --force -o ", directory);
 	if (needs_input)
