@@ -197,6 +197,17 @@ reads_back() {
 	done
 }
 
+@test "nor does --hive with --columns, of JSON too, and its advice keeps the key" {
+	printf 'k,v\n%0300d,1\n' 7 >long.csv
+	printf '{"k":"%0300d","v":1}\n' 7 >long.jsonl
+	printf 'k\tv\nx\t\n' >blank.tsv
+	for file in long.csv long.jsonl blank.tsv; do
+		refused 1 "$file:*--keep-keys and name the key in --columns*" gpartition --by-value --hive -k k -f v --force -o d $file
+		gpartition --by-value --hive --keep-keys -k k -f k,v --force -o d $file
+		cat d/*/* | cmp - $file
+	done
+}
+
 @test 'a row that is cut down to empty fields starts with ""' {
 	printf 'k,a,b\r\n1,,\r\n2,,x\r\n3,"",\r\n' >rows.csv
 	local cut='a,b\r\n"",\r\n,x\r\n"",\r\n'

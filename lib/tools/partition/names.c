@@ -134,15 +134,18 @@ static int append_level(struct naming *name, const struct gf_column *column, siz
 	if (text.size ? append_escaped(path, text, looks_null, name->attempt, name->err)
 	              : gf_buffer_printf(path, name->err, hive ? NO_HIVE_KEY : NO_KEY))
 		return -1;
+	/* JSON and logs keep their keys, unless --columns leaves them out. */
+	bool may_lose_key =
+	    gf_drops_keys(name->job) || (hive && !name->job->options->keep_keys && name->job->run.job->columns);
 	/* A name that is cut is no number, and must stay the one by which an append finds its folder. */
-	bool is_whole = path->size - start <= room || gf_drops_keys(name->job);
+	bool is_whole = path->size - start <= room || may_lose_key;
 
 	if (hive && is_whole && text.size && *text.bytes == '-' && !name->attempt && unescape_sign(name, value))
 		return -1;
-	if (gf_drops_keys(name->job) && path->size - start > room)
+	if (may_lose_key && path->size - start > room)
 		return gf_fail(name->err,
-		    "the key %s is too long for a folder's name, and --hive keeps it nowhere else; add --keep-keys",
-		    gf_excerpt(text.bytes, text.size).text);
+		    "the key %s is too long for a folder's name, and --hive keeps it nowhere else; %s",
+		    gf_excerpt(text.bytes, text.size).text, gf_keep_keys_advice(name->job));
 	return cut_to_fit(name, start, room);
 }
 

@@ -59,6 +59,12 @@ static inline bool gf_drops_keys(const struct gf_partitioner *job)
 	    !gf_format_of(job->run.plan.dialect)->names_itself;
 }
 
+/* --keep-keys does not bring back a key that --columns leaves out. */
+static inline const char *gf_keep_keys_advice(const struct gf_partitioner *job)
+{
+	return job->run.job->columns ? "add --keep-keys and name the key in --columns" : "add --keep-keys";
+}
+
 /* Counts the next part, and creates its file if there are files. One thread at a time. */
 GF_MUST_USE int gf_add_numbered_part(struct gf_partitioner *, struct gf_error *err);
 GF_MUST_USE int gf_add_value_part(struct gf_partitioner *, const uint8_t *data, const struct gf_span *fields,

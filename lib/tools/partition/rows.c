@@ -42,7 +42,8 @@ static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_
 	if (gf_drops_keys(job) &&
 	    line->out.size - start == gf_line_end_size_in(line->to, gf_step_line_end(step, row)))
 		return gf_fail(err,
-		    "--hive would leave this row as a blank line, which other programs skip; add --keep-keys, or --to=csv");
+		    "--hive would leave this row as a blank line, which other programs skip; %s, or --to=csv",
+		    gf_keep_keys_advice(job));
 	if (line->out.size > UINT32_MAX)
 		return gf_fail(err, "one chunk converts to more than 4 GiB; lower GFILTERS_CHUNK");
 	local->spans.items[row] = gf_span_between((uint32_t)start, (uint32_t)line->out.size);
