@@ -185,6 +185,19 @@ reads_back() {
 	END
 }
 
+@test "a private folder with an escaped minus stays private when --force renames it" {
+	umask 022
+	printf 'k,j,v\n-5,-x,1\n' >rows.csv
+	gpartition --by-value --hive -k k,j -o d rows.csv
+	chmod 700 d/k=-5
+	chmod 750 d/k=-5/j=-x
+	chmod 600 d/k=-5/j=-x/part-00000.csv
+	mv d/k=-5 d/k=%2D5
+	sed -i s/=-5/=%2D5/ d/.manifest.tsv
+	gpartition --by-value --hive -k k,j --force -o d rows.csv
+	prints '700\n750\n600\n' stat -c %a d/k=-5 d/k=-5/j=-x d/k=-5/j=-x/part-00000.csv
+}
+
 @test "--hive throws away no key, and leaves no row as a blank line" {
 	printf 'k,v\n-%0252d,1\n' 7 | gpartition --by-value --hive -k k -o fits
 	printf 'k,v\na,1\n-%0253d,1\n' 7 >long.csv

@@ -3,17 +3,36 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "file/attributes.h"
 #include "file/tree.h"
 
+/* Earlier releases named the folder k=-5 as k=%2D5. `levels` has room for that. */
+static void find_escaped_signs(const char *path, char *levels)
+{
+	for (char *sign = levels; (sign = strstr(sign, "=-")); sign++) {
+		char *end = strchrnul(sign, '/'), after = *end;
+
+		*end = 0;
+		bool is_there = access(path, F_OK) == 0;
+
+		*end = after;
+		if (!is_there) {
+			memmove(sign + 4, sign + 2, strlen(sign + 2) + 1);
+			memcpy(sign + 1, (char[]){'%', '2', 'D'}, 3);
+		}
+	}
+}
+
 int gf_inherit(const struct gf_directory *directory, int fd, const char *path, mode_t extra)
 {
-	char old_path[2 * PATH_MAX];
+	char old_path[4 * PATH_MAX];
 	struct stat old, own;
 
-	snprintf(old_path, sizeof old_path, "%s/%s", directory->target, path);
+	snprintf(old_path, sizeof old_path / 2, "%s/%s", directory->target, path);
+	find_escaped_signs(old_path, old_path + strlen(directory->target));
 	if (stat(old_path, &old))
 		return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ? 0 : -1;
 	if (fd >= 0 ? fstat(fd, &own) : fstatat(directory->staged.fd, path, &own, AT_SYMLINK_NOFOLLOW))
