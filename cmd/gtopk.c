@@ -11,16 +11,17 @@ static const char usage[] = "usage: gtopk [-n K] [-k COLS] [-g COLS] [FILE...]\n
                             "  du -h | gtopk -k 1:size\n";
 
 static struct gf_topk_job topk = {.limit = 10, .decimals = -1};
-static bool nulls_given;
-static unsigned kinds_given; /* a bit for each */
+static bool nulls_given, count_given, columns_given, number_given;
 
 static void add_total(const struct cli_option *option, const char *columns)
 {
-	enum gf_total_kind kind = option->code;
+	const struct gf_total *kind = gf_total_named(option->name + strlen("--"));
 
-	if (kind == GF_COUNT && kinds_given & 1 << GF_COUNT)
+	if (!option->value && count_given)
 		return;
-	kinds_given |= 1u << kind;
+	count_given |= !option->value;
+	columns_given |= option->value != NULL;
+	number_given |= kind->form == GF_RESULT_NUMBER;
 	topk.totals = grow_for_good(topk.totals, (topk.total_count + 1) * sizeof *topk.totals);
 	topk.totals[topk.total_count++] = (struct gf_total_option){kind, option->value ? columns : NULL};
 }
@@ -45,14 +46,12 @@ static const struct cli_option options[] = {
         .choice = &topk.nulls},
     {'g', "--group", "COLS", EVERYDAY, "print K rows for each group", .columns = &topk.groups},
     {0, "--ties", "first|last|all", RANKING, "which of equal rows to keep", .choice = &topk.ties},
-    {'c', "--count", NULL, EVERYDAY, "count each key's rows; the first total given ranks", .code = GF_COUNT,
-        .take = add_total},
-    {0, "--sum", "COLS", EVERYDAY, "each key's exact sum", .code = GF_SUM, .take = add_total},
-    {0, "--mean", "COLS", EVERYDAY, "each key's mean", .code = GF_MEAN, .take = add_total},
-    {0, "--min", "COLS", EVERYDAY, "each key's least value", .code = GF_MIN, .take = add_total},
-    {0, "--max", "COLS", EVERYDAY, "each key's greatest value", .code = GF_MAX, .take = add_total},
-    {0, "--distinct", "COLS", EVERYDAY, "each key's number of distinct values", .code = GF_DISTINCT,
-        .take = add_total},
+    {'c', "--count", NULL, EVERYDAY, "count each key's rows; the first total given ranks", .take = add_total},
+    {0, "--sum", "COLS", EVERYDAY, "each key's exact sum", .take = add_total},
+    {0, "--mean", "COLS", EVERYDAY, "each key's mean", .take = add_total},
+    {0, "--min", "COLS", EVERYDAY, "each key's least value", .take = add_total},
+    {0, "--max", "COLS", EVERYDAY, "each key's greatest value", .take = add_total},
+    {0, "--distinct", "COLS", EVERYDAY, "each key's number of distinct values", .take = add_total},
     {0, "--decimals", "N", RANKING, "round sums and means", .take = set_decimals},
     {0, "--rank", NULL, RANKING, "add each row's place within its group", .flag = &topk.rank},
     {'f', "--columns", "COLS", EVERYDAY, "print only these columns", .is_shared = true},
@@ -66,11 +65,10 @@ int main(int argc, char **argv)
 	struct gf_job *job = cli_parse(&tool, argc, argv);
 	struct gf_error err = {0};
 
-	refuse_if(kinds_given == 1 << GF_COUNT && nulls_given, "--nulls",
+	refuse_if(count_given && !columns_given && nulls_given, "--nulls",
 	    "does not apply to --count, since a count is never null");
-	refuse_if(topk.decimals >= 0 && !(kinds_given & (1 << GF_SUM | 1 << GF_MEAN)), "--decimals",
-	    "needs --sum or --mean");
-	refuse_if(kinds_given > 1 << GF_COUNT && topk.groups && !job->keys, "--group",
+	refuse_if(topk.decimals >= 0 && !number_given, "--decimals", "needs --sum or --mean");
+	refuse_if(columns_given && topk.groups && !job->keys, "--group",
 	    "ranks the keys of -k within each group; for a total of each value, name the column with -k instead");
 	return cli_finish(job, cli_start(job, &err) || gf_topk(job, &topk, &err), &err);
 }

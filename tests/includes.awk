@@ -14,6 +14,8 @@ BEGIN {
 		all_tools = all_tools " tools/" tools[i]
 	}
 	may["tools/query"] = "tools/build " may["tools/query"]
+	may["totals"] = "engine " may["engine"]
+	may["tools/topk"] = "totals " may["tools/topk"]
 	may["cmd"] = "device/cpu" all_tools " " may["tools/build"]
 }
 
@@ -43,7 +45,7 @@ FNR == 1 {
 		refuse(from " may not include " header)
 }
 
-from ~ /^(engine|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY|JSON|LOG)|gf_is_binary|gf_is_walked|\.format [!=]= / {
+from ~ /^(engine|totals|tools)/ && /GF_(LINES|DELIMITED|WORDS|BINARY|JSON|LOG)|gf_is_binary|gf_is_walked|\.format [!=]= / {
 	refuse("what depends on the row format belongs behind format/format.h")
 }
 

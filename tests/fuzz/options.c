@@ -38,12 +38,11 @@ static char *take_option(struct gf_text *input)
 
 static int total(const struct trial *trial, struct gf_job *job, struct gf_error *err)
 {
-	static const enum gf_total_kind kinds[][2] = {[ADD] = {GF_MEAN, GF_SUM},
-	    [PICK_EXTREMES] = {GF_MIN, GF_MAX},
-	    [COUNT_DISTINCT] = {GF_DISTINCT, GF_SUM}};
+	static const char *const kinds[][2] = {
+	    [ADD] = {"mean", "sum"}, [PICK_EXTREMES] = {"min", "max"}, [COUNT_DISTINCT] = {"distinct", "sum"}};
 	const char *columns = trial->totalled ? trial->totalled : "2";
-	struct gf_total_option totals[] = {
-	    {kinds[trial->command][0], columns}, {kinds[trial->command][1], columns}, {GF_COUNT, NULL}};
+	struct gf_total_option totals[] = {{gf_total_named(kinds[trial->command][0]), columns},
+	    {gf_total_named(kinds[trial->command][1]), columns}, {gf_total_named("count"), NULL}};
 	struct gf_topk_job topk = {.limit = 3,
 	    .ties = GF_TIES_ALL,
 	    .totals = totals,

@@ -41,51 +41,6 @@ static uint8_t *put_spelling(
 	return out;
 }
 
-static int update(void *ranker, struct gf_step *step, struct gf_update rows, struct gf_error *err)
-{
-	return gf_totals_update(&((struct gf_ranker *)ranker)->totals, step, rows, err);
-}
-
-static int merge(void *context, void *state, void *partial, struct gf_arena *arena, struct gf_error *err)
-{
-	const struct gf_totals *totals = &((struct gf_ranker *)context)->totals;
-
-	return gf_totals_merge(
-	    totals, (uint8_t *)state + totals->state_size, (uint8_t *)partial + totals->state_size, arena, err);
-}
-
-static int adopt(void *context, void *state, void *kept, struct gf_arena *arena, struct gf_error *err)
-{
-	const struct gf_totals *totals = &((struct gf_ranker *)context)->totals;
-
-	return gf_totals_adopt(totals, (uint8_t *)state + totals->state_size, kept, arena, err);
-}
-
-static int add_pairs(void *ranker, struct gf_step *step, struct gf_error *err)
-{
-	return gf_distinct_add(&((struct gf_ranker *)ranker)->distinct, step->local, step, err);
-}
-
-static int commit_pairs(void *ranker, struct gf_step *step, struct gf_error *err)
-{
-	return gf_distinct_commit(&((struct gf_ranker *)ranker)->distinct, step->local, err);
-}
-
-static void close_pairs(void *ranker, struct gf_step *step)
-{
-	gf_step_pairs_close(&((struct gf_ranker *)ranker)->distinct, step->local);
-}
-
-static int spill_pairs(void *ranker, struct gf_error *err)
-{
-	return gf_distinct_spill(&((struct gf_ranker *)ranker)->distinct, err);
-}
-
-static int count_pairs(struct gf_ranker *ranker, struct gf_error *err)
-{
-	return ranker->totals.has_distinct ? gf_distinct_count(&ranker->distinct, err) : 0;
-}
-
 static int finish_key(
     const struct gf_ranker *ranker, const uint8_t *record, struct gf_buffer *out, struct gf_error *err)
 {
@@ -99,12 +54,12 @@ static int finish_key(
 	    : gf_buffer_append(out, record, (size_t)(end - record), err);
 }
 
-static int emit_keys(void *context, struct gf_error *err)
+static int emit_keys(void *totals, struct gf_error *err)
 {
-	struct gf_ranker *ranker = context;
+	struct gf_ranker *ranker = (struct gf_ranker *)((char *)totals - offsetof(struct gf_ranker, totals));
 	const struct gf_keymap *map = &ranker->keys.map;
 	struct gf_buffer key = {0};
-	bool failed = count_pairs(ranker, err);
+	bool failed = gf_value_stores_flush(&ranker->totals, err);
 
 	for (size_t i = 0; !failed && i < map->count; i++)
 		failed = finish_key(ranker, map->records[i], &key, err) ||
@@ -246,13 +201,13 @@ static int offer_keys(struct offering *job, struct gf_error *err)
 static int group_rows(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct gf_run *run = &ranker->run;
-	const struct gf_totals *totals = &ranker->totals;
-	struct gf_aggregate aggregate = {totals->state_size, spelling_bound, put_spelling, update, merge,
-	    emit_keys, adopt, totals->counts_alone ? GF_MERGE_REPEATS : GF_LINK_REPEATS,
-	    .reads_only_fields = true};
+	struct gf_totals *totals = &ranker->totals;
+	struct gf_aggregate aggregate = {totals->state_size, spelling_bound, put_spelling, gf_totals_update,
+	    gf_totals_merge, emit_keys, gf_totals_adopt,
+	    totals->counts_alone ? GF_MERGE_REPEATS : GF_LINK_REPEATS, .reads_only_fields = true};
 	struct gf_pass pass = {.run = run,
 	    .task.totalling = gf_totalling_for(totals, ranker->group_width ? 0 : ranker->stores[0].limit),
-	    .context = ranker,
+	    .context = totals,
 	    .runs_ahead = true};
 	uint8_t spelling = (uint8_t)run->reader.schema.line_end;
 
@@ -263,16 +218,9 @@ static int group_rows(struct gf_ranker *ranker, struct gf_error *err)
 	    !gf_keymap_add(&ranker->keys.map, (struct gf_text){(const uint8_t[GF_SLACK]){0}, 0},
 	        (struct gf_text){&spelling, 1}, err))
 		return -1;
-	if (totals->has_distinct) {
-		pass.local_size = sizeof(struct gf_step_pairs);
-		pass.work = add_pairs;
-		pass.commit = commit_pairs;
-		pass.close = close_pairs;
-		pass.spill = spill_pairs;
-		if (gf_distinct_open(&ranker->distinct, totals, err))
-			return -1;
-	}
-	return gf_group_by(&ranker->keys, &pass, err) ? -1 : count_pairs(ranker, err);
+	if (gf_value_stores_open(totals, &pass, err) || gf_group_by(&ranker->keys, &pass, err))
+		return -1;
+	return gf_value_stores_flush(totals, err);
 }
 
 int gf_rank_keys(struct gf_ranker *ranker, struct gf_error *err)

@@ -6,7 +6,7 @@
 #include "engine/extsort.h"
 #include "engine/groupby.h"
 #include "engine/reread.h"
-#include "tools/topk/distinct.h"
+#include "tools/topk/topk.h"
 
 /* From this many rows up, the single ranking is large: copying and offering rows is then most of the work. */
 #define GF_MANY_ROWS (1 << 16)
@@ -31,7 +31,6 @@ struct gf_ranker {
 	struct gf_arena last_blocks; /* that threads were still filling with its rows */
 	struct gf_totals totals;
 	struct gf_groups keys; /* with the states of those */
-	struct gf_distinct distinct;
 
 	struct gf_guess guess;
 	struct gf_noted_inputs inputs;

@@ -99,6 +99,8 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 {
 	struct gf_run *run = &ranker->run;
 	const struct gf_topk_job *options = ranker->options;
+	struct gf_totals_options totals = {options->totals, options->total_count, options->decimals,
+	    options->ascending, options->nulls, options->ties};
 
 	run->makes_rows = gf_ranks_keys(ranker);
 	gf_input_use(&run->job->input, &ranker->key_refs);
@@ -108,7 +110,7 @@ static int rank(struct gf_ranker *ranker, struct gf_error *err)
 	        "--key", err) ||
 	    gf_columns_parse(
 	        &ranker->group_refs, options->groups, GF_TAKES_TYPES | GF_TAKES_OPEN_RANGES, "--group", err) ||
-	    gf_totals_parse(&ranker->totals, run, options, err) || gf_run_parse_options(run, adds, ranker, err))
+	    gf_totals_parse(&ranker->totals, run, totals, err) || gf_run_parse_options(run, adds, ranker, err))
 		return -1;
 	if (gf_run_open_output(run, err) || open_input(ranker, err))
 		return -1;
@@ -132,7 +134,6 @@ int gf_topk(struct gf_job *job, const struct gf_topk_job *options, struct gf_err
 	gf_extsort_free(&ranker.spilled_keys);
 	gf_keymap_free(&ranker.groups.map);
 	gf_keymap_free(&ranker.keys.map);
-	gf_distinct_free(&ranker.distinct);
 	gf_totals_free(&ranker.totals);
 	gf_array_free(&ranker.cutoff);
 	gf_array_free(&ranker.inputs);

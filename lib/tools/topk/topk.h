@@ -2,19 +2,9 @@
 #pragma once
 
 #include "engine/job.h"
-#include "engine/ranking.h"
+#include "totals/totals.h"
 
 #define GF_ALL_ROWS UINT64_MAX
-
-enum gf_total_kind { GF_COUNT, GF_SUM, GF_MEAN, GF_MIN, GF_MAX, GF_DISTINCT };
-
-/* Each kind's option without its dashes, which also starts the names of its columns. */
-extern const char *const gf_total_words[];
-
-struct gf_total_option {
-	enum gf_total_kind kind;
-	const char *columns; /* NULL for a count */
-};
 
 struct gf_topk_job {
 	uint64_t limit, offset;

@@ -1,4 +1,4 @@
-#include "tools/topk/sum.h"
+#include "totals/exact_sum.h"
 
 #include <math.h>
 #include <stdio.h>

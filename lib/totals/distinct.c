@@ -1,10 +1,34 @@
-#include "tools/topk/distinct.h"
-
+/*
+ * --distinct. A second keymap holds each pair of a counter's address and a value, and the counters are set from
+ * it at the end. When memory is short, the pairs go to a run that is sorted by hash, so equal ones meet in the
+ * merge.
+ */
 #include "base/prefetch.h"
+#include "engine/extsort.h"
+#include "engine/partials.h"
 #include "row/key.h"
+#include "totals/totals.h"
 
-int gf_distinct_open(struct gf_distinct *distinct, const struct gf_totals *totals, struct gf_error *err)
+extern const struct gf_total gf_total_distinct;
+
+struct distinct {
+	const struct gf_totals *totals;
+	struct gf_keymap pairs;
+	struct gf_extsort spilled;
+};
+
+struct step_pairs {
+	struct gf_buffer bytes;
+	struct gf_spans keys;
+	struct gf_u64s hashes;
+	struct gf_found_keys found;
+	struct gf_partials seen;
+};
+
+static int open_pairs(void *store, const struct gf_totals *totals, struct gf_error *err)
 {
+	struct distinct *distinct = store;
+
 	distinct->totals = totals;
 	distinct->spilled.memory = totals->run->job->memory;
 	int failed = gf_keymap_open(&distinct->pairs, totals->run->job->threads, 0, err);
@@ -13,8 +37,8 @@ int gf_distinct_open(struct gf_distinct *distinct, const struct gf_totals *total
 	return failed;
 }
 
-static int list_pairs(const struct gf_distinct *distinct, const struct gf_total *total,
-    struct gf_step_pairs *local, const struct gf_step *step, struct gf_error *err)
+static int list_pairs(const struct gf_bound_total *total, struct step_pairs *local, const struct gf_step *step,
+    struct gf_error *err)
 {
 	const struct gf_plan *plan = step->pass->task.plan;
 	const uint64_t *words = gf_words_of(&step->batch, total->value_column, GF_AS_ORDER);
@@ -30,16 +54,14 @@ static int list_pairs(const struct gf_distinct *distinct, const struct gf_total 
 
 		if (!record || words[row] == GF_ORDER_NULL_LAST)
 			continue;
-		if (gf_buffer_reserve(bytes,
-		        sizeof record +
-		            gf_key_bound(gf_grown_size(gf_total_column(distinct->totals, total), field.size)),
-		        err))
+		if (gf_buffer_reserve(
+		        bytes, sizeof record + gf_key_bound(gf_grown_size(total->column, field.size)), err))
 			return -1;
 		uint8_t *start = bytes->data + bytes->size;
 
 		gf_store64(start, (uintptr_t)gf_total_state(total, record, uint64_t));
-		uint8_t *end = gf_put_key_column(start + sizeof record, plan,
-		    gf_total_column(distinct->totals, total), step->chunk->data, field, &null);
+		uint8_t *end = gf_put_key_column(
+		    start + sizeof record, plan, total->column, step->chunk->data, field, &null);
 
 		local->keys.items[local->keys.count++] =
 		    (struct gf_span){(uint32_t)bytes->size + GF_KEY_ENCODED, (uint32_t)(end - start)};
@@ -50,17 +72,17 @@ static int list_pairs(const struct gf_distinct *distinct, const struct gf_total 
 	    : gf_fail(err, "the fields of --distinct are too long together; give it fewer columns");
 }
 
-int gf_distinct_add(
-    struct gf_distinct *distinct, struct gf_step_pairs *local, struct gf_step *step, struct gf_error *err)
+static int add_pairs(void *store, void *step_pairs, struct gf_step *step, struct gf_error *err)
 {
 	static const struct gf_aggregate nothing;
-	const struct gf_totals *totals = distinct->totals;
+	struct distinct *distinct = store;
+	struct step_pairs *local = step_pairs;
 
 	local->bytes.size = local->keys.count = 0;
-	for (const struct gf_total *total = totals->list.items; total < totals->list.items + totals->list.count;
-	     total++)
-		if (total->kind == GF_DISTINCT && !total->shares_state &&
-		    list_pairs(distinct, total, local, step, err))
+	for (const struct gf_bound_total *total = distinct->totals->list.items;
+	     total < distinct->totals->list.items + distinct->totals->list.count; total++)
+		if (total->kind == &gf_total_distinct && !total->shares_state &&
+		    list_pairs(total, local, step, err))
 			return -1;
 	struct gf_batch pairs = {.count = (uint32_t)local->keys.count,
 	    .keys = local->keys.items,
@@ -74,27 +96,30 @@ int gf_distinct_add(
 	    &(struct gf_adding){&distinct->pairs, &local->found, step, &pairs, &nothing, NULL}, err);
 }
 
-int gf_distinct_commit(struct gf_distinct *distinct, const struct gf_step_pairs *local, struct gf_error *err)
+static int commit_pairs(void *store, const void *local, struct gf_error *err)
 {
-	return gf_keymap_commit(&distinct->pairs, &local->found, err);
+	return gf_keymap_commit(
+	    &((struct distinct *)store)->pairs, &((const struct step_pairs *)local)->found, err);
 }
 
-void gf_step_pairs_close(struct gf_distinct *distinct, struct gf_step_pairs *local)
+static void close_pairs(void *store, void *step_pairs)
 {
-	gf_found_keys_close(&distinct->pairs, &local->found);
+	struct step_pairs *local = step_pairs;
+
+	gf_found_keys_close(&((struct distinct *)store)->pairs, &local->found);
 	gf_partials_free(&local->seen);
 	gf_buffer_free(&local->bytes);
 	gf_array_free(&local->keys);
 	gf_array_free(&local->hashes);
 }
 
-static int start_afresh(struct gf_distinct *distinct, struct gf_error *err)
+static int start_afresh(struct distinct *distinct, struct gf_error *err)
 {
 	gf_keymap_free(&distinct->pairs);
-	return gf_distinct_open(distinct, distinct->totals, err);
+	return open_pairs(distinct, distinct->totals, err);
 }
 
-static int write_run(struct gf_distinct *distinct, struct gf_ranked *sorted, struct gf_error *err)
+static int write_run(struct distinct *distinct, struct gf_ranked *sorted, struct gf_error *err)
 {
 	const struct gf_job *job = distinct->totals->run->job;
 	const struct gf_keymap *pairs = &distinct->pairs;
@@ -116,8 +141,10 @@ static int write_run(struct gf_distinct *distinct, struct gf_ranked *sorted, str
 	return gf_extsort_end_run(&distinct->spilled, err);
 }
 
-int gf_distinct_spill(struct gf_distinct *distinct, struct gf_error *err)
+static int spill_pairs(void *store, struct gf_error *err)
 {
+	struct distinct *distinct = store;
+
 	if (distinct->pairs.count == 0)
 		return 0;
 	gf_keymap_seal(&distinct->pairs);
@@ -162,12 +189,13 @@ static int count_spilled(struct gf_extsort *spilled, struct gf_error *err)
 	return failed ? -1 : 0;
 }
 
-int gf_distinct_count(struct gf_distinct *distinct, struct gf_error *err)
+static int count_pairs(void *store, struct gf_error *err)
 {
+	struct distinct *distinct = store;
 	uint8_t **records = distinct->pairs.records;
 
 	if (distinct->spilled.runs.count)
-		return gf_distinct_spill(distinct, err) ? -1 : count_spilled(&distinct->spilled, err);
+		return spill_pairs(distinct, err) ? -1 : count_spilled(&distinct->spilled, err);
 	for (size_t i = 0, count = distinct->pairs.count; i < count; i++) {
 		__builtin_prefetch(
 		    counter_of(gf_record_key(records[i + GF_LEAD < count ? i + GF_LEAD : i]).bytes), 1);
@@ -176,8 +204,19 @@ int gf_distinct_count(struct gf_distinct *distinct, struct gf_error *err)
 	return start_afresh(distinct, err);
 }
 
-void gf_distinct_free(struct gf_distinct *distinct)
+static void free_pairs(void *store)
 {
+	struct distinct *distinct = store;
+
 	gf_keymap_free(&distinct->pairs);
 	gf_extsort_free(&distinct->spilled);
 }
+
+static const struct gf_value_store pair_store = {sizeof(struct distinct), sizeof(struct step_pairs), open_pairs,
+    add_pairs, commit_pairs, close_pairs, spill_pairs, count_pairs, free_pairs};
+
+static const struct gf_accumulator pair_counter = {
+    .state_size = sizeof(uint64_t), .use = GF_AS_ORDER, .default_type = GF_STR, .store = &pair_store};
+
+const struct gf_total gf_total_distinct = {
+    .name = "distinct", .accumulator = &pair_counter, .form = GF_RESULT_COUNT};

@@ -1,0 +1,83 @@
+/* Passes the calls of a pass on to the value stores of its totals. */
+#include "totals/totals.h"
+
+static int add_values(void *context, struct gf_step *step, struct gf_error *err)
+{
+	const struct gf_totals *totals = context;
+
+	for (const struct gf_open_store *open = totals->stores.items;
+	     open < totals->stores.items + totals->stores.count; open++)
+		if (open->kind->add(open->store, (uint8_t *)step->local + open->local_offset, step, err))
+			return -1;
+	return 0;
+}
+
+static int commit_values(void *context, struct gf_step *step, struct gf_error *err)
+{
+	const struct gf_totals *totals = context;
+
+	for (const struct gf_open_store *open = totals->stores.items;
+	     open < totals->stores.items + totals->stores.count; open++)
+		if (open->kind->commit(open->store, (uint8_t *)step->local + open->local_offset, err))
+			return -1;
+	return 0;
+}
+
+static void close_step(void *context, struct gf_step *step)
+{
+	const struct gf_totals *totals = context;
+
+	for (const struct gf_open_store *open = totals->stores.items;
+	     open < totals->stores.items + totals->stores.count; open++)
+		open->kind->close(open->store, (uint8_t *)step->local + open->local_offset);
+}
+
+static int spill_values(void *context, struct gf_error *err)
+{
+	const struct gf_totals *totals = context;
+
+	for (const struct gf_open_store *open = totals->stores.items;
+	     open < totals->stores.items + totals->stores.count; open++)
+		if (open->kind->spill(open->store, err))
+			return -1;
+	return 0;
+}
+
+static int open_store(
+    struct gf_totals *totals, const struct gf_value_store *kind, struct gf_pass *pass, struct gf_error *err)
+{
+	for (size_t i = 0; i < totals->stores.count; i++)
+		if (totals->stores.items[i].kind == kind)
+			return 0;
+	struct gf_open_store open = {kind, gf_alloc(1, kind->size, err), pass->local_size};
+
+	if (!open.store || gf_array_push(&totals->stores, open, err)) {
+		free(open.store);
+		return -1;
+	}
+	pass->local_size += kind->local_size;
+	pass->work = add_values;
+	pass->commit = commit_values;
+	pass->close = close_step;
+	pass->spill = spill_values;
+	return kind->open(open.store, totals, err);
+}
+
+int gf_value_stores_open(struct gf_totals *totals, struct gf_pass *pass, struct gf_error *err)
+{
+	for (size_t i = 0; i < totals->list.count; i++) {
+		const struct gf_value_store *kind = totals->list.items[i].accumulator->store;
+
+		if (kind && open_store(totals, kind, pass, err))
+			return -1;
+	}
+	return 0;
+}
+
+int gf_value_stores_flush(struct gf_totals *totals, struct gf_error *err)
+{
+	for (size_t i = 0; i < totals->stores.count; i++)
+		if (totals->stores.items[i].kind->flush(totals->stores.items[i].store, err))
+			return -1;
+	return 0;
+}

@@ -1,0 +1,131 @@
+/*
+ * The totals of gtopk. Each is one file, and one entry in table.c.
+ *
+ * A gf_total is an option such as --mean, and makes a result from a state. Its gf_accumulator defines that
+ * state, and adds rows to it. Totals with the same accumulator and column share a state, as --sum and --mean
+ * do. A gf_bound_total is a total on one column of a run.
+ *
+ * Any thread may call the functions, but a state is used by one thread at a time. A state owns nothing: what it
+ * points to is in an arena of the group-by. A function that returns int fails with -1 and sets err.
+ */
+#pragma once
+
+#include "engine/aggregate.h"
+
+struct gf_totals;
+
+struct gf_bound_total {
+	const struct gf_total *kind;
+	const struct gf_accumulator *accumulator; /* the kind's */
+	const struct gf_run *run;
+	const struct gf_column *column; /* in the run's plan, or NULL if the total takes none */
+	uint32_t value_column;          /* its place among the plan's value columns */
+	uint32_t distance;              /* from the state to the key's record */
+	bool shares_state;              /* with an earlier total */
+	bool is_binary;                 /* the column has the type of a layout, and so does the result */
+	int decimals;                   /* of --decimals, or -1 */
+};
+
+#define gf_total_state(total, record, type) ((type *)((record) - (size_t)(total)->distance))
+
+/*
+ * Holds values outside the states, where they can spill. A run has one store for all of an accumulator's
+ * columns. `store` and each step's `local` have the sizes below, start as zeros, and belong to the caller.
+ */
+struct gf_value_store {
+	size_t size, local_size; /* multiples of 8 */
+
+	int (*open)(void *store, const struct gf_totals *, struct gf_error *err);
+	/* As a gf_pass's `work`, `commit`, `close` and `spill`. A step's rows have their records by then. */
+	int (*add)(void *store, void *local, struct gf_step *, struct gf_error *err);
+	int (*commit)(void *store, const void *local, struct gf_error *err);
+	void (*close)(void *store, void *local);
+	int (*spill)(void *store, struct gf_error *err);
+	/* Sets the states of the keys in memory, once all their rows are added, and empties the store. */
+	int (*flush)(void *store, struct gf_error *err);
+	/* Also after `open` has failed. */
+	void (*free)(void *store);
+};
+
+/* The accumulators that fused.c updates together, in one loop over a column's rows. */
+enum gf_fused { GF_NOT_FUSED, GF_FUSED_SUM, GF_FUSED_MIN, GF_FUSED_MAX, GF_FUSED_KINDS };
+
+typedef int gf_state_merger(
+    const struct gf_bound_total *, void *state, const void *other, struct gf_arena *, struct gf_error *err);
+
+struct gf_accumulator {
+	size_t state_size; /* a multiple of 8; a state starts as zeros */
+
+	/* Unused if its option takes no columns. */
+	enum gf_use use;           /* the words that it needs of each field; addends must be numbers */
+	enum gf_type default_type; /* of a column that is given none */
+
+	/* Exactly one of these three gets the rows, in any order. gf_position_of gives a row's place. */
+	int (*update)(const struct gf_bound_total *, struct gf_step *, struct gf_update, struct gf_error *err);
+	enum gf_fused fused;
+	const struct gf_value_store *store;
+
+	/* Adds a thread's partial state, which is not used again. NULL with a store. */
+	gf_state_merger *merge;
+	/* For totals with `offload`: the state that a GPU keeps (device/totalling.h), and its merge. */
+	enum gf_kept_kind kept_kind;
+	gf_state_merger *merge_kept;
+};
+
+/* The form of a result decides how it is ranked, spilled and printed. */
+enum gf_result_form {
+	GF_RESULT_COUNT,  /* the uint64_t that the state starts with; never null */
+	GF_RESULT_NUMBER, /* decimal text, to which --decimals applies; in binary, of gf_number_type */
+	GF_RESULT_FIELD,  /* a field of the column, as it was written */
+};
+
+/* How a GPU ranks keys by the state that it keeps of a total. */
+struct gf_offloaded_total {
+	bool is_mean;    /* the sum is divided by its number of addends */
+	bool is_exact;   /* its ranking has the host's ties */
+	double rounding; /* as in gf_totalling */
+};
+
+struct gf_total {
+	const char *name; /* of its option, without dashes; also starts the names of its columns */
+	const struct gf_accumulator *accumulator;
+
+	enum gf_result_form form;
+	bool keeps_integers; /* a number made of binary integers is an integer */
+	/* Appends one result, with gf_append_result or gf_append_null_field. NULL for a count. */
+	int (*finish)(
+	    const struct gf_bound_total *, const void *state, struct gf_buffer *, struct gf_error *err);
+	/*
+	 * Optional: the result's first ordering word, without a direction, so that most keys need no `finish`.
+	 * Returns false, or gives 0, if only the result can tell.
+	 */
+	bool (*rank_word)(const struct gf_bound_total *, const void *state, uint64_t *word);
+
+	/* Optional. Without it, or if it returns false, all the run's totals stay on the host. */
+	bool (*offload)(const struct gf_bound_total *, struct gf_offloaded_total *);
+};
+
+/* Returns NULL if no total has this name. */
+const struct gf_total *gf_total_named(const char *name);
+
+/* A total's field in a row of a step. */
+static inline struct gf_text gf_total_field(
+    const struct gf_bound_total *total, const struct gf_step *step, uint32_t row)
+{
+	struct gf_span field =
+	    gf_step_fields(step, row)[gf_first_value(step->pass->task.plan) + total->value_column];
+
+	return (struct gf_text){step->chunk->data + field.start, field.size};
+}
+
+/* GF_SIGNED, GF_UNSIGNED or GF_FLOAT, each of 8 bytes. */
+static inline enum gf_type gf_number_type(const struct gf_bound_total *total)
+{
+	enum gf_type type = total->column->type;
+
+	return total->kind->keeps_integers && (type == GF_SIGNED || type == GF_UNSIGNED) ? type : GF_FLOAT;
+}
+
+/* Copies the bytes. A null has none in text, and in binary has those that stand for it. */
+GF_MUST_USE int gf_append_result(struct gf_buffer *, struct gf_text, bool is_null, struct gf_error *err);
+GF_MUST_USE int gf_append_null_field(const struct gf_bound_total *, struct gf_buffer *, struct gf_error *err);
