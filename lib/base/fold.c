@@ -1,12 +1,12 @@
 #include "row/fold.h"
 
 #ifdef GF_HAVE_UTF8PROC
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/library.h"
 #include "base/unicode15.h"
 
 #define OPTIONS (UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD)
@@ -45,23 +45,14 @@ static void free_scratch(void *pointer)
 	free(scratch);
 }
 
-static bool import(void *library, const char *name, void *pointer)
-{
-	void *function = dlsym(library, name);
-
-	memcpy(pointer, &function, sizeof function);
-	return function;
-}
-
 static void load(void)
 {
-	void *library = dlopen("libutf8proc.so.3", RTLD_NOW | RTLD_LOCAL);
+	const struct gf_import imports[] = {{"utf8proc_unicode_version", (void *)&utf8proc.unicode_version},
+	    {"utf8proc_iterate", (void *)&utf8proc.iterate},
+	    {"utf8proc_decompose", (void *)&utf8proc.decompose},
+	    {"utf8proc_reencode", (void *)&utf8proc.reencode}, {0}};
 
-	library = library ? library : dlopen("libutf8proc.so.2", RTLD_NOW | RTLD_LOCAL);
-	if (library && import(library, "utf8proc_unicode_version", (void *)&utf8proc.unicode_version) &&
-	    import(library, "utf8proc_iterate", (void *)&utf8proc.iterate) &&
-	    import(library, "utf8proc_decompose", (void *)&utf8proc.decompose) &&
-	    import(library, "utf8proc_reencode", (void *)&utf8proc.reencode) &&
+	if ((!gf_load_library("libutf8proc.so.3", imports) || !gf_load_library("libutf8proc.so.2", imports)) &&
 	    strtol(utf8proc.unicode_version(), NULL, 10) >= 15 &&
 	    !pthread_key_create(&scratch_key, free_scratch))
 		problem = NULL;

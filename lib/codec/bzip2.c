@@ -1,5 +1,5 @@
 /* bzip2 input, through libbz2 where it is installed. */
-#include "codec/library.h"
+#include "codec/codec.h"
 
 #ifdef GF_HAVE_BZIP2
 #include <bzlib.h>
@@ -24,7 +24,7 @@ static void *open_decoder(struct gf_error *err)
 	const struct gf_import imports[] = {{"BZ2_bzDecompressInit", &decoder->start},
 	    {"BZ2_bzDecompress", &decoder->code}, {"BZ2_bzDecompressEnd", &decoder->end}, {0}};
 
-	if (gf_load_library(&gf_bzip2, "libbz2.so.1.0", imports, err) == 0)
+	if (gf_load_codec(&gf_bzip2, "libbz2.so.1.0", imports, err) == 0)
 		return decoder;
 	free(decoder);
 	return NULL;

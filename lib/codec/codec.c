@@ -131,3 +131,14 @@ int gf_fail_damaged(
 	return gf_fail(err, "%s: the %s data is damaged (%s); fetch or write the file again", transfer->name,
 	    codec->name, cause);
 }
+
+int gf_load_codec(
+    const struct gf_codec *codec, const char *file, const struct gf_import *imports, struct gf_error *err)
+{
+	const char *reason = gf_load_library(file, imports);
+
+	if (!reason)
+		return 0;
+	return gf_fail(err, "cannot load %s (%s); install it, or pipe the input through %s -dc", codec->library,
+	    reason, codec->name);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/library.h"
 
 /* What a frame says about the end of its file. Without these, a cut between two frames would not show. */
 enum gf_frame_mark {
@@ -117,3 +118,7 @@ int gf_fail_damaged(
 /* The conversion of text to UTF-8 is a decoder too. It has no entry, and gf_encoding_open makes its state. */
 extern const struct gf_codec gf_encoding;
 GF_MUST_USE void *gf_encoding_open(const char *encoding, struct gf_error *err);
+
+/* gf_load_library for the codec's library. Thread-safe. */
+GF_MUST_USE int gf_load_codec(
+    const struct gf_codec *, const char *file, const struct gf_import *, struct gf_error *err);

@@ -1,5 +1,5 @@
 /* xz input, through liblzma where it is installed. */
-#include "codec/library.h"
+#include "codec/codec.h"
 
 #ifdef GF_HAVE_LZMA
 #include <lzma.h>
@@ -23,7 +23,7 @@ static void *open_decoder(struct gf_error *err)
 	    {"lzma_code", &decoder->code}, {"lzma_memusage", &decoder->memory}, {"lzma_end", &decoder->end},
 	    {0}};
 
-	if (gf_load_library(&gf_xz, "liblzma.so.5", imports, err) == 0)
+	if (gf_load_codec(&gf_xz, "liblzma.so.5", imports, err) == 0)
 		return decoder;
 	free(decoder);
 	return NULL;
