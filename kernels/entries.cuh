@@ -9,13 +9,6 @@ GF_DEVICE const gf_span *gf_fields_of_row(const gf_kernel_args &args, uint32_t n
 	return args.draft.fields + (size_t)number * gf_column_count(args.task.plan);
 }
 
-GF_DEVICE void gf_sink_varint(gf_sink *sink, uint64_t number)
-{
-	for (; number >= 128; number >>= 7)
-		gf_sink_byte(sink, (uint8_t)(number | 128));
-	gf_sink_byte(sink, (uint8_t)number);
-}
-
 GF_DEVICE void gf_sink_sized(gf_sink *sink, const uint8_t *bytes, uint32_t size)
 {
 	gf_sink_varint(sink, size);
@@ -31,7 +24,6 @@ GF_DEVICE void gf_sink_spelling(gf_sink *sink, const gf_kernel_args &args, uint3
 		gf_sink_sized(sink, args.chunk.data + fields[i].start, fields[i].size);
 }
 
-/* gf_put_row. */
 GF_DEVICE void gf_sink_stored_row(gf_sink *sink, const gf_kernel_args &args, uint32_t number)
 {
 	const gf_plan *plan = args.task.plan;
@@ -39,22 +31,13 @@ GF_DEVICE void gf_sink_stored_row(gf_sink *sink, const gf_kernel_args &args, uin
 	gf_span key = args.draft.keys[number], row = args.draft.rows[number],
 	        last = fields[plan->by_index[plan->key_count - 1]];
 	gf_span middle = gf_span_between(fields[plan->by_index[0]].start, last.start + last.size);
-	uint64_t line_end = gf_line_end_of(&args.chunk, row);
+	gf_line_end line_end = gf_line_end_of(&args.chunk, row);
 
 	row = args.task.totalling.kept_row == GF_KEEPS_FIELD ? middle : row;
-	middle = args.task.totalling.has_adjacent_keys ? middle : gf_span{row.start, 0};
-	bool shares_key = middle.size == key.size &&
-	    gf_same_bytes(gf_bytes_of(args, key), args.chunk.data + middle.start, key.size);
-	uint32_t head = middle.start - row.start, left_out = shares_key ? key.size : 0;
-
-	gf_sink_varint(sink,
-	    (uint64_t)(row.size - left_out) << GF_ROW_SIZE_SHIFT | (shares_key ? GF_ROW_SHARES_KEY : 0) |
-	        line_end);
-	gf_sink_varint(sink, head);
-	if (!shares_key)
-		gf_sink_varint(sink, middle.size);
-	gf_sink_bytes(sink, args.chunk.data + row.start, head);
-	gf_sink_bytes(sink, args.chunk.data + middle.start + left_out, row.size - head - left_out);
+	middle = args.task.totalling.has_adjacent_keys ? gf_span{middle.start - row.start, middle.size}
+	                                               : gf_span{0, 0};
+	gf_put_row(nullptr, sink, {args.chunk.data + row.start, row.size}, middle,
+	    {gf_bytes_of(args, key), key.size}, line_end);
 }
 
 /* Writes a row's key and what is kept of it, unless `out` is null. Returns the header of its entry. */

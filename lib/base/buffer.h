@@ -58,12 +58,3 @@ void gf_buffer_free(struct gf_buffer *);
 
 /* Zeroed memory for free(), or NULL with err set. */
 GF_MUST_USE void *gf_alloc(size_t count, size_t item_size, struct gf_error *err);
-
-/* A faster memcpy for short rows. It reads and writes up to GF_SLACK bytes too many. Returns out + size. */
-static inline uint8_t *gf_copy_loosely(uint8_t *out, const uint8_t *in, size_t size)
-{
-	memcpy(out, in, GF_SLACK);
-	if (GF_UNLIKELY(size > GF_SLACK))
-		memcpy(out + GF_SLACK, in + GF_SLACK, size - GF_SLACK);
-	return out + size;
-}

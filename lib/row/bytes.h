@@ -210,6 +210,15 @@ GF_HD bool gf_is_word(const uint8_t *at, const uint8_t *end, const char *word)
 /* Varints hold 7 bits in each byte, the lowest first; a set top bit says that more follow. */
 #define GF_VARINT_MAX 10
 
+/* A faster memcpy for short rows. It reads and writes up to GF_SLACK bytes too many. Returns out + size. */
+GF_HD uint8_t *gf_copy_loosely(uint8_t *out, const uint8_t *in, size_t size)
+{
+	memcpy(out, in, GF_SLACK);
+	if (GF_UNLIKELY(size > GF_SLACK))
+		memcpy(out + GF_SLACK, in + GF_SLACK, size - GF_SLACK);
+	return out + size;
+}
+
 GF_HD uint8_t *gf_put_varint(uint8_t *out, uint64_t value)
 {
 	for (; value >= 128; value >>= 7)

@@ -42,26 +42,6 @@ static inline struct gf_sections gf_sections_of(const struct gf_table_footer *fo
 	return at;
 }
 
-#define GF_ROW_HEADER_MAX ((size_t)3 * GF_VARINT_MAX)
-
-/* Writes up to GF_ROW_HEADER_MAX + size bytes, and junk in GF_SLACK more. Returns where the row ends. */
-GF_HD uint8_t *gf_put_row(
-    uint8_t *out, struct gf_text row, struct gf_span middle, struct gf_text key, enum gf_line_end line_end)
-{
-	size_t tail = (size_t)middle.start + middle.size;
-
-	if (middle.size == key.size &&
-	    (key.bytes == row.bytes + middle.start ||
-	        gf_same_bytes(key.bytes, row.bytes + middle.start, key.size))) {
-		out = gf_put_varint(
-		    out, (row.size - key.size) << GF_ROW_SIZE_SHIFT | GF_ROW_SHARES_KEY | line_end);
-		out = gf_copy_loosely(gf_put_varint(out, middle.start), row.bytes, middle.start);
-		return gf_copy_loosely(out, row.bytes + tail, row.size - tail);
-	}
-	out = gf_put_varint(gf_put_varint(out, row.size << GF_ROW_SIZE_SHIFT | line_end), middle.start);
-	return gf_copy_loosely(gf_put_varint(out, middle.size), row.bytes, row.size);
-}
-
 /* gf_copy_loosely for part of a stored row. It reads less far, since the next cache line is not fetched. */
 GF_HD uint8_t *gf_copy_stored(uint8_t *out, struct gf_text part)
 {

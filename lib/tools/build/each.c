@@ -22,7 +22,7 @@ static uint8_t *put_field(
 	               key = ((struct splitter *)step->local)->keys.items[field];
 
 	(void)context, (void)err;
-	return gf_put_row(out, (struct gf_text){step->chunk->data + span.start, span.size},
+	return gf_put_row(out, NULL, (struct gf_text){step->chunk->data + span.start, span.size},
 	    (struct gf_span){0, span.size},
 	    (struct gf_text){gf_key_bytes(step->chunk, &step->batch, key), key.size},
 	    gf_step_line_end(step, field / step->pass->task.plan->key_count));

@@ -101,7 +101,7 @@ static uint8_t *put_row(void *context, struct gf_step *step, uint32_t row, uint8
 	} else {
 		return NULL;
 	}
-	return gf_put_row(out, text, builder->shape.adjacent_keys ? keys : (struct gf_span){0, 0},
+	return gf_put_row(out, NULL, text, builder->shape.adjacent_keys ? keys : (struct gf_span){0, 0},
 	    gf_step_key(step, row), gf_step_line_end(step, row));
 }
 
