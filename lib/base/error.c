@@ -36,6 +36,11 @@ int gf_fail_as(struct gf_error *err, const struct gf_error *cause)
 	return -1;
 }
 
+int gf_stop(struct gf_error *err)
+{
+	return gf_fail_as(err, &(struct gf_error){.status = GF_STOPPED});
+}
+
 int gf_blame(struct gf_error *err, const char *format, ...)
 {
 	struct gf_error cause = *err;

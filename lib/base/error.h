@@ -10,8 +10,8 @@ extern "C" {
 #define GF_MUST_USE __attribute__((warn_unused_result))
 #define GF_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-/* These are the exit statuses. */
-enum gf_status { GF_OK, GF_FAILED, GF_BAD_USAGE, GF_NOT_FOUND };
+/* All but the last are exit statuses. */
+enum gf_status { GF_OK, GF_FAILED, GF_BAD_USAGE, GF_NOT_FOUND, GF_STOPPED };
 
 struct gf_error {
 	enum gf_status status;
@@ -34,6 +34,9 @@ static inline int gf_minus_one(void)
 }
 
 int gf_errno(void);
+
+/* Ends work early though nothing is wrong. Returns -1, and whoever asked for the stop looks for GF_STOPPED. */
+int gf_stop(struct gf_error *err);
 
 /* Copies a failure that another thread met, and returns -1. */
 int gf_fail_as(struct gf_error *err, const struct gf_error *cause);

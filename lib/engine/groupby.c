@@ -229,7 +229,8 @@ static int read_rows(struct level *level, struct gf_error *err)
 	/* An input that cannot be read further fails after all of its rows so far. */
 	uint64_t origin = pass->failed_at ? pass->failed_at : UINT64_MAX;
 
-	if (!job->groups->aggregate.may_fail_at_row || level->overflow.is_broken || partition_is_unreadable)
+	if (cause.status == GF_STOPPED || !job->groups->aggregate.may_fail_at_row ||
+	    level->overflow.is_broken || partition_is_unreadable)
 		return gf_fail_as(err, &cause);
 	if (!job->failed_at || origin < job->failed_at) {
 		job->failed_at = origin;

@@ -62,7 +62,7 @@ struct gf_pass {
 	 * printed, unless they are sorted by part.
 	 */
 	gf_step_call *work;
-	gf_step_call *commit;
+	gf_step_call *commit; /* may end the pass with gf_stop */
 	/*
 	 * For a step that is out of order, and has no ticket: deals with the rows whose order does not matter,
 	 * and takes them out of the batch's `rows`. The others come again in order.

@@ -29,7 +29,7 @@ struct gf_builder {
 	struct gf_groups groups;
 	uint64_t rows;
 	struct gf_seen seen;
-	bool stops_at_repeat, has_stopped;
+	bool stops_at_repeat;
 	bool allows_conflicts; /* whatever the spec says */
 	bool only_sees;        /* no table is made, so a record is just its key */
 

@@ -292,10 +292,8 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gatherer *local = step->local;
 
 	if (builder->stops_at_repeat && !step->batch.is_totalled &&
-	    step->found->new_records.count < step->batch.count + step->batch.merged_count) {
-		builder->has_stopped = true;
-		return gf_fail(err, "a key comes again");
-	}
+	    step->found->new_records.count < step->batch.count + step->batch.merged_count)
+		return gf_stop(err);
 	if (!step->pass->is_uncounted)
 		builder->rows += step->batch.count + step->batch.merged_count;
 	return local->batch.count ? gf_array_push(&builder->batches, local->batch, err) : 0;

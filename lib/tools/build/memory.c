@@ -105,10 +105,10 @@ static int build(struct gf_job *job, const struct gf_memory_build *options, bool
 		builder.shape = (struct gf_table_shape){0};
 	}
 	gf_count_shortcut(GF_GUESSES, assumes_unique);
-	gf_count_shortcut(GF_WRONG_GUESSES, builder.has_stopped);
+	gf_count_shortcut(GF_WRONG_GUESSES, cause.status == GF_STOPPED);
 	gf_builder_free(&builder);
 	job->input = input;
-	return builder.has_stopped ? 1 : failed ? gf_fail_as(err, &cause) : 0;
+	return cause.status == GF_STOPPED ? 1 : failed ? gf_fail_as(err, &cause) : 0;
 }
 
 static bool can_read_twice(const struct gf_input *input)
