@@ -53,25 +53,24 @@ int gf_mtd_write(const struct gf_mtd *mtd, struct gf_buffer *out, struct gf_erro
 	return gf_buffer_printf(out, err, "}\n");
 }
 
-/* Cuts off a string (which keeps its quotes), a bare word or one mark. It is empty at the end. */
+/* Cuts off a string with its quotes, a mark, or a bare word, which may be a name too. It is empty at the end.
+ */
 static struct gf_text take_token(struct gf_text *json)
 {
-	const uint8_t *start = json->bytes, *end = start + json->size;
+	const uint8_t *data = json->bytes;
+	uint32_t start = 0, end = (uint32_t)json->size;
 
-	while (start < end && (*start <= ' ' || *start >= 128))
+	while (start < end && (data[start] <= ' ' || data[start] >= 128))
 		start++;
-	const uint8_t *at = start + (start < end);
+	uint32_t at = start + (start < end);
 
-	if (start < end && *start == '"') {
-		while (at < end && *at != '"')
-			at += 1 + (*at == '\\' && at + 1 < end);
-		at += at < end;
-	} else if (start < end && !strchr("{}[]:,", *start)) {
-		while (at != end && *at > ' ' && !strchr("{}[]:,\"", *at))
+	if (start < end && data[start] == '"')
+		at = (uint32_t)gf_min(gf_json_closing_quote(data, start, end, &(bool){false}) + 1, end);
+	else if (start < end && !strchr("{}[]:,", data[start]))
+		while (at < end && data[at] > ' ' && !strchr("{}[]:,\"", data[at]))
 			at++;
-	}
-	*json = (struct gf_text){at, (size_t)(end - at)};
-	return (struct gf_text){start, (size_t)(at - start)};
+	*json = (struct gf_text){data + at, end - at};
+	return (struct gf_text){data + start, at - start};
 }
 
 static struct gf_text unquoted(struct gf_text token)
