@@ -4,7 +4,8 @@ BEGIN {
 	may["base"] = "row"
 	may["codec"] = may["schema"] = may["device"] = "base row"
 	may["file"] = "codec " may["codec"]
-	may["format"] = "file schema " may["file"]
+	may["advice"] = "file schema " may["file"]
+	may["format"] = "advice " may["advice"]
 	may["table"] = "format " may["format"]
 	may["device/cpu"] = may["kernels"] = "device " may["device"]
 	may["engine"] = "format device " may["format"]

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "advice/row.h"
 #include "base/bulk.h"
 #include "base/system.h"
-#include "engine/diagnose.h"
 #include "engine/sift.h"
 #include "engine/spill.h"
 #include "engine/unseen.h"
@@ -335,21 +335,31 @@ static void check_first_row(struct gf_pass *pass, struct gf_step *step)
 	struct gf_error warning = {0};
 	struct gf_span row;
 
-	job->has_seen_row = gf_check_first_row(pass->task.plan, step->chunk, &row, &warning);
+	job->has_seen_row = gf_find_first_row(pass->task.plan, step->chunk, &row);
+	if (job->has_seen_row)
+		gf_check_first_row(pass->task.plan, step->chunk->data, row, &warning);
 	if (!warning.status)
 		return;
 	add_place(pass, origin_at(step, row.start), &warning);
 	job->warn(warning.message);
 }
 
-static struct gf_row_context context_of_fault(const struct gf_pass *pass, const struct gf_step *step)
+static void diagnose(const struct gf_pass *pass, const struct gf_step *step, struct gf_error *err)
 {
 	bool starts_input = line_of(pass->failed_at) == pass->first_line;
 	uint32_t start = step->faulty_row.start;
+	struct gf_bad_row row = {.plan = pass->task.plan,
+	    .filter = &pass->task.filter,
+	    .schema = &pass->run->reader.schema,
+	    .data = step->chunk->data,
+	    .span = step->faulty_row,
+	    .starts_input = starts_input,
+	    .is_continued =
+	        !starts_input && (start ? gf_follows_backslash(step->chunk, start) : pass->is_continued),
+	    .has_table = pass->task.blocks,
+	    .key_advice = pass->run->key_advice};
 
-	return (struct gf_row_context){starts_input,
-	    !starts_input && (start ? gf_follows_backslash(step->chunk, start) : pass->is_continued),
-	    pass->run->key_advice};
+	gf_diagnose(&row, err);
 }
 
 static void explain_failure(void *context, void *state, struct gf_error *err)
@@ -362,8 +372,7 @@ static void explain_failure(void *context, void *state, struct gf_error *err)
 		return;
 	pass->failed_at = pass->source ? step->faulty_origin : origin_at(step, step->faulty_row.start);
 	if (step->fault == GF_BAD_ROW)
-		gf_diagnose(&pass->task, &pass->run->reader.schema, step->chunk->data, step->faulty_row,
-		    context_of_fault(pass, step), err);
+		diagnose(pass, step, err);
 	add_place(pass, pass->failed_at, err);
 }
 

@@ -159,3 +159,21 @@ size_t gf_first_terminator(const struct gf_block *block, unsigned state)
 		state = gf_text_step(block->dialect, block->terminator, state, block->bytes[at]);
 	return at;
 }
+
+bool gf_find_first_row(const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_span *row)
+{
+	*row = (struct gf_span){0, 0};
+	if (plan->dialect.format != GF_DELIMITED)
+		return true;
+	for (uint32_t start = 0, last; start < chunk->size; start = last + 1) {
+		struct gf_block rest = {chunk->data + start, chunk->size - start, chunk->size - start,
+		    plan->dialect, chunk->terminator};
+
+		last = start + (uint32_t)gf_first_terminator(&rest, GF_FIELD_START);
+		*row = gf_row_ending_at(chunk->data, start, last);
+		if (!gf_row_is_blank(plan->dialect, plan->blank_rule, chunk->data, *row) &&
+		    !gf_repeats_header(plan, chunk->data, *row))
+			return true;
+	}
+	return false;
+}

@@ -25,3 +25,7 @@ size_t gf_last_row_end(const struct gf_block *, unsigned *state);
 
 /* The place of the first terminator outside quotes, or the block's size. */
 size_t gf_first_terminator(const struct gf_block *, unsigned state);
+
+/* Finds a chunk's first row that is not blank, and returns whether there is one. Only delimited text gives
+ * bytes. */
+bool gf_find_first_row(const struct gf_plan *, const struct gf_chunk *, struct gf_span *row);

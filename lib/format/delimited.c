@@ -1,6 +1,6 @@
 /* Text with a delimiter between fields, as in TSV and CSV. Plain lines have one field, and more follow a tab.
  */
-#include "format/delimiters.h"
+#include "base/delimiters.h"
 #include "format/text.h"
 
 static struct gf_format_names names(struct gf_dialect dialect, uint32_t width)

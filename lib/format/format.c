@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "file/container.h"
+#include "advice/container.h"
 #include "file/decode.h"
 #include "format/json.h"
 

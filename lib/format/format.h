@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "advice/row.h"
 #include "file/stream.h"
 #include "format/boundary.h"
 #include "schema/input.h"
@@ -81,8 +82,6 @@ struct gf_format {
 	uint32_t (*split)(const struct gf_schema *, struct gf_text row, uint32_t most, struct gf_span *fields);
 	/* Appends a field's value as unquoted text. */
 	int (*append_value)(struct gf_buffer *, struct gf_cell, struct gf_error *err);
-	/* Optional: sets err for a row that gf_split_row has refused. */
-	void (*explain)(const struct gf_plan *, struct gf_text row, enum gf_verdict, struct gf_error *err);
 	/*
 	 * Optional, for spilling: writes a row with nothing but the plan's fields, at most one byte longer, and
 	 * returns its end. Such a row is read with a width of min_width + 1.
@@ -150,6 +149,3 @@ GF_MUST_USE int gf_check_terminal(struct gf_dialect, int fd, struct gf_error *er
 GF_MUST_USE int gf_check_fill(struct gf_dialect, const char *fill, struct gf_error *err);
 GF_MUST_USE int gf_check_row_size(
     const struct gf_schema *, uint64_t max_record, const char *where, struct gf_error *err);
-
-#define GF_LONG_ROW "the row is longer than %" PRIu64 " bytes; raise --max-record (to 1G at most)%s"
-#define GF_OR_SKIP "; --bad-rows=skip leaves such rows out"

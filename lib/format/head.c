@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
+#include "advice/dialect.h"
+#include "advice/format.h"
 #include "file/decode.h"
-#include "format/advice.h"
-#include "format/guess.h"
 #include "format/json.h"
 #include "format/peek.h"
 #include "format/text.h"

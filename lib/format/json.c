@@ -1,7 +1,6 @@
 /* JSON Lines: its rows as they are read, and its values as they are written. object.c writes whole objects. */
 #include "format/json.h"
 
-#include "format/guess.h"
 #include "format/object.h"
 #include "format/text.h"
 #include "row/parse.h"
@@ -136,46 +135,6 @@ static int append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_er
 	return gf_append_unescaped(out, (struct gf_text){cell.text.bytes + 1, cell.text.size - 2}, err);
 }
 
-static int fail_value(
-    const struct gf_paths *paths, struct gf_text row, struct gf_span *members, struct gf_error *err)
-{
-	uint32_t size = (uint32_t)row.size,
-	         at = members[gf_json_finish(row.bytes, 0, size, members, paths->count)].start;
-
-	return gf_fail(err, "the value that starts %s is not well-formed JSON" GF_OR_SKIP,
-	    gf_excerpt(row.bytes + at, gf_min(size - at, 24)).text);
-}
-
-static int fail_row(const struct gf_paths *paths, struct gf_text row, struct gf_error *err)
-{
-	struct gf_span members[GF_MAX_PATHS];
-	enum gf_json_fault fault =
-	    gf_json_members(paths, row.bytes, (struct gf_span){0, (uint32_t)row.size}, members);
-	const char *advice = gf_advise_on_document(row);
-
-	if (fault == GF_JSON_BAD_VALUE)
-		return fail_value(paths, row, members, err);
-	if (advice)
-		return gf_fail(err, "%s", advice);
-	if (fault == GF_JSON_NO_OBJECT)
-		return gf_fail(err, "the row is not an object of JSON; %s", gf_advise_on_stranger(row));
-	return gf_fail(err, "%s" GF_OR_SKIP,
-	    fault == GF_JSON_CUT
-	        ? "the row ends before its strings and brackets close, so it may be cut short; if it "
-	          "goes on in the next line, jq -c . joins them"
-	        : fault == GF_JSON_TOO_DEEP ? "the row is nested more than 1024 deep"
-	        : fault == GF_JSON_STRAY
-	        ? "the row has a wrong bracket, or a backslash outside a string"
-	        : "more follows the row's object; jq -c . puts each on a line of its own");
-}
-
-static void explain(
-    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
-{
-	(void)verdict;
-	fail_row(plan->paths, row, err);
-}
-
 /* The size of the character at a byte above 127, or 0 if it is not UTF-8. */
 static size_t character_size(const uint8_t *at, const uint8_t *end)
 {
@@ -291,7 +250,6 @@ static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *
 }
 
 const struct gf_format gf_json = {GF_LINE_MEMBERS, .names = names, .names_itself = true, .has_members = true,
-    .name_columns = name_columns, .split = split, .append_value = append_value, .explain = explain,
-    .put_text = put_text, .put_number = put_number, .put_decimal = put_decimal, .put_fill = put_fill,
-    .put_cell = put_cell, .put_keys = gf_text_put_keys, .put_own_keys = gf_object_of_keys,
-    .replace = gf_replace_members};
+    .name_columns = name_columns, .split = split, .append_value = append_value, .put_text = put_text,
+    .put_number = put_number, .put_decimal = put_decimal, .put_fill = put_fill, .put_cell = put_cell,
+    .put_keys = gf_text_put_keys, .put_own_keys = gf_object_of_keys, .replace = gf_replace_members};

@@ -1,5 +1,4 @@
 /* The Common and Combined log formats of Apache and nginx. */
-#include "format/guess.h"
 #include "format/replace.h"
 #include "format/text.h"
 
@@ -16,24 +15,6 @@ static uint32_t split(const struct gf_schema *schema, struct gf_text row, uint32
 
 	(void)schema;
 	return count ? (uint32_t)gf_min(gf_log_width(count), most) : 0;
-}
-
-static void explain(
-    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
-{
-	uint32_t count =
-	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, NULL, 0);
-
-	if (verdict == GF_BAD_QUOTE)
-		gf_fail(err,
-		    "a quote or bracket does not close at the end of its field, so the line may be cut short; %s",
-		    gf_advise_on_stranger(row));
-	else if (count < GF_LOG_LEAST)
-		gf_fail(err, "the line has %u field%s, and one of an access log has at least %d; %s", count,
-		    count == 1 ? "" : "s", GF_LOG_LEAST, gf_advise_on_stranger(row));
-	else
-		gf_fail(err, "the line has %u fields, but column %u is in use" GF_OR_SKIP, count,
-		    plan->min_width - GF_LOG_WORDS);
 }
 
 static int put_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
@@ -131,6 +112,6 @@ static int replace(struct gf_line *line, const struct gf_replacing *job, struct 
 }
 
 const struct gf_format gf_log = {GF_LINE_MEMBERS, .names = names, .names_itself = true, .split = split,
-    .append_value = gf_text_append_value, .explain = explain, .put_text = put_text,
-    .put_number = gf_text_put_number, .put_fill = gf_text_put_fill, .put_cell = gf_line_value,
-    .put_keys = gf_text_put_keys, .put_own_keys = put_own_keys, .replace = replace};
+    .append_value = gf_text_append_value, .put_text = put_text, .put_number = gf_text_put_number,
+    .put_fill = gf_text_put_fill, .put_cell = gf_line_value, .put_keys = gf_text_put_keys,
+    .put_own_keys = put_own_keys, .replace = replace};

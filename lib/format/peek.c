@@ -1,6 +1,6 @@
 #include "format/peek.h"
 
-#include "format/advice.h"
+#include "advice/dialect.h"
 #include "format/text.h"
 
 static int drop_byte_order_mark(const struct gf_heading *from)

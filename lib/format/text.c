@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "format/advice.h"
-#include "format/delimiters.h"
+#include "advice/dialect.h"
+#include "base/delimiters.h"
 
 /* No block is longer than a row may be, so a row that is too long always starts as a partial one. */
 size_t gf_text_block_size(const struct gf_schema *schema, size_t wish, uint64_t max_record)
@@ -69,24 +69,6 @@ uint32_t gf_text_split(
 int gf_text_append_value(struct gf_buffer *out, struct gf_cell cell, struct gf_error *err)
 {
 	return gf_append_unquoted(out, cell.schema->dialect, cell.text.bytes, cell.text.size, err);
-}
-
-void gf_text_explain(
-    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
-{
-	uint32_t width = gf_count_fields(plan->dialect, row.bytes, (uint32_t)row.size);
-	const char *plural = width == 1 ? "" : "s";
-	bool may_be_quoted = !plan->dialect.quotes && memchr(row.bytes, '"', row.size);
-
-	if (verdict == GF_BAD_QUOTE)
-		gf_fail(err, GF_STRAY_TEXT);
-	else if (plan->ragged)
-		gf_fail(err, "the row has %u field%s, but column %u is in use" GF_OR_SKIP, width, plural,
-		    plan->min_width);
-	else
-		gf_fail(err, "the row has %u field%s, and the first has %u; %s%s" GF_OR_SKIP, width, plural,
-		    plan->width, may_be_quoted ? gf_how_to_quote(plan->dialect) : "",
-		    may_be_quoted ? " if fields are quoted, or --ragged" : "--ragged allows that");
 }
 
 static bool is_special(struct gf_dialect to, uint8_t byte)

@@ -3,10 +3,6 @@
 
 #include "format/line.h"
 
-#define GF_LONG_ROW_IN_QUOTES ", or look for a quote that never closes"
-#define GF_STRAY_TEXT                                                                                          \
-	"text follows a closing quote; double the quotes inside a quoted field, or use --no-quotes"
-
 /* The same dialect with exactly one delimiter between fields. */
 static inline struct gf_dialect gf_as_delimited(struct gf_dialect dialect)
 {
@@ -24,7 +20,6 @@ int gf_text_end_last_row(
 uint64_t gf_text_count_lines(const struct gf_schema *, struct gf_text, uint8_t terminator);
 uint32_t gf_text_split(const struct gf_schema *, struct gf_text row, uint32_t most, struct gf_span *fields);
 int gf_text_append_value(struct gf_buffer *, struct gf_cell, struct gf_error *err);
-void gf_text_explain(const struct gf_plan *, struct gf_text row, enum gf_verdict, struct gf_error *err);
 int gf_text_put_text(struct gf_line *, struct gf_text, struct gf_error *err);
 int gf_text_put_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
 int gf_text_put_fill(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
@@ -37,5 +32,5 @@ int gf_text_put_keys(struct gf_line *, const struct gf_schema *, const struct gf
 	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines
 #define GF_TEXT_MEMBERS                                                                                        \
 	GF_LINE_MEMBERS, .split = gf_text_split, .append_value = gf_text_append_value,                         \
-	                 .explain = gf_text_explain, .put_number = gf_text_put_number,                         \
-	                 .put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
+	                 .put_number = gf_text_put_number, .put_fill = gf_text_put_fill,                       \
+	                 .put_keys = gf_text_put_keys

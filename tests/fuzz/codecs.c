@@ -1,6 +1,6 @@
 /* Any bytes as compressed input: in segments, they must give what one decoder gives. And what we write, we
  * read. */
-#include "file/container.h"
+#include "advice/container.h"
 #include "file/prefetch.h"
 #include "harness.h"
 

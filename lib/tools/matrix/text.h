@@ -1,7 +1,7 @@
 /* Lines, words and whole numbers, as the text formats have them. */
 #pragma once
 
-#include "format/delimiters.h"
+#include "base/delimiters.h"
 
 /* Keeps every size and index below 2^60. */
 #define GF_COUNT_DIGITS 18

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/delimiters.h"
 #include "base/system.h"
 #include "file/decode.h"
-#include "format/delimiters.h"
 #include "tools/partition/partitioner.h"
 
 enum { COPY_SIZE = 256 << 10 };

@@ -1,4 +1,4 @@
-#include "file/container.h"
+#include "advice/container.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,10 @@
-#include "engine/diagnose.h"
+#include "advice/field.h"
 
 #include <stdio.h>
 
-#include "format/advice.h"
-#include "format/guess.h"
+#include "advice/dialect.h"
+#include "row/addend.h"
+#include "schema/columns.h"
 
 /* In a spreadsheet's number for any day from 1927 to 2173. */
 enum { SERIAL_DIGITS = 5 };
@@ -174,10 +175,10 @@ static bool advise_on_spelling(const struct suspect *field, struct gf_dialect di
 	if (gf_has_space_before_quote(dialect, text))
 		return snprintf(advice->text, sizeof advice->text, "add %s if the field is quoted",
 		    gf_space_options(dialect));
-	if (gf_ignores_quotes(dialect) && text.size > 1 && *text.bytes == '"')
+	if (dialect.format <= GF_WORDS && !dialect.quotes && text.size > 1 && *text.bytes == '"')
 		return snprintf(
 		    advice->text, sizeof advice->text, "%s if fields are quoted", gf_how_to_quote(dialect));
-	if (!gf_may_have_backslashes(dialect) || !memchr(text.bytes, '\\', text.size))
+	if (dialect.format > GF_DELIMITED || dialect.backslash || !memchr(text.bytes, '\\', text.size))
 		return false;
 	gf_respell_escaped(&field->column, &unescaped.at, &unescaped.end, &value);
 	return parses_as(&unescaped, field->column.type, field->mark, field->thousands) &&
@@ -206,7 +207,7 @@ static struct gf_excerpt label_of(const struct gf_schema *schema, uint32_t index
 	struct gf_text name = gf_column_name(schema, index, &room);
 	struct gf_excerpt label = gf_excerpt(name.bytes, name.size);
 
-	if (!gf_format_of(schema->dialect)->names_itself || index >= schema->name_spans.count)
+	if (!gf_is_walked(schema->dialect) || index >= schema->name_spans.count)
 		snprintf(label.text, sizeof label.text, "%u", gf_column_number(schema, index));
 	return label;
 }
@@ -241,18 +242,10 @@ static void diagnose_value(
 	    field->typed_by_table && takes_type ? " (ghash-build sets a key's type)" : "");
 }
 
-struct bad_row {
-	const struct gf_task *task;
-	const struct gf_schema *schema;
-	const uint8_t *data;
-	struct gf_row_context context;
-};
-
-/* Sets err if the field is at fault. */
-static void diagnose_field(const struct bad_row *row, const struct gf_column *column, struct gf_span span,
+void gf_blame_field(const struct gf_bad_row *row, const struct gf_column *column, struct gf_span span,
     bool is_key, struct gf_error *err)
 {
-	const struct gf_plan *plan = row->task->plan;
+	const struct gf_plan *plan = row->plan;
 	const uint8_t *at = row->data + span.start;
 	bool quoted = gf_field_is_quoted(plan, column, row->data, span),
 	     is_addend = column->uses >> GF_AS_ADDEND & 1;
@@ -260,8 +253,8 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 	bool must_be_time =
 	    column->period || column->type == GF_EPOCH || (!is_key && gf_is_time_type(column->type));
 	struct suspect field = {at + quoted, at + span.size - quoted, *column, plan->notation.decimal_mark,
-	    plan->notation.thousands, column->index == GF_FIRST_WORD, is_key && row->task->blocks,
-	    is_key ? "key" : "column", is_addend, must_be_time, is_key ? row->context.key_advice : NULL};
+	    plan->notation.thousands, column->index == GF_FIRST_WORD, is_key && row->has_table,
+	    is_key ? "key" : "column", is_addend, must_be_time, is_key ? row->key_advice : NULL};
 	struct gf_excerpt shown = gf_excerpt(field.at, (size_t)(field.end - field.at));
 	struct gf_column without_period = *column;
 	struct gf_value value, unescaped;
@@ -278,7 +271,7 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		    shown.text, label_of(row->schema, column->index).text, field.role,
 		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
 	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
-		diagnose_value(&field, row->schema, row->context.starts_input, err);
+		diagnose_value(&field, row->schema, row->starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
 		gf_fail(err, "%s in column %s has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
 		    shown.text, label_of(row->schema, column->index).text, gf_period_word(column->period));
@@ -286,108 +279,4 @@ static void diagnose_field(const struct bad_row *row, const struct gf_column *co
 		gf_fail(err,
 		    "%s in column %s cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
 		    shown.text, label_of(row->schema, column->index).text, GF_MOST_DIGITS);
-}
-
-static bool has_trailing_delimiter(const struct gf_schema *schema, const uint8_t *row, uint32_t size)
-{
-	return gf_size_before_trailing(schema->dialect, row, size, 0) < size;
-}
-
-/* Sets err if the row under a header is one field off. --ragged would then put values under the wrong names. */
-static void blame_row_names(
-    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
-{
-	uint32_t width = gf_count_fields(schema->dialect, row, size);
-
-	if (schema->supplied && width + 1 == schema->width)
-		gf_fail(
-		    err, "the header already names every field of this row; use -H in place of --row-names");
-	if (!schema->supplied && width == schema->width + 1 && !has_trailing_delimiter(schema, row, size) &&
-	    (schema->dialect.quotes || !memchr(row, '"', size)))
-		gf_fail(err,
-		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
-		    width, schema->width);
-}
-
-/* Sets err if a row has the wrong width for being a comment, or for one delimiter at its end or the header's.
- */
-static void blame_extras(
-    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
-{
-	uint32_t width = gf_count_fields(schema->dialect, row, size);
-	const struct gf_buffer *header = gf_first_row(schema);
-
-	if (gf_starts_with_comment(schema))
-		gf_fail(err, "the row has %u field%s, and the first has %u; " GF_IF_COMMENT GF_OR_SKIP, width,
-		    width == 1 ? "" : "s", schema->width);
-	if (size && *row == '#')
-		gf_fail(err,
-		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
-		    width, width == 1 ? "" : "s");
-	if ((width == schema->width + 1 && has_trailing_delimiter(schema, row, size)) ||
-	    (width + 1 == schema->width &&
-	        has_trailing_delimiter(schema, header->data, (uint32_t)header->size)))
-		gf_fail(err,
-		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
-		    width, width == 1 ? "" : "s", schema->width);
-}
-
-void gf_diagnose(const struct gf_task *task, const struct gf_schema *schema, const uint8_t *data,
-    struct gf_span row, struct gf_row_context context, struct gf_error *err)
-{
-	const struct gf_plan *plan = task->plan;
-	struct gf_span fields[GF_MAX_KEY_COLUMNS];
-	enum gf_verdict verdict = gf_split_row(plan, data, row, fields);
-	const struct bad_row bad = {task, schema, data, context};
-	const struct gf_test *test = NULL;
-	bool names_itself = gf_format_of(plan->dialect)->names_itself;
-
-	if (verdict == GF_BAD_QUOTE || (verdict == GF_BAD_WIDTH && data[row.start] != '#'))
-		gf_blame_dialect(
-		    schema, (struct gf_text){data + row.start, row.size}, context.is_continued, err);
-	if (verdict == GF_BAD_WIDTH && !names_itself)
-		blame_extras(schema, data + row.start, row.size, err);
-	if (verdict == GF_BAD_WIDTH && context.starts_input && gf_has_header_row(schema) && !plan->ragged)
-		blame_row_names(schema, data + row.start, row.size, err);
-	if (verdict != GF_GOOD)
-		gf_format_of(plan->dialect)
-		    ->explain(plan, (struct gf_text){data + row.start, row.size}, verdict, err);
-	else if (gf_filter_row(plan, &task->filter, data, row, &test) != GF_GOOD)
-		diagnose_field(&bad, &test->column, gf_find_field(plan, &test->column, data, row), false, err);
-	for (uint32_t i = 0; verdict == GF_GOOD && i < gf_column_count(plan); i++)
-		if (i < gf_first_value(plan) || plan->columns[i].uses)
-			diagnose_field(&bad, &plan->columns[i], fields[i], i < gf_first_value(plan), err);
-	/* Nothing else is left, and only the first failure is kept. */
-	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
-	if (!names_itself)
-		gf_blame_format((struct gf_text){data + row.start, row.size}, err);
-}
-
-bool gf_follows_backslash(const struct gf_chunk *chunk, uint32_t start)
-{
-	struct gf_span before = gf_row_ending_at(chunk->data, 0, start - 1);
-
-	return before.size && chunk->data[before.size - 1] == '\\';
-}
-
-bool gf_check_first_row(
-    const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_span *row, struct gf_error *warning)
-{
-	struct gf_span field;
-
-	if (!gf_find_first_row(plan, chunk, row))
-		return false;
-	struct gf_fields walk = gf_fields_of(chunk->data, *row);
-
-	for (uint32_t index = 0; index < plan->min_width && gf_next_field(plan->dialect, &walk, &field);
-	     index++) {
-		struct gf_text key = {chunk->data + field.start, field.size};
-
-		for (uint32_t i = 0; i < gf_first_value(plan); i++)
-			if (plan->columns[i].index == index && gf_has_space_before_quote(plan->dialect, key))
-				gf_fail(warning,
-				    "the key %s has its space and its quotes as text; add %s if it is a quoted field",
-				    gf_excerpt(key.bytes, key.size).text, gf_space_options(plan->dialect));
-	}
-	return true;
 }

@@ -1,4 +1,4 @@
-#include "format/delimiters.h"
+#include "base/delimiters.h"
 
 #define ONES 0x0101010101010101u
 

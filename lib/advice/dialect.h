@@ -1,7 +1,7 @@
 /* Finds the option under which delimited text that makes no sense would make sense. It only shapes messages. */
 #pragma once
 
-#include "format/format.h"
+#include "schema/schema.h"
 
 /*
  * Sets err if another dialect would make a good row of this bad one. A schema without a width takes a row of
@@ -15,10 +15,3 @@ int gf_fail_open_row(struct gf_dialect, struct gf_text row, unsigned state, stru
 const char *gf_likely_delimiter(struct gf_text row);
 /* Whether the text has this byte, and only in pairs. */
 bool gf_is_always_doubled(struct gf_text, uint8_t byte);
-/* Finds a chunk's first row that is not blank, and returns whether there is one. It is empty in other formats.
- */
-bool gf_find_first_row(const struct gf_plan *, const struct gf_chunk *, struct gf_span *row);
-/* Whether --backslash could be added. */
-bool gf_may_have_backslashes(struct gf_dialect);
-/* Whether gf_how_to_quote applies. */
-bool gf_ignores_quotes(struct gf_dialect);

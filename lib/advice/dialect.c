@@ -1,8 +1,9 @@
-#include "format/advice.h"
+#include "advice/dialect.h"
 
 #include <stdio.h>
 
-#include "format/delimiters.h"
+#include "advice/row.h"
+#include "base/delimiters.h"
 #include "row/address.h"
 
 /* A row with more words than this for each field is more likely prose, or a log. */
@@ -170,32 +171,4 @@ bool gf_is_always_doubled(struct gf_text text, uint8_t byte)
 		found = true;
 	}
 	return found;
-}
-
-bool gf_may_have_backslashes(struct gf_dialect dialect)
-{
-	return dialect.format <= GF_DELIMITED && !dialect.backslash;
-}
-
-bool gf_find_first_row(const struct gf_plan *plan, const struct gf_chunk *chunk, struct gf_span *row)
-{
-	*row = (struct gf_span){0, 0};
-	if (plan->dialect.format != GF_DELIMITED)
-		return true;
-	for (uint32_t start = 0, last; start < chunk->size; start = last + 1) {
-		struct gf_block rest = {chunk->data + start, chunk->size - start, chunk->size - start,
-		    plan->dialect, chunk->terminator};
-
-		last = start + (uint32_t)gf_first_terminator(&rest, GF_FIELD_START);
-		*row = gf_row_ending_at(chunk->data, start, last);
-		if (!gf_row_is_blank(plan->dialect, plan->blank_rule, chunk->data, *row) &&
-		    !gf_repeats_header(plan, chunk->data, *row))
-			return true;
-	}
-	return false;
-}
-
-bool gf_ignores_quotes(struct gf_dialect dialect)
-{
-	return dialect.format <= GF_WORDS && !dialect.quotes;
 }

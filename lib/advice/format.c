@@ -1,8 +1,8 @@
-#include "format/guess.h"
+#include "advice/format.h"
 
 #include <stdio.h>
 
-#include "format/format.h"
+#include "advice/row.h"
 
 /* The row's first two bytes and its last, blanks aside, or 0 for each that it lacks. */
 struct outline {

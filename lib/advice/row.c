@@ -1,0 +1,184 @@
+#include "advice/row.h"
+
+#include "advice/dialect.h"
+#include "advice/field.h"
+#include "advice/format.h"
+
+static void explain_text(
+    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(plan->dialect, row.bytes, (uint32_t)row.size);
+	const char *plural = width == 1 ? "" : "s";
+	bool may_be_quoted = !plan->dialect.quotes && memchr(row.bytes, '"', row.size);
+
+	if (verdict == GF_BAD_QUOTE)
+		gf_fail(err, GF_STRAY_TEXT);
+	else if (plan->ragged)
+		gf_fail(err, "the row has %u field%s, but column %u is in use" GF_OR_SKIP, width, plural,
+		    plan->min_width);
+	else
+		gf_fail(err, "the row has %u field%s, and the first has %u; %s%s" GF_OR_SKIP, width, plural,
+		    plan->width, may_be_quoted ? gf_how_to_quote(plan->dialect) : "",
+		    may_be_quoted ? " if fields are quoted, or --ragged" : "--ragged allows that");
+}
+
+static void explain_log(
+    const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
+{
+	uint32_t count =
+	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, NULL, 0);
+
+	if (verdict == GF_BAD_QUOTE)
+		gf_fail(err,
+		    "a quote or bracket does not close at the end of its field, so the line may be cut short; %s",
+		    gf_advise_on_stranger(row));
+	else if (count < GF_LOG_LEAST)
+		gf_fail(err, "the line has %u field%s, and one of an access log has at least %d; %s", count,
+		    count == 1 ? "" : "s", GF_LOG_LEAST, gf_advise_on_stranger(row));
+	else
+		gf_fail(err, "the line has %u fields, but column %u is in use" GF_OR_SKIP, count,
+		    plan->min_width - GF_LOG_WORDS);
+}
+
+static int fail_json_value(
+    const struct gf_paths *paths, struct gf_text row, struct gf_span *members, struct gf_error *err)
+{
+	uint32_t size = (uint32_t)row.size,
+	         at = members[gf_json_finish(row.bytes, 0, size, members, paths->count)].start;
+
+	return gf_fail(err, "the value that starts %s is not well-formed JSON" GF_OR_SKIP,
+	    gf_excerpt(row.bytes + at, gf_min(size - at, 24)).text);
+}
+
+static int explain_json(const struct gf_paths *paths, struct gf_text row, struct gf_error *err)
+{
+	struct gf_span members[GF_MAX_PATHS];
+	enum gf_json_fault fault =
+	    gf_json_members(paths, row.bytes, (struct gf_span){0, (uint32_t)row.size}, members);
+	const char *advice = gf_advise_on_document(row);
+
+	if (fault == GF_JSON_BAD_VALUE)
+		return fail_json_value(paths, row, members, err);
+	if (advice)
+		return gf_fail(err, "%s", advice);
+	if (fault == GF_JSON_NO_OBJECT)
+		return gf_fail(err, "the row is not an object of JSON; %s", gf_advise_on_stranger(row));
+	return gf_fail(err, "%s" GF_OR_SKIP,
+	    fault == GF_JSON_CUT
+	        ? "the row ends before its strings and brackets close, so it may be cut short; if it "
+	          "goes on in the next line, jq -c . joins them"
+	        : fault == GF_JSON_TOO_DEEP ? "the row is nested more than 1024 deep"
+	        : fault == GF_JSON_STRAY
+	        ? "the row has a wrong bracket, or a backslash outside a string"
+	        : "more follows the row's object; jq -c . puts each on a line of its own");
+}
+
+static bool has_trailing_delimiter(const struct gf_schema *schema, const uint8_t *row, uint32_t size)
+{
+	return gf_size_before_trailing(schema->dialect, row, size, 0) < size;
+}
+
+/* Sets err if the row under a header is one field off. --ragged would then put values under the wrong names. */
+static void blame_row_names(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+
+	if (schema->supplied && width + 1 == schema->width)
+		gf_fail(
+		    err, "the header already names every field of this row; use -H in place of --row-names");
+	if (!schema->supplied && width == schema->width + 1 && !has_trailing_delimiter(schema, row, size) &&
+	    (schema->dialect.quotes || !memchr(row, '"', size)))
+		gf_fail(err,
+		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
+		    width, schema->width);
+}
+
+/* Sets err if a row has the wrong width for being a comment, or for one delimiter at its end or the header's.
+ */
+static void blame_extras(
+    const struct gf_schema *schema, const uint8_t *row, uint32_t size, struct gf_error *err)
+{
+	uint32_t width = gf_count_fields(schema->dialect, row, size);
+	const struct gf_buffer *header = gf_first_row(schema);
+
+	if (gf_starts_with_comment(schema))
+		gf_fail(err, "the row has %u field%s, and the first has %u; " GF_IF_COMMENT GF_OR_SKIP, width,
+		    width == 1 ? "" : "s", schema->width);
+	if (size && *row == '#')
+		gf_fail(err,
+		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s");
+	if ((width == schema->width + 1 && has_trailing_delimiter(schema, row, size)) ||
+	    (width + 1 == schema->width &&
+	        has_trailing_delimiter(schema, header->data, (uint32_t)header->size)))
+		gf_fail(err,
+		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
+		    width, width == 1 ? "" : "s", schema->width);
+}
+
+static void blame_split(
+    const struct gf_bad_row *bad, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
+{
+	const struct gf_plan *plan = bad->plan;
+
+	if (verdict == GF_BAD_QUOTE || (verdict == GF_BAD_WIDTH && *row.bytes != '#'))
+		gf_blame_dialect(bad->schema, row, bad->is_continued, err);
+	if (verdict == GF_BAD_WIDTH && !gf_is_walked(plan->dialect))
+		blame_extras(bad->schema, row.bytes, (uint32_t)row.size, err);
+	if (verdict == GF_BAD_WIDTH && bad->starts_input && gf_has_header_row(bad->schema) && !plan->ragged)
+		blame_row_names(bad->schema, row.bytes, (uint32_t)row.size, err);
+	if (plan->dialect.format == GF_JSON)
+		explain_json(plan->paths, row, err);
+	else if (plan->dialect.format == GF_LOG)
+		explain_log(plan, row, verdict, err);
+	else
+		explain_text(plan, row, verdict, err);
+}
+
+void gf_diagnose(const struct gf_bad_row *bad, struct gf_error *err)
+{
+	const struct gf_plan *plan = bad->plan;
+	struct gf_text row = {bad->data + bad->span.start, bad->span.size};
+	struct gf_span fields[GF_MAX_KEY_COLUMNS];
+	enum gf_verdict verdict = gf_split_row(plan, bad->data, bad->span, fields);
+	const struct gf_test *test = NULL;
+
+	if (verdict != GF_GOOD)
+		blame_split(bad, row, verdict, err);
+	else if (gf_filter_row(plan, bad->filter, bad->data, bad->span, &test) != GF_GOOD)
+		gf_blame_field(
+		    bad, &test->column, gf_find_field(plan, &test->column, bad->data, bad->span), false, err);
+	for (uint32_t i = 0; verdict == GF_GOOD && i < gf_column_count(plan); i++)
+		if (i < gf_first_value(plan) || plan->columns[i].uses)
+			gf_blame_field(bad, &plan->columns[i], fields[i], i < gf_first_value(plan), err);
+	/* Nothing else is left, and only the first failure is kept. */
+	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
+	if (!gf_is_walked(plan->dialect))
+		gf_blame_format(row, err);
+}
+
+bool gf_follows_backslash(const struct gf_chunk *chunk, uint32_t start)
+{
+	struct gf_span before = gf_row_ending_at(chunk->data, 0, start - 1);
+
+	return before.size && chunk->data[before.size - 1] == '\\';
+}
+
+void gf_check_first_row(
+    const struct gf_plan *plan, const uint8_t *data, struct gf_span row, struct gf_error *warning)
+{
+	struct gf_fields walk = gf_fields_of(data, row);
+	struct gf_span field;
+
+	for (uint32_t index = 0; index < plan->min_width && gf_next_field(plan->dialect, &walk, &field);
+	     index++) {
+		struct gf_text key = {data + field.start, field.size};
+
+		for (uint32_t i = 0; i < gf_first_value(plan); i++)
+			if (plan->columns[i].index == index && gf_has_space_before_quote(plan->dialect, key))
+				gf_fail(warning,
+				    "the key %s has its space and its quotes as text; add %s if it is a quoted field",
+				    gf_excerpt(key.bytes, key.size).text, gf_space_options(plan->dialect));
+	}
+}
