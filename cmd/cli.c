@@ -162,7 +162,7 @@ int cli_finish(struct gf_job *job, bool failed, const struct gf_error *err)
 	gf_end_helpers();
 	close_gpu(job);
 	if (status == GF_FAILED || status == GF_BAD_USAGE)
-		say(err->message);
+		say(gf_message(err).text);
 	else if (settings.stats)
 		print_stats(job, on_gpu.text);
 	if (job->host)

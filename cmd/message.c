@@ -16,7 +16,7 @@ void say(const char *message)
 
 void exit_with(const struct gf_error *err)
 {
-	say(err->message);
+	say(gf_message(err).text);
 	exit((int)err->status);
 }
 

@@ -1,7 +1,5 @@
 #include "advice/dialect.h"
 
-#include <stdio.h>
-
 #include "advice/row.h"
 #include "base/delimiters.h"
 #include "row/address.h"
@@ -10,10 +8,6 @@
 enum { WORDS_IN_FIELD = 4 };
 
 #define IF_ESCAPED "add --backslash if a backslash makes the next byte ordinary, as in a database's dump"
-
-struct advice {
-	char text[128];
-};
 
 static bool has(struct gf_text text, const char *part)
 {
@@ -72,7 +66,7 @@ static bool may_fit(const struct gf_schema *schema, struct gf_dialect dialect, s
 	return fits(schema, dialect, row) || (!line_end && gf_is_in_quotes(state));
 }
 
-static bool advise(const struct gf_schema *schema, struct gf_text row, bool is_continued, struct advice *advice)
+static struct gf_advice advise(const struct gf_schema *schema, struct gf_text row, bool is_continued)
 {
 	struct gf_dialect dialect = schema->dialect, quoted = dialect, spaced = dialect, escaped = dialect,
 	                  doubled = dialect;
@@ -81,7 +75,7 @@ static bool advise(const struct gf_schema *schema, struct gf_text row, bool is_c
 	quoted.quotes = spaced.skips_spaces = spaced.quotes = escaped.backslash = true;
 	doubled.delimiter_rest = dialect.delimiter;
 	if (!dialect.backslash && (has(row, "\\") || has(first, "\\")) && may_fit(schema, escaped, row))
-		return snprintf(advice->text, sizeof advice->text, IF_ESCAPED);
+		return gf_advice(IF_ESCAPED);
 	/* Without quoting, --quotes alone may be what is missing. */
 	bool fits_spaced = (has(row, " \"") || has(first, " \"")) && may_fit(schema, spaced, row) &&
 	    (dialect.quotes || !may_fit(schema, quoted, row));
@@ -90,42 +84,42 @@ static bool advise(const struct gf_schema *schema, struct gf_text row, bool is_c
 	    has(first, (char[]){(char)dialect.delimiter, ' ', 0});
 
 	if (!dialect.skips_spaces && (fits_spaced || closes_quote))
-		return snprintf(advice->text, sizeof advice->text, "add %s if spaces come before the quotes",
-		    gf_space_options(dialect));
+		return gf_advice("add %s if spaces come before the quotes", gf_space_options(dialect));
 	if (!dialect.delimiter_rest && strchr("|:", dialect.delimiter) &&
 	    gf_is_always_doubled(first, dialect.delimiter) && fits(schema, doubled, row))
-		return snprintf(advice->text, sizeof advice->text, "use -t '%c%c' if that is the delimiter",
-		    dialect.delimiter, dialect.delimiter);
+		return gf_advice(
+		    "use -t '%c%c' if that is the delimiter", dialect.delimiter, dialect.delimiter);
 	if (!dialect.backslash && (is_continued || ends_in_backslash(row) || ends_in_backslash(first)))
-		return snprintf(advice->text, sizeof advice->text, IF_ESCAPED);
-	return false;
+		return gf_advice(IF_ESCAPED);
+	return (struct gf_advice){0};
 }
 
 void gf_blame_dialect(
     const struct gf_schema *schema, struct gf_text row, bool is_continued, struct gf_error *err)
 {
-	uint32_t width = width_in(schema->dialect, row);
-	struct advice advice;
-
-	if (schema->dialect.format != GF_DELIMITED || !advise(schema, row, is_continued, &advice))
+	if (schema->dialect.format != GF_DELIMITED)
 		return;
-	if (width == 0)
-		gf_fail(err, "text follows a closing quote; %s", advice.text);
-	else
-		gf_fail(err, "the row has %u field%s, and the first has %u; %s" GF_OR_SKIP, width,
-		    width == 1 ? "" : "s", schema->width, advice.text);
+	uint32_t width = width_in(schema->dialect, row);
+	struct gf_advice advice = advise(schema, row, is_continued);
+
+	if (*advice.text && width == 0)
+		gf_fail_advising(err, advice, "text follows a closing quote");
+	else if (*advice.text)
+		gf_fail_advising(err, gf_or_skip(advice.text), "the row has %u field%s, and the first has %u",
+		    width, width == 1 ? "" : "s", schema->width);
 }
 
 int gf_fail_open_row(struct gf_dialect dialect, struct gf_text row, unsigned state, struct gf_error *err)
 {
-	struct advice advice = {"close it, or use --no-quotes if quotes are ordinary text"}, other;
-
 	if (!gf_is_in_quotes(state))
-		return gf_fail(err,
-		    "the input ends in a backslash; check that it is whole, or drop --backslash if backslashes are ordinary text");
-	if (advise(&(struct gf_schema){.dialect = dialect}, row, false, &other))
-		advice = other;
-	return gf_fail(err, "a quote opens in this row and never closes; %s", advice.text);
+		return gf_fail_advising(err,
+		    gf_advice("check that it is whole, or drop --backslash if backslashes are ordinary text"),
+		    "the input ends in a backslash");
+	struct gf_advice advice = advise(&(struct gf_schema){.dialect = dialect}, row, false);
+
+	if (!*advice.text)
+		advice = gf_advice("close it, or use --no-quotes if quotes are ordinary text");
+	return gf_fail_advising(err, advice, "a quote opens in this row and never closes");
 }
 
 /* The pairs of colons in a word that is no IP address. */

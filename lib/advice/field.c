@@ -9,6 +9,8 @@
 /* In a spreadsheet's number for any day from 1927 to 2173. */
 enum { SERIAL_DIGITS = 5 };
 
+#define NO_ADVICE ((struct gf_advice){0})
+
 struct suspect {
 	const uint8_t *at, *end;
 	struct gf_column column;
@@ -20,10 +22,6 @@ struct suspect {
 	bool is_addend;   /* so that only a type of number will do */
 	bool must_be_time;
 	const char *own_advice; /* the command's, or NULL */
-};
-
-struct advice {
-	char text[200];
 };
 
 /* As a shell takes them. The last are spaces that look like any other, one of them in Latin-1. */
@@ -53,30 +51,28 @@ static bool is_dotted_name(const struct suspect *field)
 	return parses_as(field, GF_IP, '.', 0) || gf_looks_like_version(field->at, field->end);
 }
 
-static bool advise_on_marks(const struct suspect *field, struct advice *advice)
+static struct gf_advice advise_on_marks(const struct suspect *field)
 {
 	unsigned type = field->column.type;
 	uint8_t mark = field->mark, other = mark == '.' ? ',' : '.';
 	const char *swap = mark == '.' ? "add --decimal-comma" : "drop --decimal-comma";
 
 	if (is_dotted_name(field))
-		return false;
+		return NO_ADVICE;
 	if (parses_as(field, type, other, field->thousands)) {
 		bool either = parses_as(field, type, mark, other);
 
-		return snprintf(advice->text, sizeof advice->text,
+		return gf_advice(
 		    either ? "%s if that is its decimal mark, or add --thousands=%c if it groups digits" : "%s",
 		    swap, other);
 	}
 	for (size_t i = 0; i < sizeof group_marks / sizeof *group_marks; i++) {
 		if (parses_as(field, type, mark, group_marks[i].packed))
-			return snprintf(
-			    advice->text, sizeof advice->text, "add --thousands=%s", group_marks[i].typed);
+			return gf_advice("add --thousands=%s", group_marks[i].typed);
 		if (parses_as(field, type, other, group_marks[i].packed))
-			return snprintf(advice->text, sizeof advice->text, "%s and add --thousands=%s", swap,
-			    group_marks[i].typed);
+			return gf_advice("%s and add --thousands=%s", swap, group_marks[i].typed);
 	}
-	return false;
+	return NO_ADVICE;
 }
 
 static const char *advise_on_time(const struct suspect *field)
@@ -119,8 +115,7 @@ static const char *advise_on_type(const struct suspect *field)
 	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
 		return ":size";
 	/* Other marks may be all that a number needs. */
-	return !advise_on_marks(field, &(struct advice){""}) &&
-	        parses_as(field, GF_MONEY, field->mark, field->thousands)
+	return !*advise_on_marks(field).text && parses_as(field, GF_MONEY, field->mark, field->thousands)
 	    ? ":money"
 	    : NULL;
 }
@@ -140,7 +135,8 @@ static const char *expected(unsigned type)
 
 	return type > GF_NUM && type <= GF_I64 ? names[type] : "a number";
 }
-static const char *advise_on_place(
+
+static struct gf_advice advise_on_place(
     const struct suspect *field, const struct gf_schema *schema, uint32_t index, bool starts_input)
 {
 	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
@@ -148,42 +144,41 @@ static const char *advise_on_place(
 	struct gf_name_room room;
 
 	if (memchr(text.bytes, 0, text.size))
-		return first->size && *first->data == 0
-		    ? "add --encoding=UTF-16BE if the text is UTF-16, or -z if rows end in NUL"
-		    : "add --encoding=UTF-16LE if the text is UTF-16, or -z if rows end in NUL";
+		return gf_advice("add --encoding=UTF-16%s if the text is UTF-16, or -z if rows end in NUL",
+		    first->size && *first->data == 0 ? "BE" : "LE");
 	if (index == 0 && text.size && *text.bytes == '#' &&
 	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
-		return "add --comment='#' if this line is a comment";
+		return gf_advice("add --comment='#' if this line is a comment");
 	if (gf_is_time_type(field->column.type) && text.size == SERIAL_DIGITS &&
 	    gf_pass_digits(field->at, field->end) == field->end)
-		return "if that is a spreadsheet's number for a day, format the column as dates and save it again";
+		return gf_advice(
+		    "if that is a spreadsheet's number for a day, format the column as dates and save it again");
 	if (starts_input && !schema->has_names)
-		return "add -H if this row is a header";
+		return gf_advice("add -H if this row is a header");
 	if (gf_has_header_row(schema) && gf_names_alike(text, gf_column_name(schema, index, &room)))
-		return "give the files one by one if this is the header of a second one";
-	return field->own_advice ? NULL
-	                         : "name the value with --null if it stands for none, or use --bad-rows=skip";
+		return gf_advice("give the files one by one if this is the header of a second one");
+	return field->own_advice
+	    ? gf_or_skip("")
+	    : gf_offer_skipping("name the value with --null if it stands for none, or use --bad-rows=skip");
 }
 
 /* For a field that is misread, though its row is not. */
-static bool advise_on_spelling(const struct suspect *field, struct gf_dialect dialect, struct advice *advice)
+static struct gf_advice advise_on_spelling(const struct suspect *field, struct gf_dialect dialect)
 {
 	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
 	struct gf_value value = {0};
 	struct suspect unescaped = *field;
 
 	if (gf_has_space_before_quote(dialect, text))
-		return snprintf(advice->text, sizeof advice->text, "add %s if the field is quoted",
-		    gf_space_options(dialect));
+		return gf_advice("add %s if the field is quoted", gf_space_options(dialect));
 	if (dialect.format <= GF_WORDS && !dialect.quotes && text.size > 1 && *text.bytes == '"')
-		return snprintf(
-		    advice->text, sizeof advice->text, "%s if fields are quoted", gf_how_to_quote(dialect));
+		return gf_advice("%s if fields are quoted", gf_how_to_quote(dialect));
 	if (dialect.format > GF_DELIMITED || dialect.backslash || !memchr(text.bytes, '\\', text.size))
-		return false;
+		return NO_ADVICE;
 	gf_respell_escaped(&field->column, &unescaped.at, &unescaped.end, &value);
-	return parses_as(&unescaped, field->column.type, field->mark, field->thousands) &&
-	    snprintf(advice->text, sizeof advice->text,
-	        "add --backslash if a backslash makes the next byte ordinary");
+	return parses_as(&unescaped, field->column.type, field->mark, field->thousands)
+	    ? gf_advice("add --backslash if a backslash makes the next byte ordinary")
+	    : NO_ADVICE;
 }
 
 static const char *advise_on_dialect(const struct suspect *field)
@@ -220,26 +215,27 @@ static void diagnose_value(
 	/* An ID, and the key of a binary table, can be given no other type. */
 	bool takes_type =
 	    !gf_is_layout_type(field->column.type) && !(field->typed_by_table && field->own_advice);
-	const char *type = takes_type ? advise_on_type(field) : NULL,
-	           *place = advise_on_place(field, schema, index, starts_input);
-	struct advice advice, otherwise = {""};
+	const char *type = takes_type ? advise_on_type(field) : NULL;
+	struct gf_advice first =
+	    type ? gf_advice("give the %s the type %s", field->role, type) : advise_on_marks(field);
+	struct gf_advice otherwise = NO_ADVICE;
 
-	if (type)
-		snprintf(advice.text, sizeof advice.text, "give the %s the type %s", field->role, type);
-	else if (!advise_on_marks(field, &advice) && !advise_on_spelling(field, schema->dialect, &advice))
-		snprintf(advice.text, sizeof advice.text, "%s",
-		    place ? place : "--bad-rows=skip leaves such rows out");
+	if (!*first.text)
+		first = advise_on_spelling(field, schema->dialect);
+	if (!*first.text)
+		first = advise_on_place(field, schema, index, starts_input);
 	if (type && field->column.period)
-		snprintf(otherwise.text, sizeof otherwise.text, ", and keep :%s after it",
-		    gf_period_word(field->column.period));
+		otherwise = gf_advice(", and keep :%s after it", gf_period_word(field->column.period));
 	if (!type && field->own_advice)
-		snprintf(otherwise.text, sizeof otherwise.text, "; %s", field->own_advice);
+		otherwise = gf_advice("; %s", field->own_advice);
 	else if (!type && takes_type && !field->is_addend && !field->must_be_time)
-		snprintf(otherwise.text, sizeof otherwise.text,
-		    ", or give the %s the type :str to compare text", field->role);
-	gf_fail(err, "%s in column %s is not %s; %s%s%s%s", shown.text, label_of(schema, index).text,
-	    expected(field->column.type), advise_on_dialect(field), advice.text, otherwise.text,
+		otherwise = gf_advice(", or give the %s the type :str to compare text", field->role);
+	struct gf_advice all = gf_advice("%s%s%s%s", advise_on_dialect(field), first.text, otherwise.text,
 	    field->typed_by_table && takes_type ? " (ghash-build sets a key's type)" : "");
+
+	all.offers_skipping = first.offers_skipping;
+	gf_fail_advising(err, all, "%s in column %s is not %s", shown.text, label_of(schema, index).text,
+	    expected(field->column.type));
 }
 
 void gf_blame_field(const struct gf_bad_row *row, const struct gf_column *column, struct gf_span span,
@@ -266,17 +262,20 @@ void gf_blame_field(const struct gf_bad_row *row, const struct gf_column *column
 	}
 	without_period.period = GF_NO_PERIOD;
 	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
-		gf_fail(err,
-		    "%s in column %s is not UTF-8 text of Unicode 15; add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
-		    shown.text, label_of(row->schema, column->index).text, field.role,
-		    field.typed_by_table ? " (ghash-build sets a key's type)" : "");
+		gf_fail_advising(err,
+		    gf_advice(
+		        "add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
+		        field.role, field.typed_by_table ? " (ghash-build sets a key's type)" : ""),
+		    "%s in column %s is not UTF-8 text of Unicode 15", shown.text,
+		    label_of(row->schema, column->index).text);
 	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
 		diagnose_value(&field, row->schema, row->starts_input, err);
 	else if (!gf_parse_field(plan, column, row->data, span, &value))
-		gf_fail(err, "%s in column %s has no date from the year 0 on, so it lies in no %s" GF_OR_SKIP,
-		    shown.text, label_of(row->schema, column->index).text, gf_period_word(column->period));
+		gf_fail_advising(err, gf_or_skip(""),
+		    "%s in column %s has no date from the year 0 on, so it lies in no %s", shown.text,
+		    label_of(row->schema, column->index).text, gf_period_word(column->period));
 	else if (is_addend && gf_parsed_addend(plan, column, row->data, span, &word) != GF_GOOD)
-		gf_fail(err,
-		    "%s in column %s cannot be added, since it has over %d digits before or after its decimal mark" GF_OR_SKIP,
+		gf_fail_advising(err, gf_or_skip(""),
+		    "%s in column %s cannot be added, since it has over %d digits before or after its decimal mark",
 		    shown.text, label_of(row->schema, column->index).text, GF_MOST_DIGITS);
 }

@@ -1,7 +1,5 @@
 #include "advice/format.h"
 
-#include <stdio.h>
-
 #include "advice/row.h"
 
 /* The row's first two bytes and its last, blanks aside, or 0 for each that it lacks. */
@@ -108,25 +106,23 @@ const char *gf_advise_on_format(struct gf_text row)
 	return NULL;
 }
 
-const char *gf_advise_on_stranger(struct gf_text row)
+struct gf_advice gf_advise_on_stranger(struct gf_text row)
 {
 	if (row.size && *row.bytes == '#')
-		return "add --comment='#' if it is a comment" GF_OR_SKIP;
+		return gf_or_skip("add --comment='#' if it is a comment");
 	if (row.size >= 3 && memcmp(row.bytes, "\xef\xbb\xbf", 3) == 0)
-		return "it starts with a byte-order mark, so give the files one by one";
+		return gf_advice("it starts with a byte-order mark, so give the files one by one");
 	if (gf_looks_like_object(row))
-		return "it looks like JSON, which --jsonl reads";
+		return gf_advice("it looks like JSON, which --jsonl reads");
 	if (gf_looks_like_log(row))
-		return "it looks like a line of an access log, which --access-log reads";
-	return "if only some rows are so, --bad-rows=skip leaves them out";
+		return gf_advice("it looks like a line of an access log, which --access-log reads");
+	return gf_offer_skipping("if only some rows are so, --bad-rows=skip leaves them out");
 }
 
 static void replace_advice(struct gf_error *err, const char *advice)
 {
-	char *old = strstr(err->message, "; ");
-
-	if (advice && old)
-		snprintf(old, sizeof err->message - (size_t)(old - err->message), "; %s", advice);
+	if (advice && *err->advice.text)
+		err->advice = gf_advice("%s", advice);
 }
 
 void gf_blame_format(struct gf_text row, struct gf_error *err)

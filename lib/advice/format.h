@@ -15,8 +15,8 @@ const char *gf_advise_on_document(struct gf_text row);
 /* The same for any JSON or log line that has been read as other text. */
 const char *gf_advise_on_format(struct gf_text row);
 /* What to do about a row among JSON, or in a log, that is nothing of the kind. */
-const char *gf_advise_on_stranger(struct gf_text row);
-/* Has a failure that concerns such a row give that advice, in place of any other. */
+struct gf_advice gf_advise_on_stranger(struct gf_text row);
+/* Has a failure that concerns such a row give that advice in place of its own, if it has any. */
 void gf_blame_format(struct gf_text row, struct gf_error *err);
 /* The same for what should have been the header of a later input. */
 void gf_blame_other_input(struct gf_text row, struct gf_error *err);

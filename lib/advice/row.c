@@ -1,25 +1,56 @@
 #include "advice/row.h"
 
+#include <inttypes.h>
+
 #include "advice/dialect.h"
 #include "advice/field.h"
 #include "advice/format.h"
+
+struct gf_advice gf_offer_skipping(const char *advice)
+{
+	struct gf_advice offer = gf_advice("%s", advice);
+
+	offer.offers_skipping = true;
+	return offer;
+}
+
+struct gf_advice gf_or_skip(const char *advice)
+{
+	return gf_offer_skipping(
+	    gf_advice("%s%s--bad-rows=skip leaves such rows out", advice, *advice ? "; " : "").text);
+}
+
+int gf_fail_long_row(uint64_t max_record, bool is_in_quotes, struct gf_error *err)
+{
+	return gf_fail_advising(err,
+	    gf_advice("raise --max-record (to 1G at most)%s",
+	        is_in_quotes ? ", or look for a quote that never closes" : ""),
+	    "the row is longer than %" PRIu64 " bytes", max_record);
+}
+
+int gf_fail_stray_text(struct gf_error *err)
+{
+	return gf_fail_advising(err, gf_advice("double the quotes inside a quoted field, or use --no-quotes"),
+	    "text follows a closing quote");
+}
 
 static void explain_text(
     const struct gf_plan *plan, struct gf_text row, enum gf_verdict verdict, struct gf_error *err)
 {
 	uint32_t width = gf_count_fields(plan->dialect, row.bytes, (uint32_t)row.size);
 	const char *plural = width == 1 ? "" : "s";
-	bool may_be_quoted = !plan->dialect.quotes && memchr(row.bytes, '"', row.size);
+	struct gf_advice advice = !plan->dialect.quotes && memchr(row.bytes, '"', row.size)
+	    ? gf_advice("%s if fields are quoted, or --ragged", gf_how_to_quote(plan->dialect))
+	    : gf_advice("--ragged allows that");
 
 	if (verdict == GF_BAD_QUOTE)
-		gf_fail(err, GF_STRAY_TEXT);
+		gf_fail_stray_text(err);
 	else if (plan->ragged)
-		gf_fail(err, "the row has %u field%s, but column %u is in use" GF_OR_SKIP, width, plural,
-		    plan->min_width);
+		gf_fail_advising(err, gf_or_skip(""), "the row has %u field%s, but column %u is in use", width,
+		    plural, plan->min_width);
 	else
-		gf_fail(err, "the row has %u field%s, and the first has %u; %s%s" GF_OR_SKIP, width, plural,
-		    plan->width, may_be_quoted ? gf_how_to_quote(plan->dialect) : "",
-		    may_be_quoted ? " if fields are quoted, or --ragged" : "--ragged allows that");
+		gf_fail_advising(err, gf_or_skip(advice.text), "the row has %u field%s, and the first has %u",
+		    width, plural, plan->width);
 }
 
 static void explain_log(
@@ -29,14 +60,14 @@ static void explain_log(
 	    gf_log_columns(gf_log_text_of(row.bytes), (struct gf_span){0, (uint32_t)row.size}, NULL, 0);
 
 	if (verdict == GF_BAD_QUOTE)
-		gf_fail(err,
-		    "a quote or bracket does not close at the end of its field, so the line may be cut short; %s",
-		    gf_advise_on_stranger(row));
+		gf_fail_advising(err, gf_advise_on_stranger(row),
+		    "a quote or bracket does not close at the end of its field, so the line may be cut short");
 	else if (count < GF_LOG_LEAST)
-		gf_fail(err, "the line has %u field%s, and one of an access log has at least %d; %s", count,
-		    count == 1 ? "" : "s", GF_LOG_LEAST, gf_advise_on_stranger(row));
+		gf_fail_advising(err, gf_advise_on_stranger(row),
+		    "the line has %u field%s, and one of an access log has at least %d", count,
+		    count == 1 ? "" : "s", GF_LOG_LEAST);
 	else
-		gf_fail(err, "the line has %u fields, but column %u is in use" GF_OR_SKIP, count,
+		gf_fail_advising(err, gf_or_skip(""), "the line has %u fields, but column %u is in use", count,
 		    plan->min_width - GF_LOG_WORDS);
 }
 
@@ -46,7 +77,7 @@ static int fail_json_value(
 	uint32_t size = (uint32_t)row.size,
 	         at = members[gf_json_finish(row.bytes, 0, size, members, paths->count)].start;
 
-	return gf_fail(err, "the value that starts %s is not well-formed JSON" GF_OR_SKIP,
+	return gf_fail_advising(err, gf_or_skip(""), "the value that starts %s is not well-formed JSON",
 	    gf_excerpt(row.bytes + at, gf_min(size - at, 24)).text);
 }
 
@@ -62,15 +93,17 @@ static int explain_json(const struct gf_paths *paths, struct gf_text row, struct
 	if (advice)
 		return gf_fail(err, "%s", advice);
 	if (fault == GF_JSON_NO_OBJECT)
-		return gf_fail(err, "the row is not an object of JSON; %s", gf_advise_on_stranger(row));
-	return gf_fail(err, "%s" GF_OR_SKIP,
-	    fault == GF_JSON_CUT
-	        ? "the row ends before its strings and brackets close, so it may be cut short; if it "
-	          "goes on in the next line, jq -c . joins them"
-	        : fault == GF_JSON_TOO_DEEP ? "the row is nested more than 1024 deep"
-	        : fault == GF_JSON_STRAY
-	        ? "the row has a wrong bracket, or a backslash outside a string"
-	        : "more follows the row's object; jq -c . puts each on a line of its own");
+		return gf_fail_advising(err, gf_advise_on_stranger(row), "the row is not an object of JSON");
+	if (fault == GF_JSON_CUT)
+		return gf_fail_advising(err, gf_or_skip("if it goes on in the next line, jq -c . joins them"),
+		    "the row ends before its strings and brackets close, so it may be cut short");
+	if (fault == GF_JSON_TOO_DEEP)
+		return gf_fail_advising(err, gf_or_skip(""), "the row is nested more than 1024 deep");
+	if (fault == GF_JSON_STRAY)
+		return gf_fail_advising(
+		    err, gf_or_skip(""), "the row has a wrong bracket, or a backslash outside a string");
+	return gf_fail_advising(
+	    err, gf_or_skip("jq -c . puts each on a line of its own"), "more follows the row's object");
 }
 
 static bool has_trailing_delimiter(const struct gf_schema *schema, const uint8_t *row, uint32_t size)
@@ -85,13 +118,13 @@ static void blame_row_names(
 	uint32_t width = gf_count_fields(schema->dialect, row, size);
 
 	if (schema->supplied && width + 1 == schema->width)
-		gf_fail(
-		    err, "the header already names every field of this row; use -H in place of --row-names");
+		gf_fail_advising(err, gf_advice("use -H in place of --row-names"),
+		    "the header already names every field of this row");
 	if (!schema->supplied && width == schema->width + 1 && !has_trailing_delimiter(schema, row, size) &&
 	    (schema->dialect.quotes || !memchr(row, '"', size)))
-		gf_fail(err,
-		    "the row has %u fields, and the header has %u; add --row-names if the first field names the row, as R writes it" GF_OR_SKIP,
-		    width, schema->width);
+		gf_fail_advising(err,
+		    gf_or_skip("add --row-names if the first field names the row, as R writes it"),
+		    "the row has %u fields, and the header has %u", width, schema->width);
 }
 
 /* Sets err if a row has the wrong width for being a comment, or for one delimiter at its end or the header's.
@@ -103,18 +136,17 @@ static void blame_extras(
 	const struct gf_buffer *header = gf_first_row(schema);
 
 	if (gf_starts_with_comment(schema))
-		gf_fail(err, "the row has %u field%s, and the first has %u; " GF_IF_COMMENT GF_OR_SKIP, width,
-		    width == 1 ? "" : "s", schema->width);
+		gf_fail_advising(err, gf_or_skip(GF_IF_COMMENT), "the row has %u field%s, and the first has %u",
+		    width, width == 1 ? "" : "s", schema->width);
 	if (size && *row == '#')
-		gf_fail(err,
-		    "the row starts with # and has %u field%s; add --comment='#' if it is a comment" GF_OR_SKIP,
-		    width, width == 1 ? "" : "s");
+		gf_fail_advising(err, gf_or_skip("add --comment='#' if it is a comment"),
+		    "the row starts with # and has %u field%s", width, width == 1 ? "" : "s");
 	if ((width == schema->width + 1 && has_trailing_delimiter(schema, row, size)) ||
 	    (width + 1 == schema->width &&
 	        has_trailing_delimiter(schema, header->data, (uint32_t)header->size)))
-		gf_fail(err,
-		    "the row has %u field%s, and the first has %u; the longer ends in a delimiter, so add --trailing-delimiter" GF_OR_SKIP,
-		    width, width == 1 ? "" : "s", schema->width);
+		gf_fail_advising(err, gf_or_skip("the longer ends in a delimiter, so add --trailing-delimiter"),
+		    "the row has %u field%s, and the first has %u", width, width == 1 ? "" : "s",
+		    schema->width);
 }
 
 static void blame_split(
@@ -153,7 +185,7 @@ void gf_diagnose(const struct gf_bad_row *bad, struct gf_error *err)
 		if (i < gf_first_value(plan) || plan->columns[i].uses)
 			gf_blame_field(bad, &plan->columns[i], fields[i], i < gf_first_value(plan), err);
 	/* Nothing else is left, and only the first failure is kept. */
-	gf_fail(err, "the key is null, which this hash function gives no part" GF_OR_SKIP);
+	gf_fail_advising(err, gf_or_skip(""), "the key is null, which this hash function gives no part");
 	if (!gf_is_walked(plan->dialect))
 		gf_blame_format(row, err);
 }
@@ -177,8 +209,10 @@ void gf_check_first_row(
 
 		for (uint32_t i = 0; i < gf_first_value(plan); i++)
 			if (plan->columns[i].index == index && gf_has_space_before_quote(plan->dialect, key))
-				gf_fail(warning,
-				    "the key %s has its space and its quotes as text; add %s if it is a quoted field",
-				    gf_excerpt(key.bytes, key.size).text, gf_space_options(plan->dialect));
+				gf_fail_advising(warning,
+				    gf_advice(
+				        "add %s if it is a quoted field", gf_space_options(plan->dialect)),
+				    "the key %s has its space and its quotes as text",
+				    gf_excerpt(key.bytes, key.size).text);
 	}
 }

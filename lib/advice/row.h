@@ -27,8 +27,11 @@ bool gf_follows_backslash(const struct gf_chunk *, uint32_t start);
 void gf_check_first_row(
     const struct gf_plan *, const uint8_t *data, struct gf_span row, struct gf_error *warning);
 
-#define GF_LONG_ROW "the row is longer than %" PRIu64 " bytes; raise --max-record (to 1G at most)%s"
-#define GF_OR_SKIP "; --bad-rows=skip leaves such rows out"
-#define GF_LONG_ROW_IN_QUOTES ", or look for a quote that never closes"
-#define GF_STRAY_TEXT                                                                                          \
-	"text follows a closing quote; double the quotes inside a quoted field, or use --no-quotes"
+/* These set err, without a FILE:LINE, and return -1. */
+int gf_fail_long_row(uint64_t max_record, bool is_in_quotes, struct gf_error *err);
+int gf_fail_stray_text(struct gf_error *err);
+
+/* The advice, which may be empty, and then that --bad-rows=skip leaves the row out. */
+struct gf_advice gf_or_skip(const char *advice);
+/* For advice that names that option in its own words. */
+struct gf_advice gf_offer_skipping(const char *advice);

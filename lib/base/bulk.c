@@ -120,7 +120,7 @@ void *gf_bulk_alloc(size_t count, size_t item_size, struct gf_error *err)
 	if (!header || origin == FROM_FILE)
 		resident -= size;
 	if (!header) {
-		gf_fail(err, "out of memory; a lower --memory spills to $TMPDIR");
+		gf_fail_advising(err, gf_advice("a lower --memory spills to $TMPDIR"), "out of memory");
 		return NULL;
 	}
 	in_files += origin == FROM_FILE ? size : 0;

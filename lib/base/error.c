@@ -12,6 +12,34 @@ int gf_errno(void)
 	return errno;
 }
 
+struct gf_advice gf_advice(const char *format, ...)
+{
+	struct gf_advice advice = {0};
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(advice.text, sizeof advice.text, format, arguments);
+	va_end(arguments);
+	return advice;
+}
+
+static void append(char *text, size_t size, const char *separator, const char *more)
+{
+	size_t used = strlen(text);
+
+	snprintf(text + used, size - used, "%s%s", separator, more);
+}
+
+struct gf_message gf_message(const struct gf_error *err)
+{
+	struct gf_message message;
+
+	memcpy(message.text, err->what, sizeof message.text);
+	if (*err->advice.text)
+		append(message.text, sizeof message.text, "; ", err->advice.text);
+	return message;
+}
+
 void gf_set_error(struct gf_error *err, enum gf_status status, int code, const char *format, ...)
 {
 	va_list arguments;
@@ -19,14 +47,25 @@ void gf_set_error(struct gf_error *err, enum gf_status status, int code, const c
 	if (err->status != GF_OK)
 		return;
 	err->status = status;
+	err->advice = (struct gf_advice){0};
 	va_start(arguments, format);
-	vsnprintf(err->message, sizeof err->message, format, arguments);
+	vsnprintf(err->what, sizeof err->what, format, arguments);
 	va_end(arguments);
-	if (code) {
-		size_t used = strlen(err->message);
+	if (code)
+		append(err->what, sizeof err->what, ": ", strerror(code));
+}
 
-		snprintf(err->message + used, sizeof err->message - used, ": %s", strerror(code));
-	}
+void gf_set_advised_error(struct gf_error *err, struct gf_advice advice, const char *format, ...)
+{
+	va_list arguments;
+
+	if (err->status != GF_OK)
+		return;
+	err->status = GF_FAILED;
+	err->advice = advice;
+	va_start(arguments, format);
+	vsnprintf(err->what, sizeof err->what, format, arguments);
+	va_end(arguments);
 }
 
 int gf_fail_as(struct gf_error *err, const struct gf_error *cause)
@@ -44,14 +83,14 @@ int gf_stop(struct gf_error *err)
 int gf_blame(struct gf_error *err, const char *format, ...)
 {
 	struct gf_error cause = *err;
-	char subject[sizeof err->message];
+	char subject[sizeof err->what];
 	va_list arguments;
 
 	va_start(arguments, format);
 	vsnprintf(subject, sizeof subject, format, arguments);
 	va_end(arguments);
 	err->status = GF_OK;
-	return gf_fail(err, "%s: %s", subject, cause.message);
+	return gf_fail_advising(err, cause.advice, "%s: %s", subject, cause.what);
 }
 
 static char *escape(char *out, unsigned char byte)

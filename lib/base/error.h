@@ -1,6 +1,7 @@
 /* Failures travel up as -1 and a message. Only cmd/ prints. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -13,16 +14,35 @@ extern "C" {
 /* All but the last are exit statuses. */
 enum gf_status { GF_OK, GF_FAILED, GF_BAD_USAGE, GF_NOT_FOUND, GF_STOPPED };
 
-struct gf_error {
-	enum gf_status status;
-	char message[2048];
+/* What to do about a failure. Empty text is no advice. */
+struct gf_advice {
+	char text[512];
+	bool offers_skipping; /* it names --bad-rows=skip */
 };
 
-/* Keeps the first failure, since later ones are usually its echoes. `code` is an errno value, or 0. */
+GF_PRINTF(1) struct gf_advice gf_advice(const char *format, ...);
+
+/* A caller that knows better may replace the advice. Until a failure, only `status` need be set. */
+struct gf_error {
+	enum gf_status status;
+	char what[2048];
+	struct gf_advice advice;
+};
+
+/* An error as it is shown: what failed, and after a semicolon any advice. */
+struct gf_message {
+	char text[2048];
+};
+
+struct gf_message gf_message(const struct gf_error *);
+
+/* These keep the first failure, since later ones are usually its echoes. `code` is an errno value, or 0. */
 GF_PRINTF(4) void gf_set_error(struct gf_error *err, enum gf_status status, int code, const char *format, ...);
+GF_PRINTF(3) void gf_set_advised_error(struct gf_error *err, struct gf_advice, const char *format, ...);
 
 /* Macros, so that compilers and analysers see the -1. */
 #define gf_fail(err, ...) (gf_set_error(err, GF_FAILED, 0, __VA_ARGS__), gf_minus_one())
+#define gf_fail_advising(err, ...) (gf_set_advised_error(err, __VA_ARGS__), gf_minus_one())
 #define gf_fail_usage(err, ...) (gf_set_error(err, GF_BAD_USAGE, 0, __VA_ARGS__), gf_minus_one())
 /* Adds errno's cause to the message. */
 #define gf_fail_errno(err, ...) (gf_set_error(err, GF_FAILED, gf_errno(), __VA_ARGS__), gf_minus_one())

@@ -128,8 +128,8 @@ void gf_skip_padding(struct gf_transfer *transfer)
 int gf_fail_damaged(
     const struct gf_codec *codec, const struct gf_transfer *transfer, const char *cause, struct gf_error *err)
 {
-	return gf_fail(err, "%s: the %s data is damaged (%s); fetch or write the file again", transfer->name,
-	    codec->name, cause);
+	return gf_fail_advising(err, gf_advice("fetch or write the file again"),
+	    "%s: the %s data is damaged (%s)", transfer->name, codec->name, cause);
 }
 
 int gf_load_codec(
@@ -139,6 +139,6 @@ int gf_load_codec(
 
 	if (!reason)
 		return 0;
-	return gf_fail(err, "cannot load %s (%s); install it, or pipe the input through %s -dc", codec->library,
-	    reason, codec->name);
+	return gf_fail_advising(err, gf_advice("install it, or pipe the input through %s -dc", codec->name),
+	    "cannot load %s (%s)", codec->library, reason);
 }

@@ -38,8 +38,9 @@ static int convert(void *state, struct gf_transfer *transfer, struct gf_error *e
 
 	/* What came before the bad bytes goes first, since it may hold an earlier bad row. */
 	if (result == (size_t)-1 && errno == EILSEQ && at == transfer->out)
-		return gf_fail(err, "%s:%" PRIu64 ": the bytes here are not %s; check --encoding",
-		    transfer->name, converter->lines + 1, converter->encoding);
+		return gf_fail_advising(err, gf_advice("check --encoding"),
+		    "%s:%" PRIu64 ": the bytes here are not %s", transfer->name, converter->lines + 1,
+		    converter->encoding);
 	for (; at < transfer->out; at++)
 		converter->lines += *at == '\n';
 	transfer->complete = true;

@@ -35,8 +35,8 @@ static int fail(lzma_ret result, const struct gf_transfer *transfer, struct gf_e
 		return gf_fail(
 		    err, "%s: out of memory for the dictionary that this xz data asks for", transfer->name);
 	if (result == LZMA_OPTIONS_ERROR)
-		return gf_fail(
-		    err, "%s: this xz data needs a newer liblzma; pipe it through xz -dc", transfer->name);
+		return gf_fail_advising(err, gf_advice("pipe it through xz -dc"),
+		    "%s: this xz data needs a newer liblzma", transfer->name);
 	return gf_fail_damaged(&gf_xz, transfer, result == LZMA_FORMAT_ERROR ? "bad header" : "bad block", err);
 }
 

@@ -67,5 +67,5 @@ void gf_warn_of_output_name(const struct gf_job *job, const char *extension, boo
 		return;
 	gf_fail(&warning, "%s: the rows in it are %s, whatever its name says; %s--to=%s converts them",
 	    job->output, extension, takes_to ? "" : "a pipe to gpartition ", named_format(job));
-	job->warn(warning.message);
+	job->warn(gf_message(&warning).text);
 }

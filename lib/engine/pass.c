@@ -341,7 +341,7 @@ static void check_first_row(struct gf_pass *pass, struct gf_step *step)
 	if (!warning.status)
 		return;
 	add_place(pass, origin_at(step, row.start), &warning);
-	job->warn(warning.message);
+	job->warn(gf_message(&warning).text);
 }
 
 static void diagnose(const struct gf_pass *pass, const struct gf_step *step, struct gf_error *err)

@@ -72,7 +72,7 @@ static int open_stream(struct gf_reader *reader, struct gf_error *err)
 static void warn(struct gf_reader *reader, const struct gf_error *warning)
 {
 	if (reader->next_path > reader->job->warned_up_to)
-		reader->job->warn(warning->message);
+		reader->job->warn(gf_message(warning).text);
 	reader->job->warned_up_to = gf_max(reader->job->warned_up_to, reader->next_path);
 }
 

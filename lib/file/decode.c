@@ -31,8 +31,8 @@ static void release(struct gf_stream *stream)
 
 static int fail_cut_short(const struct decoder *decoder, const char *sign, struct gf_error *err)
 {
-	return gf_fail(err, "%s: the %s data is %s, so the input is cut short; fetch or write the file again",
-	    decoder->stream.name, decoder->format, sign);
+	return gf_fail_advising(err, gf_advice("fetch or write the file again"),
+	    "%s: the %s data is %s, so the input is cut short", decoder->stream.name, decoder->format, sign);
 }
 
 static int check_ended(const struct decoder *decoder, enum gf_frame_mark last, struct gf_error *err)
@@ -133,8 +133,9 @@ static struct decoder *push(
 static int push_codec(struct gf_stream **stream, const struct gf_codec *codec, struct gf_error *err)
 {
 	if (!codec->open)
-		return gf_fail(err, "%s: this build cannot read %s; build with %s, or pipe it through %s -dc",
-		    (*stream)->name, codec->name, codec->library, codec->name);
+		return gf_fail_advising(err,
+		    gf_advice("build with %s, or pipe it through %s -dc", codec->library, codec->name),
+		    "%s: this build cannot read %s", (*stream)->name, codec->name);
 	struct decoder *decoder = push(stream, codec, codec->name, err);
 
 	if (!decoder)

@@ -106,7 +106,7 @@ static int check_accounted_for(const struct gf_directory *directory, struct gf_e
 
 	if (gf_manifest_read(directory->target, &manifest, &unreadable))
 		gf_fail(err, "%s: %s only gpartition's own output (%s)", directory->name,
-		    directory->appends ? "--append adds to" : "--force replaces", unreadable.message);
+		    directory->appends ? "--append adds to" : "--force replaces", gf_message(&unreadable).text);
 	else if (!list_paths(&manifest, &audit, err) &&
 	    (result = gf_walk_tree(&audit.walk, directory->target)) < 0)
 		gf_fail_errno(err, "%s: cannot read", directory->name);

@@ -54,7 +54,7 @@ static void choose_buffer_size(struct gf_fanout *fanout)
 static int fail_on(
     const struct gf_fanout *fanout, const char *path, const struct gf_error *cause, struct gf_error *err)
 {
-	return gf_fail(err, "%s/%s%s", fanout->directory.name, path, cause->message);
+	return gf_fail(err, "%s/%s%s", fanout->directory.name, path, gf_message(cause).text);
 }
 
 int gf_fanout_add(struct gf_fanout *fanout, const char *path, struct gf_error *err)

@@ -93,9 +93,8 @@ int gf_pipe_check(int fd, const char *name, struct gf_error *err)
 		return gf_fail_errno(err, "%s: cannot read", name);
 	if (!(mode & (WRITING | FAILED)))
 		return 0;
-	return gf_fail(err,
-	    "%s: the command before this one failed, so the input is not whole; to use it anyway, cut the link with | cat |",
-	    name);
+	return gf_fail_advising(err, gf_advice("to use it anyway, cut the link with | cat |"),
+	    "%s: the command before this one failed, so the input is not whole", name);
 }
 
 bool gf_pipe_is_whole(const char *path)

@@ -119,5 +119,8 @@ int gf_check_fill(struct gf_dialect to, const char *fill, struct gf_error *err)
 int gf_check_row_size(
     const struct gf_schema *schema, uint64_t max_record, const char *where, struct gf_error *err)
 {
-	return schema->record_size > max_record ? gf_fail(err, "%s: " GF_LONG_ROW, where, max_record, "") : 0;
+	if (schema->record_size <= max_record)
+		return 0;
+	gf_fail_long_row(max_record, false, err);
+	return gf_blame(err, "%s", where);
 }

@@ -142,12 +142,12 @@ static int blame_title(const struct gf_heading *from, const struct gf_peeked *ti
 	if (fewest < 0 || !best_line)
 		return fewest < 0 ? -1 : 0;
 	if (comment && !from->input->comment)
-		return gf_fail_here(from,
-		    "this row lacks the named columns, but line %" PRIu64 " has %s; add --comment='%.*s'",
-		    best_line, fewest ? "some of them" : "them", (int)comment, "##");
-	return gf_fail_here(from,
-	    "this row lacks the named columns, but line %" PRIu64 " has %s; add --skip=%" PRIu64, best_line,
-	    fewest ? "some of them" : "them", best_line - 1);
+		return gf_fail_here(from, gf_advice("add --comment='%.*s'", (int)comment, "##"),
+		    "this row lacks the named columns, but line %" PRIu64 " has %s", best_line,
+		    fewest ? "some of them" : "them");
+	return gf_fail_here(from, gf_advice("add --skip=%" PRIu64, best_line - 1),
+	    "this row lacks the named columns, but line %" PRIu64 " has %s", best_line,
+	    fewest ? "some of them" : "them");
 }
 
 /* A spreadsheet's sep=; line would pass for a row of two columns, if they are given by number. */
@@ -157,7 +157,8 @@ static int refuse_sep_line(const struct gf_heading *from, const struct gf_peeked
 
 	if (row->size != 5 || memcmp(bytes, "sep=", 4) != 0 || !gf_is_header_delimiter(bytes[4]))
 		return 0;
-	return gf_fail_here(from, "this line only names the delimiter; add --skip=%" PRIu64, from->head->line);
+	return gf_fail_here(
+	    from, gf_advice("add --skip=%" PRIu64, from->head->line), "this line only names the delimiter");
 }
 
 static int choose_delimiter(
@@ -187,7 +188,8 @@ static int choose_delimiter(
 		return 0;
 	if (fitting == 0 && blame_title(from, row))
 		return -1;
-	return gf_fail_here(from, "the header has more than one of , ; and |; name the delimiter with -t");
+	return gf_fail_here(
+	    from, gf_advice("name the delimiter with -t"), "the header has more than one of , ; and |");
 }
 
 /* Whether text follows a CR outside quotes. A name may end in one, as paste leaves it in CRLF files. */
@@ -207,8 +209,8 @@ static int check_width(const struct gf_heading *from, const struct gf_schema *sc
 {
 	if (schema->width <= GF_MAX_COLUMNS)
 		return 0;
-	return gf_fail_here(
-	    from, "the row has more than %d columns; check the delimiter and the line ends", GF_MAX_COLUMNS);
+	return gf_fail_here(from, gf_advice("check the delimiter and the line ends"),
+	    "the row has more than %d columns", GF_MAX_COLUMNS);
 }
 
 static int take_header(const struct gf_heading *from, const struct gf_peeked *row, struct gf_schema *schema)
@@ -221,12 +223,12 @@ static int take_header(const struct gf_heading *from, const struct gf_peeked *ro
 		continue;
 	/* Else all of the rows would pass for one header. */
 	if (from->head->terminator == '\n' && hides_lines(schema->dialect, bytes, row->size))
-		return gf_fail_here(from,
-		    "lines seem to end in CR, but the input has an LF too; convert it with tr '\\r' '\\n'");
+		return gf_fail_here(from, gf_advice("convert it with tr '\\r' '\\n'"),
+		    "lines seem to end in CR, but the input has an LF too");
 	if (walk.malformed) {
 		gf_blame_dialect(&(struct gf_schema){.dialect = schema->dialect}, gf_peeked_text(from, row),
 		    false, from->err);
-		gf_fail(from->err, GF_STRAY_TEXT);
+		gf_fail_stray_text(from->err);
 		return gf_blame_here(from);
 	}
 	schema->line_end = row->line_end;
@@ -238,7 +240,8 @@ static int blame_other_format(const struct gf_heading *from)
 {
 	const char *advice = gf_advise_on_format(gf_line_ahead(from));
 
-	return advice ? gf_fail_here(from, "this is no header with the named columns; %s", advice) : 0;
+	return advice ? gf_fail_here(from, gf_advice("%s", advice), "this is no header with the named columns")
+	              : 0;
 }
 
 static int decide_by_header(const struct gf_heading *from, struct gf_schema *schema)
@@ -280,23 +283,26 @@ static int check_presumption(
 	if (dialect.delimiter == '\t' && gf_input_gives_columns(from->input) && !has['\t'] && has[' '] &&
 	    !from->input->comment && *gf_stream_ahead(from->stream) == '#')
 		return gf_fail_here(from,
-		    "the first row starts with # and has no tab; add --comment='#' if it is a comment, or --tsv if it is one field");
+		    gf_advice("add --comment='#' if it is a comment, or --tsv if it is one field"),
+		    "the first row starts with # and has no tab");
 	if (dialect.delimiter == ',' && (has['\t'] || has[';']))
 		return gf_fail_here(from,
-		    "the file is named .csv, but its first row has a %s; say which it is with --csv or %s",
-		    has['\t'] ? "tab" : "semicolon", has['\t'] ? "--tsv" : "-t ';'");
+		    gf_advice("say which it is with --csv or %s", has['\t'] ? "--tsv" : "-t ';'"),
+		    "the file is named .csv, but its first row has a %s", has['\t'] ? "tab" : "semicolon");
 	if (!gf_input_gives_columns(from->input) || has[dialect.delimiter])
 		return 0;
 	const char *likely = has['|'] || has[':'] ? gf_likely_delimiter(gf_peeked_text(from, row)) : NULL;
 
 	if (dialect.delimiter == '\t' && likely && (has[' '] || has[','] || has[';']))
 		return gf_fail_here(from,
-		    "the first row has no tab; say what separates its fields with -t '%s'%s%s, or use --tsv if it is one field",
-		    likely, has[','] ? " or --csv" : "", has[';'] ? " or -t ';'" : "");
+		    gf_advice("say what separates its fields with -t '%s'%s%s, or use --tsv if it is one field",
+		        likely, has[','] ? " or --csv" : "", has[';'] ? " or -t ';'" : ""),
+		    "the first row has no tab");
 	if (dialect.delimiter == '\t' && (has[' '] || has[','] || has[';']))
 		return gf_fail_here(from,
-		    "the first row has no tab; say what separates its fields with --csv, -t ';' or -w (blanks), "
-		    "or use --tsv if it is one field");
+		    gf_advice("say what separates its fields with --csv, -t ';' or -w (blanks), "
+		              "or use --tsv if it is one field"),
+		    "the first row has no tab");
 	if (likely)
 		from->head->warning = *likely == ':' ? ONE_COLUMN("::")
 		    : likely[1]                      ? ONE_COLUMN("||")
@@ -336,8 +342,8 @@ static int check_later_header(const struct gf_heading *from, const struct gf_sch
 	int failed = take_header(from, &row, &later);
 
 	if (!failed && !gf_same_columns(first, &later))
-		failed = gf_fail_here(from,
-		    "the header is %s, but the earlier one is %s; all inputs need the same columns in the same order",
+		failed = gf_fail_here(from, gf_advice("all inputs need the same columns in the same order"),
+		    "the header is %s, but the earlier one is %s",
 		    gf_excerpt(later.header.data, later.header.size).text,
 		    gf_excerpt(first->header.data, first->header.size).text);
 	if (failed)

@@ -127,7 +127,7 @@ static int adopt_layout(struct lister *lister, const char *escaped, const char *
 	int failed = gf_schema_set_layout(&schema, lister->input->layout, &cause);
 
 	gf_schema_free(&schema);
-	return failed ? gf_fail(err, "%s: in its manifest, %s", directory, cause.message) : 0;
+	return failed ? gf_fail(err, "%s: in its manifest, %s", directory, gf_message(&cause).text) : 0;
 }
 
 static void adopt_text(struct gf_input *input, const struct gf_input *given, const struct gf_input *recorded)

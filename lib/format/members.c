@@ -58,8 +58,11 @@ int gf_list_member_values(struct gf_buffer *out, const struct gf_schema *schema,
     uint32_t left_out, struct gf_error *err)
 {
 	struct gf_line line = {0};
+	struct gf_error ignored;
+
+	ignored.status = GF_OK;
 	/* What is not well formed is compared as it is. */
-	bool is_sound = gf_line_members(&line, schema, row, left_out, NULL, &(struct gf_error){0}) == 0;
+	bool is_sound = gf_line_members(&line, schema, row, left_out, NULL, &ignored) == 0;
 	bool failed = !is_sound && gf_buffer_append(out, row.bytes, row.size, err);
 	size_t count = is_sound ? line.held.fields.count : 0;
 

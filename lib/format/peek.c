@@ -16,9 +16,9 @@ static int drop_byte_order_mark(const struct gf_heading *from)
 		        gf_stream_starts_with(from->stream, wide_marks[i].bytes, (size_t)bits / 8, from->err);
 
 		if (found)
-			return found < 0
-			    ? -1
-			    : gf_fail_here(from, "the text is UTF-%d; add --encoding=UTF-%d", bits, bits);
+			return found < 0 ? -1
+			                 : gf_fail_here(from, gf_advice("add --encoding=UTF-%d", bits),
+			                       "the text is UTF-%d", bits);
 	}
 	int found = gf_stream_starts_with(from->stream, "\xef\xbb\xbf", 3, from->err);
 
@@ -66,6 +66,12 @@ static int find_line_end(const struct gf_heading *from)
 	return found < 0 ? -1 : 0;
 }
 
+static int fail_long_row(const struct gf_heading *from, uint64_t limit, bool is_in_quotes)
+{
+	gf_fail_long_row(limit, is_in_quotes, from->err);
+	return gf_blame_here(from);
+}
+
 static int skip_lines(const struct gf_heading *from)
 {
 	for (uint64_t size = 0; from->head->line <= from->input->skip;) {
@@ -76,7 +82,7 @@ static int skip_lines(const struct gf_heading *from)
 			return found;
 		/* One more, as it may be the CR of a line end. */
 		if (size + at > from->input->max_record + 1)
-			return gf_fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+			return fail_long_row(from, from->input->max_record, false);
 		size = found ? 0 : size + at;
 		gf_consume_top(from, at + (size_t)found, (uint64_t)found);
 	}
@@ -122,8 +128,7 @@ int gf_peek_row(const struct gf_heading *from, struct gf_dialect dialect, bool u
 		return -1;
 	end_row(from, row, at, more);
 	if (row->size > limit)
-		return gf_fail_here(
-		    from, GF_LONG_ROW, limit, gf_is_in_quotes(state) ? GF_LONG_ROW_IN_QUOTES : "");
+		return fail_long_row(from, limit, gf_is_in_quotes(state));
 	if (gf_row_may_end(state))
 		return row->size_with_end > 0;
 	gf_fail_open_row(dialect, gf_peeked_text(from, row), state, from->err);
@@ -140,7 +145,7 @@ static int pass_comments(const struct gf_heading *from)
 		struct gf_text end = gf_line_end_text(from->head->line_end);
 
 		if (found >= 0 && size > from->input->max_record + 1)
-			return gf_fail_here(from, GF_LONG_ROW, from->input->max_record, "");
+			return fail_long_row(from, from->input->max_record, false);
 		if (found < 0 ||
 		    (from->comments &&
 		        (gf_buffer_append(

@@ -24,8 +24,9 @@ struct gf_peeked {
 	bool outside_quotes[256]; /* which bytes it has there */
 };
 
-#define gf_fail_here(from, format, ...)                                                                        \
-	gf_fail((from)->err, "%s:%" PRIu64 ": " format, (from)->stream->name, (from)->head->line, ##__VA_ARGS__)
+#define gf_fail_here(from, advice, format, ...)                                                                \
+	gf_fail_advising((from)->err, advice, "%s:%" PRIu64 ": " format, (from)->stream->name,                 \
+	    (from)->head->line, ##__VA_ARGS__)
 
 static inline int gf_blame_here(const struct gf_heading *from)
 {

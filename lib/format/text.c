@@ -30,8 +30,7 @@ ssize_t gf_text_whole_rows(const struct gf_schema *schema, struct gf_partial_row
 {
 	(void)schema;
 	if (is_too_long(partial, block, max_record))
-		return gf_fail(err, GF_LONG_ROW, max_record,
-		    gf_is_in_quotes(partial->quote_state) ? GF_LONG_ROW_IN_QUOTES : "");
+		return gf_fail_long_row(max_record, gf_is_in_quotes(partial->quote_state), err);
 	return (ssize_t)gf_last_row_end(block, &partial->quote_state);
 }
 

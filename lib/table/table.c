@@ -170,7 +170,8 @@ static int read_spec(struct gf_table *table, const struct gf_table_header *heade
 	    gf_schema_add_paths(&table->spec.schema, &table->shape.key_refs, &cause) ||
 	    gf_schema_add_paths(&table->spec.schema, &table->shape.field_refs, &cause) ||
 	    gf_shape_find(&table->shape, &table->spec, "its columns", &cause))
-		return gf_fail(err, "%s: cannot use the table: %s", table->blocks.name, cause.message);
+		return gf_fail(
+		    err, "%s: cannot use the table: %s", table->blocks.name, gf_message(&cause).text);
 	return 0;
 }
 

@@ -34,7 +34,7 @@ static void must(bool failed)
 {
 	if (!failed)
 		return;
-	fprintf(stderr, "rates: %s\n", err.status ? err.message : "a result is wrong");
+	fprintf(stderr, "rates: %s\n", err.status ? gf_message(&err).text : "a result is wrong");
 	exit(1);
 }
 

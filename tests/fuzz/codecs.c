@@ -41,7 +41,7 @@ static bool drain(struct gf_stream *stream, struct gf_prefetcher *helper, size_t
 			gf_prefetch(helper, NULL);
 		count = gf_stream_read_good(stream, out->data + out->size, step, false, &err);
 	}
-	EXPECT((count < 0) == (*err.message != 0));
+	EXPECT((count < 0) == (*err.what != 0));
 	return count == 0;
 }
 
@@ -67,7 +67,7 @@ static bool read_in_segments(const char *path, struct gf_buffer *out)
 
 	/* Looking for a container changes nothing that is read. */
 	if (is_open && gf_refuse_container(stream, (struct gf_suspicion){.may_wait = true}, &err))
-		EXPECT(*err.message);
+		EXPECT(*err.what);
 	bool is_whole = is_open && drain(stream, &prefetcher, 64 << 10, out);
 
 	gf_stream_close(stream);

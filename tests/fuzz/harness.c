@@ -136,6 +136,6 @@ struct gf_job open_job(const char *const *path, const char *output, const char *
 
 void close_job(struct gf_job *job, int failed, const struct gf_error *err)
 {
-	EXPECT(!failed || err->status == GF_NOT_FOUND || (err->status != GF_OK && *err->message));
+	EXPECT(!failed || err->status == GF_NOT_FOUND || (err->status != GF_OK && *err->what));
 	job->backend->close(job->backend);
 }

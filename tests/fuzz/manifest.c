@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	job.memory = little_memory ? 1 : job.memory;
 	close_job(&job, gf_merge_matrix(&job, parts, &err), &err);
-	EXPECT(gf_directory_stage(&replacement, parts, true, false, &refusal) == 0 || *refusal.message);
+	EXPECT(gf_directory_stage(&replacement, parts, true, false, &refusal) == 0 || *refusal.what);
 	gf_directory_discard(&replacement);
 	read_as_input(parts);
 	remove_directory("parts");

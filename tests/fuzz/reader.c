@@ -75,7 +75,7 @@ static void run(struct gf_text input, bool tiny, struct gf_buffer *result)
 	job.skip_bad_rows = choice & 1;
 	job.chunk_size = tiny ? 1 + choice / 2 : 1 << 16;
 	close_job(&job, command(&job, &err), &err);
-	EXPECT(gf_buffer_printf(result, &err, "%d %s\n", err.status, err.message) == 0);
+	EXPECT(gf_buffer_printf(result, &err, "%d %s\n", err.status, gf_message(&err).text) == 0);
 	take_file("output", result);
 	gf_buffer_free(&runs);
 }

@@ -8,7 +8,7 @@ static void find(const struct gf_columns *columns, const struct gf_schema *schem
 	struct gf_error err = {0};
 
 	if (gf_columns_find(columns, &lookup, &found, &err)) {
-		EXPECT(*err.message);
+		EXPECT(*err.what);
 	} else {
 		const struct gf_column *all = found.items;
 

@@ -228,7 +228,8 @@ static void expect_damage(struct gf_task task, const struct sample *sample)
 	struct gf_worker *worker = gf_open_alone(gpu, &task, &err);
 
 	require(worker, "");
-	require(gf_process(worker, &sample->chunk, NULL, &batch, &damage) && strstr(damage.message, "damaged"),
+	require(gf_process(worker, &sample->chunk, NULL, &batch, &damage) &&
+	        strstr(gf_message(&damage).text, "damaged"),
 	    "a slot that points beyond the entries was let through");
 	gf_close_alone(worker);
 }

@@ -27,7 +27,8 @@ uint64_t seed, draws, most_rows;
 
 void give_up(const char *what)
 {
-	fprintf(stderr, "parity: seed %llu: %s\n", (unsigned long long)seed, err.status ? err.message : what);
+	fprintf(stderr, "parity: seed %llu: %s\n", (unsigned long long)seed,
+	    err.status ? gf_message(&err).text : what);
 	_Exit(1);
 }
 

@@ -98,8 +98,10 @@ static int fail_row(const struct dense *dense, struct gf_cutter *cutter, struct 
 {
 	const uint8_t *start = cutter->chunk->data + row.start;
 
-	if (verdict == GF_BAD_QUOTE)
-		return gf_fail_at(cutter, start, err, GF_STRAY_TEXT);
+	if (verdict == GF_BAD_QUOTE) {
+		gf_fail_stray_text(err);
+		return gf_blame_byte(cutter->step, start);
+	}
 	bool has_comment = *start == '#' || gf_starts_with_comment(&dense->split->run.reader.schema);
 
 	return gf_fail_at(cutter, start, err,
@@ -270,7 +272,7 @@ static void heed_mtd(struct gf_job *job)
 	if (!gf_mtd_find(job->input.paths[0], path, sizeof path))
 		return;
 	if (gf_mtd_read(path, &mtd, &unreadable))
-		job->warn(unreadable.message);
+		job->warn(gf_message(&unreadable).text);
 	else
 		job->input.header |= mtd.header;
 }

@@ -299,9 +299,10 @@ int gf_part_read_row(const struct gf_merge *merge, struct gf_part_reader *reader
 	while ((more = peek(reader, end + 1, err)) > 0) {
 		*row = ahead_of(merge, reader);
 		end = find_row_end(*row, end, dialect, terminator);
-		if (end > merge->max_record + 1)
-			return gf_fail(err, "%s:%" PRIu64 ": " GF_LONG_ROW, reader->name, reader->line,
-			    merge->max_record, "");
+		if (end > merge->max_record + 1) {
+			gf_fail_long_row(merge->max_record, false, err);
+			return gf_blame(err, "%s:%" PRIu64, reader->name, reader->line);
+		}
 		if (end < row->size) {
 			consume(reader, row->size = end + 1);
 			return 1;

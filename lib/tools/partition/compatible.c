@@ -149,6 +149,6 @@ int gf_check_layout(struct gf_partitioner *job, struct gf_error *err)
 	    check_recorded("format", old->format, job->layout.format, &cause) || check_files(job, &cause) ||
 	    (job->run.reader.schema.width && (gf_index_old_parts(job, &cause) || check_parts(job, &cause))))
 		return gf_fail(err, "%s: cannot append: %s; append as it was made, or name another directory",
-		    job->run.job->output, cause.message);
+		    job->run.job->output, gf_message(&cause).text);
 	return 0;
 }

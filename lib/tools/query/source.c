@@ -134,11 +134,10 @@ static int build_from_rows(
 	    gf_build_in_memory(&side, &build, &querier->table, err);
 
 	gf_listing_free(&parts);
-	size_t size = strlen(err->message);
-
-	if (failed && strstr(err->message, "--bad-rows"))
-		snprintf(err->message + size, sizeof err->message - size,
-		    " (for these rows, as in ghash-build -m multivalue --bad-rows=skip -k KEY FILE | ghash-query - INPUT)");
+	if (failed && err->advice.offers_skipping)
+		err->advice = gf_advice(
+		    "%s (for these rows, as in ghash-build -m multivalue --bad-rows=skip -k KEY FILE | ghash-query - INPUT)",
+		    err->advice.text);
 	return failed ? -1 : 0;
 }
 

@@ -34,7 +34,7 @@ static void warn(
 	gf_fail(&warning, "the key %s misses only because %s", gf_excerpt(key.bytes, key.size).text, cause);
 	querier->rows_checked_for_spaces = ROWS_CHECKED;
 	if (gf_locate_row(step, row, &warning) == 0)
-		querier->run.job->warn(warning.message);
+		querier->run.job->warn(gf_message(&warning).text);
 }
 
 /* As a whole number does once pandas or a spreadsheet has made a float of it. */

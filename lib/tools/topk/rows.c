@@ -28,12 +28,13 @@ static int check_printable(struct gf_step *step, uint32_t row, size_t start, str
 	if (!unprintable)
 		return 0;
 	packed->size = (size_t)(gf_kept_bytes((struct gf_kept *)(packed->data + start)) - packed->data);
-	if (gf_locate_row(step, row, &message) || gf_buffer_printf(packed, err, "%s", message.message) ||
+	if (gf_locate_row(step, row, &message) ||
+	    gf_buffer_printf(packed, err, "%s", gf_message(&message).text) ||
 	    gf_buffer_reserve(packed, sizeof(uint64_t), err))
 		return -1;
 	struct gf_kept *kept = (struct gf_kept *)(packed->data + start);
 
-	kept->size = (uint32_t)strlen(message.message);
+	kept->size = (uint32_t)strlen(gf_message(&message).text);
 	kept->unprintable = true;
 	packed->size = start + gf_kept_size(kept);
 	return 0;
