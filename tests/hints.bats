@@ -406,3 +406,8 @@ typed() {
 	draws 'gpartition --matrix ROW_WISE --max-parts=1 -o e f' 'raise --max-parts'
 	gives 'gpartition --matrix ROW_WISE --max-parts=2 -o e f && cat e/2.tsv' '2\n'
 }
+
+@test "better advice leaves a semicolon in the quoted field alone" {
+	run -1 gtopk --tsv -k 1:num <<<'{"a":"x; y"}'
+	[[ $output == *"'{\"a\":\"x; y\"}' in column 1 is not a number; the row looks like JSON: "* ]]
+}
