@@ -101,7 +101,7 @@ static uint8_t *put_row(void *context, struct gf_step *step, uint32_t row, uint8
 	} else {
 		return NULL;
 	}
-	return gf_put_row(out, text, builder->shape.adjacent_keys ? keys : (struct gf_span){0, 0},
+	return gf_put_row(out, NULL, text, builder->shape.adjacent_keys ? keys : (struct gf_span){0, 0},
 	    gf_step_key(step, row), gf_step_line_end(step, row));
 }
 
@@ -292,10 +292,8 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct gatherer *local = step->local;
 
 	if (builder->stops_at_repeat && !step->batch.is_totalled &&
-	    step->found->new_records.count < step->batch.count + step->batch.merged_count) {
-		builder->has_stopped = true;
-		return gf_fail(err, "a key comes again");
-	}
+	    step->found->new_records.count < step->batch.count + step->batch.merged_count)
+		return gf_stop(err);
 	if (!step->pass->is_uncounted)
 		builder->rows += step->batch.count + step->batch.merged_count;
 	return local->batch.count ? gf_array_push(&builder->batches, local->batch, err) : 0;

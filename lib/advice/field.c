@@ -1,0 +1,281 @@
+#include "advice/field.h"
+
+#include <stdio.h>
+
+#include "advice/dialect.h"
+#include "row/addend.h"
+#include "schema/columns.h"
+
+/* In a spreadsheet's number for any day from 1927 to 2173. */
+enum { SERIAL_DIGITS = 5 };
+
+#define NO_ADVICE ((struct gf_advice){0})
+
+struct suspect {
+	const uint8_t *at, *end;
+	struct gf_column column;
+	uint8_t mark;
+	uint32_t thousands;
+	bool in_plain_line;
+	bool typed_by_table;
+	const char *role; /* what advice calls the column */
+	bool is_addend;   /* so that only a type of number will do */
+	bool must_be_time;
+	const char *own_advice; /* the command's, or NULL */
+};
+
+/* As a shell takes them. The last are spaces that look like any other, one of them in Latin-1. */
+static const struct {
+	uint32_t packed;
+	const char *typed;
+} group_marks[] = {{',', ","}, {'.', "."}, {'\'', "\"'\""}, {' ', "\" \""}, {'_', "_"},
+    {0x9980e2, "\xe2\x80\x99"}, {0xa0c2, "\"$(printf '\\302\\240')\""},
+    {0xaf80e2, "\"$(printf '\\342\\200\\257')\""}, {0x8980e2, "\"$(printf '\\342\\200\\211')\""},
+    {0xa0, "\"$(printf '\\240')\""}};
+
+static bool parses_as(const struct suspect *field, unsigned type, uint8_t mark, uint32_t thousands)
+{
+	struct gf_plan plain = {.notation = {.decimal_mark = mark, .thousands = thousands}};
+	struct gf_span whole = {0, (uint32_t)(field->end - field->at)};
+	struct gf_column column = field->column;
+	struct gf_value value = {0};
+
+	column.type = (uint8_t)type;
+	column.period = type == field->column.type ? column.period : GF_NO_PERIOD;
+	return mark != thousands && gf_parse_field(&plain, &column, field->at, whole, &value);
+}
+
+/* Its dots are neither decimal marks nor groups of digits. */
+static bool is_dotted_name(const struct suspect *field)
+{
+	return parses_as(field, GF_IP, '.', 0) || gf_looks_like_version(field->at, field->end);
+}
+
+static struct gf_advice advise_on_marks(const struct suspect *field)
+{
+	unsigned type = field->column.type;
+	uint8_t mark = field->mark, other = mark == '.' ? ',' : '.';
+	const char *swap = mark == '.' ? "add --decimal-comma" : "drop --decimal-comma";
+
+	if (is_dotted_name(field))
+		return NO_ADVICE;
+	if (parses_as(field, type, other, field->thousands)) {
+		bool either = parses_as(field, type, mark, other);
+
+		return gf_advice(
+		    either ? "%s if that is its decimal mark, or add --thousands=%c if it groups digits" : "%s",
+		    swap, other);
+	}
+	for (size_t i = 0; i < sizeof group_marks / sizeof *group_marks; i++) {
+		if (parses_as(field, type, mark, group_marks[i].packed))
+			return gf_advice("add --thousands=%s", group_marks[i].typed);
+		if (parses_as(field, type, other, group_marks[i].packed))
+			return gf_advice("%s and add --thousands=%s", swap, group_marks[i].typed);
+	}
+	return NO_ADVICE;
+}
+
+static const char *advise_on_time(const struct suspect *field)
+{
+	bool dmy = parses_as(field, GF_DMY, field->mark, 0), mdy = parses_as(field, GF_MDY, field->mark, 0);
+
+	if (parses_as(field, GF_TIME, field->mark, 0))
+		return ":time";
+	if (dmy || mdy)
+		return !mdy ? ":dmy" : !dmy ? ":mdy" : ":dmy if the day is first, or :mdy if the month is";
+	return NULL;
+}
+
+static const char *advise_on_epoch(const struct suspect *field)
+{
+	/* A shorter number is more likely a year, a date such as 20240131, or a spreadsheet's day. */
+	if (gf_pass_digits(field->at, field->end) - field->at < 9 ||
+	    !parses_as(field, GF_EPOCH_MS, field->mark, field->thousands))
+		return NULL;
+	return parses_as(field, GF_EPOCH, field->mark, field->thousands)
+	    ? ":epoch if it counts seconds since 1970, or :epochms if milliseconds"
+	    : ":epochms if it counts milliseconds since 1970";
+}
+
+/* The type that the field has instead, or NULL. */
+static const char *advise_on_type(const struct suspect *field)
+{
+	const char *time = field->is_addend ? NULL : advise_on_time(field);
+
+	if (time)
+		return time;
+	if (field->must_be_time)
+		return advise_on_epoch(field);
+	if (!field->is_addend && parses_as(field, GF_IP, '.', 0))
+		return ":ip";
+	if (is_dotted_name(field))
+		return !field->is_addend && field->column.type == GF_NUM ? ":version" : NULL;
+	if (parses_as(field, GF_NUM, field->mark, field->thousands))
+		return ":num";
+	if (parses_as(field, GF_SIZE, field->mark, field->thousands))
+		return ":size";
+	/* Other marks may be all that a number needs. */
+	return !*advise_on_marks(field).text && parses_as(field, GF_MONEY, field->mark, field->thousands)
+	    ? ":money"
+	    : NULL;
+}
+
+static const char *expected(unsigned type)
+{
+	static const char *const names[] = {[GF_SIZE] = "a size",
+	    [GF_MONEY] = "an amount of money",
+	    [GF_TIME] = "a date or a time",
+	    [GF_DMY] = "a date with the day first",
+	    [GF_MDY] = "a date with the month first",
+	    [GF_EPOCH] = "a count of seconds since 1970, up to the year 9999",
+	    [GF_EPOCH_MS] = "a count of milliseconds since 1970, up to the year 9999",
+	    [GF_IP] = "an IP address",
+	    [GF_I32] = "a whole number that fits 32 bits",
+	    [GF_I64] = "a whole number that fits 64 bits"};
+
+	return type > GF_NUM && type <= GF_I64 ? names[type] : "a number";
+}
+
+static struct gf_advice advise_on_place(
+    const struct suspect *field, const struct gf_schema *schema, uint32_t index, bool starts_input)
+{
+	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
+	const struct gf_buffer *first = gf_first_row(schema);
+	struct gf_name_room room;
+
+	if (memchr(text.bytes, 0, text.size))
+		return gf_advice("add --encoding=UTF-16%s if the text is UTF-16, or -z if rows end in NUL",
+		    first->size && *first->data == 0 ? "BE" : "LE");
+	if (index == 0 && text.size && *text.bytes == '#' &&
+	    (text.size == 1 || text.bytes[1] == ' ' || text.bytes[1] == '#'))
+		return gf_advice("add --comment='#' if this line is a comment");
+	if (gf_is_time_type(field->column.type) && text.size == SERIAL_DIGITS &&
+	    gf_pass_digits(field->at, field->end) == field->end)
+		return gf_advice(
+		    "if that is a spreadsheet's number for a day, format the column as dates and save it again");
+	if (starts_input && !schema->has_names)
+		return gf_advice("add -H if this row is a header");
+	if (gf_has_header_row(schema) && gf_names_alike(text, gf_column_name(schema, index, &room)))
+		return gf_advice("give the files one by one if this is the header of a second one");
+	return field->own_advice
+	    ? gf_or_skip("")
+	    : gf_offer_skipping("name the value with --null if it stands for none, or use --bad-rows=skip");
+}
+
+/* For a field that is misread, though its row is not. */
+static struct gf_advice advise_on_spelling(const struct suspect *field, struct gf_dialect dialect)
+{
+	struct gf_text text = {field->at, (size_t)(field->end - field->at)};
+	struct gf_value value = {0};
+	struct suspect unescaped = *field;
+
+	if (gf_has_space_before_quote(dialect, text))
+		return gf_advice("add %s if the field is quoted", gf_space_options(dialect));
+	if (dialect.format <= GF_WORDS && !dialect.quotes && text.size > 1 && *text.bytes == '"')
+		return gf_advice("%s if fields are quoted", gf_how_to_quote(dialect));
+	if (dialect.format > GF_DELIMITED || dialect.backslash || !memchr(text.bytes, '\\', text.size))
+		return NO_ADVICE;
+	gf_respell_escaped(&field->column, &unescaped.at, &unescaped.end, &value);
+	return parses_as(&unescaped, field->column.type, field->mark, field->thousands)
+	    ? gf_advice("add --backslash if a backslash makes the next byte ordinary")
+	    : NO_ADVICE;
+}
+
+static const char *advise_on_dialect(const struct suspect *field)
+{
+	size_t size = field->in_plain_line ? (size_t)(field->end - field->at) : 0;
+	const char *likely = gf_likely_delimiter((struct gf_text){field->at, size});
+
+	if (likely)
+		return *likely == ':' ? "add -t '::' if that separates the fields; else "
+		    : likely[1]       ? "add -t '||' if that separates the fields; else "
+		                      : "add -t '|' if that separates the fields; else ";
+	return memchr(field->at, ';', size) ? "add -t ';' if that separates the fields; else "
+	    : memchr(field->at, ',', size)  ? "add --csv if commas separate the fields; else "
+	                                    : "";
+}
+
+/* The columns of JSON and of a log are known by name. */
+static struct gf_excerpt label_of(const struct gf_schema *schema, uint32_t index)
+{
+	struct gf_name_room room;
+	struct gf_text name = gf_column_name(schema, index, &room);
+	struct gf_excerpt label = gf_excerpt(name.bytes, name.size);
+
+	if (!gf_is_walked(schema->dialect) || index >= schema->name_spans.count)
+		snprintf(label.text, sizeof label.text, "%u", gf_column_number(schema, index));
+	return label;
+}
+
+static void diagnose_value(
+    const struct suspect *field, const struct gf_schema *schema, bool starts_input, struct gf_error *err)
+{
+	uint32_t index = field->column.index < GF_FIRST_WORD ? field->column.index : 0;
+	struct gf_excerpt shown = gf_excerpt(field->at, (size_t)(field->end - field->at));
+	/* An ID, and the key of a binary table, can be given no other type. */
+	bool takes_type =
+	    !gf_is_layout_type(field->column.type) && !(field->typed_by_table && field->own_advice);
+	const char *type = takes_type ? advise_on_type(field) : NULL;
+	struct gf_advice first =
+	    type ? gf_advice("give the %s the type %s", field->role, type) : advise_on_marks(field);
+	struct gf_advice otherwise = NO_ADVICE;
+
+	if (!*first.text)
+		first = advise_on_spelling(field, schema->dialect);
+	if (!*first.text)
+		first = advise_on_place(field, schema, index, starts_input);
+	if (type && field->column.period)
+		otherwise = gf_advice(", and keep :%s after it", gf_period_word(field->column.period));
+	if (!type && field->own_advice)
+		otherwise = gf_advice("; %s", field->own_advice);
+	else if (!type && takes_type && !field->is_addend && !field->must_be_time)
+		otherwise = gf_advice(", or give the %s the type :str to compare text", field->role);
+	struct gf_advice all = gf_advice("%s%s%s%s", advise_on_dialect(field), first.text, otherwise.text,
+	    field->typed_by_table && takes_type ? " (ghash-build sets a key's type)" : "");
+
+	all.offers_skipping = first.offers_skipping;
+	gf_fail_advising(err, all, "%s in column %s is not %s", shown.text, label_of(schema, index).text,
+	    expected(field->column.type));
+}
+
+void gf_blame_field(const struct gf_bad_row *row, const struct gf_column *column, struct gf_span span,
+    bool is_key, struct gf_error *err)
+{
+	const struct gf_plan *plan = row->plan;
+	const uint8_t *at = row->data + span.start;
+	bool quoted = gf_field_is_quoted(plan, column, row->data, span),
+	     is_addend = column->uses >> GF_AS_ADDEND & 1;
+	/* A test's value is a time too. */
+	bool must_be_time =
+	    column->period || column->type == GF_EPOCH || (!is_key && gf_is_time_type(column->type));
+	struct suspect field = {at + quoted, at + span.size - quoted, *column, plan->notation.decimal_mark,
+	    plan->notation.thousands, column->index == GF_FIRST_WORD, is_key && row->has_table,
+	    is_key ? "key" : "column", is_addend, must_be_time, is_key ? row->key_advice : NULL};
+	struct gf_excerpt shown = gf_excerpt(field.at, (size_t)(field.end - field.at));
+	struct gf_column without_period = *column;
+	struct gf_value value, unescaped;
+	uint64_t word;
+
+	if (plan->dialect.backslash && column->index != GF_WHOLE_ROW) {
+		unescaped.escapes = GF_NO_ESCAPES;
+		gf_respell_escaped(column, &field.at, &field.end, &unescaped);
+	}
+	without_period.period = GF_NO_PERIOD;
+	if (column->type == GF_FOLD && !gf_parse_field(plan, column, row->data, span, &value))
+		gf_fail_advising(err,
+		    gf_advice(
+		        "add --encoding if the input has another, such as --encoding=CP1252, or give the %s the type :icase to fold only A to Z%s",
+		        field.role, field.typed_by_table ? " (ghash-build sets a key's type)" : ""),
+		    "%s in column %s is not UTF-8 text of Unicode 15", shown.text,
+		    label_of(row->schema, column->index).text);
+	else if (!gf_parse_field(plan, &without_period, row->data, span, &value))
+		diagnose_value(&field, row->schema, row->starts_input, err);
+	else if (!gf_parse_field(plan, column, row->data, span, &value))
+		gf_fail_advising(err, gf_or_skip(""),
+		    "%s in column %s has no date from the year 0 on, so it lies in no %s", shown.text,
+		    label_of(row->schema, column->index).text, gf_period_word(column->period));
+	else if (is_addend && gf_parsed_addend(plan, column, row->data, span, &word) != GF_GOOD)
+		gf_fail_advising(err, gf_or_skip(""),
+		    "%s in column %s cannot be added, since it has over %d digits before or after its decimal mark",
+		    shown.text, label_of(row->schema, column->index).text, GF_MOST_DIGITS);
+}
