@@ -71,7 +71,8 @@ GF_DEVICE void bound_part(
 	}
 }
 
-GF_KERNEL write_rows(
+/* Left to itself, ptxas spills registers on sm_75 to fit a fourth block. */
+static __global__ void __launch_bounds__(GF_BLOCK, 3) write_rows(
     const __grid_constant__ gf_kernel_args args, order by, const uint32_t *sizes, const uint64_t *tiles)
 {
 	uint32_t size = sizes[gf_thread_number()];
