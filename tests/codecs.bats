@@ -149,6 +149,25 @@ follow_advice() {
 	done
 }
 
+# CI runs this under ThreadSanitizer, which takes minutes over the quotes of sifting.bats. Which thread decodes
+# which block is up to the scheduler, so it may take a few runs until one is ahead.
+@test "threads that decode ahead rank and total the rows of later files" {
+	for i in 1 2 3 4; do
+		seq "${i}00000" "${i}14999" | awk '{ printf "k%d\t%d\t%0200d\n", $1 % 7, $1 * 7919 % 1009, 0 }' | gzip -1 >$i.gz
+	done
+	zcat ./?.gz | sort -s -k2,2nr | sed -n 1,99p >best
+	zcat ./?.gz | awk '{ sum[$1] += $2 } END { for (key in sum) print sum[key] "\t" key }' | sort -rn >sums
+	for job in 'best -k 2 -n 99' 'sums -k 1 --sum 2'; do
+		read -ra words <<<"$job"
+		for _ in {1..50}; do
+			GFILTERS_SHORTCUTS=1 observe 0 gtopk "${words[@]:1}" --device=cpu --stats --threads=4 ./?.gz
+			cmp "${words[0]}" "$BATS_TEST_TMPDIR/stdout"
+			(($(figure early_rows) == 0)) || break
+		done
+		(($(figure early_rows) > 0))
+	done
+}
+
 @test "of several faults in compressed files, the first is named" {
 	for i in {1..6}; do seq 40000 | gzip -1 >"$i.gz"; done
 	head -c -9 5.gz >cut.gz
