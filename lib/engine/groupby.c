@@ -273,7 +273,8 @@ static struct gf_pass pass_for(struct level *level, struct gf_source *partition)
 static int group_rows(struct grouping *job, struct gf_source *partition, struct gf_error *err)
 {
 	struct gf_groups *groups = job->groups;
-	struct level level = {.job = job, .kept = {&groups->map, &groups->aggregate, job->user->context}};
+	struct level level = {
+	    .job = job, .kept = {&groups->map, &groups->aggregate, .context = job->user->context}};
 
 	level.pass = pass_for(&level, partition);
 	gf_overflow_open(&level.overflow, job->user->run, groups->aggregate.reads_only_fields);

@@ -26,13 +26,26 @@ class Outcome:
     next_status: int | None  # of a command that reads the output
 
 
+def without_packed_sizes(manifest: bytes, folder: str) -> bytes:
+    """ISA-L may pack the same bytes differently, so such a size need only be that of its part."""
+    names, *rows = (line.split(b"\t") for line in manifest.split(b"\n"))
+    for row in (row for row in rows if b"stored" in names and row[0].endswith(b".gz")):
+        part, place = os.path.join(os.fsencode(folder), row[0]), names.index(b"stored")
+        if os.path.exists(part) and row[place] == b"%d" % os.path.getsize(part):
+            row[place] = b"right"
+    return b"\n".join(b"\t".join(row) for row in [names, *rows])
+
+
 def content_of(entry: os.DirEntry[str], finished: bool) -> bytes:
     if entry.is_symlink():
         return os.readlink(entry.path).encode()
     if entry.is_dir():
         return b""
     with open(entry.path, "rb") as file:
-        return gzip.decompress(file.read()) if finished and entry.name.endswith(".gz") else file.read()
+        content = file.read()
+    if finished and entry.name == ".manifest.tsv":
+        return without_packed_sizes(content, os.path.dirname(entry.path))
+    return gzip.decompress(content) if finished and entry.name.endswith(".gz") else content
 
 
 def is_temporary(path: str) -> bool:
