@@ -20,13 +20,13 @@
 #   make ci            lint, and as much of the other tests as fits in 20 minutes on two slow cores
 #
 # ONLY='a b' keeps to tests/a.bats and tests/b.bats, and FILES=x.c keeps lint-tidy to x.c.
-# SAMPLE seeds what test and ci sample. It changes with the commit, and SAMPLE=N repeats a run.
+# SAMPLE seeds what test and ci sample. It changes with the commit's files, and SAMPLE=N repeats a run.
 # Each check's output is kept in $(BUILD)/results.
 
 # How far the static analyser follows one function. Its own default, 225000, takes four times as long.
 TIDY_DEPTH ?= 20000
 TOOLS_PATH := $(abspath build/tools/bin)
-SAMPLE ?= $(shell git rev-parse HEAD 2>/dev/null | cksum | cut -c 1-6)
+SAMPLE ?= $(shell git rev-parse 'HEAD^{tree}' 2>/dev/null | cksum | cut -c 1-6)
 SAMPLE := $(SAMPLE)
 # $(call one_in,N,WORDS): every Nth word, from a place that the seed picks. Files that ONLY names all stay.
 one_in = $(if $(ONLY),$(2),$(shell printf '%s\n' $(2) | awk '(NR + $(SAMPLE)) % $(1) == 0'))
