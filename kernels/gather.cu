@@ -83,7 +83,7 @@ gf_batch gf_gpu_batch(const gf_gpu_worker *worker)
 	batch.floor = tally.floor;
 	batch.is_totalled = gf_is_admitted(tally);
 	batch.refusal = worker->refusal;
-	batch.kept_keys = tally.before.keys + gf_high_count(tally.new_words_and_keys);
+	batch.kept_keys = gf_census_after(tally).keys;
 	memcpy(batch.handed_back, tally.handed_back, sizeof batch.handed_back);
 	batch.printed = gf_gpu_prints(worker) ? arrays.bytes : nullptr;
 	batch.printed_size = (uint32_t)tally.printed_size;

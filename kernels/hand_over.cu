@@ -151,7 +151,6 @@ namespace
 /* What has to outlast the queue. */
 struct fetching {
 	gf_memory<GF_ON_CARD> memory;
-	gf_kept_table::census used;
 	uint64_t words;
 	void *keys;
 };
@@ -164,12 +163,10 @@ static int fetch_keys(
 	const uint64_t *entries = shared->kept.entries + 1;
 	uint64_t limit = shared->task.totalling.limit;
 
-	if (gf_follow(queue, shared->totalled) ||
-	    gf_download(queue, &known->used, shared->kept.used, sizeof known->used) || gf_wait(queue))
-		return -1;
-	known->words = known->used.words;
-	if (marks && limit && limit < known->used.keys &&
-	    choose_best(queue, shared, known->used.keys, *marks, &known->memory, &entries, &known->words))
+	known->words = shared->kept_so_far.words;
+	if (marks && limit && limit < shared->kept_so_far.keys &&
+	    choose_best(
+	        queue, shared, shared->kept_so_far.keys, *marks, &known->memory, &entries, &known->words))
 		return -1;
 	if (!(known->keys = gf_arena_alloc(arena, known->words * sizeof *entries, queue.err)))
 		return -1;

@@ -110,7 +110,7 @@ GF_KERNEL admit_chunk(const __grid_constant__ gf_kernel_args args, gf_kept_table
 		return;
 	for (size_t i = 0; i < GF_KEY_OVERREAD / 8; i++)
 		table.entries[1 + words + i] = 0;
-	*table.used = {before.turn + 1, (uint32_t)words, (uint32_t)keys};
+	*table.used = gf_census_after(*tally);
 }
 
 GF_KERNEL add_keys(

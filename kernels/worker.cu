@@ -168,8 +168,10 @@ static int must_restart(gf_gpu_worker *worker)
 	int is_refused = worker->ending == GF_PRINTED && rows_are_known &&
 	    (!gf_may_finish(worker->args, tally) || tally.is_unfit || tally.printed_size > LARGEST_PRINTED);
 
-	if (gf_is_admitted(tally))
+	if (gf_is_admitted(tally)) {
+		shared->kept_so_far = gf_census_after(tally);
 		return 0;
+	}
 	if (worker->ending == GF_TOTALLED && (is_refused = reconsider(worker)) <= 0)
 		return is_refused < 0 ? -1 : 1;
 	/* The keys of long rows are not known on the card, so none can be reduced. */

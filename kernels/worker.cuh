@@ -62,6 +62,7 @@ struct gf_gpu_session {
 
 	uint64_t *floor; /* on the card: the highest that any chunk of a selection has found */
 	gf_kept_table kept;
+	gf_kept_table::census kept_so_far; /* after the last chunk that was admitted and awaited */
 	gf_memory<GF_ON_CARD> kept_memory;
 	cudaEvent_t totalled;         /* the last chunk's turn at the kept table is over */
 	uint32_t turns;               /* that have been given out */
@@ -96,6 +97,13 @@ struct alignas(16) gf_tally {
 GF_HD bool gf_is_admitted(const gf_tally &tally)
 {
 	return tally.admission == GF_ADMITTED;
+}
+
+/* What the kept table has once it has admitted the chunk. */
+GF_HD gf_kept_table::census gf_census_after(const gf_tally &tally)
+{
+	return {tally.before.turn + 1, tally.before.words + gf_low_count(tally.new_words_and_keys),
+	    tally.before.keys + gf_high_count(tally.new_words_and_keys)};
 }
 
 GF_HD bool gf_has_long_rows(const gf_tally &tally)
