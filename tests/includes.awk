@@ -6,9 +6,9 @@ BEGIN {
 	may["file"] = "codec " may["codec"]
 	may["advice"] = "file schema " may["file"]
 	may["format"] = "advice " may["advice"]
-	may["table"] = "format " may["format"]
+	may["table"] = may["output"] = "format " may["format"]
 	may["device/cpu"] = may["kernels"] = "device " may["device"]
-	may["engine"] = "format device " may["format"]
+	may["engine"] = "output format device " may["format"]
 	split("build query topk partition matrix", tools)
 	for (i in tools) {
 		may["tools/" tools[i]] = "engine table " may["engine"]

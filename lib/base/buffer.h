@@ -58,3 +58,15 @@ void gf_buffer_free(struct gf_buffer *);
 
 /* Zeroed memory for free(), or NULL with err set. */
 GF_MUST_USE void *gf_alloc(size_t count, size_t item_size, struct gf_error *err);
+
+/* Writes up to 20 digits, and junk up to 40 bytes from `out`. Returns where the digits end. */
+static inline uint8_t *gf_put_decimal(uint8_t *out, uint64_t number)
+{
+	uint8_t digits[40], *first = digits + 20;
+
+	do
+		*--first = (uint8_t)('0' + number % 10);
+	while (number /= 10);
+	memcpy(out, first, 20);
+	return out + (digits + 20 - first);
+}

@@ -1,6 +1,6 @@
 #include "engine/print.h"
 
-#include "format/object.h"
+#include "output/object.h"
 
 enum { USUAL_PAGE = 256 << 10, LARGEST_LEFT_PAGE = 1 << 20, COPIES_OF_PAGE = 3 };
 

@@ -5,7 +5,7 @@
 
 #include "engine/output_name.h"
 #include "engine/unseen.h"
-#include "format/naming.h"
+#include "output/naming.h"
 #include "schema/paths.h"
 
 int gf_run_parse_options(struct gf_run *run, bool (*is_added)(const void *context, struct gf_text name),

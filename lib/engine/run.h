@@ -4,7 +4,7 @@
 #include "engine/job.h"
 #include "engine/reader.h"
 #include "file/output.h"
-#include "format/header.h"
+#include "output/header.h"
 #include "schema/plan.h"
 
 /* Starts as zeros, but for `job`. */

@@ -1,5 +1,5 @@
 /*
- * Row formats. Each is one file and one entry in the table of format.c, and the engine and the tools know
+ * Readers of row formats. Each is one file and one entry in the table of format.c, and the engine and the tools know
  * them only through that entry. The loops that split a whole chunk belong to the back ends.
  */
 #pragma once
@@ -8,9 +8,6 @@
 #include "file/stream.h"
 #include "format/boundary.h"
 #include "schema/input.h"
-
-struct gf_line;
-struct gf_replacing;
 
 /* What the top of one input has told. */
 struct gf_head {
@@ -88,23 +85,6 @@ struct gf_format {
 	 */
 	uint8_t *(*strip_row)(
 	    const struct gf_plan *, const uint8_t *data, const struct gf_span *fields, uint8_t *out);
-
-	/* These add to a row of output, for the functions of line.h that have their names. */
-	int (*put_text)(struct gf_line *, struct gf_text, struct gf_error *err);
-	int (*put_number)(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
-	int (*put_fill)(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
-	int (*put_keys)(struct gf_line *, const struct gf_schema *, const struct gf_column *,
-	    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
-	/* These two are optional. */
-	int (*put_decimal)(struct gf_line *, struct gf_text, struct gf_error *err);
-	int (*put_cell)(struct gf_line *, struct gf_cell, struct gf_error *err);
-	/* Optional, and for rows that were read in this format, whatever the line's: put_keys and
-	 * gf_line_replacing. */
-	int (*put_own_keys)(struct gf_line *, const struct gf_schema *, const struct gf_column *,
-	    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
-	int (*replace)(struct gf_line *, const struct gf_replacing *, struct gf_error *err);
-	/* Optional: adds a row of another dialect at once. Returns 1, 0 if it must be split, or -1. */
-	int (*convert_row)(struct gf_line *, struct gf_dialect from, struct gf_text row, struct gf_error *err);
 };
 
 extern const struct gf_format gf_lines, gf_delimited, gf_words, gf_records, gf_json, gf_log, gf_npy;
@@ -129,6 +109,14 @@ GF_MUST_USE int gf_list_fields(
     const struct gf_schema *, struct gf_text row, struct gf_spans *fields, struct gf_error *err);
 /* Appends a cell as unquoted text, and a whole row as it is. */
 GF_MUST_USE int gf_append_value(struct gf_buffer *, struct gf_cell, struct gf_error *err);
+
+/* A binary column of bytes, without the zeros that fill it up. */
+static inline struct gf_text gf_without_padding(struct gf_text text)
+{
+	while (text.size && text.bytes[text.size - 1] == 0)
+		text.size--;
+	return text;
+}
 
 /* Appends bytes that are the same just for cells of one value, even if more follow them. */
 GF_MUST_USE int gf_append_comparable(struct gf_buffer *, struct gf_cell, struct gf_error *err);

@@ -1,7 +1,7 @@
 /* What the rows of JSON Lines offer besides their gf_format. */
 #pragma once
 
-#include "format/line.h"
+#include "format/format.h"
 
 static inline struct gf_dialect gf_json_dialect(bool zero_terminated)
 {
@@ -21,9 +21,7 @@ struct gf_name_walk {
 /* Gives the next name as it is written, without its quotes. Returns false when there is none. */
 bool gf_next_name(struct gf_name_walk *, struct gf_span *name);
 
-/* Appends text as it stands within a string's quotes. Fails unless it is UTF-8. */
-GF_MUST_USE int gf_append_escaped(struct gf_buffer *, struct gf_text, struct gf_error *err);
-/* And the other way round. */
+/* Appends the text that lies within a string's quotes, without its escapes. */
 GF_MUST_USE int gf_append_unescaped(struct gf_buffer *, struct gf_text, struct gf_error *err);
 
 /* Any thread may add to one word of `seen`, which most calls only read. */
@@ -32,9 +30,6 @@ static inline void gf_add_seen(struct gf_seen_paths *seen, uint32_t word, uint32
 	if (bits & ~__atomic_load_n(&seen->bits[word], __ATOMIC_RELAXED))
 		__atomic_fetch_or(&seen->bits[word], bits, __ATOMIC_RELAXED);
 }
-
-/* Adds a well-formed value to a line of JSON, which it must not break. */
-GF_MUST_USE int gf_put_json_value(struct gf_line *, struct gf_text, struct gf_error *err);
 
 /* Appends the row's first top-level names, as a message lists them. */
 GF_MUST_USE int gf_list_members(struct gf_buffer *, struct gf_text row, struct gf_error *err);

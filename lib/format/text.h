@@ -1,7 +1,7 @@
 /* What the formats of text share. */
 #pragma once
 
-#include "format/line.h"
+#include "format/format.h"
 
 /* The same dialect with exactly one delimiter between fields. */
 static inline struct gf_dialect gf_as_delimited(struct gf_dialect dialect)
@@ -20,17 +20,9 @@ int gf_text_end_last_row(
 uint64_t gf_text_count_lines(const struct gf_schema *, struct gf_text, uint8_t terminator);
 uint32_t gf_text_split(const struct gf_schema *, struct gf_text row, uint32_t most, struct gf_span *fields);
 int gf_text_append_value(struct gf_buffer *, struct gf_cell, struct gf_error *err);
-int gf_text_put_text(struct gf_line *, struct gf_text, struct gf_error *err);
-int gf_text_put_number(struct gf_line *, uint64_t number, unsigned size, struct gf_error *err);
-int gf_text_put_fill(struct gf_line *, const char *fill, uint32_t size, struct gf_error *err);
-int gf_text_put_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,
-    const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
 
 #define GF_LINE_MEMBERS                                                                                        \
 	.is_text = true, .separator_size = 1, .read_head = gf_text_read_head,                                  \
 	.block_size = gf_text_block_size, .whole_rows = gf_text_whole_rows,                                    \
 	.end_last_row = gf_text_end_last_row, .count_lines = gf_text_count_lines
-#define GF_TEXT_MEMBERS                                                                                        \
-	GF_LINE_MEMBERS, .split = gf_text_split, .append_value = gf_text_append_value,                         \
-	                 .put_number = gf_text_put_number, .put_fill = gf_text_put_fill,                       \
-	                 .put_keys = gf_text_put_keys
+#define GF_TEXT_MEMBERS GF_LINE_MEMBERS, .split = gf_text_split, .append_value = gf_text_append_value

@@ -2,7 +2,7 @@
  * JSON Lines. The input is two choices, a line of paths, and rows. Every vector level must find what the
  * definition does, and whatever the commands make of well-formed rows must be well formed.
  */
-#include "format/json.h"
+#include "output/json.h"
 #include "levels.h"
 #include "schema/paths.h"
 #include "tools/partition/partition.h"

@@ -2,7 +2,7 @@
  * Access logs. The input is two choices, and lines. Every vector level must find what the definition does, and
  * any text that is added to a line must be read back as one field.
  */
-#include "format/line.h"
+#include "output/line.h"
 #include "levels.h"
 
 static const struct gf_dialect dialect = {.format = GF_LOG, .delimiter = ' '};

@@ -1,6 +1,5 @@
 #include "tools/matrix/sparse.h"
 
-#include "format/line.h"
 #include "tools/matrix/route.h"
 
 struct sparse {

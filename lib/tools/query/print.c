@@ -1,5 +1,4 @@
 /* Prints a table's columns, in any order and any dialect. */
-#include "format/members.h"
 #include "tools/query/querier.h"
 
 int gf_print_column(const struct gf_querier *querier, struct gf_line *line, const struct gf_entry *entry,

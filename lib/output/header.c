@@ -1,4 +1,4 @@
-#include "format/header.h"
+#include "output/header.h"
 
 #include "row/hash.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "format/replace.h"
+#include "output/replace.h"
 
 /* Writes a line's held row, which is to be JSON or holds an object. */
 GF_MUST_USE int gf_write_object(struct gf_line *, const struct gf_projection *, struct gf_error *err);
@@ -12,7 +12,7 @@ GF_MUST_USE int gf_write_object(struct gf_line *, const struct gf_projection *, 
 GF_MUST_USE int gf_line_chosen(struct gf_line *, const struct gf_schema *, const uint8_t *data,
     const struct gf_span *fields, enum gf_line_end, struct gf_error *err);
 
-/* The members of gf_json that are put_own_keys and replace. */
+/* The members of gf_json_writer that are put_own_keys and replace. */
 int gf_object_of_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,
     const struct gf_cell *, uint32_t count, const char *fill, struct gf_error *err);
 int gf_replace_members(struct gf_line *, const struct gf_replacing *, struct gf_error *err);

@@ -1,7 +1,7 @@
 /* Readies a projection for rows that are objects of JSON, or hold one. */
 #pragma once
 
-#include "format/header.h"
+#include "output/header.h"
 
 /* Has it name its fields as a header with all columns does. */
 GF_MUST_USE int gf_name_members(struct gf_projection *, const struct gf_header *, struct gf_error *err);

@@ -1,6 +1,6 @@
-#include "format/projection.h"
+#include "output/projection.h"
 
-#include "format/object.h"
+#include "output/object.h"
 
 static int add_chosen(struct gf_projection *chosen, const struct gf_columns *list,
     const struct gf_column_ref *ref, const struct gf_lookup *lookup, uint32_t input_width, struct gf_error *err)

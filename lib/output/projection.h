@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "format/format.h"
+#include "format/members.h"
+#include "output/writer.h"
 
 struct gf_chosen_column {
 	uint32_t index; /* among the row's fields, from 0 */
@@ -19,7 +20,7 @@ struct gf_projection {
 	bool is_chosen; /* or else all fields are written */
 	struct gf_span hidden;
 
-	/* For format/object.h. */
+	/* For output/object.h. */
 	struct gf_schema names; /* of all fields, escaped */
 	uint32_t input_width;   /* among those, or 0 */
 	bool has_object;        /* one field is a whole row of JSON, so the chosen columns are these paths */
@@ -44,10 +45,7 @@ struct gf_held_field {
 		size_t text_start;
 		uint64_t number;
 		const char *fill;
-		struct {
-			const uint8_t *name;
-			struct gf_text value;
-		} member;
+		struct gf_member member;
 	};
 };
 

@@ -1,6 +1,6 @@
-#include "format/object.h"
+#include "output/object.h"
 
-#include "format/json.h"
+#include "output/json.h"
 #include "row/members.h"
 
 /* An object as it is being written, at the end of a line's output. */
@@ -157,7 +157,7 @@ static int put_member(void *context, size_t index)
 		return put_name(writer, NULL, name_of(writer, index, &room), false)
 		    ? -1
 		    : gf_write_held(line, index, writer->err);
-	if (put_name(writer, line->held.prefix, (struct gf_text){field->member.name, field->size}, true))
+	if (put_name(writer, line->held.prefix, field->member.name, true))
 		return -1;
 	return gf_put_json_value(line, field->member.value, writer->err);
 }

@@ -1,6 +1,6 @@
-#include "format/naming.h"
+#include "output/naming.h"
 
-#include "format/json.h"
+#include "output/json.h"
 #include "schema/paths.h"
 
 static int escape_names(

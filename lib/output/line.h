@@ -1,7 +1,7 @@
 /* Builds a row of output from fields of any dialect or binary type. */
 #pragma once
 
-#include "format/projection.h"
+#include "output/projection.h"
 
 /* Starts as zeros, but for the first two. Rows are appended to `out`. A failure's message has no FILE:LINE. */
 struct gf_line {
@@ -13,6 +13,7 @@ struct gf_line {
 	bool started;         /* the next field needs a delimiter */
 	uint32_t unsafe_size; /* of the last field, if it would run into one */
 	struct gf_spans fields, replaced_fields;
+	struct gf_members members;
 	struct gf_buffer value;
 };
 
@@ -89,6 +90,9 @@ GF_MUST_USE int gf_line_row(
 GF_MUST_USE int gf_line_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
 /* The same by way of its value, whatever its dialect. Not with a projection. */
 GF_MUST_USE int gf_line_value(struct gf_line *, struct gf_cell, struct gf_error *err);
+/* What gf_split_members lists. Only with a projection. `prefix` may be NULL. */
+GF_MUST_USE int gf_line_members(struct gf_line *, const struct gf_schema *, struct gf_text row,
+    uint32_t left_out, const char *prefix, struct gf_error *err);
 /* The unfinished row of another line, whose dialect and projection are the same, and which has only fills. */
 GF_MUST_USE int gf_line_extend(struct gf_line *, const struct gf_line *fills, struct gf_error *err);
 /* A null: an empty field of text, or in binary this cell. */
@@ -127,15 +131,3 @@ GF_MUST_USE static inline int gf_line_mark_empty_row(struct gf_line *line, size_
 /* Ends the row. Binary output has no line end. */
 GF_MUST_USE int gf_line_finish(struct gf_line *, enum gf_line_end, struct gf_error *err);
 void gf_line_free(struct gf_line *);
-
-/* Writes up to 20 digits, and junk up to 40 bytes from `out`. Returns where the digits end. */
-static inline uint8_t *gf_put_decimal(uint8_t *out, uint64_t number)
-{
-	uint8_t digits[40], *first = digits + 20;
-
-	do
-		*--first = (uint8_t)('0' + number % 10);
-	while (number /= 10);
-	memcpy(out, first, 20);
-	return out + (digits + 20 - first);
-}

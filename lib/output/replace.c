@@ -1,4 +1,4 @@
-#include "format/replace.h"
+#include "output/replace.h"
 
 uint32_t gf_next_replaced(const struct gf_replacing *job, uint32_t from)
 {
@@ -52,12 +52,12 @@ static int convert(struct gf_line *line, const struct gf_replacing *job, struct 
 
 int gf_line_replacing(struct gf_line *line, const struct gf_replacing *job, struct gf_error *err)
 {
-	const struct gf_format *format = gf_format_of(job->schema->dialect);
+	const struct gf_writer *own = gf_writer_of(job->schema->dialect);
 	bool copies = !line->projection && gf_dialect_passes(job->schema->dialect, line->to);
 
 	if (job->plan->columns[0].index == GF_WHOLE_ROW)
 		return job->print(job->context, 0, err);
-	if (format->replace && (copies || format->has_members))
-		return format->replace(line, job, err);
+	if (own->replace && (copies || gf_format_of(job->schema->dialect)->has_members))
+		return own->replace(line, job, err);
 	return copies ? splice(line, job, err) : convert(line, job, err);
 }

@@ -1,7 +1,7 @@
 /* Builds the header of an output whose rows have more columns than the input's. */
 #pragma once
 
-#include "format/line.h"
+#include "output/line.h"
 
 /* Starts as zeros, but for its line's dialect and projection. The finished header is in `line.out`. */
 struct gf_header {

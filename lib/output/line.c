@@ -1,4 +1,4 @@
-#include "format/line.h"
+#include "output/line.h"
 
 /* Only JSON and a dialect without quotes can refuse a value, and no binary number has a byte that they would.
  */
@@ -113,37 +113,37 @@ static int hold_text(struct gf_line *line, unsigned kind, struct gf_text text, s
 int gf_line_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
 {
 	return line->projection ? hold_text(line, GF_HELD_TEXT, text, err)
-	                        : gf_format_of(line->to)->put_text(line, text, err);
+	                        : gf_writer_of(line->to)->put_text(line, text, err);
 }
 
 int gf_line_decimal(struct gf_line *line, struct gf_text text, struct gf_error *err)
 {
-	const struct gf_format *format = gf_format_of(line->to);
+	const struct gf_writer *writer = gf_writer_of(line->to);
 
 	if (line->projection)
 		return hold_text(line, GF_HELD_DECIMAL, text, err);
-	return (format->put_decimal ? format->put_decimal : format->put_text)(line, text, err);
+	return (writer->put_decimal ? writer->put_decimal : writer->put_text)(line, text, err);
 }
 
 int gf_line_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
 {
 	if (line->projection)
 		return hold(line, (struct gf_held_field){GF_HELD_NUMBER, size, .number = number}, err);
-	return gf_format_of(line->to)->put_number(line, number, size, err);
+	return gf_writer_of(line->to)->put_number(line, number, size, err);
 }
 
 int gf_line_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
 {
 	if (line->projection)
 		return hold(line, (struct gf_held_field){GF_HELD_FILL, size, .fill = fill}, err);
-	return gf_format_of(line->to)->put_fill(line, fill, size, err);
+	return gf_writer_of(line->to)->put_fill(line, fill, size, err);
 }
 
 int gf_line_keys(struct gf_line *line, const struct gf_schema *schema, const struct gf_column *columns,
     const struct gf_cell *keys, uint32_t count, const char *fill, struct gf_error *err)
 {
-	const struct gf_format *own = gf_format_of(schema->dialect);
-	int failed = (own->put_own_keys ? own->put_own_keys : gf_format_of(line->to)->put_keys)(
+	const struct gf_writer *own = gf_writer_of(schema->dialect);
+	int failed = (own->put_own_keys ? own->put_own_keys : gf_writer_of(line->to)->put_keys)(
 	    line, schema, columns, keys, count, fill, err);
 
 	note_input_width(line, 0);
@@ -174,8 +174,8 @@ int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err
 		return gf_line_row(line, cell.schema, cell.text, err);
 	if (line->projection)
 		return hold(line, (struct gf_held_field){GF_HELD_CELL, .cell = cell}, err);
-	if (gf_format_of(line->to)->put_cell)
-		return gf_format_of(line->to)->put_cell(line, cell, err);
+	if (gf_writer_of(line->to)->put_cell)
+		return gf_writer_of(line->to)->put_cell(line, cell, err);
 	return gf_dialect_passes(cell.schema->dialect, line->to) ? add_stored(line, cell.text, err)
 	                                                         : gf_line_value(line, cell, err);
 }
@@ -205,7 +205,7 @@ static int add_each_field(
 
 int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, struct gf_error *err)
 {
-	const struct gf_format *format = gf_format_of(line->to);
+	const struct gf_writer *writer = gf_writer_of(line->to);
 	/* An object is one field. */
 	bool is_object = gf_format_of(schema->dialect)->has_members;
 
@@ -218,9 +218,20 @@ int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_
 		return add_stored(line, row, err);
 	if (is_object)
 		return gf_line_text(line, row, err);
-	int added = format->convert_row ? format->convert_row(line, schema->dialect, row, err) : 0;
+	int added = writer->convert_row ? writer->convert_row(line, schema->dialect, row, err) : 0;
 
 	return added ? -(added < 0) : add_each_field(line, schema, row, err);
+}
+
+int gf_line_members(struct gf_line *line, const struct gf_schema *schema, struct gf_text row, uint32_t left_out,
+    const char *prefix, struct gf_error *err)
+{
+	int failed = gf_split_members(&line->members, schema, row, left_out, err);
+
+	line->held.prefix = prefix;
+	for (size_t i = 0; !failed && i < line->members.count; i++)
+		failed = hold(line, (struct gf_held_field){GF_HELD_MEMBER, .member = line->members.items[i]}, err);
+	return failed;
 }
 
 int gf_line_label(struct gf_line *line, const char *name, uint64_t number, unsigned size, struct gf_error *err)
@@ -271,5 +282,6 @@ void gf_line_free(struct gf_line *line)
 	gf_array_free(&line->held.added_names);
 	gf_array_free(&line->fields);
 	gf_array_free(&line->replaced_fields);
+	gf_array_free(&line->members);
 	gf_buffer_free(&line->value);
 }

@@ -1,7 +1,7 @@
 /* Prints a row with something else in the place of each of its keys. */
 #pragma once
 
-#include "format/line.h"
+#include "output/line.h"
 
 struct gf_replacing {
 	const struct gf_schema *schema;

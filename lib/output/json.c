@@ -1,0 +1,123 @@
+/* Writes values of JSON. object.c puts them into objects. */
+#include "output/json.h"
+
+#include "output/object.h"
+#include "row/parse.h"
+
+/* The size of the character at a byte above 127, or 0 if it is not UTF-8. */
+static size_t character_size(const uint8_t *at, const uint8_t *end)
+{
+	size_t size = *at < 0xc2 || *at > 0xf4 ? 0 : *at < 0xe0 ? 2 : *at < 0xf0 ? 3 : 4;
+	uint8_t least = *at == 0xe0 ? 0xa0 : *at == 0xf0 ? 0x90 : 0x80;
+	uint8_t most = *at == 0xed ? 0x9f : *at == 0xf4 ? 0x8f : 0xbf;
+
+	for (size_t i = 1; i < size; i++, least = 0x80, most = 0xbf)
+		if (at + i == end || at[i] < least || at[i] > most)
+			return 0;
+	return size;
+}
+
+static uint8_t *put_escape(uint8_t *out, uint8_t byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	*out++ = '\\';
+	*out++ = byte >= ' ' ? byte : byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte == '\t' ? 't' : 'u';
+	if (out[-1] == 'u')
+		out = mempcpy(out, (char[]){'0', '0', digits[byte >> 4], digits[byte & 15]}, 4);
+	return out;
+}
+
+int gf_append_escaped(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
+{
+	if (gf_buffer_reserve(buffer, text.size * 6, err))
+		return -1;
+	uint8_t *out = buffer->data + buffer->size;
+
+	for (size_t at = 0, size; at < text.size; at += size) {
+		uint8_t byte = text.bytes[at];
+
+		size = 1;
+		if (GF_UNLIKELY(byte < ' ' || byte == '"' || byte == '\\'))
+			out = put_escape(out, byte);
+		else if (GF_LIKELY(byte < 128))
+			*out++ = byte;
+		else if ((size = character_size(text.bytes + at, text.bytes + text.size)))
+			out = mempcpy(out, text.bytes + at, size);
+		else
+			return gf_fail(err,
+			    "the text %s is not UTF-8, which JSON must be; name the input's with --encoding, such as --encoding=CP1252",
+			    gf_excerpt(text.bytes, text.size).text);
+	}
+	buffer->size = (size_t)(out - buffer->data);
+	return 0;
+}
+
+static int put_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (gf_line_raw(line, gf_text_of("\""), err) || gf_append_escaped(&line->out, text, err))
+		return -1;
+	return gf_buffer_append(&line->out, "\"", 1, err);
+}
+
+static int put_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
+{
+	return fill ? gf_text_put_fill(line, fill, size, err) : gf_line_raw(line, gf_text_of("null"), err);
+}
+
+static int put_number(struct gf_line *line, uint64_t number, unsigned size, struct gf_error *err)
+{
+	uint8_t *out = gf_line_start_field(line, 20, err);
+
+	(void)size;
+	if (out)
+		line->out.size = (size_t)(gf_put_decimal(out, number) - line->out.data);
+	return out ? 0 : -1;
+}
+
+static int put_decimal(struct gf_line *line, struct gf_text text, struct gf_error *err)
+{
+	if (!gf_is_digit(text.bytes[text.size - 1]))
+		return put_fill(line, NULL, 0, err);
+	if (gf_line_raw(line, text, err))
+		return -1;
+	uint8_t *comma = memchr(line->out.data + line->out.size - text.size, ',', text.size);
+
+	if (comma)
+		*comma = '.';
+	return 0;
+}
+
+/* An object or array from a table of -z may have line ends between its items. */
+int gf_put_json_value(struct gf_line *line, struct gf_text value, struct gf_error *err)
+{
+	if (gf_line_raw(line, value, err))
+		return -1;
+	if (!gf_opens_json(*value.bytes) || line->to.zero_terminated)
+		return 0;
+	for (uint8_t *end = line->out.data + line->out.size, *at = end - value.size;
+	     (at = memchr(at, '\n', (size_t)(end - at)));)
+		*at = ' ';
+	return 0;
+}
+
+static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
+{
+	const struct gf_schema *from = cell.schema;
+
+	if (from->dialect.format == GF_JSON)
+		return cell.text.size ? gf_put_json_value(line, cell.text, err) : put_fill(line, NULL, 0, err);
+	if (from->dialect.backslash && gf_is_escaped_null(cell.text.bytes, cell.text.bytes + cell.text.size))
+		return put_fill(line, NULL, 0, err);
+	line->value.size = 0;
+	if (gf_append_value(&line->value, cell, err))
+		return -1;
+	bool is_number = gf_is_binary(from) && gf_layout_column(from, cell.index)->type != GF_BYTES;
+
+	return (is_number ? put_decimal : put_text)(
+	    line, (struct gf_text){line->value.data, line->value.size}, err);
+}
+
+const struct gf_writer gf_json_writer = {.put_text = put_text, .put_number = put_number,
+    .put_decimal = put_decimal, .put_fill = put_fill, .put_cell = put_cell, .put_keys = gf_text_put_keys,
+    .put_own_keys = gf_object_of_keys, .replace = gf_replace_members};
