@@ -33,6 +33,16 @@ static inline void gf_copy(void *to, const void *from, size_t size)
 		memcpy(to, from, size);
 }
 
+/* gf_copy_loosely for text that is mostly under half of GF_SLACK, and then reads no further cache line than it
+ * must. */
+GF_HD uint8_t *gf_copy_short(uint8_t *out, struct gf_text text)
+{
+	memcpy(out, text.bytes, GF_SLACK / 2);
+	if (text.size > GF_SLACK / 2)
+		gf_copy_loosely(out, text.bytes, text.size);
+	return out + text.size;
+}
+
 /* Starts as zeros. Once it has been reserved, GF_SLACK more bytes follow its capacity. */
 struct gf_buffer {
 	uint8_t *data;

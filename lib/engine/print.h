@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/pass.h"
+#include "output/loops.h"
 
 /* Writes the line's rows now, so that a piece with very many does not fill memory. `ticket` may be NULL. */
 GF_MUST_USE int gf_write_early(struct gf_run *, struct gf_line *, struct gf_ticket *, struct gf_error *err);
@@ -21,14 +22,10 @@ GF_MUST_USE int gf_step_print(struct gf_step *, enum gf_wanted_rows, struct gf_e
 GF_MUST_USE int gf_step_print_listed(
     struct gf_step *, const uint32_t *rows, uint32_t count, struct gf_error *err);
 
-/*
- * Has the back end find the fields of --columns, if gf_step_print can then simply copy them. For a plan with no
- * other columns, and a task that wants fields.
- */
-GF_MUST_USE int gf_plan_printed_columns(struct gf_run *, struct gf_error *err);
-
-/* What a back end may do in place of gf_step_print, once the plan is complete. */
-struct gf_printing gf_printing_for(const struct gf_run *, enum gf_wanted_rows);
+static inline struct gf_split_rows gf_step_rows(const struct gf_step *step)
+{
+	return (struct gf_split_rows){*step->chunk, step->batch.rows, step->batch.fields};
+}
 
 /* One piece of output that has no input behind it. */
 struct gf_page {

@@ -88,13 +88,15 @@ int gf_run_choose_dialect(struct gf_run *run, struct gf_dialect from, struct gf_
 {
 	run->to = gf_dialect_to(run->job->to, from, run->makes_rows || run->job->columns);
 	run->projection.is_chosen = run->job->columns != NULL;
+	run->printer.to = run->to;
+	run->printer.loop = gf_run_copies_rows(run) ? GF_LOOP_ROW : GF_LOOP_LINE;
 	return run->output.name ? gf_check_terminal(run->to, run->output.fd, err) : 0;
 }
 
 /* A ragged row must hold the chosen columns that can only be its own. */
-static void require_columns(struct gf_run *run, const struct gf_header *all)
+static void require_columns(struct gf_run *run, const struct gf_scope *all)
 {
-	bool adds_none = all->input_width == all->so_far.width;
+	bool adds_none = all->input_width == all->names.width;
 
 	for (size_t i = 0; all->input_width && i < run->projection.count; i++) {
 		struct gf_chosen_column column = run->projection.items[i];
@@ -115,42 +117,40 @@ static bool needs_width(const struct gf_run *run)
 	return run->output.name && gf_output_name_misleads(run->job, extension_for(run, 2));
 }
 
-static int find_columns(struct gf_run *run, const struct gf_header *all, const struct gf_lookup *lookup,
-    bool has_no_rows, struct gf_error *err)
-{
-	bool writes_objects = gf_format_of(run->to)->has_members;
-
-	if (all->has_object && !writes_objects && !run->job->columns)
-		return gf_fail_usage(err,
-		    "rows of JSON need not all have the same members; name those for --to with --columns, as in --columns=id,geo.city");
-	if ((all->has_object || writes_objects) && gf_name_members(&run->projection, all, err))
-		return -1;
-	if (!run->job->columns)
-		return 0;
-	run->projection.printed = &run->printed;
-	return all->has_object ? gf_choose_paths(&run->projection, &run->column_refs, err)
-	                       : gf_find_projection(&run->projection, &run->column_refs, lookup,
-	                             all->input_width, has_no_rows, err);
-}
-
 int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, const char *where,
     gf_column_namer *name_columns, void *context, struct gf_error *err)
 {
 	struct gf_header all = {.line = gf_run_line(run)};
+	struct gf_scope *scope = &run->scope;
 	bool has_no_rows = source->width == 0;
 	struct gf_lookup lookup = {
-	    .schema = &all.so_far, .where = where, .ragged = has_no_rows || run->plan.ragged};
+	    .schema = &scope->names, .where = where, .ragged = has_no_rows || run->plan.ragged};
 
-	if (!all.line.projection && !gf_format_of(source->dialect)->has_members &&
-	    (has_no_rows || !needs_width(run)))
+	if (!gf_needs_scope(&all.line, source->dialect) && (has_no_rows || !needs_width(run)))
 		return 0;
-	all.so_far.dialect.quotes = source->dialect.quotes;
-	bool failed = name_columns(context, &all, err) || find_columns(run, &all, &lookup, has_no_rows, err);
+	all.scope.names.dialect.quotes = source->dialect.quotes;
+	int failed = name_columns(context, &all, err);
 
-	run->printed_width = run->job->columns ? run->projection.count : all.so_far.width;
-	require_columns(run, &all);
+	gf_scope_free(scope);
+	*scope = all.scope;
+	all.scope = (struct gf_scope){0};
 	gf_header_free(&all);
-	return failed ? -1 : 0;
+	run->projection.printed = &run->printed;
+	if (failed ||
+	    gf_bind_projection(&run->projection, scope, run->to, &run->column_refs, &lookup, has_no_rows, err))
+		return -1;
+	run->printed_width = run->job->columns ? run->projection.count : scope->names.width;
+	require_columns(run, scope);
+	return 0;
+}
+
+int gf_run_compile_printer(struct gf_run *run, const struct gf_joined_table *table, struct gf_error *err)
+{
+	/* A path such as 2- is not among those in use. */
+	struct gf_print_job job = {&run->scope, gf_run_line(run).projection, &run->reader.schema, table,
+	    &run->plan, .chooses_input = run->input_names.refs.count == run->column_refs.refs.count};
+
+	return gf_compile_printer(&run->printer, &job, err);
 }
 
 bool gf_run_copies_rows(const struct gf_run *run)
@@ -203,7 +203,9 @@ void gf_run_close(struct gf_run *run)
 	gf_columns_free(&run->column_refs);
 	gf_columns_free(&run->input_names);
 	gf_columns_free(&run->nested_names);
+	gf_scope_free(&run->scope);
 	gf_projection_free(&run->projection);
+	gf_printer_free(&run->printer);
 	gf_output_discard(&run->output);
 	gf_output_discard(&run->rejects);
 }

@@ -5,6 +5,7 @@
 #include "engine/reader.h"
 #include "file/output.h"
 #include "output/header.h"
+#include "output/printer.h"
 #include "schema/plan.h"
 
 /* Starts as zeros, but for `job`. */
@@ -19,8 +20,10 @@ struct gf_run {
 	struct gf_columns
 	    nested_names; /* of --columns too: paths that may lead into the input or an added member */
 	const struct gf_columns
-	    *stored_names; /* of the input, which the rows of an extended table have; or NULL */
+	    *stored_names;     /* of the input, which the rows of an extended table have; or NULL */
+	struct gf_scope scope; /* empty unless the columns had to be known */
 	struct gf_projection projection;
+	struct gf_printer printer;
 	bool makes_rows; /* that are not the input's, as totals are. Set before the options are parsed */
 	struct gf_seen_paths seen, printed; /* atomic: of the input's paths, and of the projection's */
 	uint64_t printed_width;             /* or 0 if there has been no need to know it */
@@ -53,12 +56,18 @@ typedef int gf_column_namer(void *context, struct gf_header *, struct gf_error *
 GF_MUST_USE int gf_run_choose_columns(struct gf_run *, const struct gf_schema *source, const char *where,
     gf_column_namer *, void *context, struct gf_error *err);
 
+/*
+ * Compiles the printer, once the columns are chosen and the plan has its keys. Without this call it has only
+ * its loop for whole rows. The plan may get value columns, whose fields the task must want. `table` may be
+ * NULL.
+ */
+GF_MUST_USE int gf_run_compile_printer(
+    struct gf_run *, const struct gf_joined_table *table, struct gf_error *err);
+
 /* An empty line for the run's output. */
 static inline struct gf_line gf_run_line(const struct gf_run *run)
 {
-	bool holds_fields = run->job->columns || gf_format_of(run->to)->has_members;
-
-	return (struct gf_line){.to = run->to, .projection = holds_fields ? &run->projection : NULL};
+	return gf_line_for(run->to, &run->projection);
 }
 
 /* Whether the input's rows are printed as they were read. */

@@ -1,6 +1,6 @@
 /*
- * Readers of row formats. Each is one file and one entry in the table of format.c, and the engine and the tools know
- * them only through that entry. The loops that split a whole chunk belong to the back ends.
+ * Readers of row formats. Each is one file and one entry in the table of format.c, and the engine and the tools
+ * know them only through that entry. The loops that split a whole chunk belong to the back ends.
  */
 #pragma once
 

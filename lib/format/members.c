@@ -31,7 +31,8 @@ int gf_split_members(struct gf_members *members, const struct gf_schema *schema,
 			    "the table's row %s is not well-formed JSON; join only its sound members, with -f",
 			    gf_excerpt(data, row.size).text);
 		const uint8_t *closing = memrchr(data, '"', value);
-		struct gf_member member = {{data + name, (size_t)(closing - data) - name}, {data + value, after - value}};
+		struct gf_member member = {
+		    {data + name, (size_t)(closing - data) - name}, {data + value, after - value}};
 
 		if (!is_path(schema, left_out, member.name) && gf_array_push(members, member, err))
 			return -1;
@@ -43,7 +44,8 @@ int gf_split_members(struct gf_members *members, const struct gf_schema *schema,
 
 static int compare_names(const void *a, const void *b)
 {
-	const struct gf_text *left = &((const struct gf_member *)a)->name, *right = &((const struct gf_member *)b)->name;
+	const struct gf_text *left = &((const struct gf_member *)a)->name,
+	                     *right = &((const struct gf_member *)b)->name;
 
 	if (left->size != right->size)
 		return left->size < right->size ? -1 : 1;
@@ -70,8 +72,8 @@ int gf_list_member_values(struct gf_buffer *out, const struct gf_schema *schema,
 		struct gf_text name = members.items[i].name, value = members.items[i].value;
 
 		value.size = *value.bytes == 'n' ? 0 : value.size;
-		failed = gf_append_comparable(out,
-		             (struct gf_cell){schema, 0, {name.bytes - 1, name.size + 2}}, err) ||
+		failed = gf_append_comparable(
+		             out, (struct gf_cell){schema, 0, {name.bytes - 1, name.size + 2}}, err) ||
 		    gf_append_comparable(out, (struct gf_cell){schema, 0, value}, err);
 	}
 	gf_array_free(&members);

@@ -2,18 +2,14 @@
 #pragma once
 
 #include "output/line.h"
+#include "output/scope.h"
 
 /* Starts as zeros, but for its line's dialect and projection. The finished header is in `line.out`. */
 struct gf_header {
 	struct gf_line line;
-	struct gf_schema so_far;
-	uint32_t input_width; /* of the first gf_header_columns, if nothing came before it */
-	bool has_object;      /* one column stands for a whole row of JSON */
-	uint32_t object_place;
+	struct gf_scope scope;         /* has the columns so far */
 	const struct gf_schema *split; /* whose header `fields` lists */
 	struct gf_spans fields;
-	struct gf_taken_name *taken;
-	size_t slot_count;
 };
 
 /* All of the schema's columns, as they were written if the dialect allows. */

@@ -118,6 +118,11 @@ static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *
 	    line, (struct gf_text){line->value.data, line->value.size}, err);
 }
 
-const struct gf_writer gf_json_writer = {.put_text = put_text, .put_number = put_number,
-    .put_decimal = put_decimal, .put_fill = put_fill, .put_cell = put_cell, .put_keys = gf_text_put_keys,
-    .put_own_keys = gf_object_of_keys, .replace = gf_replace_members};
+const struct gf_writer gf_json_writer = {.put_text = put_text,
+    .put_number = put_number,
+    .put_decimal = put_decimal,
+    .put_fill = put_fill,
+    .put_cell = put_cell,
+    .put_keys = gf_text_put_keys,
+    .put_own_keys = gf_object_of_keys,
+    .replace = gf_replace_members};

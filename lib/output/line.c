@@ -230,7 +230,8 @@ int gf_line_members(struct gf_line *line, const struct gf_schema *schema, struct
 
 	line->held.prefix = prefix;
 	for (size_t i = 0; !failed && i < line->members.count; i++)
-		failed = hold(line, (struct gf_held_field){GF_HELD_MEMBER, .member = line->members.items[i]}, err);
+		failed =
+		    hold(line, (struct gf_held_field){GF_HELD_MEMBER, .member = line->members.items[i]}, err);
 	return failed;
 }
 

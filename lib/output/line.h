@@ -17,6 +17,13 @@ struct gf_line {
 	struct gf_buffer value;
 };
 
+/* An empty line. It takes the projection if its fields must be chosen or named. */
+static inline struct gf_line gf_line_for(struct gf_dialect to, const struct gf_projection *projection)
+{
+	return (struct gf_line){
+	    .to = to, .projection = projection->is_chosen || gf_format_of(to)->has_members ? projection : NULL};
+}
+
 /* Whether fields can be copied as they are stored. */
 GF_HD bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
 {

@@ -95,6 +95,10 @@ static int replace(struct gf_line *line, const struct gf_replacing *job, struct 
 	return gf_buffer_append(out, job->data + at, job->row.start + job->row.size - at, err);
 }
 
-const struct gf_writer gf_log_writer = {.put_text = put_text, .put_number = gf_text_put_number,
-    .put_fill = gf_text_put_fill, .put_cell = gf_line_value, .put_keys = gf_text_put_keys,
-    .put_own_keys = put_own_keys, .replace = replace};
+const struct gf_writer gf_log_writer = {.put_text = put_text,
+    .put_number = gf_text_put_number,
+    .put_fill = gf_text_put_fill,
+    .put_cell = gf_line_value,
+    .put_keys = gf_text_put_keys,
+    .put_own_keys = put_own_keys,
+    .replace = replace};

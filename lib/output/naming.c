@@ -19,24 +19,26 @@ static int escape_names(
 }
 
 /* A header may repeat a name, but a reader of JSON would keep only one of the values. */
-int gf_name_members(struct gf_projection *projection, const struct gf_header *all, struct gf_error *err)
+static int name_members(struct gf_projection *projection, const struct gf_scope *all, struct gf_error *err)
 {
-	struct gf_header unique = {.line.to = gf_dialect_to(GF_TO_CSV, all->line.to, true)};
-	const struct gf_schema *names = all->has_object ? &all->so_far : &unique.so_far;
+	struct gf_scope unique = {0};
+	const struct gf_schema *names = all->has_object ? &all->names : &unique.names;
 	bool failed = false;
 	struct gf_name_room room;
 
-	for (uint32_t i = 0; !failed && !all->has_object && i < all->so_far.width; i++)
-		failed = gf_header_name(&unique, NULL, gf_column_name(&all->so_far, i, &room), err);
+	for (uint32_t i = 0; !failed && !all->has_object && i < all->names.width; i++)
+		failed = gf_scope_add_unique(
+		    &unique, NULL, gf_column_name(&all->names, i, &room), all->columns.items[i], err);
 	failed = failed || escape_names(&projection->names, names, names->width, err);
 	projection->input_width = all->input_width;
 	projection->has_object = all->has_object;
 	projection->object_place = all->object_place;
-	gf_header_free(&unique);
+	gf_scope_free(&unique);
 	return failed ? -1 : 0;
 }
 
-int gf_choose_paths(struct gf_projection *projection, const struct gf_columns *list, struct gf_error *err)
+/* The paths are taken from the row as it would be printed without them. */
+static int choose_paths(struct gf_projection *projection, const struct gf_columns *list, struct gf_error *err)
 {
 	struct gf_schema *paths = &projection->paths;
 	struct gf_path_room room;
@@ -54,4 +56,26 @@ int gf_choose_paths(struct gf_projection *projection, const struct gf_columns *l
 			return -1;
 	}
 	return escape_names(&projection->path_names, paths, paths->width, err);
+}
+
+bool gf_needs_scope(const struct gf_line *line, struct gf_dialect from)
+{
+	return line->projection || gf_format_of(from)->has_members;
+}
+
+int gf_bind_projection(struct gf_projection *projection, const struct gf_scope *scope, struct gf_dialect to,
+    const struct gf_columns *list, const struct gf_lookup *lookup, bool lenient, struct gf_error *err)
+{
+	bool writes_objects = gf_format_of(to)->has_members;
+
+	if (scope->has_object && !writes_objects && !projection->is_chosen)
+		return gf_fail_usage(err,
+		    "rows of JSON need not all have the same members; name those for --to with --columns, as in --columns=id,geo.city");
+	if ((scope->has_object || writes_objects) && name_members(projection, scope, err))
+		return -1;
+	if (!projection->is_chosen)
+		return 0;
+	return scope->has_object
+	    ? choose_paths(projection, list, err)
+	    : gf_find_projection(projection, list, lookup, scope->input_width, lenient, err);
 }

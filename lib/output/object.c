@@ -210,51 +210,27 @@ static int put_chosen(struct writer *writer)
 	return append(writer, "}", 1);
 }
 
-/* Copies a field that has nothing to escape or to quote. Returns NULL for any other. */
-static inline uint8_t *copy_plain(
-    uint8_t *out, struct gf_dialect to, bool is_json, const uint8_t *data, struct gf_span field)
-{
-	uint32_t quoted = is_json && field.size && data[field.start] == '"';
-	uint32_t start = field.start + quoted, end = field.start + field.size - quoted;
-
-	if (gf_find_special(data, start, end) < end ||
-	    (to.quotes && gf_find_byte(data, start, end, to.delimiter) < end))
-		return NULL;
-	return gf_copy_loosely(out, data + start, end - start);
-}
-
-/* With `places`, those say where each chosen field is among `fields`. */
-static inline int put_fields(struct gf_line *line, const struct gf_projection *projection,
-    const struct gf_schema *schema, const uint8_t *data, const struct gf_span *fields,
-    const struct gf_chosen_column *places, struct gf_error *err)
+/* Writes the chosen ones among the fields that have been listed for the projection's paths. */
+static int put_fields(
+    struct gf_line *line, const struct gf_projection *projection, const uint8_t *data, struct gf_error *err)
 {
 	struct writer writer = {line, projection, .err = err};
-	bool writes_json = line->to.format == GF_JSON, is_json = schema->dialect.format == GF_JSON;
+	bool writes_json = line->to.format == GF_JSON;
 	struct gf_name_room room;
 
+	if (append(&writer, "{", writes_json))
+		return -1;
 	for (size_t i = 0; i < projection->count; i++) {
 		uint32_t index = projection->items[i].index;
-		struct gf_span field = fields[places ? places[i].index : i];
-		uint8_t *out = NULL;
 
-		if (writes_json ? append(&writer, "{", i == 0) ||
-		            put_name(
-		                &writer, NULL, gf_column_name(&projection->path_names, index, &room), false)
-		                : gf_buffer_reserve(&line->out, field.size + 1, err))
-			return -1;
-		if (!writes_json) {
-			line->out.data[line->out.size] = line->to.delimiter;
-			out = copy_plain(
-			    line->out.data + line->out.size + (i > 0), line->to, is_json, data, field);
-			line->started = i > 0;
-		}
-		if (out)
-			line->out.size = (size_t)(out - line->out.data);
-		else if (gf_line_cell(line, gf_cell_at(schema, index, data, field), err))
+		if ((writes_json &&
+		        put_name(
+		            &writer, NULL, gf_column_name(&projection->path_names, index, &room), false)) ||
+		    gf_line_cell(
+		        line, gf_cell_at(&projection->paths, index, data, line->fields.items[index]), err))
 			return -1;
 	}
-	line->started = true;
-	return writes_json ? append(&writer, "}", 1) : 0;
+	return append(&writer, "}", writes_json);
 }
 
 /* Writes the paths of --columns, from the object that has just been set aside. */
@@ -268,22 +244,7 @@ static int put_paths(struct gf_line *line, const struct gf_projection *projectio
 	for (uint32_t word = 0, count = (uint32_t)line->fields.count; word * 32 < count; word++)
 		gf_add_seen(projection->printed, word,
 		    gf_paths_in((struct gf_span){0}, line->fields.items, count, word));
-	return put_fields(
-	    line, projection, &projection->paths, row.bytes, line->fields.items, projection->items, err);
-}
-
-int gf_line_chosen(struct gf_line *line, const struct gf_schema *schema, const uint8_t *data,
-    const struct gf_span *fields, enum gf_line_end end, struct gf_error *err)
-{
-	const struct gf_projection *projection = line->projection;
-	size_t start = line->out.size;
-
-	line->projection = NULL;
-	bool failed = put_fields(line, projection, schema, data, fields, NULL, err) ||
-	    gf_line_mark_empty_row(line, start, err) || gf_line_finish(line, end, err);
-
-	line->projection = projection;
-	return failed ? -1 : 0;
+	return put_fields(line, projection, row.bytes, err);
 }
 
 static int put_path_names(struct gf_line *line, const struct gf_projection *projection, struct gf_error *err)

@@ -8,9 +8,6 @@
 
 /* Writes a line's held row, which is to be JSON or holds an object. */
 GF_MUST_USE int gf_write_object(struct gf_line *, const struct gf_projection *, struct gf_error *err);
-/* Writes a whole row from the fields of JSON or of a log that the line's projection chose, in its order. */
-GF_MUST_USE int gf_line_chosen(struct gf_line *, const struct gf_schema *, const uint8_t *data,
-    const struct gf_span *fields, enum gf_line_end, struct gf_error *err);
 
 /* The members of gf_json_writer that are put_own_keys and replace. */
 int gf_object_of_keys(struct gf_line *, const struct gf_schema *, const struct gf_column *,

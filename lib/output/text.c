@@ -1,5 +1,6 @@
 /* Writes text with a delimiter or a blank between its fields. */
 #include "base/delimiters.h"
+#include "base/vector.h"
 #include "output/line.h"
 
 static bool is_special(struct gf_dialect to, uint8_t byte)
@@ -127,21 +128,18 @@ int gf_text_put_keys(struct gf_line *line, const struct gf_schema *schema, const
 	return 0;
 }
 
-typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
-
 /* Copies a row with its delimiters changed. Returns false if some field may need more than that. */
 GF_HD bool swap_delimiters(uint8_t *out, const uint8_t *row, uint32_t size, uint8_t from, uint8_t to)
 {
-	const sixteen_bytes places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-	sixteen_bytes special = {0}, bytes;
+	const gf_vector places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	gf_vector special = {0}, bytes;
 
 	for (uint32_t at = 0; at < size; at += 16) {
 		memcpy(&bytes, row + at, 16);
-		sixteen_bytes delimiters = (sixteen_bytes)(bytes == from);
-		sixteen_bytes in_row = (sixteen_bytes)(places < (uint8_t)(size - at < 16 ? size - at : 16));
+		gf_vector delimiters = (gf_vector)(bytes == from);
+		gf_vector in_row = (gf_vector)(places < (uint8_t)(size - at < 16 ? size - at : 16));
 
-		special |=
-		    (sixteen_bytes)((bytes <= '\r') | (bytes == '"') | (bytes == to)) & ~delimiters & in_row;
+		special |= (gf_vector)((bytes <= '\r') | (bytes == '"') | (bytes == to)) & ~delimiters & in_row;
 		bytes ^= delimiters & (uint8_t)(from ^ to);
 		memcpy(out + at, &bytes, 16);
 	}
@@ -194,7 +192,8 @@ static int put_word(struct gf_line *line, struct gf_text text, struct gf_error *
 	return text.size ? put_text(line, text, err) : gf_line_raw(line, gf_text_of("-"), err);
 }
 
-#define TEXT_MEMBERS .put_number = gf_text_put_number, .put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
+#define TEXT_MEMBERS                                                                                           \
+	.put_number = gf_text_put_number, .put_fill = gf_text_put_fill, .put_keys = gf_text_put_keys
 
 const struct gf_writer gf_text_writer = {TEXT_MEMBERS, .put_text = put_text, .convert_row = convert_row};
 const struct gf_writer gf_words_writer = {TEXT_MEMBERS, .put_text = put_word};

@@ -1,6 +1,6 @@
 /*
- * Writers of row formats. Each is one entry in the table of writer.c, and only lib/output/ calls them. They keep
- * no state but the line's, so threads with their own lines may share one. A failure is -1 with err set.
+ * Writers of row formats. Each is one entry in the table of writer.c, and only lib/output/ calls them. They
+ * keep no state but the line's, so threads with their own lines may share one. A failure is -1 with err set.
  */
 #pragma once
 

@@ -42,15 +42,6 @@ static inline struct gf_sections gf_sections_of(const struct gf_table_footer *fo
 	return at;
 }
 
-/* gf_copy_loosely for part of a stored row. It reads less far, since the next cache line is not fetched. */
-GF_HD uint8_t *gf_copy_stored(uint8_t *out, struct gf_text part)
-{
-	memcpy(out, part.bytes, GF_SLACK / 2);
-	if (part.size > GF_SLACK / 2)
-		gf_copy_loosely(out, part.bytes, part.size);
-	return out + part.size;
-}
-
 /* The size of a row that gf_put_row wrote. */
 static inline size_t gf_row_size(const uint8_t *stored)
 {

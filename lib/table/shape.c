@@ -88,7 +88,7 @@ static int describe_stored(struct gf_table_shape *shape, const struct gf_schema 
 	return 0;
 }
 
-static bool keys_are_adjacent(const struct gf_table_shape *shape)
+struct gf_span gf_key_places(const struct gf_table_shape *shape)
 {
 	uint32_t first = UINT32_MAX, last = 0, distinct = 0;
 
@@ -101,9 +101,15 @@ static bool keys_are_adjacent(const struct gf_table_shape *shape)
 		last = place > last ? place : last;
 	}
 	/* The columns of JSON and of a log need not lie in their order. */
-	return shape->whole_key ||
-	    (last - first + 1 == distinct &&
-	        (distinct == 1 || !shape->whole_rows || !gf_is_walked(shape->stored.dialect)));
+	bool is_run = last - first + 1 == distinct &&
+	    (distinct == 1 || !shape->whole_rows || !gf_is_walked(shape->stored.dialect));
+
+	return (struct gf_span){first, is_run ? distinct : 0};
+}
+
+static bool keys_are_adjacent(const struct gf_table_shape *shape)
+{
+	return shape->whole_key || gf_key_places(shape).size;
 }
 
 static bool values_lie_around_key(const struct gf_table_shape *shape)

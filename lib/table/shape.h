@@ -34,6 +34,9 @@ void gf_shape_free(struct gf_table_shape *);
 /* Where a column stands in a stored row, or UINT32_MAX if the table does not keep it. */
 uint32_t gf_stored_place(const struct gf_table_shape *, uint32_t index);
 
+/* The places of the key's columns there. Its size is 0 unless they are one run. */
+struct gf_span gf_key_places(const struct gf_table_shape *);
+
 /* Whether a column is among the values that `other_values` stands for. */
 static inline bool gf_is_other_value(const struct gf_table_shape *shape, uint32_t index)
 {

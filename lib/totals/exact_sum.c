@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 
-
 /* A limb holds nine decimal digits, or for binary numbers seven hexadecimal ones. */
 enum { LIMB_DIGITS = 9, LIMB_BITS = 28, DECIMAL_BASE = 1000000000, BINARY_BASE = 1 << LIMB_BITS };
 /* Every limb of a sum or a mean has a position within this distance of 0. */

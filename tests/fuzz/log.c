@@ -2,8 +2,8 @@
  * Access logs. The input is two choices, and lines. Every vector level must find what the definition does, and
  * any text that is added to a line must be read back as one field.
  */
-#include "output/line.h"
 #include "levels.h"
+#include "output/line.h"
 
 static const struct gf_dialect dialect = {.format = GF_LOG, .delimiter = ' '};
 

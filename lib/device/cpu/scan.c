@@ -1,5 +1,7 @@
 #include "device/cpu/scan.h"
 
+#include "base/vector.h"
+
 #include "device/cpu/walk.h"
 
 #if defined(__x86_64__)
@@ -37,19 +39,12 @@ INLINE uint64_t match_scalar(const uint8_t *block, uint8_t byte)
 	return bits;
 }
 
-INLINE uint64_t parity_by_shifts(uint64_t bits)
-{
-	for (int shift = 1; shift < 64; shift *= 2)
-		bits ^= bits << shift;
-	return bits;
-}
-
 INLINE uint32_t lowest_bit(uint64_t bits)
 {
 	return gf_lowest_bit(bits | (uint64_t)1 << 63);
 }
 
-LEVEL(scalar, , match_scalar, parity_by_shifts, lowest_bit)
+LEVEL(scalar, , match_scalar, gf_prefix_xor, lowest_bit)
 
 #if defined(__x86_64__)
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul")))
@@ -69,7 +64,7 @@ INLINE uint64_t match_sse2(const uint8_t *block, uint8_t byte)
 	return bits;
 }
 
-LEVEL(sse2, , match_sse2, parity_by_shifts, lowest_bit)
+LEVEL(sse2, , match_sse2, gf_prefix_xor, lowest_bit)
 
 INLINE AVX2 uint64_t match_avx2(const uint8_t *block, uint8_t byte)
 {
@@ -131,7 +126,7 @@ INLINE uint64_t match_neon(const uint8_t *block, uint8_t byte)
 	return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-LEVEL(neon, , match_neon, parity_by_shifts, lowest_bit)
+LEVEL(neon, , match_neon, gf_prefix_xor, lowest_bit)
 
 static const struct gf_scanner_set sets[] = {
     {"scalar", scan_scalar, walk_scalar, &gf_split_marked, gf_read_numbers, NULL},

@@ -318,7 +318,8 @@ static struct gf_printing printing_for(const struct gf_builder *builder)
 {
 	if (!builder->seen.kind || builder->groups.map.count)
 		return (struct gf_printing){0};
-	return gf_printing_for(&builder->run, builder->seen.kind == GF_PRINT_NEW ? GF_HITS : GF_MISSES);
+	return gf_printing_of(
+	    &builder->run.printer, builder->seen.kind == GF_PRINT_NEW ? GF_HITS : GF_MISSES, NULL);
 }
 
 /* A back end can keep the first row of each key by itself, if no column has to be cut out of it. */

@@ -251,7 +251,7 @@ static struct gf_printing printing_for(const struct gf_partitioner *job)
 	    job->fixed_parts <= GF_MOST_PRINTED_PARTS && gf_run_copies_rows(&job->run);
 
 	if (options->destination == GF_TO_OUTPUT)
-		return gf_printing_for(&job->run, GF_EVERY_ROW);
+		return gf_printing_of(&job->run.printer, GF_EVERY_ROW, NULL);
 	return (struct gf_printing){sorts ? GF_PRINT_ROWS : GF_NO_PRINTING, GF_EVERY_ROW, .by_part = true};
 }
 
@@ -273,7 +273,7 @@ static struct gf_task routing_task(const struct gf_partitioner *job)
 
 int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 {
-	if (job->options->destination == GF_TO_OUTPUT && gf_plan_printed_columns(&job->run, err))
+	if (job->options->destination == GF_TO_OUTPUT && gf_run_compile_printer(&job->run, NULL, err))
 		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,

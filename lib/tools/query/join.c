@@ -31,17 +31,6 @@ static void mark_matches(const struct gf_querier *querier, const struct gf_batch
 	}
 }
 
-/* The values are the stored row without its key. Its head ends in a separator, and its tail starts with one. */
-static inline uint8_t *copy_values(
-    uint8_t *out, const struct gf_stored_row *stored, uint8_t separator, size_t separator_size)
-{
-	if (stored->head.size) {
-		*out = separator;
-		out = gf_copy_stored(out + separator_size, stored->head) - separator_size;
-	}
-	return gf_copy_stored(out, stored->tail);
-}
-
 /* gf_print_joined, with the values converted as one row and not field by field. */
 static int convert_values(const struct gf_table *table, struct gf_step *step,
     const struct gf_stored_row *stored, struct gf_error *err)
@@ -51,7 +40,7 @@ static int convert_values(const struct gf_table *table, struct gf_step *step,
 
 	if (!values)
 		return -1;
-	copy_values(values, stored, 0, 1);
+	gf_copy_values(values, stored, 0, 1);
 	return size
 	    ? gf_line_row(&step->line, &table->shape.stored, (struct gf_text){values + 1, size - 1}, err)
 	    : 0;
@@ -113,113 +102,42 @@ static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 	return write_if_large(step, err);
 }
 
-static int print_miss(
-    const struct gf_querier *querier, struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	return print_pair(querier, step, row, NULL, NULL, err) ? gf_blame_row(step, row)
-	                                                       : end_row(step, row, err);
-}
-
-enum method { TAKE_APART, COPY_VALUES, COPY_FIELDS, COPY_WITH_ID };
-
 /* A copy of what the printing loop reads, which no store to the output can be taken to change. */
-struct printer {
-	enum method method;
+struct joining {
+	enum gf_loop loop;
 	struct gf_querier *querier;
 	struct gf_step *step;
-	struct gf_chunk chunk;
-	const struct gf_span *rows;
+	struct gf_split_rows from;
 	const uint64_t *entries;
-	uint8_t separator, separator_size;
 	const uint8_t *excerpt; /* of the next match, or NULL */
 	size_t excerpt_size;
 };
 
-/* Prints a whole row of output when nothing has to be taken apart. */
-GF_HD int copy_with_values(
-    const struct printer *job, uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
-{
-	struct gf_buffer *buffer = &job->step->line.out;
-	struct gf_span span = job->rows[row];
-	const uint8_t *bytes = job->chunk.data + span.start;
-	uint32_t end_size = gf_size_as_read(&job->chunk, span) - span.size;
-
-	if (write_if_large(job->step, err) ||
-	    gf_buffer_reserve(buffer, span.size + stored->head.size + stored->tail.size + 2, err))
-		return -1;
-	uint8_t *start = buffer->data,
-	        *out = copy_values(gf_copy_loosely(start + buffer->size, bytes, span.size), stored,
-	            job->separator, job->separator_size);
-
-	memcpy(out, bytes + span.size, 2);
-	buffer->size = (size_t)(out + end_size - start);
-	job->step->rows_out++;
-	return 0;
-}
-
-/* The same where the gaps between fields are wider than one byte. */
-static int copy_with_fields(
-    struct gf_step *step, uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
-{
-	struct gf_buffer *buffer = &step->line.out;
-	struct gf_dialect to = step->line.to;
-	struct gf_text text = gf_step_row(step, row), tail = stored->tail;
-	uint32_t gap = gf_delimiter_size(to),
-	         end_size = gf_line_end_size(text.bytes + text.size, step->chunk->terminator), count;
-
-	if (write_if_large(step, err) ||
-	    gf_buffer_reserve(buffer, text.size + stored->head.size + tail.size + gap + 2, err))
-		return -1;
-	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, text.bytes, text.size);
-
-	/* The head ends in an empty field, where the key was. */
-	if (stored->head.size)
-		out = gf_copy_fields(out, to, stored->head, to, &count) - gap;
-	if (tail.size >= gap)
-		out = gf_copy_fields(out, to, (struct gf_text){tail.bytes + gap, tail.size - gap}, to, &count);
-	memcpy(out, text.bytes + text.size, 2);
-	buffer->size = (size_t)(out + end_size - buffer->data);
-	step->rows_out++;
-	return 0;
-}
-
-/* The same for the ID of a compacting table, after a row of text or in place of its key. */
-GF_HD int copy_with_id(const struct printer *job, uint32_t row, uint64_t id, struct gf_error *err)
-{
-	struct gf_buffer *buffer = &job->step->line.out;
-	struct gf_span span = job->rows[row], gap = {span.start + span.size, 0};
-	uint32_t size = gf_size_as_read(&job->chunk, span);
-	const uint8_t *data = job->chunk.data;
-	bool replace = job->querier->options->replace;
-
-	if (gf_buffer_reserve(buffer, size + 21, err))
-		return -1;
-	gap = replace ? *gf_step_fields(job->step, row) : gap;
-	uint8_t *out = gf_copy_loosely(buffer->data + buffer->size, data + span.start, gap.start - span.start);
-
-	*out = job->separator;
-	out = gf_put_decimal(out + !replace, id);
-	out = gf_copy_loosely(out, data + gap.start + gap.size, span.start + size - gap.start - gap.size);
-	buffer->size = (size_t)(out - buffer->data);
-	job->step->rows_out++;
-	return 0;
-}
-
-GF_HD int print_match(const struct printer *job, uint32_t row, const struct gf_entry *entry,
+/* Prints one row of output. `entry` and `stored` are NULL for a row without a match. */
+GF_HD int print_match(const struct joining *job, uint32_t row, const struct gf_entry *entry,
     const struct gf_stored_row *stored, struct gf_error *err)
 {
-	if (job->method == COPY_VALUES)
-		return copy_with_values(job, row, stored, err);
-	if (job->method == COPY_FIELDS &&
-	    !gf_runs_into_delimiter(job->step->line.to, gf_step_row(job->step, row)))
-		return copy_with_fields(job->step, row, stored, err);
-	if (job->method == COPY_WITH_ID)
-		return copy_with_id(job, row, entry->id, err);
-	return print_pair(job->querier, job->step, row, entry, stored, err) ? gf_blame_row(job->step, row)
-	                                                                    : end_row(job->step, row, err);
+	const struct gf_printer *printer = &job->querier->run.printer;
+	struct gf_step *step = job->step;
+	int printed = 0;
+
+	if (job->loop == GF_LOOP_PIECES)
+		printed = gf_print_pieces(printer, &step->line, &job->from, row, stored, err);
+	else if (entry && job->loop == GF_LOOP_VALUES)
+		printed = gf_print_values(&step->line, &job->from, row, stored, err) ? -1 : 1;
+	else if (entry && job->loop == GF_LOOP_SPACED_VALUES)
+		printed = gf_print_spaced_values(&step->line, &job->from, row, stored, err);
+	else if (entry && job->loop == GF_LOOP_ID)
+		printed =
+		    gf_print_id(&step->line, &job->from, row, entry->id, printer->table.replaces, err) ? -1 : 1;
+	if (printed == 0)
+		return print_pair(job->querier, step, row, entry, stored, err) ? gf_blame_row(step, row)
+		                                                               : end_row(step, row, err);
+	step->rows_out++;
+	return printed < 0 ? -1 : job->loop == GF_LOOP_ID ? 0 : write_if_large(step, err);
 }
 
-GF_HD int print_matches(struct printer *job, uint32_t row, struct gf_error *err)
+GF_HD int print_matches(struct joining *job, uint32_t row, struct gf_error *err)
 {
 	struct gf_table *table = &job->querier->table;
 	const uint8_t *excerpt = job->excerpt;
@@ -234,56 +152,42 @@ GF_HD int print_matches(struct printer *job, uint32_t row, struct gf_error *err)
 	}
 	if (gf_read_entry(table, job->entries[row], &entry, err))
 		return -1;
-	if (job->method == COPY_WITH_ID)
-		return copy_with_id(job, row, entry.id, err);
+	if (job->loop == GF_LOOP_ID)
+		return print_match(job, row, &entry, NULL, err);
 	while (entry.rows_left)
 		if (gf_read_row(table, &entry, &stored, err) || print_match(job, row, &entry, &stored, err))
 			return -1;
 	return 0;
 }
 
-static enum method choose_method(const struct gf_querier *querier)
-{
-	const struct gf_table *table = &querier->table;
-	struct gf_dialect to = querier->run.to;
-
-	if (querier->options->fields || querier->options->decode || !gf_run_copies_rows(&querier->run))
-		return TAKE_APART;
-	if (table->spec.mode == GF_COMPACTING)
-		return gf_writes_digits(to) ? COPY_WITH_ID : TAKE_APART;
-	if (!table->shape.values_around_key || !gf_dialect_passes(table->shape.stored.dialect, to))
-		return TAKE_APART;
-	return gf_has_narrow_gaps(to) ? COPY_VALUES : COPY_FIELDS;
-}
-
 /*
- * The usual case of COPY_VALUES, with as few tests as it allows: prints the listed rows from `first` on, as
+ * The usual case of GF_LOOP_VALUES, with as few tests as it allows: prints the listed rows from `first` on, as
  * long as each is text and has a whole entry in its excerpt. The output has room. Returns the first that is
  * left.
  */
 static __attribute__((noinline)) size_t copy_from_excerpts(
-    struct printer *job, const uint32_t *listed, size_t first, size_t count)
+    struct joining *job, const uint32_t *listed, size_t first, size_t count)
 {
-	const struct printer copy = *job;
+	const struct joining copy = *job;
 	struct gf_buffer *buffer = &job->step->line.out;
 	uint64_t last_safe = job->querier->table.index.entries_end - copy.excerpt_size;
-	uint8_t *out = buffer->data + buffer->size;
+	uint8_t *out = buffer->data + buffer->size, separator = job->step->line.to.delimiter;
 	const uint8_t *excerpt = copy.excerpt;
 	size_t i = first;
 
 	for (struct gf_stored_row stored; i < count; i++, excerpt += copy.excerpt_size) {
-		struct gf_span row = copy.rows[listed[i]];
-		const uint8_t *end = copy.chunk.data + row.start + row.size;
+		struct gf_span row = copy.from.rows[listed[i]];
+		const uint8_t *end = copy.from.chunk.data + row.start + row.size;
 		size_t key_end = 1 + (size_t)excerpt[0];
 
 		if (GF_UNLIKELY(copy.entries[listed[i]] > last_safe || key_end >= copy.excerpt_size ||
 		        !gf_get_row(
 		            excerpt + key_end, copy.excerpt_size - key_end, (struct gf_text){0}, &stored)))
 			break;
-		out = copy_values(
-		    gf_copy_loosely(out, copy.chunk.data + row.start, row.size), &stored, copy.separator, 1);
+		out = gf_copy_values(
+		    gf_copy_loosely(out, copy.from.chunk.data + row.start, row.size), &stored, separator, 1);
 		memcpy(out, end, 2);
-		out += gf_line_end_size(end, copy.chunk.terminator);
+		out += gf_line_end_size(end, copy.from.chunk.terminator);
 	}
 	buffer->size = (size_t)(out - buffer->data);
 	job->excerpt = excerpt;
@@ -291,21 +195,21 @@ static __attribute__((noinline)) size_t copy_from_excerpts(
 	return i;
 }
 
-GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum method method,
+GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum gf_loop loop,
     const uint32_t *listed, size_t count, struct gf_error *err)
 {
 	const struct gf_batch *batch = &step->batch;
-	struct printer job = {method, querier, step, *step->chunk, batch->rows, batch->values,
-	    step->line.to.delimiter, gf_format_of(step->line.to)->separator_size, batch->excerpts,
+	struct joining job = {loop, querier, step, gf_step_rows(step), batch->values, batch->excerpts,
 	    step->pass->task.excerpt_size};
 	bool has_sound_excerpts = job.excerpt && gf_blocks_all_trusted(&querier->table.blocks) &&
 	    querier->table.index.entries_end > job.excerpt_size;
-	bool in_bulk = method == COPY_VALUES && job.separator_size && querier->options->join == GF_INNER &&
-	    has_sound_excerpts;
+	bool in_bulk = loop == GF_LOOP_VALUES && !job.from.chunk.no_line_ends &&
+	    querier->options->join == GF_INNER && has_sound_excerpts;
 
 	for (size_t i = 0; i < count; i++) {
 		if (in_bulk &&
-		    gf_buffer_reserve(&step->line.out, job.chunk.size + (count - i) * job.excerpt_size, err))
+		    gf_buffer_reserve(
+		        &step->line.out, job.from.chunk.size + (count - i) * job.excerpt_size, err))
 			return -1;
 		if (in_bulk && (i = copy_from_excerpts(&job, listed, i, count)) == count)
 			break;
@@ -316,7 +220,7 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 			__builtin_prefetch(soon + GF_ENTRY_REACH);
 		}
 		if (job.entries[listed[i]] ? print_matches(&job, listed[i], err)
-		                           : print_miss(querier, step, listed[i], err))
+		                           : print_match(&job, listed[i], NULL, NULL, err))
 			return -1;
 	}
 	return 0;
@@ -330,12 +234,12 @@ static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, s
 
 	if (!rows)
 		return -1;
-	/* Each method gets a loop of its own. */
-	switch (choose_method(querier)) {
-	case COPY_VALUES: return print_listed_rows(querier, step, COPY_VALUES, rows, count, err);
-	case COPY_WITH_ID: return print_listed_rows(querier, step, COPY_WITH_ID, rows, count, err);
-	case COPY_FIELDS: return print_listed_rows(querier, step, COPY_FIELDS, rows, count, err);
-	default: return print_listed_rows(querier, step, TAKE_APART, rows, count, err);
+	/* The busiest loops are each compiled apart. */
+	switch (querier->run.printer.loop) {
+	case GF_LOOP_VALUES: return print_listed_rows(querier, step, GF_LOOP_VALUES, rows, count, err);
+	case GF_LOOP_ID: return print_listed_rows(querier, step, GF_LOOP_ID, rows, count, err);
+	case GF_LOOP_PIECES: return print_listed_rows(querier, step, GF_LOOP_PIECES, rows, count, err);
+	default: return print_listed_rows(querier, step, querier->run.printer.loop, rows, count, err);
 	}
 }
 
@@ -420,25 +324,39 @@ static uint32_t excerpt_size_for(const struct gf_table *table)
 	return table->spec.mode != GF_MULTIVALUE && size <= GF_LARGEST_EXCERPT ? (uint32_t)size : 0;
 }
 
-static struct gf_printing printing_for(const struct gf_querier *querier)
+static int compile_printer(struct gf_querier *querier, struct gf_error *err)
 {
 	const struct gf_query_job *options = querier->options;
-	const struct gf_line *fill = &querier->fill;
-	struct gf_printing printing = {.wanted = options->join == GF_INNER ? GF_HITS : GF_EVERY_ROW,
-	    .is_multivalue = querier->table.spec.mode == GF_MULTIVALUE,
-	    .has_fill = fill->started || fill->out.size};
-	enum method method = choose_method(querier);
+	const struct gf_table *table = &querier->table;
+	const struct gf_table_shape *shape = &table->shape;
+	bool adds_all = !options->fields && !options->decode, has_ids = table->spec.mode == GF_COMPACTING;
+	bool has_fixed_values = !has_ids && !table->spec.ragged && table->spec.schema.width;
+	struct gf_joined_table joined = {&table->spec.schema, &shape->stored,
+	    shape->whole_rows ? NULL : &shape->kept,
+	    has_fixed_values ? gf_key_places(shape) : (struct gf_span){0},
+	    .adds_rest = adds_all && !has_ids && shape->values_around_key, .adds_id = adds_all && has_ids,
+	    .replaces = options->replace, .fill = options->fill};
 
-	if (!options->decode && (options->join == GF_SEMI || options->join == GF_ANTI))
-		return gf_printing_for(&querier->run, options->join == GF_SEMI ? GF_HITS : GF_MISSES);
-	if (options->join >= GF_FULL || method == TAKE_APART || method == COPY_FIELDS ||
-	    !gf_format_of(fill->to)->separator_size || fill->out.size > sizeof printing.fill)
-		return printing;
-	printing.method = method == COPY_VALUES ? GF_PRINT_VALUES
-	    : options->replace                  ? GF_PRINT_REPLACED
-	                                        : GF_PRINT_IDS;
-	printing.fill_size = (uint8_t)fill->out.size;
-	gf_copy(printing.fill, fill->out.data, fill->out.size);
+	if (options->join <= GF_FULL)
+		return gf_run_compile_printer(&querier->run, &joined, err);
+	/* A task that makes keys would take value columns for totals. */
+	return options->join == GF_COUNT || options->decode ? 0
+	                                                    : gf_run_compile_printer(&querier->run, NULL, err);
+}
+
+static struct gf_printing printing_for(const struct gf_querier *querier)
+{
+	enum gf_join join = querier->options->join;
+
+	if (querier->options->decode || join == GF_FULL || join == GF_COUNT)
+		return (struct gf_printing){.method = GF_NO_PRINTING};
+	struct gf_printing printing = gf_printing_of(&querier->run.printer,
+	    join == GF_ANTI       ? GF_MISSES
+	        : join == GF_LEFT ? GF_EVERY_ROW
+	                          : GF_HITS,
+	    &querier->fill);
+
+	printing.is_multivalue = querier->table.spec.mode == GF_MULTIVALUE;
 	return printing;
 }
 
@@ -468,7 +386,6 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	    .close = close_joiner};
 
 	pass.task.kind = options->decode ? GF_TASK_KEYS : GF_TASK_PROBE;
-	pass.task.wants_fields = options->replace;
 	pass.task.excerpt_size = options->join <= GF_FULL ? excerpt_size_for(&querier->table) : 0;
 	if (gf_check_fill(querier->run.to, options->fill, err))
 		return -1;
@@ -480,6 +397,9 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	check_blocks_early(querier);
 	if (querier->table.spec.each)
 		return gf_join_each(querier, err);
+	if (compile_printer(querier, err))
+		return -1;
+	pass.task.wants_fields = options->replace || querier->run.plan.value_count;
 	pass.task.printing = printing_for(querier);
 	if (gf_pass_run(&pass, err))
 		return -1;

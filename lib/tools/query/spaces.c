@@ -94,7 +94,7 @@ static int look_again(struct gf_querier *querier, struct gf_step *step, uint32_t
 	for (uint32_t i = 0; !failed && i < count; i++) {
 		if (step->batch.values[i])
 			continue;
-		const struct gf_span *fields = again.fields + (size_t)i * trimming->key_count;
+		const struct gf_span *fields = again.fields + (size_t)i * gf_column_count(trimming);
 		struct gf_span field = padded_field(&querier->run.plan, chunk.data, fields);
 		int found = again.values[i] ? 1 : matches_as_whole(querier, chunk.data, fields, &field, err);
 

@@ -1,0 +1,243 @@
+#include "output/printer.h"
+
+#include "schema/paths.h"
+#include "schema/plan.h"
+
+/* The functions that compile return 1, 0 if pieces cannot print these rows, or -1. */
+struct compiler {
+	struct gf_printer *printer;
+	const struct gf_print_job *job;
+	struct gf_column_array fields; /* for the plan */
+	struct gf_error *err;
+};
+
+static bool is_plainly_delimited(struct gf_dialect dialect)
+{
+	return dialect.format == GF_DELIMITED && !gf_is_rare(dialect);
+}
+
+static enum gf_conversion conversion_for(struct gf_dialect from, struct gf_dialect to)
+{
+	if (to.format == GF_JSON)
+		return from.format == GF_JSON ? GF_BY_WRITER : GF_AS_STRING;
+	if (gf_dialect_passes(from, to))
+		return GF_AS_STORED;
+	return is_plainly_delimited(to) ? GF_AS_TEXT : GF_BY_WRITER;
+}
+
+static int place_in_plan(struct compiler *compiler, struct gf_print_piece *piece)
+{
+	const struct gf_schema *input = compiler->job->input;
+	struct gf_column column = {.index = piece->cell.index, .type = GF_STR};
+
+	piece->place = gf_column_count(compiler->job->plan) + (uint32_t)compiler->fields.count;
+	if (piece->place == GF_MAX_KEY_COLUMNS)
+		return 0;
+	column = gf_is_binary(input) ? *gf_layout_column(input, column.index) : column;
+	return gf_array_push(&compiler->fields, column, compiler->err) ? -1 : 1;
+}
+
+static int place_in_table(struct gf_printer *printer, struct gf_print_piece *piece)
+{
+	const struct gf_joined_table *table = &printer->table;
+	uint32_t place = table->kept ? 0 : piece->cell.index;
+
+	while (table->kept && place < table->kept->count && table->kept->items[place] != piece->cell.index)
+		place++;
+	piece->source = GF_FROM_TABLE;
+	piece->place = place;
+	piece->cell = (struct gf_cell){.schema = table->stored, .index = place};
+	printer->table_width = (uint32_t)gf_max(printer->table_width, place + 1);
+	return place < gf_min(table->stored->width, GF_MAX_KEY_COLUMNS) &&
+	    place - table->key.start >= table->key.size;
+}
+
+/* `name` is for JSON, and escaped. */
+static int add_literal(struct gf_printer *printer, struct gf_text name, struct gf_error *err)
+{
+	struct gf_buffer *out = &printer->literals;
+	uint64_t delimiter = gf_packed_delimiter(printer->to);
+	bool is_first = printer->pieces.count == 0 && !printer->added;
+
+	if (printer->to.format != GF_JSON)
+		return gf_buffer_append(out, &delimiter,
+		    is_first ? 0 : gf_format_of(printer->to)->separator_size * gf_delimiter_size(printer->to),
+		    err);
+	return gf_buffer_append(out, is_first ? "{\"" : ",\"", 2, err) ||
+	        gf_buffer_append(out, name.bytes, name.size, err)
+	    ? -1
+	    : gf_buffer_append(out, "\":", 2, err);
+}
+
+static int add_piece(struct compiler *compiler, struct gf_scope_column column, struct gf_text name)
+{
+	struct gf_printer *printer = compiler->printer;
+	struct gf_print_piece piece = {.cell = {.schema = column.source, .index = column.index}};
+	size_t start = printer->literals.size;
+
+	if (!column.source || printer->pieces.count == GF_MAX_KEY_COLUMNS)
+		return 0;
+	int result = column.source == compiler->job->input
+	    ? place_in_plan(compiler, &piece)
+	    : column.source == printer->table.source && place_in_table(printer, &piece);
+
+	if (result > 0 && printer->added)
+		result = gf_add_name(printer->added, name, compiler->err);
+	if (result <= 0)
+		return result;
+	if (add_literal(printer, name, compiler->err))
+		return -1;
+	piece.literal = gf_span_between((uint32_t)start, (uint32_t)printer->literals.size);
+	piece.conversion = conversion_for(piece.cell.schema->dialect, printer->to);
+	piece.has_quotes = piece.cell.schema->dialect.quotes;
+	return gf_array_push(&printer->pieces, piece, compiler->err) ? -1 : 1;
+}
+
+/* The columns of the scope from `first` up to `end`. A ragged row may have more than the scope. */
+static int add_range(struct compiler *compiler, uint32_t first, size_t end)
+{
+	const struct gf_print_job *job = compiler->job;
+	struct gf_name_room room;
+	int result = 1;
+
+	for (uint32_t index = first; result > 0 && index < end; index++)
+		result = add_piece(compiler,
+		    index < job->scope->columns.count
+		        ? job->scope->columns.items[index]
+		        : (struct gf_scope_column){job->plan->ragged ? job->input : NULL, index},
+		    gf_column_name(&job->projection->names, index, &room));
+	return result;
+}
+
+static int add_chosen(struct compiler *compiler)
+{
+	const struct gf_print_job *job = compiler->job;
+	int result = 1;
+
+	for (size_t i = 0; result > 0 && i < job->projection->count; i++) {
+		struct gf_chosen_column column = job->projection->items[i];
+		uint32_t first = column.index + (column.is_added ? job->scope->input_width : 0);
+
+		result = column.is_open && job->plan->ragged
+		    ? 0
+		    : add_range(compiler, first, column.is_open ? job->scope->columns.count : first + 1);
+	}
+	return result;
+}
+
+static int add_paths(struct compiler *compiler)
+{
+	const struct gf_print_job *job = compiler->job;
+	struct gf_name_room room;
+	int result = job->chooses_input && !job->table;
+
+	for (size_t i = 0; result > 0 && i < job->projection->count; i++) {
+		uint32_t path = job->projection->items[i].index;
+		struct gf_scope_column column = {.source = job->input};
+
+		result = gf_find_path(
+		             job->input, gf_column_name(&job->projection->paths, path, &room), &column.index)
+		    ? add_piece(compiler, column, gf_column_name(&job->projection->path_names, path, &room))
+		    : 0;
+	}
+	return result;
+}
+
+static int add_pieces(struct compiler *compiler)
+{
+	const struct gf_print_job *job = compiler->job;
+	struct gf_printer *printer = compiler->printer;
+	bool has_object = job->scope->has_object;
+
+	if (job->input->width == 0 ||
+	    (job->table && !(job->table->key.size && is_plainly_delimited(job->table->stored->dialect))))
+		return 0;
+	/* Added fields, and names, count from the end of a row whose width is not known yet. */
+	if (!has_object && job->plan->ragged && (job->table || printer->to.format == GF_JSON))
+		return 0;
+	if ((gf_is_binary(job->input) || printer->to.delimiter_rest) &&
+	    (job->table || !gf_dialect_passes(job->input->dialect, printer->to)))
+		return 0;
+	if (job->projection->is_chosen)
+		return has_object ? add_paths(compiler) : add_chosen(compiler);
+	if (has_object && !(printer->added = gf_alloc(1, sizeof *printer->added, compiler->err)))
+		return -1;
+	return job->input->dialect.format != GF_LINES
+	    ? add_range(compiler, has_object, job->scope->columns.count)
+	    : 0;
+}
+
+static bool copies_fields(const struct gf_printer *printer)
+{
+	for (size_t i = 0; i < printer->pieces.count; i++)
+		if (printer->pieces.items[i].conversion != GF_AS_STORED)
+			return false;
+	return !printer->table.source && !printer->to.delimiter_rest;
+}
+
+static enum gf_loop loop_for_whole_rows(const struct gf_joined_table *table, struct gf_dialect to)
+{
+	if (table->adds_id)
+		return gf_writes_digits(to) ? GF_LOOP_ID : GF_LOOP_LINE;
+	if (!table->adds_rest || !gf_dialect_passes(table->stored->dialect, to))
+		return GF_LOOP_LINE;
+	return gf_has_narrow_gaps(to) ? GF_LOOP_VALUES : GF_LOOP_SPACED_VALUES;
+}
+
+int gf_compile_printer(struct gf_printer *printer, const struct gf_print_job *job, struct gf_error *err)
+{
+	struct compiler compiler = {printer, job, .err = err};
+
+	printer->plan = job->plan;
+	if (job->table)
+		printer->table = *job->table;
+	if (job->table && printer->loop == GF_LOOP_ROW)
+		printer->loop = loop_for_whole_rows(job->table, printer->to);
+	if (!job->projection || printer->loop != GF_LOOP_LINE)
+		return 0;
+	int result = add_pieces(&compiler);
+
+	for (size_t i = 0; result > 0 && i < compiler.fields.count; i++)
+		result = gf_plan_add(job->plan, compiler.fields.items[i], GF_VALUE, err) ? -1 : 1;
+	if (result > 0 && printer->pieces.count)
+		printer->loop = copies_fields(printer) ? GF_LOOP_FIELDS : GF_LOOP_PIECES;
+	gf_array_free(&compiler.fields);
+	return result < 0 ? -1 : 0;
+}
+
+static enum gf_print_method method_of(const struct gf_printer *printer)
+{
+	switch (printer->loop) {
+	case GF_LOOP_ROW: return GF_PRINT_ROWS;
+	case GF_LOOP_FIELDS: return gf_first_value(printer->plan) ? GF_NO_PRINTING : GF_PRINT_FIELDS;
+	case GF_LOOP_VALUES: return gf_format_of(printer->to)->is_text ? GF_PRINT_VALUES : GF_NO_PRINTING;
+	case GF_LOOP_ID: return printer->table.replaces ? GF_PRINT_REPLACED : GF_PRINT_IDS;
+	default: return GF_NO_PRINTING;
+	}
+}
+
+struct gf_printing gf_printing_of(
+    const struct gf_printer *printer, enum gf_wanted_rows wanted, const struct gf_line *fill)
+{
+	struct gf_printing printing = {.wanted = (uint8_t)wanted};
+
+	if (fill && fill->out.size > sizeof printing.fill)
+		return printing;
+	printing.method = (uint8_t)method_of(printer);
+	if (fill) {
+		printing.has_fill = fill->started || fill->out.size;
+		printing.fill_size = (uint8_t)fill->out.size;
+		gf_copy(printing.fill, fill->out.data, fill->out.size);
+	}
+	return printing;
+}
+
+void gf_printer_free(struct gf_printer *printer)
+{
+	if (printer->added)
+		gf_schema_free(&printer->added->names);
+	free(printer->added);
+	gf_array_free(&printer->pieces);
+	gf_buffer_free(&printer->literals);
+	*printer = (struct gf_printer){0};
+}
