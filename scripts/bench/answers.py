@@ -44,6 +44,15 @@ def row_set(path: Path) -> tuple[int, int]:
     return count, total
 
 
+def object_set(path: Path) -> tuple[int, int]:
+    """The objects of JSON Lines, in any order, however their numbers are spelled."""
+    count = total = 0
+    for lines in _batches(path):
+        count += len(lines)
+        total += sum(hash(repr(json.loads(line, parse_int=float))) for line in lines)
+    return count, total
+
+
 def float32(text: bytes) -> float:
     """Two different decimals can name one 32-bit float."""
     return array("f", [float(text)])[0]

@@ -112,16 +112,24 @@ def race(runner: Runner, job: Job, with_peers: bool) -> Result:
     return result
 
 
+def _floor_cell(result: Result) -> str:
+    ours, floor, limit = result.ours, result.floor, result.job.floor_limit
+    if ours.problem or not floor or floor.problem:
+        return "-"
+    times = ours.seconds / floor.seconds
+    return f"{factor(times)} {floor}" + (f"; at most {limit:g}x {verdict(times <= limit)}" if limit else "")
+
+
 def _cells(result: Result) -> list[str]:
-    ours, floor, speedup = result.ours, result.floor, result.speedup
+    ours, speedup, target = result.ours, result.speedup, result.job.target
     rivals = [*result.ranked_peers, *(peer for peer in result.peers if peer.problem == "missing")]
     ran = not ours.problem
     return [
         duration(ours.seconds) if ran else "-",
         factor(speedup) if speedup else "-",
-        f"{result.job.target:g}x {verdict(speedup >= result.job.target) if speedup else ''}",
+        f"{target:g}x {verdict(speedup >= target) if speedup else ''}" if target else "-",
         size(result.memory) if ran else "-",
-        f"{factor(ours.seconds / floor.seconds)} {floor}" if ran and floor and not floor.problem else "-",
+        _floor_cell(result),
         ", ".join(map(str, rivals)),
     ]
 

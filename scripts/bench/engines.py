@@ -10,6 +10,7 @@ import shlex
 COLUMNS = {
     "fact": ["id", "user", "cat", "amount", "ts", "note"],
     "dim": ["user", "country", "account", "plan"],
+    "cats": ["cat", "market", "tier"],
     "stations": ["name", "temperature"],
 }
 INTEGERS = {"id": "Int32", "ts": "Int32"}
@@ -29,7 +30,9 @@ def _types(table: str, default: str, typed: dict[str, str]) -> dict[str, str]:
     return {column: typed.get(column, default) for column in COLUMNS[table]}
 
 
-def duckdb(query: str, extension: str = "tsv", program: str = "duckdb", **typed: str) -> str:
+def duckdb(
+    query: str, extension: str = "tsv", program: str = "duckdb", writes_json: bool = False, **typed: str
+) -> str:
     dialect = "header true, delim ','" if extension == "csv" else "header false, delim '\\t', quote ''"
     unquoted = f"header=false, delim='{_delimiter(extension)}', quote='', escape=''"
     reading = "header=true" if extension == "csv" else unquoted
@@ -37,12 +40,15 @@ def duckdb(query: str, extension: str = "tsv", program: str = "duckdb", **typed:
     for table, file in _tables(query, extension).items():
         options = f"auto_detect=false, {reading}, columns={_types(table, 'VARCHAR', typed)}"
         statements.append(f"CREATE VIEW {table} AS FROM read_csv('{file}', {options})")
-    statements.append(f"COPY ({query}) TO 'out' (format csv, {dialect})")
+    form = "json" if writes_json else f"csv, {dialect}"
+    statements.append(f"COPY ({query}) TO 'out' (format {form})")
     return shlex.join([program, "-c", "; ".join(statements)])
 
 
-def polars(query: str, extension: str = "tsv", sink: str = "'out'", **typed: str) -> str:
-    """The query makes a lazy frame, and `sink` is the first arguments of its sink_csv."""
+def polars(
+    query: str, extension: str = "tsv", sink: str = "'out'", writes_json: bool = False, **typed: str
+) -> str:
+    """The query makes a lazy frame, and `sink` is the first arguments of its sink_csv or sink_ndjson."""
     unquoted = f"has_header=False, separator='{_delimiter(extension)}', quote_char=None, "
     reading = "" if extension == "csv" else unquoted
     writing = "" if extension == "csv" else "include_header=False, separator='\\t', quote_style='never', "
@@ -51,7 +57,7 @@ def polars(query: str, extension: str = "tsv", sink: str = "'out'", **typed: str
         types = _types(table, "String", INTEGERS | typed)
         schema = ", ".join(f"{column}=pl.{kind}" for column, kind in types.items())
         lines.append(f"{table} = pl.scan_csv('{file}', {reading}schema=dict({schema}))")
-    lines.append(f"{query}.sink_csv({sink}, {writing}mkdir=True, engine='streaming')")
+    lines.append(f"{query}.sink_{'ndjson' if writes_json else 'csv'}({sink}, {writing}mkdir=True, engine='streaming')")
     return shlex.join(["python", "-c", "\n".join(lines)])
 
 
@@ -116,3 +122,11 @@ def on_log() -> dict[str, str]:
         ),
         "Polars": shlex.join(["python", "-c", f"import polars as pl; {frame}.{sink}"]),
     }
+
+
+def json_join() -> str:
+    """DuckDB's command for fact.jsonl, with the other columns of dim.csv as more members."""
+    facts = f"read_ndjson('fact.jsonl', columns={ ({name: types[0] for name, types in MEMBERS.items()}) })"
+    users = f"read_csv('dim.csv', auto_detect=false, header=true, columns={_types('dim', 'VARCHAR', {})})"
+    copy = f"COPY (FROM {facts} JOIN {users} USING (user)) TO 'out' (format json)"
+    return shlex.join(["duckdb", "-c", f"SET preserve_insertion_order=false; {copy}"])

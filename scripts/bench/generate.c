@@ -274,6 +274,18 @@ static void put_dimension(const struct file *file, uint64_t row, uint64_t rows)
 	putchar_unlocked('\n');
 }
 
+static void put_category(const struct file *file, uint64_t row, uint64_t rows)
+{
+	(void)rows;
+	putchar_unlocked('c');
+	put_number(row, 3);
+	next_field(file);
+	put_text(COUNTRIES[next_random() % COUNT(COUNTRIES)]);
+	next_field(file);
+	put_word(file, PLANS[next_random() % COUNT(PLANS)]);
+	putchar_unlocked('\n');
+}
+
 static void put_record(const struct file *file, uint64_t row, uint64_t rows)
 {
 	struct {
@@ -349,6 +361,7 @@ static const struct file FILES[] = {
     {"fact.csv", put_fact, ',', PLAIN, "id,user,cat,amount,ts,note\n"},
     {"dim.tsv", put_dimension, '\t', PLAIN, ""},
     {"dim.csv", put_dimension, ',', PLAIN, "user,country,account,plan\n"},
+    {"cats.csv", put_category, ',', PLAIN, "cat,market,tier\n"},
     {"kv.bin", put_record, 0, PLAIN, ""},
     {"matrix.csv", put_matrix_row, ',', PLAIN, ""},
     {"stations.txt", put_measurement, ';', PLAIN, ""},

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 import answers
-from engines import MEMBERS, chdb, duckdb, on_json, on_log, polars
+from engines import MEMBERS, chdb, duckdb, json_join, on_json, on_log, polars
 from peers import CONDA
 from workload import SOURCES
 
@@ -20,12 +20,13 @@ class Command:
 class Job:
     name: str
     title: str
-    target: float  # the speed-up to reach over the fastest peer
+    target: float | None  # the speed-up to reach over the fastest peer
     ours: Command
     peers: dict[str, Command]  # by their names in peers.PEERS, with " + " between two
     answer: answers.Answer
     floor: tuple[str, Command] | None
     repeat: int = 1  # multiplies the runs, for a job of a millisecond
+    floor_limit: float | None = None  # the most that our time may be, as a multiple of the floor's
 
 
 def _count_lines(file: str) -> tuple[str, Command]:
@@ -240,6 +241,20 @@ JOBS = [
         _copy("fact.tsv"),
     ),
     Job(
+        "join-columns",
+        "small table, 2 columns printed",
+        3,
+        Command("ghash-query -k cat --columns user,tier cats.csv fact.csv"),
+        _join_peers(
+            "SELECT user, tier FROM fact JOIN cats USING (cat)",
+            "fact.join(cats, on='cat').select('user', 'tier')",
+            "csv",
+        ),
+        answers.row_set,
+        ("all columns", Command("ghash-query -k cat cats.csv fact.csv")),
+        floor_limit=1,
+    ),
+    Job(
         "semi-join",
         "semi join",
         7,
@@ -420,6 +435,28 @@ JOBS = [
         },
         answers.numeric_row_set(1),
         _count_lines("fact.jsonl"),
+    ),
+    Job(
+        "to-json",
+        "CSV to JSON Lines",
+        3,
+        Command("gpartition --to jsonl fact.csv"),
+        {
+            "DuckDB": Command(duckdb("FROM fact", "csv", writes_json=True)),
+            "Polars": Command(polars("fact", "csv", writes_json=True, id="String", ts="String")),
+        },
+        answers.row_set,
+        _copy("fact.csv"),
+    ),
+    Job(
+        "json-join",
+        "JSON joined with CSV",
+        None,
+        Command("ghash-query -k user dim.csv fact.jsonl"),
+        {"DuckDB": Command(json_join())},
+        answers.object_set,
+        ("semi join", Command("ghash-query --join=semi -k user dim.csv fact.jsonl")),
+        floor_limit=1.5,
     ),
     Job(
         "log",

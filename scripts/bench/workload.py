@@ -19,6 +19,7 @@ ROWS = {
     "fact.csv": 10_000_000,
     "dim.tsv": 1_000_000,
     "dim.csv": 1_000_000,
+    "cats.csv": 1_000,
     "kv.bin": 100_000_000,
     "matrix.csv": 4_000,
     "stations.txt": 50_000_000,
