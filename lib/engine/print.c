@@ -53,13 +53,20 @@ int gf_step_print(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_er
 
 int gf_step_print_listed(struct gf_step *step, const uint32_t *rows, uint32_t count, struct gf_error *err)
 {
-	const struct gf_run *run = step->pass->run;
+	const struct gf_printer *printer = &step->pass->run->printer;
 	struct gf_split_rows from = gf_step_rows(step);
-	uint32_t printed =
-	    gf_print_rows(&run->printer, &step->line, &from, &run->reader.schema, rows, count, err);
 
 	step->rows_out += count;
-	return printed == count ? 0 : printed == GF_NO_ROW ? -1 : gf_blame_row(step, rows[printed]);
+	for (struct gf_row_list left = {rows, NULL, count}; left.count; left.rows++, left.count--) {
+		if (printer->loop != GF_LOOP_LINE && gf_print_list(printer, &step->line, &from, &left, err))
+			return printer->loop == GF_LOOP_PIECES ? gf_blame_row(step, *left.rows) : -1;
+		if (left.count == 0)
+			break;
+		if (gf_step_print_row(step, *left.rows, err) ||
+		    gf_line_finish(&step->line, gf_step_line_end(step, *left.rows), err))
+			return gf_blame_row(step, *left.rows);
+	}
+	return 0;
 }
 
 static int take_page(void *context, void *page, struct gf_error *err)

@@ -2,47 +2,21 @@
 
 #include "base/vector.h"
 
-static int copy_rows(struct gf_buffer *buffer, struct gf_split_rows from, const uint32_t *listed,
-    uint32_t count, struct gf_error *err)
+/* Room after a piece for a name's suffix, a string's quotes, a closing brace and a line end. */
+enum { PIECE_MARGIN = 8 };
+
+static int copy_rows(
+    struct gf_buffer *buffer, struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
 {
 	if (gf_buffer_reserve(buffer, from.chunk.size, err))
 		return -1;
 	uint8_t *out = buffer->data + buffer->size;
 
-	for (uint32_t i = 0; i < count; i++)
-		out = gf_copy_loosely(out, from.chunk.data + from.rows[listed[i]].start,
-		    gf_size_as_read(&from.chunk, from.rows[listed[i]]));
+	for (const uint32_t *row = list->rows, *end = row + list->count; row < end; row++)
+		out = gf_copy_loosely(out, from.chunk.data + from.rows[*row].start,
+		    gf_size_as_read(&from.chunk, from.rows[*row]));
 	buffer->size = (size_t)(out - buffer->data);
-	return 0;
-}
-
-static __attribute__((noinline)) int copy_fields(const struct gf_printer *printer, struct gf_buffer *buffer,
-    struct gf_split_rows from, const uint32_t *listed, uint32_t count, struct gf_error *err)
-{
-	struct gf_dialect to = printer->to;
-	size_t columns = printer->plan->value_count, stride = gf_column_count(printer->plan),
-	       separator_size = gf_format_of(to)->separator_size, empty_size = (columns - 1) * separator_size;
-	const struct gf_span *values = from.fields + gf_first_value(printer->plan);
-
-	for (const uint32_t *end = listed + count; listed < end; listed++) {
-		struct gf_span row = from.rows[*listed];
-		const struct gf_span *field = values + *listed * stride, *last = field + columns;
-
-		if (gf_buffer_reserve(buffer, columns * (row.size + separator_size) + 4, err))
-			return -1;
-		uint8_t *start = buffer->data + buffer->size, *out = start;
-
-		do {
-			out = gf_copy_loosely(out, from.chunk.data + field->start, field->size);
-			*out = to.delimiter;
-			out += separator_size;
-		} while (++field < last);
-		out -= separator_size;
-		if (GF_UNLIKELY(out == start + empty_size) && to.quotes)
-			out = gf_mark_empty_row(start, out);
-		memcpy(out, from.chunk.data + row.start + row.size, 2);
-		buffer->size = (size_t)(out - buffer->data) + gf_size_as_read(&from.chunk, row) - row.size;
-	}
+	list->count = 0;
 	return 0;
 }
 
@@ -72,31 +46,123 @@ int gf_print_spaced_values(struct gf_line *line, const struct gf_split_rows *fro
 	return 1;
 }
 
-/* Sets the values at these places from part of a table's row, from its byte `at` on. Returns false if it has
- * too few. */
-GF_HD bool split_stored(const struct gf_schema *stored, struct gf_text text, uint32_t at,
-    struct gf_text *values, size_t first, size_t end)
+static __attribute__((noinline)) bool walk_stored(
+    const struct gf_schema *stored, struct gf_text text, uint32_t at, struct gf_text *values, size_t count)
 {
 	struct gf_dialect dialect = {GF_DELIMITED, stored->dialect.delimiter, .quotes = stored->dialect.quotes};
 	struct gf_fields walk = {text.bytes, at, (uint32_t)text.size, .done = text.size == 0};
 
-	for (struct gf_span field; first < end; first++) {
+	for (struct gf_span field; count; count--) {
 		if (!gf_next_field(dialect, &walk, &field))
 			return false;
-		values[first] = (struct gf_text){text.bytes + field.start, field.size};
+		*values++ = (struct gf_text){text.bytes + field.start, field.size};
 	}
 	return true;
 }
 
-GF_HD bool find_values(
-    const struct gf_printer *printer, const struct gf_stored_row *row, struct gf_text *values)
+/* Lists so many fields of part of a table's row, from its byte `at` on. Returns false if it has too few. */
+GF_HD bool split_stored(const struct gf_schema *stored, gf_vector delimiter, struct gf_text text, uint32_t at,
+    struct gf_text *values, size_t count)
+{
+	gf_vector low = gf_load_vector(text.bytes), high = gf_load_vector(text.bytes + sizeof low);
+	uint32_t end = 1u << text.size % 32,
+	         quotes = gf_vector_bits(low == '"') | gf_vector_bits(high == '"') << sizeof low;
+
+	if (GF_UNLIKELY(text.size >= 32 || quotes & (end - 1)))
+		return walk_stored(stored, text, at, values, count);
+	uint32_t marks = gf_vector_bits(low == delimiter) | gf_vector_bits(high == delimiter) << sizeof low;
+
+	for (marks = ((marks & (end - 1)) | end) >> at << at; marks; marks &= marks - 1) {
+		uint32_t stop = gf_lowest_bit(marks);
+
+		*values++ = (struct gf_text){text.bytes + at, stop - at};
+		if (--count == 0)
+			return true;
+		at = stop + 1;
+	}
+	return false;
+}
+
+/* The printed places of a table's row, as the loops keep them in registers. */
+struct table_cut {
+	const struct gf_schema *stored;
+	gf_vector delimiter;
+	size_t head_count, tail_start, tail_count;
+};
+
+GF_HD struct table_cut cut_for(const struct gf_printer *printer)
 {
 	const struct gf_joined_table *table = &printer->table;
+	size_t width = printer->table_width, tail_start = table->key.start + table->key.size;
 
-	return split_stored(
-	           table->stored, row->head, 0, values, 0, gf_min(table->key.start, printer->table_width)) &&
-	    split_stored(
-	        table->stored, row->tail, 1, values, table->key.start + table->key.size, printer->table_width);
+	return (struct table_cut){table->stored,
+	    (gf_vector){0} + (uint8_t)(width ? table->stored->dialect.delimiter : 0),
+	    gf_min(table->key.start, width), tail_start, width - gf_min(tail_start, width)};
+}
+
+GF_HD bool find_values(const struct table_cut *cut, const struct gf_stored_row *row, struct gf_text *values)
+{
+	return (!cut->head_count ||
+	           split_stored(cut->stored, cut->delimiter, row->head, 0, values, cut->head_count)) &&
+	    (!cut->tail_count ||
+	        split_stored(
+	            cut->stored, cut->delimiter, row->tail, 1, values + cut->tail_start, cut->tail_count));
+}
+
+GF_HD struct gf_text text_of(const struct gf_print_piece *piece, const uint8_t *data,
+    const struct gf_span *fields, const struct gf_text *values)
+{
+	return piece->source == GF_FROM_TABLE
+	    ? values[piece->place]
+	    : (struct gf_text){data + fields[piece->place].start, fields[piece->place].size};
+}
+
+GF_HD void take_off(struct gf_row_list *list, size_t count)
+{
+	*list = (struct gf_row_list){
+	    list->rows + count, list->stored ? list->stored + count : NULL, list->count - count};
+}
+
+/* Without a table, the pieces are just the plan's value columns. */
+GF_HD int copy_fields(const struct gf_printer *printer, bool has_table, struct gf_buffer *buffer,
+    struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
+{
+	const struct gf_print_piece *pieces = printer->pieces.items;
+	const struct table_cut cut = cut_for(printer);
+	const struct gf_dialect to = printer->to;
+	size_t count = printer->pieces.count, stride = gf_column_count(printer->plan),
+	       gap = has_table || gf_format_of(to)->separator_size, empty_size = (count - 1) * gap;
+	const struct gf_span *first_fields = from.fields + (has_table ? 0 : gf_first_value(printer->plan));
+	const struct gf_stored_row *stored = list->stored;
+	const uint32_t *listed = list->rows, *end = listed + list->count;
+	struct gf_text values[GF_MAX_KEY_COLUMNS];
+
+	for (; listed < end && (!has_table || find_values(&cut, stored, values)); listed++) {
+		struct gf_span row = from.rows[*listed];
+		const struct gf_span *fields = first_fields + *listed * stride;
+		size_t longest = row.size + (has_table ? stored->head.size + stored->tail.size : 0), i = 0;
+
+		if (gf_buffer_reserve(buffer, count * (longest + gap) + 4, err))
+			return -1;
+		uint8_t *start = buffer->data + buffer->size, *out = start;
+
+		do {
+			out = has_table
+			    ? gf_copy_short(out, text_of(&pieces[i], from.chunk.data, fields, values))
+			    : gf_copy_loosely(out, from.chunk.data + fields[i].start, fields[i].size);
+			*out = to.delimiter;
+			out += gap;
+		} while (++i < count);
+		out -= gap;
+		if (GF_UNLIKELY(out == start + empty_size) && to.quotes)
+			out = gf_mark_empty_row(start, out);
+		memcpy(out, from.chunk.data + row.start + row.size, 2);
+		buffer->size = (size_t)(out - buffer->data) + gf_size_as_read(&from.chunk, row) - row.size;
+		if (has_table)
+			stored++;
+	}
+	take_off(list, (size_t)(listed - list->rows));
+	return 0;
 }
 
 /* Copies a field without its quotes. Returns NULL if it has a byte that the writer must see. */
@@ -153,124 +219,136 @@ GF_HD_COLD int write_field(const struct gf_printer *printer, struct gf_line *lin
 	return failed;
 }
 
-/* Copies an object but for its closing brace. Returns as gf_print_pieces does. */
-GF_HD int open_object(const struct gf_printer *printer, struct gf_buffer *buffer, struct gf_text object,
-    uint64_t *taken, struct gf_error *err)
+/* Whether members can follow the object's own. An empty one takes no comma, and blanks may lie around the
+ * braces. */
+GF_HD bool is_open_to_members(const struct gf_printer *printer, struct gf_text object, uint64_t *taken)
 {
-	/* An empty one takes no comma, and blanks may lie around the braces. */
-	if (object.bytes[object.size - 1] != '}' || *object.bytes != '{' ||
-	    object.bytes[gf_pass_json_blanks(object.bytes, 1, (uint32_t)object.size)] != '"' ||
-	    !gf_find_clashes(printer->added, object, taken))
-		return 0;
-	if (gf_buffer_reserve(buffer, object.size, err))
-		return -1;
-	memcpy(buffer->data + buffer->size, object.bytes, object.size);
-	buffer->size += object.size - 1;
-	return 1;
+	return *object.bytes == '{' && object.bytes[object.size - 1] == '}' &&
+	    object.bytes[gf_pass_json_blanks(object.bytes, 1, (uint32_t)object.size)] == '"' &&
+	    gf_find_clashes(printer->added, object, taken);
 }
 
-/* `values` is NULL for a miss. Each bit of `taken` gives one piece's name a suffix. */
-GF_HD int put_pieces(const struct gf_printer *printer, struct gf_line *line, const uint8_t *data,
-    const struct gf_span *fields, const struct gf_text *values, uint64_t taken, struct gf_error *err)
+/* The end of a buffer and of its room, which stay in registers while the buffer's own size lags behind. */
+struct cursor {
+	uint8_t *out, *limit;
+};
+
+GF_HD struct cursor cursor_at_end(const struct gf_buffer *buffer)
 {
-	enum { SUFFIX_AND_QUOTES = 4 };
+	return (struct cursor){buffer->data + buffer->size, buffer->data + buffer->capacity};
+}
+
+GF_HD int make_room(struct gf_buffer *buffer, struct cursor *at, size_t size, struct gf_error *err)
+{
+	if (GF_LIKELY((size_t)(at->limit - at->out) > size))
+		return 0;
+	buffer->size = (size_t)(at->out - buffer->data);
+	if (gf_buffer_grow(buffer, size, err))
+		return -1;
+	*at = cursor_at_end(buffer);
+	return 0;
+}
+
+/* Each bit of `taken` gives one piece's name a suffix. Leaves room for the row's end. */
+GF_HD int put_pieces(const struct gf_printer *printer, struct gf_line *line, struct cursor *at,
+    const uint8_t *data, const struct gf_span *fields, const struct gf_text *values, uint64_t taken,
+    struct gf_error *err)
+{
 	const struct gf_print_piece *piece = printer->pieces.items, *end = piece + printer->pieces.count;
 	const uint8_t *literals = printer->literals.data;
-	struct gf_buffer *buffer = &line->out;
 
 	for (; piece < end; piece++, taken >>= 1) {
-		bool is_missing = piece->source == GF_FROM_TABLE && !values;
-		struct gf_text text = is_missing ? (struct gf_text){0}
-		    : piece->source == GF_FROM_TABLE
-		    ? values[piece->place]
-		    : (struct gf_text){data + fields[piece->place].start, fields[piece->place].size};
+		struct gf_text text = text_of(piece, data, fields, values);
+		struct gf_text literal = {literals + piece->literal.start, piece->literal.size};
 
-		if (gf_buffer_reserve(buffer, piece->literal.size + text.size + SUFFIX_AND_QUOTES, err))
+		if (make_room(&line->out, at, literal.size + text.size + PIECE_MARGIN, err))
 			return -1;
-		uint8_t *start = buffer->data,
-		        *out = gf_copy_short(start + buffer->size,
-		            (struct gf_text){literals + piece->literal.start, piece->literal.size});
+		uint8_t *out = gf_copy_short(at->out, literal);
 
 		if (GF_UNLIKELY(taken & 1))
 			out = mempcpy(out - 2, "_2\":", 4);
-		uint8_t *copied = is_missing ? NULL : copy_field(out, piece, text, printer->to.delimiter);
-
-		buffer->size = (size_t)((copied ? copied : out) - start);
-		if (GF_UNLIKELY(!copied) && write_field(printer, line, piece->cell, text, err))
+		if (GF_LIKELY(text.bytes && (at->out = copy_field(out, piece, text, printer->to.delimiter))))
+			continue;
+		line->out.size = (size_t)(out - line->out.data);
+		if (write_field(printer, line, piece->cell, text, err) ||
+		    gf_buffer_reserve(&line->out, PIECE_MARGIN, err))
 			return -1;
+		*at = cursor_at_end(&line->out);
 	}
 	return 0;
 }
 
-/* Pieces print only text, so the row has a line end to copy. */
-GF_HD int end_pieces(
-    struct gf_line *line, size_t start, const uint8_t *end, uint8_t terminator, struct gf_error *err)
+/* A row of text that is nothing but delimiters would be read as a blank line. */
+GF_HD_COLD int mark_if_empty(struct gf_line *line, size_t start, struct gf_error *err)
 {
-	struct gf_buffer *buffer = &line->out;
-	bool is_object = line->to.format == GF_JSON;
-
 	line->started = true;
-	int failed = gf_line_mark_empty_row(line, start, err);
+	int failed = gf_line_mark_if_empty(line, start, err);
 
 	line->started = false;
-	if (failed || gf_buffer_reserve(buffer, 3, err))
-		return -1;
-	uint8_t *out = buffer->data + buffer->size;
-
-	buffer->size += is_object + gf_line_end_size(end, terminator);
-	*out = '}';
-	memcpy(out + is_object, end, 2);
-	return 0;
+	return failed ? -1 : gf_buffer_reserve(&line->out, PIECE_MARGIN, err);
 }
 
-GF_HD int print_pieces(const struct gf_printer *printer, struct gf_line *line, const struct gf_split_rows *from,
-    uint32_t row, const struct gf_text *values, uint64_t taken, size_t start, struct gf_error *err)
+/* Pieces print only text, so the row has a line end to copy. Returns 1, -1, or 0 if the row is left to the
+ * line. */
+GF_HD int print_row_of_pieces(const struct gf_printer *printer, bool has_object, struct gf_line *line,
+    const struct gf_split_rows *from, uint32_t row, const struct gf_text *values, struct gf_error *err)
 {
-	const uint8_t *data = from->chunk.data, *end = data + from->rows[row].start + from->rows[row].size;
-
-	return put_pieces(printer, line, data, from->fields + (size_t)row * gf_column_count(printer->plan),
-	           values, taken, err)
-	    ? -1
-	    : end_pieces(line, start, end, from->chunk.terminator, err);
-}
-
-int gf_print_pieces(const struct gf_printer *printer, struct gf_line *line, const struct gf_split_rows *from,
-    uint32_t row, const struct gf_stored_row *stored, struct gf_error *err)
-{
-	struct gf_text values[GF_MAX_KEY_COLUMNS];
-	size_t start = line->out.size;
+	struct gf_text text = {from->chunk.data + from->rows[row].start, from->rows[row].size};
+	struct gf_buffer *buffer = &line->out;
+	struct cursor at = cursor_at_end(buffer);
+	size_t start = buffer->size;
 	uint64_t taken = 0;
 
-	if (stored && printer->table_width && !find_values(printer, stored, values))
+	/* A row's last field may not be able to stand before another. */
+	if (has_object ? !is_open_to_members(printer, text, &taken)
+	               : GF_UNLIKELY(printer->to.delimiter_rest) && gf_runs_into_delimiter(printer->to, text))
 		return 0;
-	int opened = printer->added
-	    ? open_object(printer, &line->out,
-	          (struct gf_text){from->chunk.data + from->rows[row].start, from->rows[row].size}, &taken, err)
-	    : 1;
-
-	if (opened <= 0)
-		return opened;
-	return print_pieces(printer, line, from, row, stored ? values : NULL, taken, start, err) ? -1 : 1;
+	if (has_object && make_room(buffer, &at, text.size, err))
+		return -1;
+	if (has_object)
+		at.out = mempcpy(at.out, text.bytes, text.size - 1);
+	if (put_pieces(printer, line, &at, from->chunk.data,
+	        from->fields + (size_t)row * gf_column_count(printer->plan), values, taken, err))
+		return -1;
+	if (printer->to.format == GF_JSON)
+		*at.out++ = '}';
+	buffer->size = (size_t)(at.out - buffer->data);
+	if (GF_UNLIKELY(buffer->size == start || buffer->data[start] == printer->to.delimiter) &&
+	    mark_if_empty(line, start, err))
+		return -1;
+	memcpy(buffer->data + buffer->size, text.bytes + text.size, 2);
+	buffer->size += gf_line_end_size(text.bytes + text.size, from->chunk.terminator);
+	return 1;
 }
 
-uint32_t gf_print_rows(const struct gf_printer *printer, struct gf_line *line, const struct gf_split_rows *from,
-    const struct gf_schema *schema, const uint32_t *listed, uint32_t count, struct gf_error *err)
+GF_HD int print_pieces(const struct gf_printer *printer, bool has_object, struct gf_line *line,
+    struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
+{
+	const struct table_cut cut = cut_for(printer);
+	struct gf_text values[GF_MAX_KEY_COLUMNS];
+	int printed = gf_buffer_reserve(&line->out, PIECE_MARGIN, err) ? -1 : 1;
+	size_t done = 0;
+
+	if (!list->stored)
+		memset(values, 0, printer->table_width * sizeof *values);
+	while (printed > 0 && done < list->count &&
+	    (!list->stored || find_values(&cut, &list->stored[done], values)))
+		done += (printed = print_row_of_pieces(
+		             printer, has_object, line, &from, list->rows[done], values, err)) > 0;
+	take_off(list, done);
+	return -(printed < 0);
+}
+
+/* Each call below is a loop of its own. */
+int gf_print_list(const struct gf_printer *printer, struct gf_line *line, const struct gf_split_rows *from,
+    struct gf_row_list *list, struct gf_error *err)
 {
 	if (printer->loop == GF_LOOP_ROW)
-		return copy_rows(&line->out, *from, listed, count, err) ? GF_NO_ROW : count;
-	if (printer->loop == GF_LOOP_FIELDS)
-		return copy_fields(printer, &line->out, *from, listed, count, err) ? GF_NO_ROW : count;
-	for (uint32_t i = 0; i < count; i++) {
-		struct gf_span span = from->rows[listed[i]];
-		struct gf_text row = {from->chunk.data + span.start, span.size};
-		/* A row's last field may not be able to stand before another. */
-		bool has_pieces = printer->loop == GF_LOOP_PIECES &&
-		    !(printer->to.delimiter_rest && gf_runs_into_delimiter(printer->to, row));
-
-		if (has_pieces ? print_pieces(printer, line, from, listed[i], NULL, 0, line->out.size, err)
-		               : gf_line_row(line, schema, row, err) ||
-		            gf_line_finish(line, gf_line_end_of(&from->chunk, span), err))
-			return i;
-	}
-	return count;
+		return copy_rows(&line->out, *from, list, err);
+	if (printer->loop == GF_LOOP_FIELDS && printer->table_width == 0)
+		return copy_fields(printer, false, &line->out, *from, list, err);
+	if (printer->loop == GF_LOOP_FIELDS && list->stored)
+		return copy_fields(printer, true, &line->out, *from, list, err);
+	return printer->added ? print_pieces(printer, true, line, *from, list, err)
+	                      : print_pieces(printer, false, line, *from, list, err);
 }

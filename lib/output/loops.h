@@ -12,20 +12,22 @@ struct gf_split_rows {
 	const struct gf_span *rows, *fields;
 };
 
-#define GF_NO_ROW UINT32_MAX
+/* Rows that are still to be printed. */
+struct gf_row_list {
+	const uint32_t *rows;
+	const struct gf_stored_row
+	    *stored; /* what the table has for each, or NULL if none of them has a match */
+	size_t count;
+};
 
 /*
- * For a printer with no table: prints the listed rows, and returns their count. With err set, it returns the
- * place in the list of the row that has failed, or GF_NO_ROW.
+ * GF_LOOP_ROW, GF_LOOP_FIELDS and GF_LOOP_PIECES. Takes rows off the front of the list as it prints them, and
+ * stops at one that fails or that it must leave to the line.
  */
-GF_MUST_USE uint32_t gf_print_rows(const struct gf_printer *, struct gf_line *, const struct gf_split_rows *,
-    const struct gf_schema *, const uint32_t *listed, uint32_t count, struct gf_error *err);
+GF_MUST_USE int gf_print_list(const struct gf_printer *, struct gf_line *, const struct gf_split_rows *,
+    struct gf_row_list *, struct gf_error *err);
 
-/* One row of GF_LOOP_PIECES. `stored` is NULL for a miss. Returns 1, 0 if it is left to the line, or -1. */
-GF_MUST_USE int gf_print_pieces(const struct gf_printer *, struct gf_line *, const struct gf_split_rows *,
-    uint32_t row, const struct gf_stored_row *stored, struct gf_error *err);
-
-/* One row of GF_LOOP_SPACED_VALUES, which returns likewise. */
+/* One row of GF_LOOP_SPACED_VALUES, which returns 1, -1, or 0 if it is left to the line. */
 GF_MUST_USE int gf_print_spaced_values(struct gf_line *, const struct gf_split_rows *, uint32_t row,
     const struct gf_stored_row *, struct gf_error *err);
 

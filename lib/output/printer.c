@@ -172,7 +172,7 @@ static bool copies_fields(const struct gf_printer *printer)
 	for (size_t i = 0; i < printer->pieces.count; i++)
 		if (printer->pieces.items[i].conversion != GF_AS_STORED)
 			return false;
-	return !printer->table.source && !printer->to.delimiter_rest;
+	return !printer->to.delimiter_rest;
 }
 
 static enum gf_loop loop_for_whole_rows(const struct gf_joined_table *table, struct gf_dialect to)

@@ -13,8 +13,8 @@
 enum gf_loop {
 	GF_LOOP_LINE,          /* field by field, through a gf_line */
 	GF_LOOP_ROW,           /* the row as it was read */
-	GF_LOOP_FIELDS,        /* the plan's value columns, as they were read */
-	GF_LOOP_PIECES,        /* fields of the row and of the table, each converted if need be */
+	GF_LOOP_FIELDS,        /* fields of the row and of the table, as they were read */
+	GF_LOOP_PIECES,        /* the same with any text between them, each converted if need be */
 	GF_LOOP_VALUES,        /* the row, and the table's row less its key */
 	GF_LOOP_SPACED_VALUES, /* the same where the gaps between fields are wider than one byte */
 	GF_LOOP_ID,            /* the row, and the table's ID after it or in place of its key */

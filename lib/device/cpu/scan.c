@@ -1,7 +1,6 @@
 #include "device/cpu/scan.h"
 
 #include "base/vector.h"
-
 #include "device/cpu/walk.h"
 
 #if defined(__x86_64__)

@@ -7,6 +7,8 @@
 enum { LARGEST_OUTPUT = 16 << 20 };
 /* Times the size of the table. */
 enum { LARGE_INPUT = 4 };
+/* Of a table, that are read before the printer gets them. */
+enum { ROWS_AT_ONCE = 32 };
 
 struct joiner {
 	struct gf_unpacked unpacked;
@@ -94,6 +96,7 @@ static int write_if_large(struct gf_step *step, struct gf_error *err)
 	    ? gf_write_early(step->pass->run, &step->line, step->ticket, err)
 	    : 0;
 }
+
 static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	step->rows_out++;
@@ -104,40 +107,49 @@ static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 
 /* A copy of what the printing loop reads, which no store to the output can be taken to change. */
 struct joining {
-	enum gf_loop loop;
 	struct gf_querier *querier;
 	struct gf_step *step;
 	struct gf_split_rows from;
 	const uint64_t *entries;
 	const uint8_t *excerpt; /* of the next match, or NULL */
 	size_t excerpt_size;
+	bool replaces;
 };
 
+/* Prints as many of the listed rows as the printer's loop can. Returns their number, or -1. */
+static ssize_t print_list(struct gf_step *step, struct gf_row_list list, struct gf_error *err)
+{
+	struct gf_split_rows from = gf_step_rows(step);
+	size_t count = list.count;
+
+	if (gf_print_list(&step->pass->run->printer, &step->line, &from, &list, err))
+		return -1;
+	return (ssize_t)(count - list.count);
+}
+
 /* Prints one row of output. `entry` and `stored` are NULL for a row without a match. */
-GF_HD int print_match(const struct joining *job, uint32_t row, const struct gf_entry *entry,
+GF_HD int print_match(const struct joining *job, enum gf_loop loop, uint32_t row, const struct gf_entry *entry,
     const struct gf_stored_row *stored, struct gf_error *err)
 {
-	const struct gf_printer *printer = &job->querier->run.printer;
 	struct gf_step *step = job->step;
-	int printed = 0;
+	ssize_t printed = 0;
 
-	if (job->loop == GF_LOOP_PIECES)
-		printed = gf_print_pieces(printer, &step->line, &job->from, row, stored, err);
-	else if (entry && job->loop == GF_LOOP_VALUES)
+	if (loop == GF_LOOP_PIECES)
+		printed = print_list(step, (struct gf_row_list){&(uint32_t){row}, stored, 1}, err);
+	else if (entry && loop == GF_LOOP_VALUES)
 		printed = gf_print_values(&step->line, &job->from, row, stored, err) ? -1 : 1;
-	else if (entry && job->loop == GF_LOOP_SPACED_VALUES)
+	else if (entry && loop == GF_LOOP_SPACED_VALUES)
 		printed = gf_print_spaced_values(&step->line, &job->from, row, stored, err);
-	else if (entry && job->loop == GF_LOOP_ID)
-		printed =
-		    gf_print_id(&step->line, &job->from, row, entry->id, printer->table.replaces, err) ? -1 : 1;
+	else if (entry && loop == GF_LOOP_ID)
+		printed = gf_print_id(&step->line, &job->from, row, entry->id, job->replaces, err) ? -1 : 1;
 	if (printed == 0)
 		return print_pair(job->querier, step, row, entry, stored, err) ? gf_blame_row(step, row)
 		                                                               : end_row(step, row, err);
 	step->rows_out++;
-	return printed < 0 ? -1 : job->loop == GF_LOOP_ID ? 0 : write_if_large(step, err);
+	return printed < 0 ? -1 : loop == GF_LOOP_ID ? 0 : write_if_large(step, err);
 }
 
-GF_HD int print_matches(struct joining *job, uint32_t row, struct gf_error *err)
+GF_HD int print_matches(struct joining *job, enum gf_loop loop, uint32_t row, struct gf_error *err)
 {
 	struct gf_table *table = &job->querier->table;
 	const uint8_t *excerpt = job->excerpt;
@@ -148,22 +160,31 @@ GF_HD int print_matches(struct joining *job, uint32_t row, struct gf_error *err)
 		job->excerpt += job->excerpt_size;
 		if (GF_LIKELY(
 		        gf_read_excerpt(table, job->entries[row], excerpt, job->excerpt_size, &entry, &stored)))
-			return print_match(job, row, &entry, &stored, err);
+			return print_match(job, loop, row, &entry, &stored, err);
 	}
 	if (gf_read_entry(table, job->entries[row], &entry, err))
 		return -1;
-	if (job->loop == GF_LOOP_ID)
-		return print_match(job, row, &entry, NULL, err);
+	if (loop == GF_LOOP_ID)
+		return print_match(job, loop, row, &entry, NULL, err);
 	while (entry.rows_left)
-		if (gf_read_row(table, &entry, &stored, err) || print_match(job, row, &entry, &stored, err))
+		if (gf_read_row(table, &entry, &stored, err) ||
+		    print_match(job, loop, row, &entry, &stored, err))
 			return -1;
 	return 0;
 }
 
+/* gf_read_excerpt for a basic table of text whose blocks are all trusted, with as few tests as that allows. */
+GF_HD bool read_excerpt(const uint8_t *excerpt, size_t size, bool is_inside, struct gf_stored_row *stored)
+{
+	size_t key_end = 1 + (size_t)excerpt[0];
+
+	return GF_LIKELY(is_inside && key_end < size &&
+	    gf_get_row(excerpt + key_end, size - key_end, (struct gf_text){0}, stored));
+}
+
 /*
- * The usual case of GF_LOOP_VALUES, with as few tests as it allows: prints the listed rows from `first` on, as
- * long as each is text and has a whole entry in its excerpt. The output has room. Returns the first that is
- * left.
+ * The usual case of GF_LOOP_VALUES: prints the listed rows from `first` on, as long as each has a whole entry
+ * in its excerpt. The output has room. Returns the first that is left.
  */
 static __attribute__((noinline)) size_t copy_from_excerpts(
     struct joining *job, const uint32_t *listed, size_t first, size_t count)
@@ -178,11 +199,8 @@ static __attribute__((noinline)) size_t copy_from_excerpts(
 	for (struct gf_stored_row stored; i < count; i++, excerpt += copy.excerpt_size) {
 		struct gf_span row = copy.from.rows[listed[i]];
 		const uint8_t *end = copy.from.chunk.data + row.start + row.size;
-		size_t key_end = 1 + (size_t)excerpt[0];
 
-		if (GF_UNLIKELY(copy.entries[listed[i]] > last_safe || key_end >= copy.excerpt_size ||
-		        !gf_get_row(
-		            excerpt + key_end, copy.excerpt_size - key_end, (struct gf_text){0}, &stored)))
+		if (!read_excerpt(excerpt, copy.excerpt_size, copy.entries[listed[i]] <= last_safe, &stored))
 			break;
 		out = gf_copy_values(
 		    gf_copy_loosely(out, copy.from.chunk.data + row.start, row.size), &stored, separator, 1);
@@ -195,23 +213,60 @@ static __attribute__((noinline)) size_t copy_from_excerpts(
 	return i;
 }
 
+/* The same for GF_LOOP_FIELDS and GF_LOOP_PIECES, with room as it is needed. Returns -1 on failure. */
+static __attribute__((noinline)) ssize_t print_from_excerpts(
+    struct joining *job, const uint32_t *listed, size_t first, size_t count, struct gf_error *err)
+{
+	const struct joining copy = *job;
+	uint64_t last_safe = job->querier->table.index.entries_end - copy.excerpt_size;
+	struct gf_stored_row stored[ROWS_AT_ONCE];
+
+	for (ssize_t printed = ROWS_AT_ONCE; printed == ROWS_AT_ONCE; first += (size_t)printed) {
+		const uint8_t *excerpt = job->excerpt;
+		size_t most = gf_min(count - first, ROWS_AT_ONCE), read = 0;
+
+		for (; read < most &&
+		     read_excerpt(excerpt, copy.excerpt_size, copy.entries[listed[first + read]] <= last_safe,
+		         &stored[read]);
+		     read++)
+			excerpt += copy.excerpt_size;
+		printed = print_list(job->step, (struct gf_row_list){listed + first, stored, read}, err);
+		if (printed < 0 || write_if_large(job->step, err))
+			return -1;
+		job->excerpt += (size_t)printed * copy.excerpt_size;
+		job->step->rows_out += (size_t)printed;
+	}
+	return (ssize_t)first;
+}
+
+GF_HD ssize_t print_in_bulk(struct joining *job, enum gf_loop loop, const uint32_t *listed, size_t first,
+    size_t count, struct gf_error *err)
+{
+	if (loop == GF_LOOP_PIECES)
+		return print_from_excerpts(job, listed, first, count, err);
+	return gf_buffer_reserve(
+	           &job->step->line.out, job->from.chunk.size + (count - first) * job->excerpt_size, err)
+	    ? -1
+	    : (ssize_t)copy_from_excerpts(job, listed, first, count);
+}
+
 GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, enum gf_loop loop,
     const uint32_t *listed, size_t count, struct gf_error *err)
 {
 	const struct gf_batch *batch = &step->batch;
-	struct joining job = {loop, querier, step, gf_step_rows(step), batch->values, batch->excerpts,
-	    step->pass->task.excerpt_size};
+	struct joining job = {querier, step, gf_step_rows(step), batch->values, batch->excerpts,
+	    step->pass->task.excerpt_size, querier->options->replace};
 	bool has_sound_excerpts = job.excerpt && gf_blocks_all_trusted(&querier->table.blocks) &&
 	    querier->table.index.entries_end > job.excerpt_size;
-	bool in_bulk = loop == GF_LOOP_VALUES && !job.from.chunk.no_line_ends &&
+	bool in_bulk = (loop == GF_LOOP_VALUES || loop == GF_LOOP_PIECES) && !job.from.chunk.no_line_ends &&
 	    querier->options->join == GF_INNER && has_sound_excerpts;
 
 	for (size_t i = 0; i < count; i++) {
-		if (in_bulk &&
-		    gf_buffer_reserve(
-		        &step->line.out, job.from.chunk.size + (count - i) * job.excerpt_size, err))
+		ssize_t next = in_bulk ? print_in_bulk(&job, loop, listed, i, count, err) : 0;
+
+		if (next < 0)
 			return -1;
-		if (in_bulk && (i = copy_from_excerpts(&job, listed, i, count)) == count)
+		if (in_bulk && (i = (size_t)next) == count)
 			break;
 		if (!job.excerpt && i + GF_LEAD < count) {
 			const uint8_t *soon = querier->table.index.file + job.entries[listed[i + GF_LEAD]];
@@ -219,8 +274,8 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 			__builtin_prefetch(soon);
 			__builtin_prefetch(soon + GF_ENTRY_REACH);
 		}
-		if (job.entries[listed[i]] ? print_matches(&job, listed[i], err)
-		                           : print_match(&job, listed[i], NULL, NULL, err))
+		if (job.entries[listed[i]] ? print_matches(&job, loop, listed[i], err)
+		                           : print_match(&job, loop, listed[i], NULL, NULL, err))
 			return -1;
 	}
 	return 0;
@@ -234,12 +289,15 @@ static int print_joined_rows(struct gf_querier *querier, struct gf_step *step, s
 
 	if (!rows)
 		return -1;
-	/* The busiest loops are each compiled apart. */
+	/* Each is compiled apart. The two that take a list are alike from here. */
 	switch (querier->run.printer.loop) {
 	case GF_LOOP_VALUES: return print_listed_rows(querier, step, GF_LOOP_VALUES, rows, count, err);
 	case GF_LOOP_ID: return print_listed_rows(querier, step, GF_LOOP_ID, rows, count, err);
+	case GF_LOOP_FIELDS:
 	case GF_LOOP_PIECES: return print_listed_rows(querier, step, GF_LOOP_PIECES, rows, count, err);
-	default: return print_listed_rows(querier, step, querier->run.printer.loop, rows, count, err);
+	case GF_LOOP_SPACED_VALUES:
+		return print_listed_rows(querier, step, GF_LOOP_SPACED_VALUES, rows, count, err);
+	default: return print_listed_rows(querier, step, GF_LOOP_LINE, rows, count, err);
 	}
 }
 
