@@ -104,6 +104,19 @@ GF_MUST_USE int gf_check_container(struct gf_stream *, const struct gf_input *, 
 /* The format of an input that has been opened so. Returns NULL with err set. */
 GF_MUST_USE const struct gf_format *gf_recognise(const struct gf_opening *, struct gf_error *err);
 
+/* Whether such input starts with a header, or would if it had a row. */
+static inline bool gf_reads_header(const struct gf_input *input, const struct gf_schema *schema)
+{
+	return gf_has_header_row(schema) ||
+	    (gf_input_has_header(input) && !gf_format_of(schema->dialect)->names_itself);
+}
+
+/* Whether a whole row is no more than one column. */
+static inline bool gf_is_one_column(const struct gf_schema *schema)
+{
+	return schema->width <= 1 && !gf_format_of(schema->dialect)->has_members;
+}
+
 /* Sets `fields` to those of a good row. */
 GF_MUST_USE int gf_list_fields(
     const struct gf_schema *, struct gf_text row, struct gf_spans *fields, struct gf_error *err);

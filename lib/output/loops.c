@@ -88,6 +88,7 @@ struct table_cut {
 	const struct gf_schema *stored;
 	gf_vector delimiter;
 	size_t head_count, tail_start, tail_count;
+	bool has_one_after_key; /* so the tail needs no splitting */
 };
 
 GF_HD struct table_cut cut_for(const struct gf_printer *printer)
@@ -97,16 +98,21 @@ GF_HD struct table_cut cut_for(const struct gf_printer *printer)
 
 	return (struct table_cut){table->stored,
 	    (gf_vector){0} + (uint8_t)(width ? table->stored->dialect.delimiter : 0),
-	    gf_min(table->key.start, width), tail_start, width - gf_min(tail_start, width)};
+	    gf_min(table->key.start, width), tail_start, width - gf_min(tail_start, width),
+	    width > tail_start && table->stored->width == tail_start + 1};
 }
 
 GF_HD bool find_values(const struct table_cut *cut, const struct gf_stored_row *row, struct gf_text *values)
 {
-	return (!cut->head_count ||
-	           split_stored(cut->stored, cut->delimiter, row->head, 0, values, cut->head_count)) &&
-	    (!cut->tail_count ||
-	        split_stored(
-	            cut->stored, cut->delimiter, row->tail, 1, values + cut->tail_start, cut->tail_count));
+	if (cut->head_count &&
+	    !split_stored(cut->stored, cut->delimiter, row->head, 0, values, cut->head_count))
+		return false;
+	if (!cut->has_one_after_key)
+		return !cut->tail_count ||
+		    split_stored(
+		        cut->stored, cut->delimiter, row->tail, 1, values + cut->tail_start, cut->tail_count);
+	values[cut->tail_start] = (struct gf_text){row->tail.bytes + 1, row->tail.size - 1};
+	return row->tail.size > 0;
 }
 
 GF_HD struct gf_text text_of(const struct gf_print_piece *piece, const uint8_t *data,

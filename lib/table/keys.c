@@ -22,6 +22,34 @@ int gf_check_query_format(
 	return 0;
 }
 
+int gf_check_joins_all(const struct gf_table *table, const struct gf_schema *input, struct gf_error *err)
+{
+	if (!gf_has_members(table) || gf_format_of(input->dialect)->has_members)
+		return 0;
+	return gf_fail_usage(err,
+	    "%s: rows of JSON need not all have the same members; name those to join onto text with -f, as in -f name,geo.city",
+	    table->blocks.name);
+}
+
+#define NO_VALUE "not a value column of this table; --info lists them"
+
+int gf_fail_no_value(const struct gf_table *table, uint32_t index, struct gf_error *err)
+{
+	struct gf_name_room room;
+	struct gf_text name = gf_column_name(&table->spec.schema, index, &room);
+
+	if (gf_format_of(table->spec.schema.dialect)->names_itself)
+		return gf_fail(
+		    err, "%s: %s is " NO_VALUE, table->blocks.name, gf_excerpt(name.bytes, name.size).text);
+	return gf_fail(err, "%s: column %u, %s, is " NO_VALUE, table->blocks.name, index + 1,
+	    gf_excerpt(name.bytes, name.size).text);
+}
+
+const struct gf_schema *gf_schema_for_empty_input(const struct gf_table *table)
+{
+	return gf_has_members(table) ? &table->spec.schema : NULL;
+}
+
 static bool is_binary_number(const struct gf_column *column)
 {
 	return column->type >= GF_SIGNED && column->type != GF_BYTES;

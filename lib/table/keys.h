@@ -7,6 +7,13 @@
 /* Refuses input of a format that cannot spell the table's keys or, with `by_id`, its IDs. */
 GF_MUST_USE int gf_check_query_format(
     const struct gf_table *, const struct gf_schema *input, bool by_id, struct gf_error *err);
+/* Refuses input onto which the table's values can be joined only by name. */
+GF_MUST_USE int gf_check_joins_all(
+    const struct gf_table *, const struct gf_schema *input, struct gf_error *err);
+/* Says that the table has this column of its input, but not as a value. Returns -1. */
+int gf_fail_no_value(const struct gf_table *, uint32_t index, struct gf_error *err);
+/* What input of no bytes is taken for, so that gf_check_joins_all passes it; or NULL. */
+const struct gf_schema *gf_schema_for_empty_input(const struct gf_table *);
 /* Has the plan's key columns read as the table's keys, or as IDs. `where` is the input's. */
 GF_MUST_USE int gf_plan_as_keys(struct gf_plan *, const struct gf_table *, const struct gf_spelling *,
     const char *where, struct gf_error *err);

@@ -101,8 +101,7 @@ int gf_describe_input(struct gf_builder *builder, struct gf_error *err)
 	if (close_ranges(&spec->keys, &shape->key_refs, &spec->schema, &builder->closed_keys, err) ||
 	    close_ranges(&spec->fields, &shape->field_refs, &spec->schema, &builder->closed_fields, err))
 		return -1;
-	spec->header = gf_has_header_row(&spec->schema) ||
-	    (gf_input_has_header(&run->job->input) && !gf_format_of(spec->schema.dialect)->names_itself);
+	spec->header = gf_reads_header(&run->job->input, &spec->schema);
 	spec->ragged |= run->plan.ragged;
 	return 0;
 }

@@ -347,7 +347,7 @@ static int describe_output(void *context, struct gf_header *header, struct gf_er
 	const struct gf_run *run = &querier->run;
 	const struct gf_query_job *options = querier->options;
 	bool replaces_row = options->replace && run->plan.columns[0].index == GF_WHOLE_ROW &&
-	    (run->reader.schema.width > 1 || gf_format_of(run->plan.dialect)->has_members);
+	    !gf_is_one_column(&run->reader.schema);
 
 	if (header && !replaces_row && gf_header_columns(header, &run->reader.schema, err))
 		return -1;

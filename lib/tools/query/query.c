@@ -2,8 +2,6 @@
 
 #include "base/bulk.h"
 
-#define NO_VALUE "not a value column of this table; --info lists them"
-
 static int add_joined(struct gf_querier *querier, uint32_t index, struct gf_error *err)
 {
 	return gf_array_push(&querier->joined, (struct gf_column){.index = index}, err);
@@ -32,24 +30,17 @@ static int choose_values(struct gf_querier *querier, const struct gf_columns *wa
 	const struct gf_table_shape *shape = &table->shape;
 	struct gf_lookup lookup = {
 	    .schema = &table->spec.schema, .where = table->blocks.name, .ragged = table->spec.ragged};
-	struct gf_name_room room;
 
 	if (gf_columns_find(wanted, &lookup, &querier->joined, err))
 		return -1;
 	for (uint32_t i = 0; table->spec.schema.width && i < querier->joined.count; i++) {
 		uint32_t index = querier->joined.items[i].index;
-		struct gf_text name = gf_column_name(&table->spec.schema, index, &room);
 
-		if (shape->other_values ? !gf_has_column(&shape->keys, index)
-		                        : gf_has_column(&shape->values, index))
-			continue;
-		if (gf_format_of(table->spec.schema.dialect)->names_itself)
-			return gf_fail(err, "%s: %s is " NO_VALUE, table->blocks.name,
-			    gf_excerpt(name.bytes, name.size).text);
-		return gf_fail(err, "%s: column %u, %s, is " NO_VALUE, table->blocks.name, index + 1,
-		    gf_excerpt(name.bytes, name.size).text);
+		if (shape->other_values ? gf_has_column(&shape->keys, index)
+		                        : !gf_has_column(&shape->values, index))
+			return gf_fail_no_value(table, index, err);
 	}
-	return gf_has_members(table) && table->counts.keys ? gf_check_joined_paths(querier, err) : 0;
+	return gf_check_joined_paths(querier, err);
 }
 
 static int choose_joined_columns(struct gf_querier *querier, struct gf_error *err)
@@ -118,11 +109,9 @@ static int plan_keys(struct gf_querier *querier, const struct gf_columns *refs, 
 	    gf_run_add_columns(run, refs, GF_HASHED, false, err) ||
 	    (run->reader.schema.width && check_key_width(querier, run->plan.key_count, err)))
 		return -1;
-	if (querier->other_values && gf_has_members(table) && options->join <= GF_FULL &&
-	    !gf_format_of(run->plan.dialect)->has_members)
-		return gf_fail_usage(err,
-		    "%s: rows of JSON need not all have the same members; name those to join onto text with -f, as in -f name,geo.city",
-		    table->blocks.name);
+	if (querier->other_values && options->join <= GF_FULL &&
+	    gf_check_joins_all(table, &run->reader.schema, err))
+		return -1;
 	if (!options->decode)
 		return gf_plan_as_keys(&run->plan, table, &run->job->spelling, run->reader.where, err);
 	if (options->replace && gives_several_columns && gf_prints_header(&run->reader.schema, run->to))
@@ -156,7 +145,7 @@ static int join(struct gf_querier *querier, struct gf_error *err)
 	untyped.has_types = false;
 	gf_input_use(&run->job->input, refs);
 	run->job->input.eager = true;
-	run->job->input.if_empty = gf_has_members(&querier->table) ? &querier->table.spec.schema : NULL;
+	run->job->input.if_empty = gf_schema_for_empty_input(&querier->table);
 	if (gf_run_parse_options(run, gf_query_adds, querier, err) || gf_run_open_input(run, err) ||
 	    gf_run_choose_dialect(run, output_dialect(querier), err))
 		return -1;
