@@ -57,7 +57,8 @@ def polars(
         types = _types(table, "String", INTEGERS | typed)
         schema = ", ".join(f"{column}=pl.{kind}" for column, kind in types.items())
         lines.append(f"{table} = pl.scan_csv('{file}', {reading}schema=dict({schema}))")
-    lines.append(f"{query}.sink_{'ndjson' if writes_json else 'csv'}({sink}, {writing}mkdir=True, engine='streaming')")
+    form = "ndjson" if writes_json else "csv"
+    lines.append(f"{query}.sink_{form}({sink}, {writing}mkdir=True, engine='streaming')")
     return shlex.join(["python", "-c", "\n".join(lines)])
 
 

@@ -440,7 +440,7 @@ JOBS = [
         "to-json",
         "CSV to JSON Lines",
         3,
-        Command("gpartition --to jsonl fact.csv"),
+        Command("gpartition -H --to jsonl fact.csv"),
         {
             "DuckDB": Command(duckdb("FROM fact", "csv", writes_json=True)),
             "Polars": Command(polars("fact", "csv", writes_json=True, id="String", ts="String")),
