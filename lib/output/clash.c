@@ -29,6 +29,7 @@ static int insert(struct gf_added_names *added, struct gf_text name, struct gf_e
 
 	if (*slot)
 		return 0;
+	added->sizes |= (uint64_t)1 << name.size % 64;
 	*slot = (uint16_t)(added->names.name_spans.count + 1);
 	return gf_schema_add_name(&added->names, name, err) ? -1 : 1;
 }
@@ -54,6 +55,8 @@ int gf_add_name(struct gf_added_names *added, struct gf_text name, struct gf_err
 GF_HD bool note_string(
     const struct gf_added_names *added, struct gf_text object, struct gf_span string, uint64_t *taken)
 {
+	if (!(added->sizes >> string.size % 64 & 1))
+		return true;
 	uint32_t number =
 	    added->slots[slot_for(added, (struct gf_text){object.bytes + string.start, string.size})];
 

@@ -10,6 +10,7 @@
 struct gf_added_names {
 	struct gf_schema names;                  /* each one, and then the same with _2 */
 	uint16_t slots[1 << GF_CLASH_SLOT_BITS]; /* a hash table of their places, from 1 */
+	uint64_t sizes;                          /* a bit for each one's size, modulo 64 */
 };
 
 /*
