@@ -33,6 +33,16 @@ static inline void gf_copy(void *to, const void *from, size_t size)
 		memcpy(to, from, size);
 }
 
+/* gf_copy_loosely for text that is mostly under half of GF_SLACK, and then reads no further cache line than it
+ * must. */
+GF_HD uint8_t *gf_copy_short(uint8_t *out, struct gf_text text)
+{
+	memcpy(out, text.bytes, GF_SLACK / 2);
+	if (text.size > GF_SLACK / 2)
+		gf_copy_loosely(out, text.bytes, text.size);
+	return out + text.size;
+}
+
 /* Starts as zeros. Once it has been reserved, GF_SLACK more bytes follow its capacity. */
 struct gf_buffer {
 	uint8_t *data;
@@ -58,3 +68,15 @@ void gf_buffer_free(struct gf_buffer *);
 
 /* Zeroed memory for free(), or NULL with err set. */
 GF_MUST_USE void *gf_alloc(size_t count, size_t item_size, struct gf_error *err);
+
+/* Writes up to 20 digits, and junk up to 40 bytes from `out`. Returns where the digits end. */
+static inline uint8_t *gf_put_decimal(uint8_t *out, uint64_t number)
+{
+	uint8_t digits[40], *first = digits + 20;
+
+	do
+		*--first = (uint8_t)('0' + number % 10);
+	while (number /= 10);
+	memcpy(out, first, 20);
+	return out + (digits + 20 - first);
+}

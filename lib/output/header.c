@@ -1,0 +1,108 @@
+#include "output/header.h"
+
+static int add_object(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
+{
+	header->line.held.is_header = true;
+	return gf_scope_add_object(&header->scope, schema, err);
+}
+
+static struct gf_text last_name(const struct gf_header *header, struct gf_name_room *room)
+{
+	return gf_column_name(&header->scope.names, header->scope.names.width - 1, room);
+}
+
+int gf_header_columns(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
+{
+	struct gf_name_room room;
+	bool written = gf_has_header_row(schema), is_first = header->scope.names.width == 0;
+
+	if (gf_format_of(schema->dialect)->has_members)
+		return add_object(header, schema, err);
+	for (uint32_t i = 0; i < schema->width; i++) {
+		struct gf_text name = gf_column_name(schema, i, &room);
+
+		if (gf_line_hides(&header->line, schema, i))
+			continue;
+		if (gf_is_hidden(schema, i))
+			header->scope.names.hidden = schema->hidden;
+		if (gf_scope_add(&header->scope, name, (struct gf_scope_column){schema, i}, err) ||
+		    (!written && gf_line_text(&header->line, name, err)))
+			return -1;
+	}
+	header->scope.input_width = is_first ? header->scope.names.width : header->scope.input_width;
+	/* Columns that are chosen each need their name. */
+	size_t unwritten = header->line.projection ? 0 : schema->supplied;
+
+	if (written &&
+	    gf_line_row(&header->line, schema,
+	        (struct gf_text){schema->header.data + unwritten, schema->header.size - unwritten}, err))
+		return -1;
+	header->line.held.input_width = header->scope.input_width;
+	return 0;
+}
+
+static int add_as_written(
+    struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
+{
+	struct gf_text row = {schema->header.data, schema->header.size};
+	struct gf_name_room room;
+
+	if (!gf_has_header_row(schema) || index >= schema->width)
+		return gf_line_text(&header->line, gf_column_name(schema, index, &room), err);
+	if (header->split != schema && gf_list_fields(schema, row, &header->fields, err))
+		return -1;
+	header->split = schema;
+	return gf_line_cell(
+	    &header->line, gf_cell_at(schema, index, row.bytes, header->fields.items[index]), err);
+}
+
+int gf_header_keep(
+    struct gf_header *header, const struct gf_schema *schema, uint32_t index, struct gf_error *err)
+{
+	struct gf_name_room room;
+
+	return gf_scope_add(&header->scope, gf_column_name(schema, index, &room),
+	           (struct gf_scope_column){schema, index}, err)
+	    ? -1
+	    : add_as_written(header, schema, index, err);
+}
+
+int gf_header_column(struct gf_header *header, const char *prefix, const struct gf_schema *schema,
+    uint32_t index, struct gf_error *err)
+{
+	struct gf_name_room room;
+	struct gf_text stem = gf_column_name(schema, index, &room);
+
+	if (gf_scope_add_unique(&header->scope, prefix, stem, (struct gf_scope_column){schema, index}, err))
+		return -1;
+	struct gf_text name = last_name(header, &room);
+
+	return name.size == stem.size ? add_as_written(header, schema, index, err)
+	                              : gf_line_text(&header->line, name, err);
+}
+
+int gf_header_row(struct gf_header *header, const struct gf_schema *schema, struct gf_error *err)
+{
+	if (gf_format_of(schema->dialect)->has_members)
+		return add_object(header, schema, err);
+	for (uint32_t index = 0; index < schema->width; index++)
+		if (!gf_is_hidden(schema, index) && gf_header_column(header, NULL, schema, index, err))
+			return -1;
+	return 0;
+}
+
+int gf_header_name(struct gf_header *header, const char *prefix, struct gf_text name, struct gf_error *err)
+{
+	struct gf_name_room room;
+
+	return gf_scope_add_unique(&header->scope, prefix, name, (struct gf_scope_column){0}, err)
+	    ? -1
+	    : gf_line_text(&header->line, last_name(header, &room), err);
+}
+
+void gf_header_free(struct gf_header *header)
+{
+	gf_line_free(&header->line);
+	gf_scope_free(&header->scope);
+	gf_array_free(&header->fields);
+}
