@@ -8,6 +8,14 @@ load helper
 	(ulimit -s 8192 -d 200000 && gtopk -n all --threads=1024 rows) | cmp - <(tac rows)
 }
 
+@test "many columns of a long row need no more room than the row" {
+	{ echo "k,$(seq -s , -f m%g 200)" && printf 'x,%08000000d,%s\n' 0 "$(seq -s , 199)"; } >long.csv
+	printf 'k,a\nx,1\n' >table.csv
+	(ulimit -v 500000 && ghash-query --threads=1 -k k --columns=2- table.csv long.csv) |
+		cmp - <(cut -d , -f 2- long.csv | paste -d , - <(printf 'a\n1\n'))
+	(ulimit -v 500000 && gpartition --threads=1 -H --columns=2- long.csv) | cmp - <(cut -d , -f 2- long.csv)
+}
+
 @test "many inputs on many threads fit a limit on open files" {
 	seq -f %0100g 70000 >rows
 	split -l 700 rows plain

@@ -4,6 +4,8 @@
 
 /* Room after a piece for a name's suffix, a string's quotes, a closing brace and a line end. */
 enum { PIECE_MARGIN = 8 };
+/* Each piece of a shorter row gets room for the whole row. That is quick, but too much for a long one. */
+enum { LONG_ROW = 64 << 10 };
 
 static int copy_rows(
     struct gf_buffer *buffer, struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
@@ -129,6 +131,20 @@ GF_HD void take_off(struct gf_row_list *list, size_t count)
 	    list->rows + count, list->stored ? list->stored + count : NULL, list->count - count};
 }
 
+GF_HD_COLD size_t size_of_pieces(const struct gf_printer *printer, bool has_table, const struct gf_span *fields,
+    const struct gf_text *values)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < printer->pieces.count; i++) {
+		const struct gf_print_piece *piece = &printer->pieces.items[i];
+
+		size += has_table && piece->source == GF_FROM_TABLE ? values[piece->place].size
+		                                                    : fields[has_table ? piece->place : i].size;
+	}
+	return size;
+}
+
 /* Without a table, the pieces are just the plan's value columns. */
 GF_HD int copy_fields(const struct gf_printer *printer, bool has_table, struct gf_buffer *buffer,
     struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
@@ -147,8 +163,11 @@ GF_HD int copy_fields(const struct gf_printer *printer, bool has_table, struct g
 		struct gf_span row = from.rows[*listed];
 		const struct gf_span *fields = first_fields + *listed * stride;
 		size_t longest = row.size + (has_table ? stored->head.size + stored->tail.size : 0), i = 0;
+		size_t size = GF_LIKELY(longest < LONG_ROW)
+		    ? count * longest
+		    : size_of_pieces(printer, has_table, fields, has_table ? values : NULL);
 
-		if (gf_buffer_reserve(buffer, count * (longest + gap) + 4, err))
+		if (gf_buffer_reserve(buffer, size + count * gap + 4, err))
 			return -1;
 		uint8_t *start = buffer->data + buffer->size, *out = start;
 
