@@ -64,7 +64,8 @@ struct Fiber {
 namespace
 {
 
-constexpr size_t slot_size = 256 << 10; /* a guard page and a stack */
+/* A guard page and a stack. All are mapped at once, and must leave a program room under `ulimit -v`. */
+constexpr size_t slot_size = 128 << 10;
 constexpr size_t all_slots_size = max_block_threads * slot_size;
 
 std::atomic<char *> slots;
