@@ -1,14 +1,9 @@
 #include "engine/pass.h"
 
-#include <inttypes.h>
-
-#include "advice/doubt.h"
-#include "advice/expression.h"
 #include "base/bulk.h"
 #include "base/system.h"
 #include "engine/sift.h"
 #include "engine/spill.h"
-#include "engine/total_row.h"
 #include "engine/unseen.h"
 
 enum { ALL_WISHED_CHUNKS = 4 << 20, WISHED_ROWS = 32 << 10 };
@@ -75,17 +70,12 @@ static size_t block_size_for(const struct gf_pass *pass, const struct gf_step *s
 	                    : gf_min(wished_block_size(pass, step), most));
 }
 
-static bool unnests(const struct gf_pass *pass)
-{
-	return pass->run->stage_count && !pass->source;
-}
-
 static int take_memory_from(struct gf_worker *worker, struct gf_step *step, struct gf_error *err)
 {
 	size_t chosen = step->pass->run->job->chunk_size;
 
 	step->block_size = chosen ? chosen : block_size_for(step->pass, step, worker);
-	if (!chosen && unnests(step->pass))
+	if (!chosen && gf_unnests(step->pass))
 		step->block_size = gf_unnested_block_size(&step->unnested, step->block_size);
 	step->memory = worker->buffer(worker, gf_reader_memory_for(step->block_size), err);
 	return step->memory ? 0 : -1;
@@ -139,7 +129,7 @@ static int read_chunk(struct gf_pass *pass, struct gf_step *step, struct gf_erro
 		return -1;
 	if (step->piece.alignment && step->piece.chunk.size)
 		return gf_align_chunk(step, err);
-	return unnests(pass) ? gf_unnest(step, err) : 0;
+	return gf_unnests(pass) ? gf_unnest(step, err) : 0;
 }
 
 static int start(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
@@ -168,64 +158,6 @@ static int start(void *context, void *state, struct gf_ticket *ticket, struct gf
 	return is_pending < 0 ? -1 : is_pending && reads_files;
 }
 
-static const struct gf_chunk *chunk_as_read(const struct gf_step *step)
-{
-	return step->aligned.alignment ? &step->aligned.source : &step->piece.chunk;
-}
-
-static const struct gf_plan *plan_for_chunk(const struct gf_step *step)
-{
-	return step->aligned.alignment ? step->aligned.plan : step->pass->task.plan;
-}
-
-/* Those of an aligned chunk are saved as they were read, among the ones that could not be aligned. */
-static int set_aside_bad_rows(const struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
-{
-	const struct gf_output *rejects = &pass->run->rejects;
-	const struct gf_aligned_rows *aligned = &step->aligned;
-	const struct gf_chunk *chunk = chunk_as_read(step);
-
-	if (!rejects->name || pass->is_uncounted)
-		return 0;
-	const struct gf_span *bad = step->batch.bad_rows;
-	uint32_t count = bad ? step->batch.bad_count : 0;
-
-	for (uint32_t i = 0, left = 0, all_left = gf_source_bad_count(step); i < count || left < all_left;) {
-		struct gf_span row = i < count ? bad[i] : (struct gf_span){UINT32_MAX, 0};
-
-		row = aligned->alignment && i < count ? gf_source_row(aligned, row.start) : row;
-		if (left < all_left && aligned->batch.bad_rows[left].start <= row.start)
-			row = aligned->batch.bad_rows[left++];
-		else
-			i++;
-		if (gf_buffer_append(
-		        &step->rejected, chunk->data + row.start, gf_size_as_read(chunk, row), err))
-			return -1;
-	}
-	return gf_output_pack(rejects, &step->rejected, err);
-}
-
-static const struct gf_span *earlier(const struct gf_span *a, const struct gf_span *b)
-{
-	return !b || (a && a->start <= b->start) ? a : b;
-}
-
-const struct gf_span *gf_first_fatal_row(const struct gf_step *step)
-{
-	const struct gf_task *task = &step->pass->task;
-	const struct gf_batch *batch = &step->batch;
-	const struct gf_row_failure *fatal = batch->derived ? &batch->derived->first_fatal : NULL;
-	const struct gf_span *refused = step->rewritten.refusal.status ? &step->rewritten.refused_row : NULL;
-
-	if (batch->bad_count == 0)
-		return refused;
-	if (!step->pass->run->job->skip_bad_rows)
-		return earlier(batch->bad_rows, refused);
-	return earlier(earlier(fatal && fatal->fault ? &fatal->row : NULL, refused),
-	    gf_find_doubt(plan_for_chunk(step), &task->filter, step->piece.chunk.data, batch->bad_rows,
-	        batch->bad_count));
-}
-
 /* The rows before a bad one are still worked on, since one of them may fail first. */
 static int work_up_to_bad_row(
     struct gf_pass *pass, struct gf_step *step, struct gf_span bad, struct gf_error *err)
@@ -241,15 +173,6 @@ static int work_up_to_bad_row(
 		step->faulty_row = bad;
 	}
 	return -1;
-}
-
-static uint32_t count_lines(const struct gf_step *step, uint32_t from, uint32_t to)
-{
-	const struct gf_schema *schema = &step->pass->run->reader.schema;
-	struct gf_text text = {chunk_as_read(step)->data + from, to - from};
-
-	return (uint32_t)gf_format_of(schema->dialect)
-	    ->count_lines(schema, text, chunk_as_read(step)->terminator);
 }
 
 static bool is_ready_to_write(const struct gf_batch *batch)
@@ -283,11 +206,11 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 
 	(void)ticket;
 	if (step->piece.chunk.size == 0)
-		return step->aligned.alignment ? set_aside_bad_rows(pass, step, err) : 0;
+		return step->aligned.alignment ? gf_set_aside_bad_rows(pass, step, err) : 0;
 	if (pass->is_unsplit)
-		step->batch.line_count = count_lines(step, 0, step->piece.chunk.size);
+		step->batch.line_count = gf_count_step_lines(step, 0, step->piece.chunk.size);
 	else if (collect(step, err) ||
-	    (step->batch.bad_count && unnests(pass) && gf_skip_bad_sources(step, err)))
+	    (step->batch.bad_count && gf_unnests(pass) && gf_skip_bad_sources(step, err)))
 		return -1;
 	if (step->piece.chunk.size == 0)
 		return 0;
@@ -302,7 +225,7 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	if (fatal)
 		return work_up_to_bad_row(pass, step, *fatal, err);
 	step->rows_out = step->batch.printed_rows;
-	if (set_aside_bad_rows(pass, step, err) ||
+	if (gf_set_aside_bad_rows(pass, step, err) ||
 	    (!is_ready_to_write(&step->batch) && pass->work(pass->context, step, err)))
 		return -1;
 	if (pass->task.host_is_idle)
@@ -311,65 +234,19 @@ static int work(void *context, void *state, struct gf_ticket *ticket, struct gf_
 	return gf_output_pack(&pass->run->output, &step->line.out, err);
 }
 
-static void note_new_input(struct gf_pass *pass, struct gf_piece *piece)
-{
-	if (!piece->first_line)
-		return;
-	pass->line = pass->document_line = pass->first_line = piece->first_line;
-	piece->first_line = 0;
-}
-
-/* Whether the chunk's rows are not the input's lines. */
-static bool is_converted(const struct gf_step *step)
-{
-	return step->piece.head.document || unnests(step->pass);
-}
-
-/* For such a chunk, has the messages about its rows give their lines. */
-static int map_lines(struct gf_step *step, struct gf_error *err)
-{
-	struct gf_pass *pass = step->pass;
-	const struct gf_u32s first = {&(uint32_t){0}, 1, 1};
-
-	if (!is_converted(step))
-		return 0;
-	const struct gf_u32s *lines = step->piece.row_at_fault ? &first
-	    : unnests(pass)                                    ? gf_unnested_lines(step, err)
-	                                                       : &step->piece.document.lines;
-
-	note_new_input(pass, &step->piece);
-	return lines ? gf_line_map_add(&pass->run->reader.line_map, gf_origin_of(step->piece.input, pass->line),
-	                   pass->document_line, lines, err)
-	             : -1;
-}
-
-static void diagnose(const struct gf_pass *pass, const struct gf_step *step, struct gf_error *err);
-
-/* A conversion ends the chunk's rows at its first fault. */
-static int check_conversion(const struct gf_step *step, struct gf_error *err)
-{
-	const struct gf_step *failed = step->unnested.failed;
-
-	if (!failed)
-		return step->piece.head.document ? gf_document_check(&step->piece.document, err) : 0;
-	if (failed->fault != GF_BAD_ROW)
-		return gf_fail_as(err, &step->unnested.failure);
-	diagnose(step->pass, failed, err);
-	return -1;
-}
-
 static int commit_converted(struct gf_step *step, struct gf_batch *counted, struct gf_error *err)
 {
 	struct gf_pass *pass = step->pass;
 
 	pass->has_rows |= step->piece.chunk.size > 0;
-	if (!step->is_last && check_conversion(step, err))
+	if (!step->is_last && gf_check_conversion(step, err))
 		return gf_blame_byte(step, step->piece.chunk.data + step->piece.chunk.size);
-	if (step->gave_origins && map_lines(step, err))
+	if (step->gave_origins && gf_map_lines(step, err))
 		return -1;
-	note_new_input(pass, &step->piece);
-	pass->document_line += unnests(pass) ? gf_unnested_line_count(step) : step->piece.document.line_count;
-	return unnests(pass) ? gf_count_unnested(step, counted, err) : 0;
+	gf_note_new_input(pass, &step->piece);
+	pass->document_line +=
+	    gf_unnests(pass) ? gf_unnested_line_count(step) : step->piece.document.line_count;
+	return gf_unnests(pass) ? gf_count_unnested(step, counted, err) : 0;
 }
 
 static void count(struct gf_stats *stats, const struct gf_step *step, const struct gf_batch *batch)
@@ -389,10 +266,6 @@ static void count(struct gf_stats *stats, const struct gf_step *step, const stru
 	stats->chunks += step->piece.chunk.size > 0;
 }
 
-static int check_first_row(struct gf_pass *pass, struct gf_step *step, struct gf_error *err);
-
-static int check_last_row(struct gf_pass *pass, struct gf_step *step, struct gf_error *err);
-
 static int commit(void *context, void *state, struct gf_error *err)
 {
 	struct gf_pass *pass = context;
@@ -400,9 +273,9 @@ static int commit(void *context, void *state, struct gf_error *err)
 	struct gf_buffer printed = {(uint8_t *)step->batch.printed, step->batch.printed_size, 0};
 	struct gf_batch counted = step->batch;
 
-	if (check_first_row(pass, step, err))
+	if (gf_check_first_step_row(pass, step, err))
 		return -1;
-	if (pass->run->sums_rows && !pass->source && check_last_row(pass, step, err))
+	if (pass->run->sums_rows && !pass->source && gf_check_last_step_row(pass, step, err))
 		return -1;
 	if (step->piece.chunk.size && pass->commit && pass->commit(pass->context, step, err))
 		return -1;
@@ -410,7 +283,7 @@ static int commit(void *context, void *state, struct gf_error *err)
 		gf_blame_source(step, err);
 		return gf_blame_byte(step, step->piece.chunk.data + step->piece.chunk.size);
 	}
-	if (is_converted(step) && commit_converted(step, &counted, err))
+	if (gf_is_converted(step) && commit_converted(step, &counted, err))
 		return -1;
 	if (gf_output_write(
 	        &pass->run->output, is_ready_to_write(&step->batch) ? &printed : &step->line.out, err) ||
@@ -419,7 +292,7 @@ static int commit(void *context, void *state, struct gf_error *err)
 	if (step->piece.chunk.size)
 		pass->is_continued = gf_follows_backslash(&step->piece.chunk, step->piece.chunk.size);
 	pass->has_rows |= step->batch.row_count > step->batch.blank_count;
-	note_new_input(pass, &step->piece);
+	gf_note_new_input(pass, &step->piece);
 	pass->line += (step->aligned.alignment ? &step->aligned.batch : &step->batch)->line_count +
 	    step->piece.decoded.omitted.lines;
 	if (!pass->is_uncounted)
@@ -437,133 +310,6 @@ static bool may_leave(void *context, void *state)
 	    step->piece.chunk.size + step->line.out.capacity +
 	        (size_t)step->batch.row_count * BATCH_BYTES_PER_ROW <=
 	    LARGEST_LEFT_STEP;
-}
-
-/* The origin of this byte of the chunk. It is known only once all before the chunk is committed. */
-static uint64_t origin_at(struct gf_step *step, uint32_t offset)
-{
-	note_new_input(step->pass, &step->piece);
-	offset = step->aligned.alignment ? gf_source_row(&step->aligned, offset).start : offset;
-	if (offset < step->counted_bytes)
-		step->counted_bytes = step->counted_lines = 0;
-	if (offset > step->counted_bytes)
-		step->counted_lines += count_lines(step, step->counted_bytes, offset);
-	step->counted_bytes = offset;
-	return gf_origin_of(step->piece.input, step->pass->line + step->counted_lines);
-}
-
-uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
-{
-	if (step->pass->source)
-		return step->origins.items[row];
-	bool row_for_line = step->batch.count == step->batch.line_count && !step->aligned.alignment;
-
-	step->gave_origins = true;
-	return row_for_line ? origin_at(step, 0) + row
-	                    : origin_at(step, gf_row_as_read(step, step->batch.rows[row]).start);
-}
-
-static uint64_t line_of(uint64_t origin)
-{
-	return origin % ((uint64_t)1 << GF_LINE_BITS);
-}
-
-int gf_blame_origin(const struct gf_run *run, uint64_t origin, struct gf_error *err)
-{
-	const char *path = run->reader.input.paths[(origin >> GF_LINE_BITS) - 1];
-	uint64_t line = line_of(origin);
-
-	gf_line_map_find(&run->reader.line_map, origin, &line);
-	return gf_blame(err, "%s:%" PRIu64, gf_input_name(path), line);
-}
-
-int gf_locate_row(struct gf_step *step, uint32_t row, struct gf_error *message)
-{
-	if (gf_await_commit(step->ticket) || map_lines(step, message))
-		return -1;
-	gf_blame_origin(step->pass->run, gf_step_origin(step, row), message);
-	return 0;
-}
-
-static int check_first_row(struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
-{
-	struct gf_job *job = pass->run->job;
-	struct gf_span row;
-
-	if (!step->piece.chunk.size || pass->source || job->has_seen_row)
-		return 0;
-	job->has_seen_row = gf_find_first_row(pass->task.plan, &step->piece.chunk, &row);
-	if (!job->has_seen_row || !gf_input_is_presumed(&pass->run->reader.input) ||
-	    gf_check_first_row(pass->task.plan, &pass->task.filter, step->piece.chunk.data, row, err) == 0)
-		return 0;
-	gf_blame_origin(pass->run, origin_at(step, row.start), err);
-	return -1;
-}
-
-static int check_last_row(struct gf_pass *pass, struct gf_step *step, struct gf_error *err)
-{
-	struct gf_error *doubt = &pass->total_row;
-	struct gf_span row;
-
-	if (step->batch.row_count > step->batch.blank_count && gf_find_last_step_row(step, &row)) {
-		doubt->status = GF_OK;
-		if (gf_doubt_total_row(step, row, doubt, err))
-			return -1;
-		if (doubt->status)
-			gf_blame_origin(pass->run, origin_at(step, row.start), doubt);
-	}
-	return step->piece.ends_input && doubt->status ? gf_fail_as(err, doubt) : 0;
-}
-
-/* The step may be that of a stage. */
-static void diagnose(const struct gf_pass *pass, const struct gf_step *step, struct gf_error *err)
-{
-	bool starts_input = line_of(pass->failed_at) == pass->first_line;
-	uint32_t start = step->faulty_row.start;
-	struct gf_bad_row row = {.plan = plan_for_chunk(step),
-	    .has_other_delimiters = step->aligned.alignment,
-	    .filter = &step->pass->task.filter,
-	    .schema = gf_input_schema(&step->pass->run->reader.schema),
-	    .data = step->piece.chunk.data,
-	    .span = step->faulty_row,
-	    .starts_input = starts_input,
-	    .follows_rows = pass->has_rows,
-	    .terminator = step->piece.chunk.terminator,
-	    .is_continued =
-	        !starts_input && (start ? gf_follows_backslash(&step->piece.chunk, start) : pass->is_continued),
-	    .has_table = step->pass->task.blocks,
-	    .key_advice = step->pass->run->key_advice};
-
-	if (step->rewritten.refusal.status && step->rewritten.refused_row.start == start)
-		gf_fail_as(err, &step->rewritten.refusal);
-	else if (step->batch.derived)
-		gf_blame_program(&row, &step->pass->run->reader.schema, &step->pass->run->deriver.steps,
-		    step->batch.derived, err);
-	if (!err->status)
-		gf_diagnose(&row, err);
-}
-
-static void explain_failure(void *context, void *state, struct gf_error *err)
-{
-	struct gf_pass *pass = context;
-	struct gf_step *step = state;
-	struct gf_error doubt = {0};
-
-	gf_reader_cancel(&pass->run->reader);
-	/* A doubt in the first row comes before whatever else its chunk has failed at. */
-	if (check_first_row(pass, step, &doubt)) {
-		*err = doubt;
-		return;
-	}
-	if (!step->fault && !step->piece.row_at_fault)
-		return;
-	if (step->fault == GF_ROW_FAILED)
-		step->faulty_row = gf_row_as_read(step, step->faulty_row);
-	pass->failed_at = pass->source ? step->faulty_origin : origin_at(step, step->faulty_row.start);
-	if (step->fault == GF_BAD_ROW)
-		diagnose(pass, step, err);
-	if (map_lines(step, err) == 0)
-		gf_blame_origin(pass->run, pass->failed_at, err);
 }
 
 static int finish(void *context, void *state, struct gf_error *err)
@@ -608,7 +354,7 @@ static int read_and_spill(struct gf_pass *pass, struct gf_error *err)
 	    .work = work,
 	    .commit = commit,
 	    .may_leave = pass->runs_ahead ? may_leave : NULL,
-	    .failed = explain_failure,
+	    .failed = gf_explain_failure,
 	    .finish = finish,
 	    .close = close_step};
 
@@ -659,19 +405,4 @@ int gf_pass_run(struct gf_pass *pass, struct gf_error *err)
 	run->job->stats.blank += run->reader.head_blank_lines;
 	/* Work that counts its own rows knows when they are all counted. */
 	return pass->is_unsplit || pass->defers_guards ? 0 : gf_run_check_guards(run, err);
-}
-
-int gf_blame_byte(struct gf_step *step, const uint8_t *byte)
-{
-	step->fault = GF_WORK_FAILED;
-	step->faulty_row.start = (uint32_t)(byte - step->piece.chunk.data);
-	return -1;
-}
-
-int gf_blame_row(struct gf_step *step, uint32_t row)
-{
-	step->faulty_origin = step->pass->source ? step->origins.items[row] : 0;
-	step->fault = GF_ROW_FAILED;
-	step->faulty_row = step->batch.rows[row];
-	return -1;
 }

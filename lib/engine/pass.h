@@ -2,7 +2,9 @@
 #pragma once
 
 #include "engine/align.h"
+#include "engine/bad_rows.h"
 #include "engine/offload.h"
+#include "engine/origin.h"
 #include "engine/places.h"
 #include "engine/rewrite.h"
 #include "engine/run.h"
@@ -114,28 +116,21 @@ GF_MUST_USE int gf_pass_run(struct gf_pass *, struct gf_error *err);
 /* Has the CPU do the step's chunk again, once that has been cut short. */
 GF_MUST_USE int gf_step_process_again(struct gf_step *, struct gf_error *err);
 
-/* The batch's first bad row, or if those are skipped its first doubt; or NULL. */
-const struct gf_span *gf_first_fatal_row(const struct gf_step *);
-
-/* Has this row's or this byte's FILE:LINE put before the failure that has been set. Both return -1. */
-int gf_blame_row(struct gf_step *, uint32_t row);
-int gf_blame_byte(struct gf_step *, const uint8_t *byte);
-
-/* Puts this row's FILE:LINE before a message that is not to end the run yet. Waits for the earlier chunks. */
-GF_MUST_USE int gf_locate_row(struct gf_step *, uint32_t row, struct gf_error *message);
-
-#define GF_LINE_BITS 44
-
-/* A row's origin is the number of its input above its line, so origins ascend. */
-static inline uint64_t gf_origin_of(size_t input, uint64_t line)
+static inline bool gf_unnests(const struct gf_pass *pass)
 {
-	return ((uint64_t)input << GF_LINE_BITS) + line;
+	return pass->run->stage_count && !pass->source;
 }
 
-/* Valid once gf_await_commit has returned. Rows are best asked for in order. */
-uint64_t gf_step_origin(struct gf_step *, uint32_t row);
-/* Puts the file and line of a committed row before the message. Returns -1. */
-int gf_blame_origin(const struct gf_run *, uint64_t origin, struct gf_error *err);
+/* Whether the chunk's rows are not the input's lines. */
+static inline bool gf_is_converted(const struct gf_step *step)
+{
+	return step->piece.head.document || gf_unnests(step->pass);
+}
+
+static inline const struct gf_chunk *gf_chunk_as_read(const struct gf_step *step)
+{
+	return step->aligned.alignment ? &step->aligned.source : &step->piece.chunk;
+}
 
 static inline struct gf_text gf_step_row(const struct gf_step *step, uint32_t row)
 {

@@ -1,5 +1,7 @@
 #include "engine/ranking.h"
 
+#include "base/partition.h"
+
 /* Arrays up to this long lie in the store's arena. */
 enum { SMALL_ARRAY = 4096, SMALLEST_TIDYING = 1 << 20, FEW_KEPT = 8 };
 
@@ -28,33 +30,18 @@ static size_t random_place(const void *array, size_t count)
 	return gf_scale(gf_fold((uintptr_t)array ^ GF_HASH_A, count ^ GF_HASH_B), count);
 }
 
-/* Moves the words above `floor` to the front without a branch, and returns how many they are. */
-static size_t move_larger_forward(uint64_t *words, size_t count, uint64_t floor)
-{
-	size_t larger = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t word = words[i];
-
-		words[i] = words[larger];
-		words[larger] = word;
-		larger += word > floor;
-	}
-	return larger;
-}
-
 uint64_t gf_nth_largest(uint64_t *words, size_t count, size_t place)
 {
 	for (;;) {
 		uint64_t pivot = words[random_place(words, count)];
-		size_t passed = move_larger_forward(words, count, pivot);
+		size_t passed = gf_partition_words(words, count, pivot, GF_ABOVE_PIVOT);
 
 		if (place < passed) {
 			count = passed;
 			continue;
 		}
-		passed +=
-		    pivot ? move_larger_forward(words + passed, count - passed, pivot - 1) : count - passed;
+		passed += pivot ? gf_partition_words(words + passed, count - passed, pivot - 1, GF_ABOVE_PIVOT)
+		                : count - passed;
 		if (place < passed)
 			return pivot;
 		words += passed;

@@ -21,10 +21,6 @@ struct gf_long_sum {
 
 #define MOST_IN_LIMB ((int64_t)1 << 61)
 
-const int64_t gf_powers_of_ten[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
-    10000000000, 100000000000, 1000000000000, 10000000000000, 100000000000000, 1000000000000000,
-    10000000000000000, 100000000000000000, 1000000000000000000};
-
 static bool is_long(const struct gf_sum *sum)
 {
 	return (sum->tag & GF_SCALE_MASK) == GF_LONG_SUM;
@@ -82,7 +78,7 @@ static int add_scaled(
 	bool is_binary = sum->limbs->base == BINARY_BASE;
 	int position = is_binary ? floor_quotient(power, LIMB_BITS) : floor_quotient(power, LIMB_DIGITS);
 	int64_t factor = is_binary ? (int64_t)1 << (power - position * LIMB_BITS)
-	                           : gf_powers_of_ten[power - position * LIMB_DIGITS];
+	                           : gf_ten_to(power - position * LIMB_DIGITS);
 	int64_t high = is_binary ? amount / BINARY_BASE : amount / DECIMAL_BASE;
 
 	if (add_to_limb(sum, position, (amount - high * sum->limbs->base) * factor, arena, err))
@@ -202,8 +198,8 @@ int gf_sum_adopt(struct gf_sum *sum, const struct gf_kept_sum *kept, bool is_bin
 	__int128 fraction = (__int128)kept->limbs[1] * GF_KEPT_BASE + kept->limbs[0];
 
 	if (whole == (int64_t)whole) {
-		__int128 digits = whole * gf_powers_of_ten[kept->scale] +
-		    fraction / gf_powers_of_ten[GF_MOST_SCALE - kept->scale];
+		__int128 digits =
+		    whole * gf_ten_to(kept->scale) + fraction / gf_ten_to(GF_MOST_SCALE - kept->scale);
 
 		if (digits == (int64_t)digits &&
 		    gf_sum_add_short(sum, (int64_t)digits, (uint32_t)kept->scale, kept->count))
@@ -352,7 +348,7 @@ static size_t write_long(const struct gf_sum *sum, struct gf_rounding rounding, 
 	/* The first limb is 0, and takes any carry from rounding. */
 	for (int i = (number.high < REACH ? REACH : number.high) + 1; i >= number.low; i--)
 		for (int place = LIMB_DIGITS; place-- > 0;)
-			digits[count++] = (uint8_t)('0' + number.limbs[i] / gf_powers_of_ten[place] % 10);
+			digits[count++] = (uint8_t)('0' + number.limbs[i] / gf_ten_to(place) % 10);
 	int kept = count - (REACH - number.low) * LIMB_DIGITS + decimals;
 	bool tips_up = number.inexact || digits[kept - 1] % 2, is_zero = true;
 
@@ -379,8 +375,8 @@ static inline bool round_short(const struct gf_sum *sum, struct gf_rounding roun
 	uint64_t divisor = rounding.is_mean ? gf_addend_count(sum) : 1;
 
 	if (is_long(sum) || more > GF_MOST_SCALE ||
-	    __builtin_mul_overflow(size, (uint64_t)gf_powers_of_ten[more > 0 ? more : 0], &size) ||
-	    __builtin_mul_overflow(divisor, (uint64_t)gf_powers_of_ten[more < 0 ? -more : 0], &divisor))
+	    __builtin_mul_overflow(size, (uint64_t)gf_ten_to(more > 0 ? more : 0), &size) ||
+	    __builtin_mul_overflow(divisor, (uint64_t)gf_ten_to(more < 0 ? -more : 0), &divisor))
 		return false;
 	*digits = size;
 	if (divisor > 1)
@@ -397,7 +393,7 @@ static inline size_t write_short(uint8_t *out, uint64_t digits, int decimals, ui
 		return (size_t)(gf_put_decimal(out, digits) - out);
 	if (decimals > GF_MOST_SCALE)
 		return write_fixed(out, text, (int)(gf_put_decimal(text, digits) - text), decimals, mark);
-	uint64_t one = (uint64_t)gf_powers_of_ten[decimals];
+	uint64_t one = (uint64_t)gf_ten_to(decimals);
 	uint8_t *point = gf_put_decimal(out, digits / one);
 
 	/* The mark takes the place of a leading 1, which keeps the zeros after it. */
@@ -428,12 +424,12 @@ bool gf_sum_word(const struct gf_sum *sum, struct gf_rounding rounding, uint64_t
 	uint64_t digits;
 
 	if (gf_addend_count(sum) == 0 || !round_short(sum, rounding, &digits) ||
-	    digits >= (uint64_t)gf_powers_of_ten[GF_WORD_DIGITS])
+	    digits >= (uint64_t)gf_ten_to(GF_WORD_DIGITS))
 		return false;
-	int count = (int)gf_digit_count(digits);
+	int count = (int)gf_count_digits(digits);
 
 	*word = digits ? gf_decimal_word(sum->digits < 0, count - decimals_for(sum, rounding),
-	                     digits * (uint64_t)gf_powers_of_ten[GF_WORD_DIGITS - count], false)
+	                     digits * (uint64_t)gf_ten_to(GF_WORD_DIGITS - count), false)
 	               : GF_ORDER_MIDDLE;
 	return true;
 }

@@ -6,6 +6,7 @@
 
 #include "base/bulk.h"
 #include "device/totalling.h"
+#include "row/arithmetic.h"
 #include "totals/exact.h"
 
 #define GF_SCALE_MASK ((1u << GF_SCALE_BITS) - 1)
@@ -25,16 +26,6 @@ struct gf_sum {
 	uint64_t tag; /* the number of addends, above its decimals or GF_LONG_SUM, as in an addend's word */
 };
 
-extern const int64_t gf_powers_of_ten[GF_MOST_SCALE + 1];
-
-/* For a number below 10^18. 1233 / 4096 is close to the logarithm of 2. */
-static inline unsigned gf_digit_count(uint64_t number)
-{
-	unsigned count = (unsigned)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
-
-	return count + (number >= (uint64_t)gf_powers_of_ten[count]);
-}
-
 /* Adds `count` addends that come to this. Returns false, having added none, if that takes limbs. */
 static inline bool gf_sum_add_short(struct gf_sum *sum, int64_t digits, uint32_t scale, uint64_t count)
 {
@@ -42,8 +33,8 @@ static inline bool gf_sum_add_short(struct gf_sum *sum, int64_t digits, uint32_t
 	int64_t total = sum->digits;
 
 	if (GF_UNLIKELY(common > GF_MOST_SCALE ||
-	        __builtin_mul_overflow(total, gf_powers_of_ten[common - own], &total) ||
-	        __builtin_mul_overflow(digits, gf_powers_of_ten[common - scale], &digits) ||
+	        __builtin_mul_overflow(total, gf_ten_to(common - own), &total) ||
+	        __builtin_mul_overflow(digits, gf_ten_to(common - scale), &digits) ||
 	        __builtin_add_overflow(total, digits, &total)))
 		return false;
 	sum->digits = total;

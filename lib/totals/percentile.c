@@ -333,7 +333,7 @@ static bool parse_name(const char *name, uint32_t *parameter)
 	*parameter = WHOLE / 2;
 	if (decimals > 3 || size > strlen("p100.000"))
 		return strcmp(name, "median") == 0;
-	digits *= (uint64_t)gf_powers_of_ten[3 - decimals];
+	digits *= (uint64_t)gf_ten_to(3 - decimals);
 	*parameter = (uint32_t)digits;
 	return digits <= WHOLE;
 }

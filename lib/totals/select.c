@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/partition.h"
 #include "base/pipeline.h"
 #include "row/hash.h"
 
@@ -44,21 +45,6 @@ static uint64_t choose_pivot(const uint64_t *words, size_t count)
 	return gf_max(gf_min(a, b), gf_min(gf_max(a, b), c));
 }
 
-/* Moves the words up to `most` to the front without a branch, and returns how many they are. */
-static size_t partition(uint64_t *words, size_t count, uint64_t most)
-{
-	size_t front = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		uint64_t word = words[i];
-
-		words[i] = words[front];
-		words[front] = word;
-		front += word <= most;
-	}
-	return front;
-}
-
 static struct gf_ranked_word *first_from(const struct range *range, uint64_t rank)
 {
 	struct gf_ranked_word *wanted = range->wanted;
@@ -80,8 +66,8 @@ static void quickselect(uint64_t *words, struct range range)
 {
 	while (range.wanted < range.wanted_end) {
 		uint64_t pivot = choose_pivot(words, range.count);
-		size_t less = pivot ? partition(words, range.count, pivot - 1) : 0;
-		size_t front = less ? less : partition(words, range.count, pivot);
+		size_t less = pivot ? gf_partition_words(words, range.count, pivot - 1, GF_UP_TO_PIVOT) : 0;
+		size_t front = less ? less : gf_partition_words(words, range.count, pivot, GF_UP_TO_PIVOT);
 		struct gf_ranked_word *later = first_from(&range, range.below + front);
 
 		if (less && later == range.wanted_end) {

@@ -29,7 +29,7 @@ static int add_other_squares(
 /* Gives squares more decimals. Returns false if they do not fit then. */
 static bool rescale(unsigned __int128 *squares, uint64_t more)
 {
-	unsigned __int128 unit = (uint64_t)gf_powers_of_ten[more];
+	unsigned __int128 unit = (uint64_t)gf_ten_to(more);
 
 	return !__builtin_mul_overflow(*squares, unit * unit, squares);
 }
@@ -62,7 +62,7 @@ static inline int add_square(const struct gf_bound_total *total, struct moments 
 	unsigned __int128 squares;
 
 	if (GF_UNLIKELY(scale > moments->scale ||
-	        __builtin_mul_overflow(digits, gf_powers_of_ten[moments->scale - scale], &scaled) ||
+	        __builtin_mul_overflow(digits, gf_ten_to(moments->scale - scale), &scaled) ||
 	        __builtin_add_overflow(
 	            moments->squares, (unsigned __int128)((__int128)scaled * scaled), &squares)))
 		return add_squares(
@@ -135,7 +135,7 @@ static bool narrow_squares(const uint64_t *limbs, uint64_t scale, unsigned __int
 		if (__builtin_mul_overflow(*squares, (unsigned __int128)GF_KEPT_BASE, squares) ||
 		    __builtin_add_overflow(*squares, (unsigned __int128)limbs[limb], squares))
 			return false;
-	*squares /= (uint64_t)gf_powers_of_ten[unused % LIMB_DIGITS];
+	*squares /= (uint64_t)gf_ten_to(unused % LIMB_DIGITS);
 	return true;
 }
 

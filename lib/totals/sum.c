@@ -75,8 +75,8 @@ static bool offload(const struct gf_bound_total *total, struct gf_offloaded_tota
 {
 	unsigned decimals = total->decimals < 0 ? GF_MEAN_DECIMALS : (unsigned)total->decimals;
 
-	*kept = (struct gf_offloaded_total){.is_mean = is_mean(total),
-	    .rounding = 1 / (double)gf_powers_of_ten[gf_min(decimals, GF_MOST_SCALE)]};
+	*kept = (struct gf_offloaded_total){
+	    .is_mean = is_mean(total), .rounding = 1 / (double)gf_ten_to(gf_min(decimals, GF_MOST_SCALE))};
 	/* A back end would hand back every row with a binary float to add. */
 	return total->column->type != GF_FLOAT;
 }
