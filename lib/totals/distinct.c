@@ -1,51 +1,68 @@
 /*
- * --distinct. A second keymap holds each pair of a counter's address and a value, and the counters are set from
- * it at the end. When memory is short, the pairs go to a run that is sorted by hash, so equal ones meet in the
- * merge.
+ * --distinct. A string set holds each pair of a counter and a value, and the counters are set from it at the
+ * end. When memory is short, the pairs go to a run that is sorted by hash, so equal ones meet in the merge.
  */
+#include <stdatomic.h>
+
 #include "base/prefetch.h"
 #include "engine/extsort.h"
-#include "engine/partials.h"
+#include "engine/string_set.h"
 #include "row/key.h"
 #include "totals/totals.h"
 
 extern const struct gf_total gf_total_distinct;
 
+enum { PENDING_COUNTERS = 1 << 11, PAIRS_FOR_THREAD = 1 << 16 };
+
 struct distinct {
 	const struct gf_totals *totals;
-	struct gf_keymap pairs;
+	struct gf_string_set pairs;
 	struct gf_extsort spilled;
-};
-
-struct step_pairs {
-	struct gf_buffer bytes;
-	struct gf_spans keys;
-	struct gf_u64s hashes;
-	struct gf_found_keys found;
-	struct gf_partials seen;
+	_Atomic uintptr_t first_counter; /* that a pair had, or 0 */
 };
 
 static int open_pairs(void *store, const struct gf_totals *totals, struct gf_error *err)
 {
 	struct distinct *distinct = store;
 
+	(void)err;
 	distinct->totals = totals;
 	distinct->spilled.memory = totals->run->job->memory;
-	int failed = gf_keymap_open(&distinct->pairs, totals->run->job->threads, 0, err);
-
-	distinct->pairs.shards.section = GF_SECTION_NUMBER;
-	return failed;
+	gf_string_set_open(&distinct->pairs, totals->keys->hasher, GF_SECTION_NUMBER);
+	return 0;
 }
 
-static int list_pairs(const struct gf_bound_total *total, struct step_pairs *local, const struct gf_step *step,
-    struct gf_error *err)
+/* A pair starts with its counter's distance from the first one, as a zigzag varint. Few keys thus take few
+ * bytes. */
+static inline uint8_t *put_counter(struct distinct *distinct, uint8_t *out, const uint64_t *counter)
+{
+	uintptr_t first = atomic_load_explicit(&distinct->first_counter, memory_order_relaxed);
+
+	if (GF_UNLIKELY(!first) &&
+	    atomic_compare_exchange_strong(&distinct->first_counter, &first, (uintptr_t)counter))
+		first = (uintptr_t)counter;
+	int64_t distance = (int64_t)((uintptr_t)counter - first) / (int64_t)sizeof *counter;
+
+	return gf_put_varint(out, distance < 0 ? ~((uint64_t)distance * 2) : (uint64_t)distance * 2);
+}
+
+static inline uint64_t *counter_of(uintptr_t first_counter, const uint8_t *pair)
+{
+	uint64_t zigzag;
+
+	gf_get_varint(pair, &zigzag);
+	return (uint64_t *)(first_counter + (zigzag / 2 ^ -(zigzag % 2)) * sizeof(uint64_t));
+}
+
+static int list_pairs(const struct gf_bound_total *total, struct gf_string_batch *pairs,
+    const struct gf_step *step, struct gf_error *err)
 {
 	const struct gf_plan *plan = step->pass->task.plan;
 	const uint64_t *words = gf_words_of(&step->batch, total->value_column, GF_AS_ORDER);
 	uint32_t place = gf_first_value(plan) + total->value_column;
-	struct gf_buffer *bytes = &local->bytes;
+	struct gf_buffer *bytes = &pairs->bytes;
 
-	if (gf_array_reserve(&local->keys, step->batch.count, err))
+	if (gf_array_reserve(&pairs->strings, step->batch.count, err))
 		return -1;
 	for (uint32_t row = 0; row < step->batch.count; row++) {
 		uint8_t *record = step->found->records.items[row];
@@ -56,112 +73,78 @@ static int list_pairs(const struct gf_bound_total *total, struct step_pairs *loc
 		    (!total->is_typed && gf_is_empty_word(total, words[row])))
 			continue;
 		if (gf_buffer_reserve(
-		        bytes, sizeof record + gf_key_bound(gf_grown_size(total->column, field.size)), err))
+		        bytes, GF_VARINT_MAX + gf_key_bound(gf_grown_size(total->column, field.size)), err))
 			return -1;
-		uint8_t *start = bytes->data + bytes->size;
+		uint8_t *start = bytes->data + bytes->size,
+		        *value = put_counter(total->store, start, gf_total_state(total, record, uint64_t)),
+		        *end = gf_put_key_column(value, plan, total->column, step->chunk->data, field, &null);
 
-		gf_store64(start, (uintptr_t)gf_total_state(total, record, uint64_t));
-		uint8_t *end = gf_put_key_column(
-		    start + sizeof record, plan, total->column, step->chunk->data, field, &null);
-
-		local->keys.items[local->keys.count++] =
-		    (struct gf_span){(uint32_t)bytes->size + GF_KEY_ENCODED, (uint32_t)(end - start)};
+		pairs->strings.items[pairs->strings.count++] =
+		    (struct gf_span){(uint32_t)bytes->size, (uint32_t)(end - start)};
 		bytes->size += (size_t)(end - start);
 	}
-	return bytes->size < GF_KEY_ENCODED
+	return bytes->size <= UINT32_MAX
 	    ? 0
 	    : gf_fail(err, "the fields of --distinct are too long together; give it fewer columns");
 }
 
-static int add_pairs(void *store, void *step_pairs, struct gf_step *step, struct gf_error *err)
+static int add_pairs(void *store, void *local, struct gf_step *step, struct gf_error *err)
 {
-	static const struct gf_aggregate nothing;
 	struct distinct *distinct = store;
-	struct step_pairs *local = step_pairs;
+	struct gf_string_batch *pairs = local;
 
-	local->bytes.size = local->keys.count = 0;
+	pairs->bytes.size = pairs->strings.count = 0;
 	for (const struct gf_bound_total *total = distinct->totals->states.items;
 	     total < gf_states_end(distinct->totals); total++)
-		if (total->kind == &gf_total_distinct && list_pairs(total, local, step, err))
+		if (total->kind == &gf_total_distinct && list_pairs(total, pairs, step, err))
 			return -1;
-	struct gf_batch pairs = {.count = (uint32_t)local->keys.count,
-	    .keys = local->keys.items,
-	    .key_bytes = local->bytes.data,
-	    .lacks_hashes = true};
-
-	if (!(pairs.values = gf_array_room(&local->hashes, pairs.count, err)) ||
-	    gf_found_keys_reset(&local->found, pairs.count, err))
-		return -1;
-	return gf_add_through_partials(&local->seen,
-	    &(struct gf_adding){&distinct->pairs, &local->found, step, &pairs, &nothing, NULL}, err);
+	return gf_string_set_add(&distinct->pairs, pairs, step->ticket, err);
 }
 
-static int commit_pairs(void *store, const void *local, struct gf_error *err)
+static void close_pairs(void *store, void *local)
 {
-	return gf_keymap_commit(
-	    &((struct distinct *)store)->pairs, &((const struct step_pairs *)local)->found, err);
+	(void)store;
+	gf_string_batch_free(local);
 }
 
-static void close_pairs(void *store, void *step_pairs)
+static int write_partition(struct distinct *distinct, unsigned number, struct gf_error *err)
 {
-	struct step_pairs *local = step_pairs;
+	struct gf_backend *host = distinct->totals->run->job->host;
+	const struct gf_string_partition *partition = &distinct->pairs.partitions[number];
+	struct gf_string_cursor cursor = {partition->first, 0};
+	struct gf_ranked *sorted = gf_bulk_alloc(partition->count, sizeof *sorted, err), *next = sorted;
+	struct gf_text pair;
 
-	gf_found_keys_close(&((struct distinct *)store)->pairs, &local->found);
-	gf_partials_free(&local->seen);
-	gf_buffer_free(&local->bytes);
-	gf_array_free(&local->keys);
-	gf_array_free(&local->hashes);
-}
+	for (const uint8_t *start; sorted && (start = gf_next_string(&cursor, &pair));)
+		*next++ = (struct gf_ranked){gf_hash(distinct->pairs.hasher, pair.bytes, pair.size), start};
+	bool failed = !sorted || host->sort(host, sorted, partition->count, err);
 
-static int start_afresh(struct distinct *distinct, struct gf_error *err)
-{
-	gf_keymap_free(&distinct->pairs);
-	return open_pairs(distinct, distinct->totals, err);
-}
-
-static int write_run(struct distinct *distinct, struct gf_ranked *sorted, struct gf_error *err)
-{
-	const struct gf_job *job = distinct->totals->run->job;
-	const struct gf_keymap *pairs = &distinct->pairs;
-
-	for (size_t i = 0; i < pairs->count; i++) {
-		struct gf_text pair = gf_record_key(pairs->records[i]);
-
-		sorted[i] =
-		    (struct gf_ranked){gf_hash(pairs->hasher, pair.bytes, pair.size), pairs->records[i]};
-	}
-	if (job->host->sort(job->host, sorted, pairs->count, err))
-		return -1;
-	for (size_t i = 0; i < pairs->count; i++) {
-		__builtin_prefetch(sorted[i + GF_LEAD < pairs->count ? i + GF_LEAD : i].item);
-		if (gf_extsort_put_bytes(
-		        &distinct->spilled, 0, sorted[i].word, gf_record_key(sorted[i].item), err))
-			return -1;
-	}
-	return gf_extsort_end_run(&distinct->spilled, err);
+	for (size_t i = 0; !failed && i < partition->count; i++)
+		failed = gf_extsort_put_bytes(
+		    &distinct->spilled, number, sorted[i].word, gf_record_key(sorted[i].item), err);
+	gf_bulk_free(sorted);
+	return failed ? -1 : 0;
 }
 
 static int spill_pairs(void *store, struct gf_error *err)
 {
 	struct distinct *distinct = store;
+	struct gf_u64s slots = {0};
+	bool failed = false;
 
-	if (distinct->pairs.count == 0)
+	if (gf_string_count(&distinct->pairs) == 0)
 		return 0;
-	gf_keymap_seal(&distinct->pairs);
-	struct gf_ranked *sorted = gf_bulk_alloc(distinct->pairs.count, sizeof *sorted, err);
-	bool failed = !sorted || write_run(distinct, sorted, err);
-
-	gf_bulk_free(sorted);
-	return failed ? -1 : start_afresh(distinct, err);
-}
-
-static uint64_t *counter_of(const uint8_t *pair)
-{
-	return (uint64_t *)(uintptr_t)gf_load64(pair);
+	for (unsigned i = 0; !failed && i < GF_STRING_PARTITIONS; i++)
+		failed = gf_string_set_compact(&distinct->pairs, i, &slots, err) ||
+		    write_partition(distinct, i, err);
+	gf_array_free(&slots);
+	gf_string_set_empty(&distinct->pairs, distinct->totals->run->job->threads);
+	return failed ? -1 : gf_extsort_end_run(&distinct->spilled, err);
 }
 
 /* `seen` has the pairs with this one's hash so far, which is almost never more than one. */
-static int count_if_new(const struct gf_kept *pair, struct gf_buffer *seen, struct gf_error *err)
+static int count_if_new(
+    const struct distinct *distinct, const struct gf_kept *pair, struct gf_buffer *seen, struct gf_error *err)
 {
 	for (size_t at = 0; at < seen->size; at += gf_kept_size((const struct gf_kept *)(seen->data + at))) {
 		const struct gf_kept *other = (const struct gf_kept *)(seen->data + at);
@@ -170,50 +153,107 @@ static int count_if_new(const struct gf_kept *pair, struct gf_buffer *seen, stru
 		    memcmp(gf_kept_bytes(other), gf_kept_bytes(pair), pair->size) == 0)
 			return 0;
 	}
-	++*counter_of(gf_kept_bytes(pair));
+	++*counter_of(distinct->first_counter, gf_kept_bytes(pair));
 	return gf_buffer_append(seen, pair, gf_kept_size(pair), err);
 }
 
-static int count_spilled(struct gf_extsort *spilled, struct gf_error *err)
+static int count_spilled(struct distinct *distinct, struct gf_error *err)
 {
+	struct gf_extsort *spilled = &distinct->spilled;
 	struct gf_buffer seen = {0};
 	bool failed = gf_extsort_rewind(spilled, err);
 
 	for (uint64_t hash = 0; !failed && spilled->next;) {
 		seen.size = spilled->next->row.word == hash ? seen.size : 0;
 		hash = spilled->next->row.word;
-		failed = count_if_new(spilled->next->row.item, &seen, err) || gf_extsort_advance(spilled, err);
+		failed = count_if_new(distinct, spilled->next->row.item, &seen, err) ||
+		    gf_extsort_advance(spilled, err);
 	}
 	gf_buffer_free(&seen);
 	gf_extsort_free(spilled);
 	return failed ? -1 : 0;
 }
 
+/* Threads share the counters, so each adds to one only when another takes its place here. */
+struct pending {
+	uint64_t *counter, count;
+};
+
+struct counting {
+	struct pending pending[PENDING_COUNTERS];
+	struct gf_u64s slots;
+};
+
+static void add_pending(struct pending pending)
+{
+	if (pending.count)
+		__atomic_fetch_add(pending.counter, pending.count, __ATOMIC_RELAXED);
+}
+
+static int count_partition(void *store, void *state, struct gf_ticket *ticket, struct gf_error *err)
+{
+	struct distinct *distinct = store;
+	struct gf_string_cursor cursor = {distinct->pairs.partitions[ticket->number].first, 0};
+	struct counting *local = state;
+	uintptr_t first_counter = distinct->first_counter;
+	struct gf_text pair;
+
+	if (gf_string_set_compact(&distinct->pairs, (unsigned)ticket->number, &local->slots, err))
+		return -1;
+	while (gf_next_string(&cursor, &pair)) {
+		uint64_t *counter = counter_of(first_counter, pair.bytes);
+		struct pending *pending =
+		    local->pending + gf_scale((uintptr_t)counter * GF_HASH_A, PENDING_COUNTERS);
+
+		if (pending->counter != counter) {
+			add_pending(*pending);
+			*pending = (struct pending){counter, 0};
+			__builtin_prefetch(counter, 1);
+		}
+		pending->count++;
+	}
+	return 0;
+}
+
+static int add_all_pending(void *store, void *state, struct gf_error *err)
+{
+	(void)store, (void)err;
+	for (size_t i = 0; i < PENDING_COUNTERS; i++)
+		add_pending(((struct counting *)state)->pending[i]);
+	return 0;
+}
+
+static void close_counting(void *store, void *state)
+{
+	(void)store;
+	gf_array_free(&((struct counting *)state)->slots);
+}
+
 static int count_pairs(void *store, struct gf_error *err)
 {
 	struct distinct *distinct = store;
-	uint8_t **records = distinct->pairs.records;
+	unsigned threads = (unsigned)gf_min(
+	    distinct->totals->run->job->threads, gf_string_count(&distinct->pairs) / PAIRS_FOR_THREAD + 1);
+	struct gf_pipeline counting = {distinct, sizeof(struct counting), threads, GF_STRING_PARTITIONS,
+	    .work = count_partition, .finish = add_all_pending, .close = close_counting};
+	bool failed = distinct->spilled.runs.count ? spill_pairs(distinct, err) || count_spilled(distinct, err)
+	                                           : gf_pipeline_run(&counting, err);
 
-	if (distinct->spilled.runs.count)
-		return spill_pairs(distinct, err) ? -1 : count_spilled(&distinct->spilled, err);
-	for (size_t i = 0, count = distinct->pairs.count; i < count; i++) {
-		__builtin_prefetch(
-		    counter_of(gf_record_key(records[i + GF_LEAD < count ? i + GF_LEAD : i]).bytes), 1);
-		++*counter_of(gf_record_key(records[i]).bytes);
-	}
-	return start_afresh(distinct, err);
+	gf_string_set_empty(&distinct->pairs, threads);
+	distinct->first_counter = 0;
+	return failed ? -1 : 0;
 }
 
 static void free_pairs(void *store)
 {
 	struct distinct *distinct = store;
 
-	gf_keymap_free(&distinct->pairs);
+	gf_string_set_empty(&distinct->pairs, 1);
 	gf_extsort_free(&distinct->spilled);
 }
 
-static const struct gf_value_store pair_store = {sizeof(struct distinct), sizeof(struct step_pairs), open_pairs,
-    add_pairs, commit_pairs, close_pairs, spill_pairs, count_pairs, free_pairs};
+static const struct gf_value_store pair_store = {sizeof(struct distinct), sizeof(struct gf_string_batch),
+    open_pairs, add_pairs, close_pairs, spill_pairs, count_pairs, free_pairs};
 
 static const struct gf_accumulator pair_counter = {.state_size = sizeof(uint64_t),
     .use = GF_AS_ORDER,

@@ -13,18 +13,6 @@ static int add_values(void *context, struct gf_step *step, struct gf_error *err)
 	return 0;
 }
 
-static int commit_values(void *context, struct gf_step *step, struct gf_error *err)
-{
-	const struct gf_totals *totals = context;
-
-	for (const struct gf_open_store *open = totals->stores.items;
-	     open < totals->stores.items + totals->stores.count; open++)
-		if (open->kind->commit &&
-		    open->kind->commit(open->store, (uint8_t *)step->local + open->local_offset, err))
-			return -1;
-	return 0;
-}
-
 static void close_step(void *context, struct gf_step *step)
 {
 	const struct gf_totals *totals = context;
@@ -46,7 +34,7 @@ static int spill_values(void *context, struct gf_error *err)
 	return 0;
 }
 
-/* A pass with no `work`, `commit` or `spill` has quicker ways, so it gets only those that a store needs. */
+/* A pass with no `work` or `spill` has quicker ways, so it gets only those that a store needs. */
 static int open_store(
     struct gf_totals *totals, const struct gf_value_store *kind, struct gf_pass *pass, struct gf_error *err)
 {
@@ -58,7 +46,6 @@ static int open_store(
 	}
 	pass->local_size += kind->local_size;
 	pass->work = kind->add ? add_values : pass->work;
-	pass->commit = kind->commit ? commit_values : pass->commit;
 	pass->spill = kind->spill ? spill_values : pass->spill;
 	pass->close = close_step;
 	return kind->open(open.store, totals, err);

@@ -52,9 +52,8 @@ struct gf_value_store {
 	size_t size, local_size; /* multiples of 8 */
 
 	int (*open)(void *store, const struct gf_totals *, struct gf_error *err);
-	/* As a gf_pass's `work`, `commit`, `close` and `spill`. A step's rows have their records by then. */
+	/* As a gf_pass's `work`, `close` and `spill`. A step's rows have their records by then. */
 	int (*add)(void *store, void *local, struct gf_step *, struct gf_error *err);
-	int (*commit)(void *store, const void *local, struct gf_error *err);
 	void (*close)(void *store, void *local);
 	int (*spill)(void *store, struct gf_error *err);
 	/* Sets the states of the keys in memory, once all their rows are added, and empties the store. */
