@@ -93,6 +93,23 @@ GF_MUST_USE int gf_inherit_entry(
     struct gf_builder *, struct gf_table *, struct gf_entry *, struct gf_error *err);
 GF_MUST_USE int gf_inherit_entries(struct gf_builder *, struct gf_table *, struct gf_error *err);
 
+/* For a row of which only some columns are stored. Starts as zeros. */
+struct gf_projected_row {
+	struct gf_spans fields;
+	struct gf_buffer text;
+};
+
+static inline void gf_projected_row_free(struct gf_projected_row *row)
+{
+	gf_array_free(&row->fields);
+	gf_buffer_free(&row->text);
+}
+
+/* A row's stored form, as an aggregate's `init_bound` and `init`. The step's `local` starts with a
+ * gf_projected_row. */
+size_t gf_step_row_bound(void *builder, struct gf_step *, uint32_t row);
+uint8_t *gf_put_step_row(void *builder, struct gf_step *, uint32_t row, uint8_t *out, struct gf_error *err);
+
 /* What the table's mode keeps for each key; and then the pass that reads the input. */
 struct gf_aggregate gf_table_aggregate(const struct gf_builder *);
 GF_MUST_USE int gf_gather_rows(struct gf_builder *, struct gf_error *err);
@@ -151,7 +168,12 @@ GF_MUST_USE int gf_emit_entries(void *builder, struct gf_error *err);
 /* Appends the merge's next record as an entry starts, or its next bundle. Returns 1 for a record, 0 or -1. */
 GF_MUST_USE int gf_take_spilled(struct gf_builder *, uint64_t id, struct gf_buffer *, struct gf_error *err);
 
+/* All but where the entries end. */
+struct gf_table_footer gf_footer_for(const struct gf_builder *, uint64_t keys);
 GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_output *, struct gf_error *err);
 /* Makes the same entries and slots in memory, and sets the mode: multivalue becomes basic if no key came twice.
  */
 GF_MUST_USE int gf_hold_table(struct gf_builder *, struct gf_table *, struct gf_error *err);
+/* Reads the input straight into a basic table in memory. Fails with GF_STOPPED at a repeat, or if memory is
+ * short. */
+GF_MUST_USE int gf_hold_unique_rows(struct gf_builder *, struct gf_table *, struct gf_error *err);

@@ -7,13 +7,13 @@
 enum { STAGED_CHUNK = 1 << 20 };
 
 struct gatherer {
+	struct gf_projected_row projected; /* first, for gf_put_step_row */
 	struct gf_arena later_rows, staged, memberships;
 	struct gf_membership *members; /* for each row, while a step is being grouped */
 	struct gf_staged_batch batch;
 	bool has_conflict;
 	uint32_t first_conflict;
-	struct gf_spans fields;
-	struct gf_buffer projected, encoded, values[2];
+	struct gf_buffer encoded, values[2];
 	struct gf_unpacked unpacked;
 };
 
@@ -34,7 +34,7 @@ static const struct gf_span *kept_fields(
 {
 	const struct gf_plan *plan = &builder->run.plan;
 	struct gf_span *fields =
-	    gf_array_room(&((struct gatherer *)step->local)->fields, builder->shape.min_width, err);
+	    gf_array_room(&((struct gf_projected_row *)step->local)->fields, builder->shape.min_width, err);
 
 	if (fields && builder->shape.values.count)
 		gf_format_of(plan->dialect)
@@ -52,7 +52,7 @@ static const struct gf_span *kept_fields(
 static int project(const struct gf_builder *builder, struct gf_step *step, uint32_t row, struct gf_span *keys,
     struct gf_error *err)
 {
-	struct gf_buffer *projected = &((struct gatherer *)step->local)->projected;
+	struct gf_buffer *projected = &((struct gf_projected_row *)step->local)->text;
 	const struct gf_plan *plan = &builder->run.plan;
 	const struct gf_span *fields = kept_fields(builder, step, row, err);
 	const uint32_t *kept = builder->shape.kept.items;
@@ -77,17 +77,17 @@ static int project(const struct gf_builder *builder, struct gf_step *step, uint3
 	return 0;
 }
 
-static size_t row_bound(void *context, struct gf_step *step, uint32_t row)
+size_t gf_step_row_bound(void *context, struct gf_step *step, uint32_t row)
 {
 	const struct gf_builder *builder = context;
 
 	return GF_ROW_HEADER_MAX + gf_stored_bound(&builder->shape, 1, step->batch.rows[row].size);
 }
 
-static uint8_t *put_row(void *context, struct gf_step *step, uint32_t row, uint8_t *out, struct gf_error *err)
+uint8_t *gf_put_step_row(void *context, struct gf_step *step, uint32_t row, uint8_t *out, struct gf_error *err)
 {
 	const struct gf_builder *builder = context;
-	const struct gf_buffer *projected = &((struct gatherer *)step->local)->projected;
+	const struct gf_buffer *projected = &((struct gf_projected_row *)step->local)->text;
 	struct gf_text text = gf_step_row(step, row);
 	struct gf_span keys = key_run(step, row);
 
@@ -109,8 +109,8 @@ static uint8_t *put_row(void *context, struct gf_step *step, uint32_t row, uint8
 static int encode_repeat(struct gf_builder *builder, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	struct gf_buffer *encoded = &((struct gatherer *)step->local)->encoded;
-	uint8_t *start = gf_buffer_room(encoded, row_bound(builder, step, row), err);
-	const uint8_t *end = start ? put_row(builder, step, row, start, err) : NULL;
+	uint8_t *start = gf_buffer_room(encoded, gf_step_row_bound(builder, step, row), err);
+	const uint8_t *end = start ? gf_put_step_row(builder, step, row, start, err) : NULL;
 
 	encoded->size = end ? (size_t)(end - start) : 0;
 	return end ? 0 : -1;
@@ -214,7 +214,7 @@ static int stage_rows(struct gf_builder *builder, struct gf_step *step, struct g
 			continue;
 		local->members[staged++] = local->members[row];
 		gf_prefetch_to_write(out);
-		out = put_row(builder, step, row, out, err);
+		out = gf_put_step_row(builder, step, row, out, err);
 	}
 	if (!out)
 		return -1;
@@ -267,8 +267,8 @@ struct gf_aggregate gf_table_aggregate(const struct gf_builder *builder)
 	if (builder->only_sees)
 		return (struct gf_aggregate){.emit = forget_keys, .reduction = GF_MERGE_REPEATS};
 	if (spec->mode != GF_MULTIVALUE) {
-		aggregate.init_bound = row_bound;
-		aggregate.init = put_row;
+		aggregate.init_bound = gf_step_row_bound;
+		aggregate.init = gf_put_step_row;
 	}
 	if (spec->mode == GF_MULTIVALUE) {
 		aggregate.update = place_rows;
@@ -331,11 +331,10 @@ static void close_gatherer(void *context, struct gf_step *step)
 	gf_arena_adopt(&builder->staged, &local->staged);
 	gf_arena_adopt(&builder->staged, &local->later_rows);
 	gf_arena_adopt(&builder->memberships, &local->memberships);
-	gf_buffer_free(&local->projected);
+	gf_projected_row_free(&local->projected);
 	gf_buffer_free(&local->encoded);
 	gf_buffer_free(&local->values[0]);
 	gf_buffer_free(&local->values[1]);
-	gf_array_free(&local->fields);
 	gf_unpacked_free(&local->unpacked);
 }
 /* A back end can tell new rows from repeats only if it has seen every key. */

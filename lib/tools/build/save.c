@@ -332,15 +332,18 @@ static int make_table(struct saving *job, struct gf_error *err)
 	return 0;
 }
 
+struct gf_table_footer gf_footer_for(const struct gf_builder *builder, uint64_t keys)
+{
+	return (struct gf_table_footer){.keys = keys,
+	    .rows = builder->spec.mode == GF_BASIC ? keys : builder->rows,
+	    .home_buckets = keys * builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1,
+	    .seed = GF_TABLE_FIRST_SEED};
+}
+
 static struct saving saving_for(struct gf_builder *builder)
 {
-	uint64_t keys = builder->groups.map.count + builder->spilled_keys;
-
 	return (struct saving){.builder = builder,
-	    .footer = {.keys = keys,
-	        .rows = builder->spec.mode == GF_BASIC ? keys : builder->rows,
-	        .home_buckets = keys * builder->spec.space / 1000 / GF_BUCKET_SLOTS + 1,
-	        .seed = GF_TABLE_FIRST_SEED}};
+	    .footer = gf_footer_for(builder, builder->groups.map.count + builder->spilled_keys)};
 }
 
 int gf_save_table(struct gf_builder *builder, struct gf_output *output, struct gf_error *err)

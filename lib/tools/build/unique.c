@@ -1,0 +1,226 @@
+/*
+ * Makes a basic table in memory on the guess that no key comes twice. Rows then need no group-by: each is
+ * written once, as its entry, and a repeat shows when the keys have their slots.
+ */
+#include <stdatomic.h>
+
+#include "base/prefetch.h"
+#include "tools/build/builder.h"
+
+enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, SLOTS_AT_ONCE = 1 << 16 };
+
+struct appending {
+	struct gf_builder *builder;
+	/* In bulk memory. They grow in GF_SECTION_NUMBER, and are filled outside it. */
+	struct gf_buffer image, placements;
+	/* Some hashes so far, so that a file with many repeats is given up early. */
+	uint64_t sample[SAMPLE_SLOTS], sample_mask;
+};
+
+struct appender {
+	struct gf_projected_row projected; /* first, for gf_put_step_row */
+	struct gf_buffer entries;
+	struct gf_u64s starts;
+};
+
+static int make_entries(struct gf_builder *builder, struct gf_step *step, struct gf_error *err)
+{
+	struct appender *local = step->local;
+	uint64_t *starts = gf_array_room(&local->starts, step->batch.count, err);
+	struct gf_buffer *entries = &local->entries;
+
+	entries->size = 0;
+	for (uint32_t row = 0; starts && row < step->batch.count; row++) {
+		struct gf_text key = gf_step_key(step, row);
+
+		if (gf_buffer_reserve(
+		        entries, GF_VARINT_MAX + key.size + gf_step_row_bound(builder, step, row), err))
+			return -1;
+		uint8_t *out = gf_put_varint(entries->data + entries->size, key.size);
+
+		if (!(out = gf_put_step_row(
+		          builder, step, row, gf_copy_loosely(out, key.bytes, key.size), err)))
+			return -1;
+		starts[row] = entries->size;
+		entries->size = (size_t)(out - entries->data);
+	}
+	return starts ? 0 : -1;
+}
+
+/* Growing moves the buffer, so the earlier steps must be done with it. It copies no page, so it can be by
+ * little. */
+static int make_room(struct gf_buffer *buffer, size_t more, struct gf_ticket *ticket, struct gf_error *err)
+{
+	size_t capacity = (buffer->size + more) / 2 * 3 + GF_BUCKET_SIZE;
+
+	if (buffer->capacity - buffer->size > more)
+		return 0;
+	uint8_t *data =
+	    gf_await_commit(ticket) ? NULL : gf_bulk_resize(buffer->data, buffer->size, capacity, err);
+
+	if (data)
+		*buffer = (struct gf_buffer){data, buffer->size, capacity};
+	return data ? 0 : -1;
+}
+
+static int append_entries(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct appending *job = context;
+	const struct appender *local = step->local;
+	size_t count = step->batch.count;
+
+	if (make_entries(job->builder, step, err) || gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
+	    make_room(&job->image, local->entries.size, step->ticket, err) ||
+	    make_room(&job->placements, count * sizeof(struct gf_placement), step->ticket, err))
+		return -1;
+	struct gf_placement *placed = (struct gf_placement *)(job->placements.data + job->placements.size);
+	uint8_t *image = job->image.data;
+	uint64_t offset = job->image.size;
+
+	job->image.size += local->entries.size;
+	job->placements.size += count * sizeof *placed;
+	gf_section_leave(step->ticket);
+	gf_copy(image + offset, local->entries.data, local->entries.size);
+	for (size_t row = 0; row < count; row++)
+		placed[row] = (struct gf_placement){step->batch.values[row], offset + local->starts.items[row]};
+	return 0;
+}
+
+/* The sample thins as the rows grow, so it stays small, and still meets one repeat in some 10,000 rows. */
+static int sample_keys(void *context, struct gf_step *step, struct gf_error *err)
+{
+	struct appending *job = context;
+	const uint64_t *hashes = step->batch.values, mask = job->sample_mask;
+
+	for (uint32_t row = 0; row < step->batch.count; row++) {
+		if (hashes[row] & mask)
+			continue;
+		uint64_t *slot = job->sample + gf_scale(hashes[row], SAMPLE_SLOTS);
+
+		if (*slot == hashes[row])
+			return gf_stop(err);
+		*slot = hashes[row];
+	}
+	job->builder->rows += step->batch.count;
+	while (job->builder->rows / SAMPLED_KEYS > job->sample_mask)
+		job->sample_mask = 2 * job->sample_mask + 1;
+	return 0;
+}
+
+static void close_appender(void *context, struct gf_step *step)
+{
+	struct appender *local = step->local;
+
+	(void)context;
+	gf_projected_row_free(&local->projected);
+	gf_buffer_free(&local->entries);
+	gf_array_free(&local->starts);
+}
+
+static int give_up(void *context, struct gf_error *err)
+{
+	(void)context;
+	return gf_stop(err);
+}
+
+static int read_entries(struct appending *job, struct gf_error *err)
+{
+	struct gf_pass pass = {.run = &job->builder->run,
+	    .task = {.kind = GF_TASK_KEYS, .wants_fields = true, .hasher = gf_hasher_for(GF_TABLE_FIRST_SEED)},
+	    .context = job,
+	    .local_size = sizeof(struct appender),
+	    .work = append_entries,
+	    .commit = sample_keys,
+	    .close = close_appender,
+	    .spill = give_up};
+	struct gf_error cause = {0};
+
+	gf_mark_derived(&pass.run->plan, &pass.run->deriver.derivation);
+	/* Offset 0 stands for no entry. */
+	if (gf_bulk_reserve(&job->image, GF_BUCKET_SIZE, err))
+		return -1;
+	job->image.size = GF_BUCKET_SIZE;
+	if (gf_pass_run(&pass, &cause) == 0)
+		return 0;
+	/* Where a repeat is a failure too, one may come before the row that has failed. */
+	return job->builder->refuses_repeats && pass.failed_at ? gf_stop(err) : gf_fail_as(err, &cause);
+}
+
+struct checking {
+	const uint8_t *image;
+	const uint64_t *slots;
+	size_t count;
+	_Atomic bool has_repeat;
+};
+
+static bool have_same_key(const uint8_t *entry, const uint8_t *other)
+{
+	struct gf_text key = gf_record_key(entry), other_key = gf_record_key(other);
+
+	return key.size == other_key.size && gf_same_bytes(key.bytes, other_key.bytes, key.size);
+}
+
+/* The keys of one home bucket lie side by side, so the last with the same bits of hash is a key's likeliest
+ * twin. */
+static void find_repeats(void *context, size_t piece)
+{
+	enum { HASHES = 1 << GF_SLOT_HASH_BITS };
+	struct checking *job = context;
+	const uint64_t *slots = job->slots;
+	size_t first = piece * SLOTS_AT_ONCE, end = gf_min(first + SLOTS_AT_ONCE, job->count);
+	uint64_t last_homes[HASHES] = {0};
+
+	for (size_t at = first - gf_min(first, (size_t)GF_MAX_DISTANCE * GF_BUCKET_SLOTS); at < end; at++) {
+		uint32_t tag = gf_slot_tag(slots[at]);
+		uint64_t home = at / GF_BUCKET_SLOTS - tag / HASHES, last = last_homes[tag % HASHES];
+
+		last_homes[tag % HASHES] = slots[at] ? home + 1 : last;
+		if (GF_LIKELY(last != home + 1) || !slots[at])
+			continue;
+		for (size_t other = home * GF_BUCKET_SLOTS; other < at; other++)
+			if (slots[other] && gf_slot_tag(slots[other]) % HASHES == tag % HASHES &&
+			    have_same_key(job->image + gf_slot_offset(slots[at]),
+			        job->image + gf_slot_offset(slots[other])))
+				job->has_repeat = true;
+	}
+}
+
+/* Keys that crowd a bucket are nearly sure to be repeats, so no other seed is tried. */
+static int place_keys(struct appending *job, struct gf_table_footer *counts, struct gf_error *err)
+{
+	const struct gf_job *side = job->builder->run.job;
+	size_t slot_count = gf_slot_count(counts->home_buckets), start = gf_round_to_bucket(job->image.size),
+	       end = start + slot_count * sizeof(uint64_t);
+	uint8_t *image = gf_bulk_resize(job->image.data, job->image.size, end, err);
+
+	if (!image)
+		return -1;
+	job->image = (struct gf_buffer){image, end, end};
+	struct checking check = {image, (const uint64_t *)(image + start), slot_count, false};
+	int crowded = side->backend->place(side->backend, (const struct gf_placement *)job->placements.data,
+	    counts->keys, counts->home_buckets, (uint64_t *)(image + start), err);
+
+	if (crowded)
+		return crowded < 0 ? -1 : gf_stop(err);
+	gf_parallel_for(side->threads, (slot_count + SLOTS_AT_ONCE - 1) / SLOTS_AT_ONCE, find_repeats, &check);
+	return check.has_repeat ? gf_stop(err) : 0;
+}
+
+int gf_hold_unique_rows(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+{
+	struct appending *job = gf_alloc(1, sizeof *job, err);
+
+	if (!job)
+		return -1;
+	job->builder = builder;
+	bool failed = read_entries(job, err);
+	struct gf_table_footer counts = gf_footer_for(builder, builder->rows);
+
+	counts.entries_end = job->image.size;
+	failed = failed || place_keys(job, &counts, err) ||
+	    gf_table_adopt(table, &job->image, GF_BUCKET_SIZE, counts, err);
+	gf_bulk_free(job->image.data);
+	gf_bulk_free(job->placements.data);
+	free(job);
+	return failed ? -1 : 0;
+}
