@@ -1,6 +1,7 @@
 #include "engine/rewrite.h"
 
 #include "engine/pass.h"
+#include "output/widen.h"
 
 static int write_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
@@ -23,9 +24,6 @@ static int write_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 	        &(struct gf_derived_row){derived->chunk.data, old, fields, originals}, err) ||
 	    gf_buffer_reserve(out, 2, err))
 		return -1;
-	if (out->size > GF_LONGEST_CELL)
-		return gf_fail(
-		    err, "the rows of one chunk exceed 1 GiB with their new columns; lower GFILTERS_CHUNK");
 	self->rows.items[row] = gf_span_between(start, (uint32_t)out->size);
 	memcpy(out->data + out->size, derived->chunk.data + old.start + old.size, 2);
 	out->size += gf_size_as_read(&derived->chunk, old) - old.size;
@@ -100,21 +98,36 @@ static int move_batch(struct gf_step *step, struct gf_error *err)
 	return step->pass->run->stores_rows && columns ? split_again(step, err) : 0;
 }
 
+static int check_size(const struct gf_buffer *rows, struct gf_error *err)
+{
+	return rows->size > GF_LONGEST_CELL
+	    ? gf_fail(err, "the rows of one chunk exceed 1 GiB with their new columns; lower GFILTERS_CHUNK")
+	    : 0;
+}
+
 /* A row that cannot be written ends the batch, and fails the run unless an earlier one does. */
 static int rewrite(struct gf_step *step, struct gf_error *err)
 {
+	const struct gf_schema *schema = &step->pass->run->reader.schema;
 	struct gf_rewritten *self = &step->rewritten;
 	struct gf_batch *batch = &step->batch;
 
-	self->line.to = step->pass->run->reader.schema.dialect;
+	self->line.to = schema->dialect;
 	self->line.out.size = 0;
 	if (!gf_array_room(&self->rows, batch->count, err))
 		return -1;
-	for (uint32_t row = 0; row < batch->count; row++)
-		if (write_row(step, row, &self->refusal)) {
-			self->refused_row = batch->rows[row];
-			batch->count = row;
+	for (uint32_t row = 0; row < batch->count;) {
+		if (gf_widen_rows(
+		        &self->line.out, schema, batch->derived, self->rows.items, &row, batch->count, err))
+			return -1;
+		bool is_left = row < batch->count && self->line.out.size <= GF_LONGEST_CELL;
+
+		if ((is_left && write_row(step, row++, &self->refusal)) ||
+		    check_size(&self->line.out, &self->refusal)) {
+			batch->count = row - 1;
+			self->refused_row = batch->rows[batch->count];
 		}
+	}
 	return move_batch(step, err);
 }
 

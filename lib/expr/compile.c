@@ -101,8 +101,9 @@ static int add_derived(struct gf_compiler *compiler, struct gf_derived_field *fi
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the steps have given each field a value */
 	struct gf_term term = gf_here(compiler, compiler->values.items[field->item]);
 	struct gf_derived_column column = {field->index, term.place, 0, gf_is_numeric(term), field->is_printed};
+	unsigned format = compiler->plan->dialect.format;
 
-	if (field->is_printed && compiler->plan->dialect.format == GF_JSON)
+	if (field->is_printed && (format == GF_JSON || (format == GF_DELIMITED && field->replaces)))
 		column.original = gf_emit_field(compiler, (struct gf_column){.index = field->index}).place;
 	field->is_number = gf_is_numeric(term);
 	field->may_be_number = field->is_number || term.may_have_number;

@@ -1,7 +1,19 @@
 #include "output/cells.h"
 
 #include "base/delimiters.h"
+#include "base/vector.h"
 #include "format/json.h"
+
+/* All but printable ASCII. Signed, the bytes above 127 are below a space too. */
+GF_HD gf_signed_vector is_unusual(gf_vector bytes)
+{
+	return ((gf_signed_vector)bytes < ' ') | (bytes == 127);
+}
+
+static bool ends_row(uint8_t byte)
+{
+	return byte == '\n' || byte == '\r' || byte == 0;
+}
 
 static size_t size_of_row(const struct gf_cells *cells, struct gf_text rows)
 {
@@ -10,14 +22,15 @@ static size_t size_of_row(const struct gf_cells *cells, struct gf_text rows)
 
 	if (cells->has_objects)
 		return end ? (size_t)(end - rows.bytes) : rows.size;
-	while (size < rows.size && rows.bytes[size] != '\n' && rows.bytes[size] != '\r' && rows.bytes[size])
+	while (size < rows.size && !ends_row(rows.bytes[size]))
 		size += rows.bytes[size] == '\\' ? 2 : 1;
 	return gf_min(size, rows.size);
 }
 
-static struct gf_text take_row(const struct gf_cells *cells, struct gf_text *rows)
+/* Takes off a row of this size, and its line end. */
+static struct gf_text pass_row(struct gf_text *rows, size_t row_size)
 {
-	struct gf_text row = {rows->bytes, size_of_row(cells, *rows)};
+	struct gf_text row = {rows->bytes, row_size};
 	bool is_crlf = rows->size - row.size >= 2 && memcmp(row.bytes + row.size, "\r\n", 2) == 0;
 	size_t size = gf_min(row.size + 1 + is_crlf, rows->size);
 
@@ -46,6 +59,40 @@ static int split_fields(struct gf_cells *cells, struct gf_text row, struct gf_er
 		        &cells->text, GF_CELL_DIALECT, row.bytes + field.start, field.size, err) ||
 		    set_value(cells, cells->values.count, start, err))
 			return -1;
+	}
+	return 0;
+}
+
+/* Takes a row that has no escape, and leaves its values where they lie. Returns 1, 0 for any other row, or -1.
+ */
+static int take_unescaped(struct gf_cells *cells, struct gf_text *rows, struct gf_error *err)
+{
+	const uint8_t *row = rows->bytes;
+	uint32_t start = 0;
+
+	cells->is_visible = true;
+	for (uint32_t base = 0; (size_t)base + sizeof(gf_vector) + GF_SLACK <= rows->size;
+	     base += sizeof(gf_vector)) {
+		gf_vector bytes = gf_load_vector(row + base);
+		uint32_t marks = gf_vector_bits(is_unusual(bytes) | (bytes == '\\'));
+
+		for (; marks; marks &= marks - 1) {
+			uint32_t at = base + gf_lowest_bit(marks);
+
+			if (GF_UNLIKELY(row[at] != GF_CELL_DIALECT.delimiter) && !ends_row(row[at])) {
+				cells->is_visible = false;
+				if (row[at] == '\\')
+					return 0;
+				continue;
+			}
+			if (gf_array_push(&cells->values, gf_span_between(start, at), err))
+				return -1;
+			start = at + 1;
+			if (row[at] != GF_CELL_DIALECT.delimiter) {
+				cells->data = pass_row(rows, at).bytes;
+				return 1;
+			}
+		}
 	}
 	return 0;
 }
@@ -91,14 +138,32 @@ static int split_object(struct gf_cells *cells, struct gf_text row, bool adds_co
 	return 0;
 }
 
+static void use_text(struct gf_cells *cells)
+{
+	cells->data = cells->text.data;
+	cells->is_visible = true;
+	for (size_t at = 0; cells->is_visible && at < cells->text.size; at += sizeof(gf_vector)) {
+		uint32_t marks = gf_vector_bits(is_unusual(gf_load_vector(cells->data + at)));
+
+		cells->is_visible = !marks || at + gf_lowest_bit(marks) >= cells->text.size;
+	}
+}
+
 int gf_take_cells(struct gf_cells *cells, struct gf_text *rows, bool adds_columns, struct gf_error *err)
 {
-	struct gf_text row = take_row(cells, rows);
+	cells->values.count = 0;
+	int taken = cells->has_objects ? 0 : take_unescaped(cells, rows, err);
+
+	if (taken)
+		return -(taken < 0);
+	struct gf_text row = pass_row(rows, size_of_row(cells, *rows));
 
 	cells->values.count = 0;
-	if (!gf_buffer_room(&cells->text, row.size, err))
+	if (!gf_buffer_room(&cells->text, row.size, err) ||
+	    (cells->has_objects ? split_object(cells, row, adds_columns, err) : split_fields(cells, row, err)))
 		return -1;
-	return cells->has_objects ? split_object(cells, row, adds_columns, err) : split_fields(cells, row, err);
+	use_text(cells);
+	return 0;
 }
 
 int gf_take_member_names(struct gf_cells *cells, struct gf_error *err)
@@ -106,9 +171,10 @@ int gf_take_member_names(struct gf_cells *cells, struct gf_error *err)
 	const struct gf_schema *names = &cells->members.names;
 
 	cells->values.count = cells->text.size = 0;
-	return gf_buffer_append(&cells->text, names->names.data, names->names.size, err)
-	    ? -1
-	    : gf_array_append(&cells->values, names->name_spans.items, names->name_spans.count, err);
+	if (gf_buffer_append(&cells->text, names->names.data, names->names.size, err))
+		return -1;
+	use_text(cells);
+	return gf_array_append(&cells->values, names->name_spans.items, names->name_spans.count, err);
 }
 
 void gf_cells_free(struct gf_cells *cells)

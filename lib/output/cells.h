@@ -16,7 +16,9 @@ struct gf_cells {
 	uint8_t terminator;      /* of objects, which may have other line ends inside */
 	struct gf_scope members; /* the columns, if rows are objects */
 	struct gf_buffer text;
-	struct gf_spans values; /* in `text`, for each column of the last row */
+	const uint8_t *data;    /* that text, or the row itself. GF_SLACK bytes follow each value */
+	struct gf_spans values; /* there, for each column of the last row */
+	bool is_visible;        /* they are all printable ASCII, so each byte takes one cell */
 	struct gf_members listed;
 };
 
@@ -33,5 +35,5 @@ static inline struct gf_text gf_cell_value(const struct gf_cells *cells, size_t 
 {
 	struct gf_span value = cells->values.items[column];
 
-	return (struct gf_text){cells->text.data + value.start, value.size};
+	return (struct gf_text){cells->data + value.start, value.size};
 }

@@ -20,7 +20,7 @@ static bool takes_as_it_is(const struct gf_line *line, struct gf_text number)
 	    gf_find_byte(number.bytes, 0, (uint32_t)number.size, delimiter) == number.size;
 }
 
-static int add_value(struct gf_line *line, struct gf_cell cell, unsigned tag, struct gf_error *err)
+int gf_line_tagged(struct gf_line *line, struct gf_cell cell, unsigned tag, struct gf_error *err)
 {
 	if (tag == GF_CELL_NULL ||
 	    (cell.schema->dialect.backslash &&
@@ -42,7 +42,7 @@ int gf_line_derived_cell(struct gf_line *line, struct gf_cell cell, struct gf_er
 	const struct gf_derived_field *field = gf_derived_at(cell.schema, cell.index);
 	bool is_made = field->is_number || (field->may_be_number && is_number(cell.text));
 
-	return add_value(line, cell,
+	return gf_line_tagged(line, cell,
 	    cell.text.size == 0 && field->may_be_unset ? GF_CELL_NULL
 	        : is_made                              ? GF_CELL_NUMBER
 	                                               : GF_CELL_TEXT,
@@ -54,7 +54,7 @@ static int add_field(void *context, uint32_t place, struct gf_error *err)
 	const struct printing *job = context;
 	struct gf_tagged_field field = job->row->fields[place];
 
-	return add_value(job->line,
+	return gf_line_tagged(job->line,
 	    gf_cell_at(job->schema, job->derivation->fields.items[place].index, job->row->data, field.span),
 	    field.tag, err);
 }
@@ -223,20 +223,6 @@ static int append(struct gf_buffer *out, const uint8_t *data, struct gf_span spa
 	return 0;
 }
 
-static int pack(const struct printing *job, struct gf_error *err)
-{
-	struct gf_buffer *out = &job->line->out;
-	gf_packed_entry entries[GF_MAX_KEY_COLUMNS];
-	uint32_t count = job->derivation->printed_count;
-	int failed = append(out, job->row->data, job->row->row, err);
-
-	for (uint32_t i = 0; !failed && i < count; i++) {
-		entries[i] = job->row->fields[i].span.size << 2 | job->row->fields[i].tag;
-		failed = append(out, job->row->data, job->row->fields[i].span, err);
-	}
-	return failed ? -1 : gf_buffer_append(out, entries, count * sizeof *entries, err);
-}
-
 static int append_json_value(const struct printing *job, uint32_t place, struct gf_error *err)
 {
 	struct gf_span value = job->row->fields[place].span;
@@ -331,8 +317,6 @@ int gf_write_derived_row(struct gf_line *line, const struct gf_schema *schema, c
 	const struct gf_derivation *derivation = schema->derivation;
 	struct printing job = {line, schema, derivation, row};
 
-	if (derivation->is_packed)
-		return pack(&job, err);
 	if (schema->dialect.format == GF_JSON)
 		return write_object(&job, err);
 	line->started = false;

@@ -17,8 +17,10 @@ GF_MUST_USE int gf_line_derived_row(
     struct gf_line *, const struct gf_schema *, struct gf_text row, struct gf_error *err);
 /* gf_line_cell for such a field. It may hold what its dialect could not, so it is written by its value. */
 GF_MUST_USE int gf_line_derived_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
+/* The same where the field's gf_cell_tag is known. */
+GF_MUST_USE int gf_line_tagged(struct gf_line *, struct gf_cell, unsigned tag, struct gf_error *err);
 
-/* Appends the row in the derivation's form, without a line end. The line has the schema's dialect, and no
+/* Appends a row that is not to be packed, without a line end. The line has the schema's dialect, and no
  * projection. */
 GF_MUST_USE int gf_write_derived_row(
     struct gf_line *, const struct gf_schema *, const struct gf_derived_row *, struct gf_error *err);

@@ -1,6 +1,8 @@
 #include "output/loops.h"
 
-#include "base/vector.h"
+#include "output/derived.h"
+#include "output/plain.h"
+#include "row/program.h"
 
 /* Room after a piece for a name's suffix, a string's quotes, a closing brace and a line end. */
 enum { PIECE_MARGIN = 8 };
@@ -190,27 +192,6 @@ GF_HD int copy_fields(const struct gf_printer *printer, bool has_table, struct g
 	return 0;
 }
 
-/* Copies a field without its quotes. Returns NULL if it has a byte that the writer must see. */
-GF_HD uint8_t *copy_plain(uint8_t *out, struct gf_text text, bool has_quotes, bool as_string, uint8_t delimiter)
-{
-	if (*text.bytes == '"' && has_quotes && text.size >= 2)
-		text = (struct gf_text){text.bytes + 1, text.size - 2};
-	for (size_t at = 0;; at += sizeof(gf_vector)) {
-		gf_vector bytes = gf_load_vector(text.bytes + at);
-		/* Signed, the bytes above 127 are below a space too. JSON needs them checked as UTF-8. */
-		gf_signed_vector special =
-		    as_string ? (gf_signed_vector)bytes < ' ' : (bytes < ' ') | (bytes == delimiter);
-		size_t plain = gf_lowest_bit(
-		    gf_vector_bits(special | (bytes == '"') | (bytes == '\\')) | 1 << sizeof bytes);
-
-		memcpy(out + at, &bytes, sizeof bytes);
-		if (at + plain >= text.size)
-			return out + text.size;
-		if (plain < sizeof bytes)
-			return NULL;
-	}
-}
-
 /* Returns where the field ends, or NULL if the writer must convert it. */
 GF_HD uint8_t *copy_field(
     uint8_t *out, const struct gf_print_piece *piece, struct gf_text text, uint8_t delimiter)
@@ -218,26 +199,43 @@ GF_HD uint8_t *copy_field(
 	if (piece->conversion == GF_AS_STORED)
 		return gf_copy_short(out, text);
 	if (piece->conversion == GF_AS_TEXT)
-		return copy_plain(out, text, piece->has_quotes, false, delimiter);
-	if (piece->conversion == GF_BY_WRITER)
-		return NULL;
+		return gf_copy_plain(out, text, piece->has_quotes, false, delimiter);
+	/* A value of JSON that is null has no bytes, and an object or array may have line ends. */
+	if (piece->conversion != GF_AS_STRING)
+		return piece->conversion == GF_AS_VALUE && text.size && !gf_opens_json(*text.bytes)
+		    ? gf_copy_short(out, text)
+		    : NULL;
 	*out = '"';
-	if ((out = copy_plain(out + 1, text, piece->has_quotes, true, 0)))
+	if ((out = gf_copy_plain(out + 1, text, piece->has_quotes, true, 0)))
 		*out++ = '"';
 	return out;
 }
 
+/* The same for a derived field, whose tag tells a null or a number from text. */
+GF_HD uint8_t *copy_tagged(
+    uint8_t *out, const struct gf_print_piece *piece, struct gf_text text, unsigned tag, struct gf_dialect to)
+{
+	if (tag == GF_CELL_NULL)
+		return to.format == GF_JSON                            ? mempcpy(out, "null", strlen("null"))
+		    : piece->conversion == GF_AS_TEXT && !to.backslash ? out
+		                                                       : NULL;
+	if (tag != GF_CELL_NUMBER || to.format != GF_JSON)
+		return copy_field(out, piece, text, to.delimiter);
+	return gf_is_digit(text.bytes[text.size - 1]) ? gf_copy_plain(out, text, false, false, ',') : NULL;
+}
+
 /* The literal has the delimiter, so the writer takes the field for a row's first. One without bytes is a
  * miss's. */
-GF_HD_COLD int write_field(const struct gf_printer *printer, struct gf_line *line, struct gf_cell cell,
-    struct gf_text text, struct gf_error *err)
+GF_HD_COLD int write_field(const struct gf_printer *printer, struct gf_line *line,
+    const struct gf_print_piece *piece, struct gf_text text, unsigned tag, struct gf_error *err)
 {
 	const struct gf_projection *projection = line->projection;
+	struct gf_cell cell = {piece->cell.schema, piece->cell.index, text};
 
-	cell.text = text;
 	line->projection = NULL;
-	int failed =
-	    text.bytes ? gf_line_cell(line, cell, err) : gf_line_fill(line, printer->table.fill, 0, err);
+	int failed = !text.bytes  ? gf_line_fill(line, printer->table.fill, 0, err)
+	    : piece->tag_distance ? gf_line_tagged(line, cell, tag, err)
+	                          : gf_line_cell(line, cell, err);
 
 	line->projection = projection;
 	line->started = false;
@@ -274,17 +272,28 @@ GF_HD int make_room(struct gf_buffer *buffer, struct cursor *at, size_t size, st
 	return 0;
 }
 
+/* What the rows are that pieces are taken from. Each has a loop of its own. */
+enum row_form { OF_FIELDS, OPEN_OBJECTS, PACKED };
+
+struct piece_sources {
+	const uint8_t *data;
+	const struct gf_span *fields;
+	const struct gf_text *values;
+	const uint8_t *packed_end; /* of the row, or NULL if it is not packed */
+};
+
 /* Each bit of `taken` gives one piece's name a suffix. Leaves room for the row's end. */
 GF_HD int put_pieces(const struct gf_printer *printer, struct gf_line *line, struct cursor *at,
-    const uint8_t *data, const struct gf_span *fields, const struct gf_text *values, uint64_t taken,
-    struct gf_error *err)
+    struct piece_sources from, uint64_t taken, struct gf_error *err)
 {
 	const struct gf_print_piece *piece = printer->pieces.items, *end = piece + printer->pieces.count;
 	const uint8_t *literals = printer->literals.data;
 
 	for (; piece < end; piece++, taken >>= 1) {
-		struct gf_text text = text_of(piece, data, fields, values);
+		struct gf_text text = text_of(piece, from.data, from.fields, from.values);
 		struct gf_text literal = {literals + piece->literal.start, piece->literal.size};
+		bool has_tag = from.packed_end && piece->tag_distance;
+		unsigned tag = has_tag ? gf_packed_tag(from.packed_end - piece->tag_distance) : 0;
 
 		if (make_room(&line->out, at, literal.size + text.size + PIECE_MARGIN, err))
 			return -1;
@@ -292,10 +301,13 @@ GF_HD int put_pieces(const struct gf_printer *printer, struct gf_line *line, str
 
 		if (GF_UNLIKELY(taken & 1))
 			out = mempcpy(out - 2, "_2\":", 4);
-		if (GF_LIKELY(text.bytes && (at->out = copy_field(out, piece, text, printer->to.delimiter))))
+		at->out = has_tag ? copy_tagged(out, piece, text, tag, printer->to)
+		    : text.bytes  ? copy_field(out, piece, text, printer->to.delimiter)
+		                  : NULL;
+		if (GF_LIKELY(at->out))
 			continue;
 		line->out.size = (size_t)(out - line->out.data);
-		if (write_field(printer, line, piece->cell, text, err) ||
+		if (write_field(printer, line, piece, text, tag, err) ||
 		    gf_buffer_reserve(&line->out, PIECE_MARGIN, err))
 			return -1;
 		*at = cursor_at_end(&line->out);
@@ -315,7 +327,7 @@ GF_HD_COLD int mark_if_empty(struct gf_line *line, size_t start, struct gf_error
 
 /* Pieces print only text, so the row has a line end to copy. Returns 1, -1, or 0 if the row is left to the
  * line. */
-GF_HD int print_row_of_pieces(const struct gf_printer *printer, bool has_object, struct gf_line *line,
+GF_HD int print_row_of_pieces(const struct gf_printer *printer, enum row_form form, struct gf_line *line,
     const struct gf_split_rows *from, uint32_t row, const struct gf_text *values, struct gf_error *err)
 {
 	struct gf_text text = {from->chunk.data + from->rows[row].start, from->rows[row].size};
@@ -323,6 +335,10 @@ GF_HD int print_row_of_pieces(const struct gf_printer *printer, bool has_object,
 	struct cursor at = cursor_at_end(buffer);
 	size_t start = buffer->size;
 	uint64_t taken = 0;
+	bool has_object = form == OPEN_OBJECTS;
+	struct piece_sources sources = {from->chunk.data,
+	    from->fields + (size_t)row * gf_column_count(printer->plan), values,
+	    form == PACKED ? text.bytes + text.size : NULL};
 
 	/* A row's last field may not be able to stand before another. */
 	if (has_object ? !is_open_to_members(printer, text, &taken)
@@ -332,8 +348,7 @@ GF_HD int print_row_of_pieces(const struct gf_printer *printer, bool has_object,
 		return -1;
 	if (has_object)
 		at.out = mempcpy(at.out, text.bytes, text.size - 1);
-	if (put_pieces(printer, line, &at, from->chunk.data,
-	        from->fields + (size_t)row * gf_column_count(printer->plan), values, taken, err))
+	if (put_pieces(printer, line, &at, sources, taken, err))
 		return -1;
 	if (printer->to.format == GF_JSON)
 		*at.out++ = '}';
@@ -346,7 +361,7 @@ GF_HD int print_row_of_pieces(const struct gf_printer *printer, bool has_object,
 	return 1;
 }
 
-GF_HD int print_pieces(const struct gf_printer *printer, bool has_object, struct gf_line *line,
+GF_HD int print_pieces(const struct gf_printer *printer, enum row_form form, struct gf_line *line,
     struct gf_split_rows from, struct gf_row_list *list, struct gf_error *err)
 {
 	const struct table_cut cut = cut_for(printer);
@@ -359,7 +374,7 @@ GF_HD int print_pieces(const struct gf_printer *printer, bool has_object, struct
 	while (printed > 0 && done < list->count &&
 	    (!list->stored || find_values(&cut, &list->stored[done], values)))
 		done += (printed = print_row_of_pieces(
-		             printer, has_object, line, &from, list->rows[done], values, err)) > 0;
+		             printer, form, line, &from, list->rows[done], values, err)) > 0;
 	take_off(list, done);
 	return -(printed < 0);
 }
@@ -374,6 +389,8 @@ int gf_print_list(const struct gf_printer *printer, struct gf_line *line, const 
 		return copy_fields(printer, false, &line->out, *from, list, err);
 	if (printer->loop == GF_LOOP_FIELDS && list->stored)
 		return copy_fields(printer, true, &line->out, *from, list, err);
-	return printer->added ? print_pieces(printer, true, line, *from, list, err)
-	                      : print_pieces(printer, false, line, *from, list, err);
+	if (printer->has_tags)
+		return print_pieces(printer, PACKED, line, *from, list, err);
+	return printer->added ? print_pieces(printer, OPEN_OBJECTS, line, *from, list, err)
+	                      : print_pieces(printer, OF_FIELDS, line, *from, list, err);
 }

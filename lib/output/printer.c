@@ -20,10 +20,30 @@ static bool is_plainly_delimited(struct gf_dialect dialect)
 static enum gf_conversion conversion_for(struct gf_dialect from, struct gf_dialect to)
 {
 	if (to.format == GF_JSON)
-		return from.format == GF_JSON ? GF_BY_WRITER : GF_AS_STRING;
+		return from.format == GF_JSON ? GF_AS_VALUE : GF_AS_STRING;
 	if (gf_dialect_passes(from, to))
 		return GF_AS_STORED;
-	return is_plainly_delimited(to) ? GF_AS_TEXT : GF_BY_WRITER;
+	return to.format == GF_DELIMITED && gf_has_narrow_gaps(to) ? GF_AS_TEXT : GF_BY_WRITER;
+}
+
+/* Such a field may hold what its dialect could not, and only a packed row tells a null from empty text. */
+static void convert_derived(struct gf_printer *printer, struct gf_print_piece *piece)
+{
+	const struct gf_schema *schema = piece->cell.schema;
+	const struct gf_derived_field *field = gf_derived_at(schema, piece->cell.index);
+
+	if (!field || schema->dialect.format == GF_JSON)
+		return;
+	if (!gf_has_packed_rows(schema)) {
+		piece->conversion = GF_BY_WRITER;
+		return;
+	}
+	piece->tag_distance = gf_entry_distance(schema->derivation, field);
+	printer->has_tags = true;
+	if (piece->conversion == GF_AS_STORED || printer->to.format == GF_LINES)
+		piece->conversion = is_plainly_delimited(printer->to) || printer->to.format == GF_LINES
+		    ? GF_AS_TEXT
+		    : GF_BY_WRITER;
 }
 
 static int place_in_plan(struct compiler *compiler, struct gf_print_piece *piece)
@@ -90,11 +110,7 @@ static int add_piece(struct compiler *compiler, struct gf_scope_column column, s
 		return -1;
 	piece.literal = gf_span_between((uint32_t)start, (uint32_t)printer->literals.size);
 	piece.conversion = conversion_for(piece.cell.schema->dialect, printer->to);
-	/* A derived field may hold what its dialect could not. */
-	if (gf_has_packed_rows(piece.cell.schema) && gf_derived_at(piece.cell.schema, piece.cell.index))
-		piece.conversion = is_plainly_delimited(printer->to) || printer->to.format == GF_LINES
-		    ? GF_AS_TEXT
-		    : GF_BY_WRITER;
+	convert_derived(printer, &piece);
 	piece.has_quotes = piece.cell.schema->dialect.quotes;
 	return gf_array_push(&printer->pieces, piece, compiler->err) ? -1 : 1;
 }
@@ -169,9 +185,7 @@ static int add_pieces(struct compiler *compiler)
 	if ((gf_is_binary(job->input) || printer->to.delimiter_rest) &&
 	    (job->table || !gf_dialect_passes(job->input->dialect, printer->to)))
 		return 0;
-	/* Only a row itself tells a derived null from empty text. */
-	if (gf_has_packed_rows(job->input) &&
-	    (printer->to.format == GF_JSON || gf_is_rare(job->input->dialect)))
+	if (gf_has_packed_rows(job->input) && gf_is_rare(job->input->dialect))
 		return 0;
 	if (job->projection->is_chosen)
 		return has_object ? add_paths(compiler) : add_chosen(compiler);

@@ -23,12 +23,13 @@ enum gf_loop {
 enum gf_piece_source { GF_FROM_INPUT, GF_FROM_TABLE };
 
 /* How a field is copied, if it needs no quoting or escape. Any other goes to the writer. */
-enum gf_conversion { GF_AS_STORED, GF_AS_TEXT, GF_AS_STRING, GF_BY_WRITER };
+enum gf_conversion { GF_AS_STORED, GF_AS_TEXT, GF_AS_STRING, GF_AS_VALUE, GF_BY_WRITER };
 
 /* Literal text, such as a delimiter or a member's name, and then one field. */
 struct gf_print_piece {
 	struct gf_span literal;
-	uint32_t place; /* among the plan's columns, or in the table's row */
+	uint32_t place;        /* among the plan's columns, or in the table's row */
+	uint16_t tag_distance; /* of a derived field's entry from the end of a packed row; otherwise 0 */
 	uint8_t source, conversion;
 	bool has_quotes;
 	struct gf_cell cell; /* without its text */
@@ -54,6 +55,7 @@ struct gf_printer {
 	struct GF_ARRAY(struct gf_print_piece) pieces;
 	struct gf_buffer literals;
 	uint32_t table_width;         /* the places of a table's row up to the last that is printed */
+	bool has_tags;                /* some piece has a `tag_distance` */
 	struct gf_added_names *added; /* NULL unless the pieces go inside the row's own object */
 };
 

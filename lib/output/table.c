@@ -48,11 +48,24 @@ static struct gf_bar take_bar(const struct table *table, struct gf_text *rows)
 	return bar;
 }
 
-/* Sets `visible` to the row's value in this column. */
-static int show_cell(struct table *table, size_t column, struct gf_error *err)
+struct shown_cell {
+	struct gf_text text; /* lasts until the next is shown */
+	size_t width;
+};
+
+GF_HD int show_cell(struct table *table, size_t column, struct shown_cell *shown, struct gf_error *err)
 {
+	struct gf_text value = gf_cell_value(&table->cells, column);
+
+	*shown = (struct shown_cell){value, value.size};
+	if (table->cells.is_visible || value.size == 0)
+		return 0;
 	table->visible.size = 0;
-	return gf_append_visible(&table->visible, gf_cell_value(&table->cells, column), err);
+	if (gf_append_visible(&table->visible, value, err))
+		return -1;
+	shown->text = text_from(&table->visible, 0);
+	shown->width = gf_count_cells(shown->text);
+	return 0;
 }
 
 static bool is_number_or_null(const struct table *table, struct gf_text text)
@@ -64,13 +77,15 @@ static bool is_number_or_null(const struct table *table, struct gf_text text)
 
 static int measure_cells(struct table *table, bool is_header, struct gf_error *err)
 {
+	struct shown_cell shown;
+
 	for (size_t i = 0; i < table->cells.values.count; i++) {
 		if ((i == table->columns.count && gf_array_push(&table->columns, (struct column){0}, err)) ||
-		    show_cell(table, i, err))
+		    show_cell(table, i, &shown, err))
 			return -1;
 		struct column *column = &table->columns.items[i];
 
-		column->width = gf_max(column->width, gf_count_cells(text_from(&table->visible, 0)));
+		column->width = gf_max(column->width, shown.width);
 		column->has_text |= !is_header && !is_number_or_null(table, gf_cell_value(&table->cells, i));
 	}
 	return 0;
@@ -144,9 +159,19 @@ static int end_line(struct table *table, size_t start, struct gf_bar bar, struct
 			return -1;
 		trim(lines, start);
 	}
-	if (gf_buffer_append(lines, "\n", 1, err))
+	if (gf_buffer_reserve(lines, 1, err))
 		return -1;
+	lines->data[lines->size++] = '\n';
 	return lines->size > WRITE_SIZE ? gf_output_emit(table->output, lines, err) : 0;
+}
+
+/* Writes up to GF_SLACK too many. */
+GF_HD uint8_t *put_spaces(uint8_t *out, size_t count)
+{
+	memset(out, ' ', GF_SLACK / 2);
+	if (count > GF_SLACK / 2)
+		memset(out, ' ', count);
+	return out + count;
 }
 
 /* A value that is wider than its column moves the others along. */
@@ -157,15 +182,18 @@ static int print_cells(struct table *table, struct gf_bar bar, struct gf_error *
 
 	for (size_t i = 0; i < table->cells.values.count; i++) {
 		struct column column = i < table->columns.count ? table->columns.items[i] : (struct column){0};
+		struct shown_cell shown;
 
-		if (show_cell(table, i, err))
+		if (show_cell(table, i, &shown, err))
 			return -1;
-		size_t padding =
-		    column.width - gf_min(gf_count_cells(text_from(&table->visible, 0)), column.width);
+		size_t padding = column.width - gf_min(shown.width, column.width),
+		       before = owed + (column.has_text ? 0 : padding);
 
-		if (repeat(lines, ' ', owed + (column.has_text ? 0 : padding), err) ||
-		    gf_buffer_append(lines, table->visible.data, table->visible.size, err))
+		if (gf_buffer_reserve(lines, before + shown.text.size, err))
 			return -1;
+		lines->size =
+		    (size_t)(gf_copy_short(put_spaces(lines->data + lines->size, before), shown.text) -
+		        lines->data);
 		owed = GAP + (column.has_text ? padding : 0);
 	}
 	return end_line(table, start, bar, err);

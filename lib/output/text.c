@@ -168,8 +168,8 @@ GF_HD_COLD int convert_rare_row(
 
 static int convert_row(struct gf_line *line, struct gf_dialect from, struct gf_text row, struct gf_error *err)
 {
-	if (from.format != GF_DELIMITED || gf_is_rare(line->to) ||
-	    (from.backslash && memchr(row.bytes, '\\', row.size)))
+	if (from.format != GF_DELIMITED || !gf_has_narrow_gaps(line->to) ||
+	    ((from.backslash || line->to.backslash) && memchr(row.bytes, '\\', row.size)))
 		return 0;
 	if (gf_buffer_reserve(&line->out, row.size + 1, err))
 		return -1;

@@ -44,6 +44,22 @@ struct gf_tagged_field {
 	unsigned tag;
 };
 
+/* How far before the end of a packed row a printed field's entry starts. */
+static inline uint16_t gf_entry_distance(
+    const struct gf_derivation *derivation, const struct gf_derived_field *field)
+{
+	return (uint16_t)((derivation->printed_count - (size_t)(field - derivation->fields.items)) *
+	    sizeof(gf_packed_entry));
+}
+
+static inline unsigned gf_packed_tag(const uint8_t *place)
+{
+	gf_packed_entry entry;
+
+	memcpy(&entry, place, sizeof entry);
+	return entry & 3;
+}
+
 static inline bool gf_is_hidden_member(
     const struct gf_derivation *derivation, const struct gf_derived_field *field)
 {

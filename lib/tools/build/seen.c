@@ -16,6 +16,9 @@ int gf_seen_start(struct gf_run *run, struct gf_error *err)
 	if (gf_run_choose_dialect(run, run->plan.dialect, err) ||
 	    gf_run_choose_columns(run, schema, run->reader.where, name_columns, run, err))
 		return -1;
+	/* A table takes the plan's columns for its keys. */
+	if (!run->stores_rows && gf_run_compile_printer(run, NULL, err))
+		return -1;
 	/* Without bytes, the header would be only that of the table that is extended. */
 	bool is_inherited = run->reader.input.continues && !run->reader.has_bytes;
 

@@ -26,18 +26,30 @@ static int print_without_keys(
 	return 0;
 }
 
-static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_t row, struct gf_error *err)
+static int print_by_line(struct gf_partitioner *job, struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	struct router *local = step->local;
 	struct gf_line *line = &local->converted;
 	struct gf_text text = gf_step_row(step, row);
 	size_t start = line->out.size;
 
-	if (gf_drops_keys(job) ? print_without_keys(job, local, text, err)
-	                       : gf_line_row(line, &job->run.reader.schema, text, err))
+	if (gf_drops_keys(job)
+	        ? print_without_keys(job, local, text, err) || gf_line_mark_empty_row(line, start, err)
+	        : gf_line_row(line, &job->run.reader.schema, text, err))
 		return -1;
-	if ((gf_drops_keys(job) && gf_line_mark_empty_row(line, start, err)) ||
-	    gf_line_finish(line, gf_step_line_end(step, row), err))
+	return gf_line_finish(line, gf_step_line_end(step, row), err);
+}
+
+static int convert_row(struct gf_partitioner *job, struct gf_step *step, const struct gf_split_rows *from,
+    uint32_t row, struct gf_error *err)
+{
+	struct router *local = step->local;
+	struct gf_line *line = &local->converted;
+	struct gf_row_list left = {&row, NULL, 1};
+	size_t start = line->out.size;
+
+	if ((job->run.printer.loop > GF_LOOP_ROW && gf_print_list(&job->run.printer, line, from, &left, err)) ||
+	    (left.count && print_by_line(job, step, row, err)))
 		return -1;
 	if (gf_drops_keys(job) &&
 	    line->out.size - start == gf_line_end_size_in(line->to, gf_step_line_end(step, row)))
@@ -53,13 +65,14 @@ static int convert_row(struct gf_partitioner *job, struct gf_step *step, uint32_
 static int convert_rows(struct gf_partitioner *job, struct gf_step *step, struct gf_error *err)
 {
 	struct router *local = step->local;
+	struct gf_split_rows from = gf_step_rows(step);
 
 	local->converted.to = step->line.to;
 	local->converted.projection = step->line.projection;
 	local->converted.quotes_end_mark = step->line.quotes_end_mark;
 	local->converted.out.size = 0;
 	for (uint32_t row = 0; row < step->batch.count; row++)
-		if (convert_row(job, step, row, err))
+		if (convert_row(job, step, &from, row, err))
 			return gf_blame_row(step, row);
 	local->rows.bytes = local->converted.out.data;
 	return 0;
@@ -265,6 +278,7 @@ static struct gf_task routing_task(const struct gf_partitioner *job)
 		    .wants_fields = job->run.plan.value_count > 0,
 		    .printing = printing_for(job)};
 	return (struct gf_task){.kind = GF_TASK_ROUTE,
+	    .wants_fields = job->run.plan.value_count > 0,
 	    .hasher = gf_hasher_for(options->seed),
 	    .rule = options->split == GF_BY_HASH ? options->hash_function : GF_ROUTE_RANGE,
 	    .parts = (uint32_t)job->fixed_parts,
@@ -274,7 +288,9 @@ static struct gf_task routing_task(const struct gf_partitioner *job)
 
 int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 {
-	if (job->options->destination == GF_TO_OUTPUT && gf_run_compile_printer(&job->run, NULL, err))
+	/* The scope cannot say which further fields of a ragged row are keys. */
+	if (!(gf_drops_keys(job) && job->run.plan.ragged) && job->options->destination != GF_TO_TAGS &&
+	    gf_run_compile_printer(&job->run, NULL, err))
 		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,
