@@ -77,9 +77,10 @@ int gf_sum_decimals(const struct gf_sum *);
 GF_MUST_USE int gf_sum_adopt(
     struct gf_sum *, const struct gf_kept_sum *, bool is_binary, struct gf_arena *, struct gf_error *err);
 
+/* It fits one register. A larger one is put together on the stack, which stalls each call. */
 struct gf_rounding {
-	bool is_mean;
 	int decimals; /* -1 for those of the addends, and four more in a mean */
+	bool is_mean;
 	uint8_t mark;
 };
 

@@ -28,7 +28,7 @@ static bool is_mean(const struct gf_bound_total *total)
 
 static struct gf_rounding rounding_of(const struct gf_bound_total *total)
 {
-	return (struct gf_rounding){is_mean(total), total->decimals, total->run->plan.notation.decimal_mark};
+	return (struct gf_rounding){total->decimals, is_mean(total), total->run->plan.notation.decimal_mark};
 }
 
 static int finish_binary(

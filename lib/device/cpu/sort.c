@@ -4,7 +4,7 @@
 #include "device/cpu/scatter.h"
 #include "device/cpu/worker.h"
 
-enum { FEW = 24, BIN_BITS = 10, BINS = 1 << BIN_BITS, WORTH_THREADS = 1 << 16, SLICES = 64 };
+enum { FEW = 16, BIN_BITS = 10, BINS = 1 << BIN_BITS, WORTH_THREADS = 1 << 16, SLICES = 64 };
 
 /* Pairs that lie in one array, with as much room in another. */
 struct range {
@@ -50,7 +50,7 @@ static bool choose_bins(struct extremes words, size_t pairs, struct gf_binning *
 }
 
 /* Linear when the pairs are already in order. */
-static void insertion_sort(struct range range)
+static inline void insertion_sort(struct range range)
 {
 	struct gf_pair *out = range.ends_in_spare ? range.spare : range.pairs;
 
@@ -82,9 +82,16 @@ static void sort_alone(struct range range)
 	}
 	for (size_t i = 0; i < range.count; i++)
 		range.spare[ends[gf_bin_of(bins, range.pairs[i].word)]++] = range.pairs[i];
-	for (size_t bin = 0, start = 0; bin < bins.count; start = ends[bin++])
-		if (ends[bin] > start)
-			sort_alone(part_of(range, start, ends[bin]));
+	size_t done = 0;
+
+	/* No pair moves out of its bin, so the small bins between two large ones take one insertion sort. */
+	for (size_t bin = 0, start = 0; bin < bins.count; start = ends[bin++]) {
+		if (ends[bin] - start <= FEW)
+			continue;
+		insertion_sort(part_of(range, done, start));
+		sort_alone(part_of(range, start, done = ends[bin]));
+	}
+	insertion_sort(part_of(range, done, range.count));
 }
 
 struct scattered {

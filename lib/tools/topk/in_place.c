@@ -101,7 +101,7 @@ int gf_finish_records(const struct gf_ranker *ranker, struct gf_ranked *rows, si
 
 		GF_EACH_AHEAD (ahead, i, count) {
 			__builtin_prefetch((const uint8_t *)rows[ahead].item - state_size);
-			__builtin_prefetch((const uint8_t *)rows[ahead].item + 39);
+			__builtin_prefetch((const uint8_t *)rows[ahead].item + 47);
 		}
 		if (gf_buffer_reserve(kept, sizeof(struct gf_kept), err))
 			return -1;
