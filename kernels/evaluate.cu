@@ -4,39 +4,6 @@
 #include "split.cuh"
 #include "votes.cuh"
 
-/* A kernel of its own, so that rows without tests hold no registers for them. */
-static __global__ void __launch_bounds__(GF_BLOCK, 1)
-    test_rows(const __grid_constant__ gf_kernel_args args, uint32_t *verdicts)
-{
-	const gf_plan *plan = args.task.plan;
-	const gf_filter *filter = &args.task.filter;
-	uint32_t number = (uint32_t)gf_thread_number();
-	gf_row_marks marks = {};
-	gf_span row;
-
-	if (!gf_is_row(args, number))
-		return;
-	gf_verdict verdict = gf_find_row(args, number, &row, gf_draft_fields(args, number), &marks);
-	/* As in gf_drops_short_row. */
-	bool is_short = verdict == GF_BAD_WIDTH && plan->ragged;
-
-	verdict = is_short ? GF_GOOD : verdict;
-	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
-		const gf_test *test = &filter->tests[i];
-
-		if (is_short && test->column.index >= gf_marked_width(plan, row, marks.offsets, marks.count))
-			break;
-		gf_span field = marks.offsets
-		    ? gf_marked_field(plan, &test->column, args.chunk.data, row, marks.offsets, marks.count)
-		    : gf_fixed_field(&test->column, args.chunk.data, row);
-
-		verdict = field.size > GF_LONGEST_WALK
-		    ? GF_TOO_LONG
-		    : gf_apply_test(plan, filter, test, args.chunk.data, field);
-	}
-	verdicts[number] = is_short && verdict == GF_GOOD ? GF_BAD_WIDTH : verdict;
-}
-
 GF_DEVICE void note_paths(const gf_kernel_args &args, gf_span row, const gf_span *members)
 {
 	const gf_plan *plan = args.task.plan;
@@ -51,33 +18,63 @@ GF_DEVICE void note_paths(const gf_kernel_args &args, gf_span row, const gf_span
 	}
 }
 
-/* In place of test_rows, for JSON and logs. It also drafts the fields, since only it has the members. */
-static __global__ void __launch_bounds__(GF_BLOCK, 1)
-    walk_rows(const __grid_constant__ gf_kernel_args args, uint32_t *verdicts)
+/* Stops at the first test that fails, or whose column a short row lacks. Other rows have a `width` of
+ * UINT32_MAX. */
+GF_DEVICE gf_verdict apply_tests(
+    const gf_kernel_args &args, gf_span row, gf_row_marks marks, const gf_span *members, uint32_t width)
 {
 	const gf_plan *plan = args.task.plan;
 	const gf_filter *filter = &args.task.filter;
+	uint32_t *furthest = &args.tally->seen.tests_passed;
+	gf_verdict verdict = GF_GOOD;
+
+	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
+		const gf_test *test = &filter->tests[i];
+
+		if (width != UINT32_MAX && test->column.index >= width)
+			break;
+		gf_span field = gf_field_of_row(plan, &test->column, args.chunk.data, row, marks, members);
+
+		verdict = field.size > GF_LONGEST_WALK
+		    ? GF_TOO_LONG
+		    : gf_apply_test(plan, filter, test, args.chunk.data, field);
+		if (verdict == GF_GOOD && plan->dialect.format == GF_JSON &&
+		    *(volatile uint32_t *)furthest <= i)
+			atomicMax(furthest, i + 1);
+	}
+	return verdict;
+}
+
+/*
+ * A kernel of its own, so that rows without tests hold no registers for them. It also walks JSON and logs, and
+ * then drafts their fields, since only it has the members.
+ */
+static __global__ void __launch_bounds__(GF_BLOCK, 1)
+    test_rows(const __grid_constant__ gf_kernel_args args, uint32_t *verdicts)
+{
+	const gf_plan *plan = args.task.plan;
 	uint32_t number = (uint32_t)gf_thread_number();
-	gf_span row, *members = args.members + (size_t)number * gf_member_count(plan);
-	gf_row_marks marks;
+	gf_row_marks marks = {};
+	gf_span row, *members = nullptr;
 
 	if (!gf_is_row(args, number))
 		return;
-	gf_verdict verdict = gf_find_row(args, number, &row, members, &marks);
+	gf_span *fields = gf_draft_fields(args, number);
+	gf_verdict verdict = gf_find_row(args, number, &row, fields, &marks);
+	bool is_short = verdict == GF_BAD_WIDTH && plan->ragged;
 
-	if (verdict == GF_GOOD && (verdict = gf_find_members(plan, args.chunk.data, row, members)) == GF_GOOD)
-		note_paths(args, row, members);
-	for (uint32_t i = 0; verdict == GF_GOOD && i < filter->test_count; i++) {
-		verdict = gf_apply_test(plan, filter, &filter->tests[i], args.chunk.data,
-		    gf_member_field(&filter->tests[i].column, row, members));
-		if (verdict == GF_GOOD && plan->dialect.format == GF_JSON &&
-		    *(volatile uint32_t *)&args.tally->seen.tests_passed <= i)
-			atomicMax(&args.tally->seen.tests_passed, i + 1);
+	if (verdict == GF_GOOD && gf_is_walked(plan->dialect)) {
+		members = args.members + (size_t)number * gf_member_count(plan);
+		if ((verdict = gf_find_members(plan, args.chunk.data, row, members)) == GF_GOOD)
+			note_paths(args, row, members);
 	}
-	for (uint32_t c = 0; verdict == GF_GOOD && c < gf_column_count(plan); c++)
+	if (verdict == GF_GOOD || is_short)
+		verdict = apply_tests(args, row, marks, members,
+		    is_short ? gf_marked_width(plan, row, marks.offsets, marks.count) : UINT32_MAX);
+	for (uint32_t c = 0; members && verdict == GF_GOOD && c < gf_column_count(plan); c++)
 		if (!plan->columns[c].source)
-			gf_draft_fields(args, number)[c] = gf_member_field(&plan->columns[c], row, members);
-	verdicts[number] = verdict;
+			fields[c] = gf_member_field(&plan->columns[c], row, members);
+	verdicts[number] = is_short && verdict == GF_GOOD ? GF_BAD_WIDTH : verdict;
 }
 
 template <gf_work what>
@@ -147,20 +144,17 @@ static auto kernel_for(const gf_task *task) -> void (*)(gf_kernel_args, const ui
 	case PROBE: return evaluate_rows<PROBE>;
 	case ROUTE_BY_HASH: return evaluate_rows<ROUTE_BY_HASH>;
 	case SELECT: return evaluate_rows<SELECT>;
-	case ROUTE_BY_RANGE: return evaluate_rows<ROUTE_BY_RANGE>;
-	default: return evaluate_rows<ROUTE_BY_FOREIGN_HASH>;
+	default: return evaluate_rows<ROUTE_BY_VALUE>;
 	}
 }
 
 int gf_gpu_evaluate(gf_gpu_worker *worker)
 {
 	const gf_kernel_args &args = worker->args;
-	bool is_walked = gf_is_walked(worker->task->plan->dialect);
-	bool has_tests = is_walked || args.task.filter.test_count;
+	bool has_tests = gf_is_walked(worker->task->plan->dialect) || args.task.filter.test_count;
 	uint32_t *tested = has_tests || args.task.filter.program ? worker->row_scratch : nullptr;
 
-	if ((has_tests &&
-	        gf_launch(worker->queue, is_walked ? walk_rows : test_rows, args.row_room, args, tested)) ||
+	if ((has_tests && gf_launch(worker->queue, test_rows, args.row_room, args, tested)) ||
 	    (args.task.filter.program && gf_gpu_run_program(worker)))
 		return -1;
 	return gf_launch(worker->queue, kernel_for(&args.task), args.row_room, args, tested);

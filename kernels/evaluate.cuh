@@ -5,8 +5,11 @@
 #include "probe.cuh"
 #include "select.cuh"
 
-/* One kernel for each, so that none holds registers for the work of another. */
-enum gf_work { FIND, MAKE_KEY, PROBE, ROUTE_BY_HASH, SELECT, ROUTE_BY_FOREIGN_HASH, ROUTE_BY_RANGE };
+/*
+ * One kernel for each, so that none holds registers for the work of another. ptxas compiles the parser again
+ * for every kernel, so ranges and other systems' hashes, which need as many registers, share the last.
+ */
+enum gf_work { FIND, MAKE_KEY, PROBE, ROUTE_BY_HASH, SELECT, ROUTE_BY_VALUE };
 
 struct gf_outcome {
 	gf_span row;
@@ -23,10 +26,7 @@ static inline gf_work gf_work_for(const gf_task *task)
 	case GF_TASK_KEYS: return MAKE_KEY;
 	case GF_TASK_PROBE: return PROBE;
 	case GF_TASK_SELECT: return SELECT;
-	default:
-		return task->rule == GF_ROUTE_NATIVE ? ROUTE_BY_HASH
-		    : task->rule == GF_ROUTE_RANGE   ? ROUTE_BY_RANGE
-		                                     : ROUTE_BY_FOREIGN_HASH;
+	default: return task->rule == GF_ROUTE_NATIVE ? ROUTE_BY_HASH : ROUTE_BY_VALUE;
 	}
 }
 
@@ -58,13 +58,13 @@ GF_HD gf_verdict gf_use_key(gf_work what, const gf_kernel_args &args, const gf_s
 	return GF_GOOD;
 }
 
-GF_HD gf_verdict gf_route_row(gf_work what, const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
+GF_HD gf_verdict gf_route_row(const gf_kernel_args &args, const gf_span *fields, gf_outcome *out)
 {
 	const gf_task &task = args.task;
 	gf_verdict verdict;
 	uint32_t part = 0;
 
-	if (what == ROUTE_BY_FOREIGN_HASH)
+	if (task.rule != GF_ROUTE_RANGE)
 		verdict = gf_foreign_part(task.plan, task.rule, task.parts, args.chunk.data, fields, &part);
 	else if ((verdict = gf_order_prefix(task.plan, args.chunk.data, fields, &out->prefix)) == GF_GOOD)
 		part = gf_range_part(task.plan, task.bounds, task.parts, args.chunk.data, fields, out->prefix);
@@ -79,5 +79,5 @@ GF_HD gf_verdict gf_use_fields(gf_work what, const gf_kernel_args &args, const g
 		return GF_GOOD;
 	if (what == SELECT)
 		return gf_select_row(args, fields + args.task.plan->key_count, &out->prefix);
-	return gf_needs_key(what) ? gf_use_key(what, args, fields, out) : gf_route_row(what, args, fields, out);
+	return gf_needs_key(what) ? gf_use_key(what, args, fields, out) : gf_route_row(args, fields, out);
 }

@@ -51,11 +51,9 @@ GF_DEVICE uint64_t load_field(row_state *state, const gf_column *column)
 
 	if (column->index < GF_FIRST_WORD && column->index >= state->width)
 		return gf_fail_with(machine, GF_NOT_OF_TYPE, 0, GF_NULL_CELL);
-	gf_span field = column->index == GF_WHOLE_ROW ? row
-	    : state->members                          ? gf_member_field(column, row, state->members)
-	    : state->marks.offsets ? gf_marked_field(machine->plan, column, machine->data, row,
-	                                 state->marks.offsets, state->marks.count)
-	                           : gf_fixed_field(column, machine->data, row);
+	gf_span field = column->index == GF_WHOLE_ROW
+	    ? row
+	    : gf_field_of_row(machine->plan, column, machine->data, row, state->marks, state->members);
 
 	if (field.size > GF_LONGEST_WALK)
 		return gf_fail_with(machine, GF_NO_ROOM, 0, GF_NULL_CELL);

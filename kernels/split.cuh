@@ -62,3 +62,13 @@ GF_DEVICE gf_verdict gf_find_row(
 		return GF_GOOD;
 	return gf_split_marked_row(plan, args.chunk.data, *row, marks->offsets, marks->count, fields);
 }
+
+/* The field of any column of a row that has been found. `members` is null unless the row was walked. */
+GF_DEVICE gf_span gf_field_of_row(const gf_plan *plan, const gf_column *column, const uint8_t *data,
+    gf_span row, gf_row_marks marks, const gf_span *members)
+{
+	if (members)
+		return gf_member_field(column, row, members);
+	return marks.offsets ? gf_marked_field(plan, column, data, row, marks.offsets, marks.count)
+	                     : gf_fixed_field(column, data, row);
+}

@@ -37,6 +37,13 @@
 #define GF_HD_ONCE __attribute__((noinline))
 #endif
 
+/* Goes before a loop of a general parser, which nvcc would otherwise unroll in every copy. */
+#ifdef __CUDA_ARCH__
+#define GF_ROLLED _Pragma("unroll 1")
+#else
+#define GF_ROLLED
+#endif
+
 #define GF_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define GF_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -201,6 +208,7 @@ GF_HD uint8_t gf_lower(uint8_t byte)
 /* Whether the text is `word`, which is in lower case, ignoring ASCII case. */
 GF_HD bool gf_is_word(const uint8_t *at, const uint8_t *end, const char *word)
 {
+	GF_ROLLED
 	for (; at < end && *word; at++, word++)
 		if (gf_lower(*at) != (uint8_t)*word)
 			return false;

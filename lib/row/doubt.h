@@ -25,7 +25,11 @@ GF_HD bool gf_dot_may_group(const uint8_t *at, const uint8_t *end)
 	return gf_pass_digits(dot + 1, end) == dot + 4 && (dot + 4 == end || gf_lower(dot[4]) != 'e');
 }
 
-GF_HD_COLD bool gf_is_doubtful_number(
+GF_HD_ONCE bool gf_is_doubtful_number(
+    const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data, struct gf_span field);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_is_doubtful_number(
     const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data, struct gf_span field)
 {
 	struct gf_column number = *column;
@@ -38,6 +42,7 @@ GF_HD_COLD bool gf_is_doubtful_number(
 		number.type = GF_NUM;
 	return gf_parse_field(plan, &number, data, field, &value) && value.kind != GF_IS_NULL;
 }
+#endif
 
 /* Rules out nearly all other numbers by two bytes. */
 GF_HD bool gf_may_be_doubtful_number(const uint8_t *data, struct gf_span field)

@@ -104,10 +104,14 @@ GF_HD struct gf_span gf_take_rare_field(struct gf_dialect dialect, struct gf_fie
 	return gf_span_between(start, end);
 }
 
-GF_HD_COLD struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
+GF_HD_ONCE struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE struct gf_span gf_next_rare_field(struct gf_dialect dialect, struct gf_fields *walk)
 {
 	return gf_take_rare_field(dialect, walk);
 }
+#endif
 
 /* Gives the next field as it is stored, quotes included. Returns false when there is none. */
 GF_HD bool gf_next_field(struct gf_dialect dialect, struct gf_fields *walk, struct gf_span *field)
@@ -201,7 +205,10 @@ GF_HD bool gf_next_header_field(struct gf_dialect dialect, struct gf_fields *wal
 	return true;
 }
 
-GF_HD_COLD bool gf_has_header_names(const struct gf_plan *plan, const uint8_t *data, struct gf_span row)
+GF_HD_ONCE bool gf_has_header_names(const struct gf_plan *plan, const uint8_t *data, struct gf_span row);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_has_header_names(const struct gf_plan *plan, const uint8_t *data, struct gf_span row)
 {
 	struct gf_fields own = gf_fields_of(data, row),
 	                 header =
@@ -215,6 +222,7 @@ GF_HD_COLD bool gf_has_header_names(const struct gf_plan *plan, const uint8_t *d
 			return false;
 	return !gf_next_header_field(plan->dialect, &own, &field);
 }
+#endif
 
 /* As a row does where cat has put two files together. Quotes cannot make a row four times as long. */
 GF_HD bool gf_repeats_header(const struct gf_plan *plan, const uint8_t *data, struct gf_span row)

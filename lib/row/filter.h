@@ -70,7 +70,11 @@ GF_HD bool gf_text_starts_with(
 	return same == size;
 }
 
-GF_HD_COLD bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *test, const uint8_t *text,
+GF_HD_ONCE bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *test, const uint8_t *text,
+    uint32_t size, const uint8_t *data, struct gf_span field);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *test, const uint8_t *text,
     uint32_t size, const uint8_t *data, struct gf_span field)
 {
 	struct gf_value value;
@@ -92,12 +96,18 @@ GF_HD_COLD bool gf_finds_text(const struct gf_plan *plan, const struct gf_test *
 	}
 	return false;
 }
+#endif
 
-GF_HD_COLD int gf_compare_whole(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+GF_HD_ONCE int gf_compare_whole(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
+    struct gf_span field, const uint64_t *key);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE int gf_compare_whole(const struct gf_plan *plan, const struct gf_column *column, const uint8_t *data,
     struct gf_span field, const uint64_t *key)
 {
 	return gf_compare_field(plan, column, data, field, &key);
 }
+#endif
 
 /* Whether a field that is not null passes for the values of one reading, in which `word` is its first. */
 GF_HD bool gf_passes_as(const struct gf_plan *plan, const struct gf_filter *filter, const struct gf_test *test,
@@ -188,7 +198,11 @@ GF_HD struct gf_column gf_time_column(const struct gf_test *test)
 	return column;
 }
 
-GF_HD_COLD enum gf_verdict gf_match_time(const struct gf_plan *plan, const struct gf_filter *filter,
+GF_HD_ONCE enum gf_verdict gf_match_time(const struct gf_plan *plan, const struct gf_filter *filter,
+    const struct gf_test *test, const uint8_t *data, struct gf_span field);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE enum gf_verdict gf_match_time(const struct gf_plan *plan, const struct gf_filter *filter,
     const struct gf_test *test, const uint8_t *data, struct gf_span field)
 {
 	struct gf_column column = gf_time_column(test);
@@ -210,6 +224,7 @@ GF_HD_COLD enum gf_verdict gf_match_time(const struct gf_plan *plan, const struc
 	    ? GF_GOOD
 	    : GF_FILTERED;
 }
+#endif
 
 GF_HD_COLD bool gf_is_in_networks(const struct gf_plan *plan, const struct gf_filter *filter,
     const struct gf_test *test, const uint8_t *data, struct gf_span field)

@@ -37,7 +37,10 @@ GF_HD struct gf_json_escape gf_escape_for_point(uint32_t point, uint8_t size)
 
 /* Reads the escape at a backslash, in a string that has its closing quote. A lone surrogate is its own point.
  */
-GF_HD_RARE struct gf_json_escape gf_read_json_escape(const uint8_t *at)
+GF_HD_ONCE struct gf_json_escape gf_read_json_escape(const uint8_t *at);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE struct gf_json_escape gf_read_json_escape(const uint8_t *at)
 {
 	switch (at[1]) {
 	case '"':
@@ -60,6 +63,7 @@ GF_HD_RARE struct gf_json_escape gf_read_json_escape(const uint8_t *at)
 		return gf_escape_for_point(0x10000 + ((point & 0x3ff) << 10 | (low & 0x3ff)), 12);
 	return gf_escape_for_point(point, 6);
 }
+#endif
 
 /*
  * Takes one byte of text. *at stays on an escape until its last byte, and *taken, which starts as 0, counts

@@ -41,7 +41,11 @@ GF_HD uint64_t gf_hash_next_word(uint64_t hash, uint64_t word)
 	return (gf_fold(hash ^ GF_HASH_B, GF_HASH_C) + gf_fold(word ^ GF_HASH_D, GF_HASH_A)) | 1;
 }
 
-GF_HD_COLD bool gf_table_has_long_key(const struct gf_plan *plan, const uint64_t *words, struct gf_list table,
+GF_HD_ONCE bool gf_table_has_long_key(const struct gf_plan *plan, const uint64_t *words, struct gf_list table,
+    const struct gf_column *column, const uint8_t *data, struct gf_span field);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_table_has_long_key(const struct gf_plan *plan, const uint64_t *words, struct gf_list table,
     const struct gf_column *column, const uint8_t *data, struct gf_span field)
 {
 	struct gf_value value;
@@ -60,6 +64,7 @@ GF_HD_COLD bool gf_table_has_long_key(const struct gf_plan *plan, const uint64_t
 			return found[0] != 0;
 	}
 }
+#endif
 
 /* `word` is the field's first in the column's type, and is not that of a null. */
 GF_HD bool gf_table_has(const struct gf_plan *plan, const uint64_t *words, struct gf_list table,

@@ -67,7 +67,11 @@ GF_HD_COLD void gf_note_paths(
 }
 
 /* Sets the fields of these columns, if the row is good. */
-GF_HD_COLD enum gf_verdict gf_walk_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
+GF_HD_ONCE enum gf_verdict gf_walk_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
+    const struct gf_column *columns, uint32_t count, struct gf_span *fields);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE enum gf_verdict gf_walk_row(const struct gf_plan *plan, const uint8_t *data, struct gf_span row,
     const struct gf_column *columns, uint32_t count, struct gf_span *fields)
 {
 	struct gf_span members[GF_MAX_MEMBERS];
@@ -77,3 +81,4 @@ GF_HD_COLD enum gf_verdict gf_walk_row(const struct gf_plan *plan, const uint8_t
 		fields[i] = gf_member_field(&columns[i], row, members);
 	return verdict;
 }
+#endif

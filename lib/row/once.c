@@ -1,4 +1,3 @@
 /* The host's one copy of each function that is marked GF_HD_ONCE. */
 #define GF_DEFINES_ONCE
-#include "row/json.h"
-#include "row/parse.h"
+#include "row/filter.h"

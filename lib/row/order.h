@@ -34,6 +34,7 @@ GF_HD uint64_t gf_next_text_word(struct gf_value *value)
 		bytes = gf_load_prefix(value->at, count);
 		value->at += count;
 	} else {
+		GF_ROLLED
 		for (; count < 7 && value->at < value->end; count++)
 			bytes |= (uint64_t)gf_text_next(value, &value->at, &value->taken) << count * 8;
 	}
@@ -47,6 +48,7 @@ GF_HD uint64_t gf_next_version_word(struct gf_value *value)
 
 	if (value->stage == 0)
 		value->exponent = 0;
+	GF_ROLLED
 	for (; count < 7 && value->at < value->end; count++)
 		bytes |= (uint64_t)gf_version_next(value) << count * 8;
 	return gf_text_word(bytes, count, value->at < value->end);
@@ -74,6 +76,7 @@ GF_HD uint64_t gf_next_decimal_word(struct gf_value *value)
 	if (value->stage == 1 && extreme) {
 		word = (uint64_t)(value->exponent + 2 * GF_INFINITE_EXPONENT) * 2 + 1;
 	} else {
+		GF_ROLLED
 		for (int i = 0; i < GF_WORD_DIGITS; i++)
 			word = word * 10 + gf_digit_next(&value->at, value->end);
 		if (value->stage == 0)
@@ -224,7 +227,11 @@ GF_HD bool gf_plain_decimal_word(const uint8_t *at, uint32_t size, uint8_t mark,
 	return gf_long_decimal_word(at + negative, at + size, mark, negative, word);
 }
 
-GF_HD_COLD enum gf_verdict gf_parsed_first_word(const struct gf_plan *plan, const struct gf_column *column,
+GF_HD_ONCE enum gf_verdict gf_parsed_first_word(const struct gf_plan *plan, const struct gf_column *column,
+    const uint8_t *data, struct gf_span field, uint64_t *word);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE enum gf_verdict gf_parsed_first_word(const struct gf_plan *plan, const struct gf_column *column,
     const uint8_t *data, struct gf_span field, uint64_t *word)
 {
 	struct gf_value value;
@@ -234,6 +241,7 @@ GF_HD_COLD enum gf_verdict gf_parsed_first_word(const struct gf_plan *plan, cons
 	*word = gf_order_next(plan, column, &value);
 	return value.kind == GF_IS_NULL && plan->null_order == GF_NULLS_DROP ? GF_DROPPED : GF_GOOD;
 }
+#endif
 
 /* Checks one ordering field and gives its first word. */
 GF_HD enum gf_verdict gf_first_word(const struct gf_plan *plan, const struct gf_column *column,
@@ -308,7 +316,11 @@ GF_HD int gf_compare_field(const struct gf_plan *plan, const struct gf_column *c
 }
 
 /* Compares a good row's key with a whole key: above 0 if the row's is the better, below 0 if the worse. */
-GF_HD_COLD int gf_order_compare(
+GF_HD_ONCE int gf_order_compare(
+    const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, const uint64_t *words);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE int gf_order_compare(
     const struct gf_plan *plan, const uint8_t *data, const struct gf_span *fields, const uint64_t *words)
 {
 	int order = 0;
@@ -317,6 +329,7 @@ GF_HD_COLD int gf_order_compare(
 		order = gf_compare_field(plan, &plan->columns[plan->key_count + i], data, fields[i], &words);
 	return order;
 }
+#endif
 
 /* Whether two keys that both start with this word must be equal. */
 GF_HD bool gf_prefix_is_whole(const struct gf_plan *plan, uint64_t prefix)

@@ -41,6 +41,7 @@ GF_HD uint32_t gf_feed_take(struct gf_feed *feed, uint32_t count)
 {
 	uint32_t word = 0;
 
+	GF_ROLLED
 	for (uint32_t i = 0; i < count; i++, feed->integer >>= 8)
 		word |= (uint32_t)(feed->text ? gf_text_next(feed->text, &feed->at, &feed->taken)
 		                              : (uint8_t)feed->integer)

@@ -29,6 +29,7 @@ GF_HD int gf_accept_digits(struct gf_scanner *text, int least, int most)
 {
 	int number = 0, count = 0;
 
+	GF_ROLLED
 	for (; count < most && text->at < text->end && gf_is_digit(*text->at); count++)
 		number = number * 10 + (*text->at++ - '0');
 	return count < least ? -1 : number;
@@ -39,6 +40,7 @@ GF_HD uint64_t gf_accept_letters(struct gf_scanner *text)
 {
 	uint64_t packed = 0;
 
+	GF_ROLLED
 	for (int shift = 0; shift < 64 && text->at < text->end && (uint8_t)(gf_lower(*text->at) - 'a') < 26;
 	     shift += 8)
 		packed |= (uint64_t)gf_lower(*text->at++) << shift;

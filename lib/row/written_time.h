@@ -268,7 +268,11 @@ GF_HD void gf_restart(struct gf_written_time *time, const uint8_t *at)
 }
 
 /* The text is not empty. A time with an abbreviation in place of an offset is read as if that were 0. */
-GF_HD bool gf_read_written_time(const uint8_t *at, const uint8_t *end, unsigned type, int given_year,
+GF_HD_ONCE bool gf_read_written_time(const uint8_t *at, const uint8_t *end, unsigned type, int given_year,
+    struct gf_value *value, uint64_t *abbreviation);
+
+#ifdef GF_DEFINES_ONCE
+GF_HD_ONCE bool gf_read_written_time(const uint8_t *at, const uint8_t *end, unsigned type, int given_year,
     struct gf_value *value, uint64_t *abbreviation)
 {
 	/* Where blanks split a log, the closing bracket is in the next field. */
@@ -297,6 +301,7 @@ GF_HD bool gf_read_written_time(const uint8_t *at, const uint8_t *end, unsigned 
 	*abbreviation = time.abbreviation;
 	return true;
 }
+#endif
 
 /* Gives such a time the offset that its abbreviation has in the zone, which may be NULL. */
 GF_HD bool gf_apply_abbreviation(const struct gf_zone *zone, uint64_t abbreviation, struct gf_value *value)
