@@ -64,3 +64,22 @@ gives() {
 	gives <(printf '7\ta\n7\tb\n') ghash-query -k 1 f.tsv <<<7
 	(($(figure wrong_guesses) == 1))
 }
+
+@test "a repeat that the sample of a large first file lacks is still found" {
+	seq 150000 | sed 's/$/\ta/' >unique.tsv
+	for key in 1 2 3 75000; do
+		cat unique.tsv - >f.tsv <<<"$key"$'\tb'
+		gives <(printf '%s\ta\n%s\tb\n' "$key" "$key") ghash-query -k 1 f.tsv <<<"$key"
+		(($(figure wrong_guesses) == 1))
+	done
+	echo ragged >>f.tsv
+	run -1 ghash-query --diff -k 1 f.tsv unique.tsv
+	[[ $output == *'f.tsv:150001: the key '*75000*' comes again'* ]]
+}
+
+@test "a guess that a compressed first file fits in memory is dropped" {
+	seq 40000 | sed "s/$/\t$(printf 'a%.0s' {1..300})/" >f.tsv
+	gzip -k f.tsv
+	gives f.tsv ghash-query -k 1 --memory=8M f.tsv.gz <(seq 40000)
+	(($(figure wrong_guesses) == 1))
+}

@@ -134,6 +134,21 @@ sums_to() {
 	fails 1 'f:2: *' gtopk --min s f
 }
 
+@test "distinct values of any length are counted once, however far apart they repeat" {
+	awk 'BEGIN {
+		srand(5)
+		for (long = "x"; length(long) < 20000;) long = long long
+		for (i = 0; i < 400000; i++) {
+			v = int(rand() * (i < 200000 ? 1000000 : 30000))
+			print v % 3 "\t" v substr(long, 1, v % 1999 ? 9 + v % 7 : v % 20000)
+		}
+	}' >f
+	sort -u f | cut -f 1 | uniq -c | awk '{ print $1 "\t" $2 }' | sort -k 1,1nr >expected
+	for options in --threads={1,5} --memory=4M; do
+		gtopk --distinct 2 -k 1 "$options" f | cmp - expected
+	done
+}
+
 @test "distinct values are counted by their type, and a null is left out" {
 	prints 'distinct_u,count,page\n2,2,/b\n1,2,/a\n' gtopk --distinct u --count -k page <<<$'page,u\n/a,1\n/a,1\n/b,1\n/b,2'
 	put f 'k,v\na,1\na,"1"\na,1.0\na,NA\na,\nb,na\n'

@@ -2,9 +2,10 @@
 
 #include "base/prefetch.h"
 
-enum { SMALLEST_PAGE = 128, LARGEST_PAGE = 16 << 10, RECENT_SLOTS = 8 << 10, ADDRESS_BITS = 48 };
-/* A partition is compacted when it has this many times the strings that it kept the last time. */
-enum { GROWTH = 3, FEWEST_COMPACTED = 1 << 10, SLOTS_PER_STRING = 4 };
+enum { SMALLEST_PAGE = 128, LARGEST_PAGE = 16 << 10, ADDRESS_BITS = 48 };
+enum { MOST_RECENT = 12 << 10, RECENT_SLOTS = 32 << 10, RECENT_BYTES = 256 << 10, IDLE_BATCHES = 63 };
+/* A partition is compacted when it has grown to this many times the size that it was left with. */
+enum { GROWTH = 3, LEAST_COMPACTED = 16 << 10, SLOTS_PER_STRING = 4 };
 
 void gf_string_set_open(struct gf_string_set *set, struct gf_hasher hasher, enum gf_section section)
 {
@@ -47,7 +48,7 @@ static inline uint64_t tag_of(uint64_t hash)
 }
 
 /* Returns the empty slot for the string, or NULL if the table has it. */
-static inline uint64_t *vacancy(struct table table, const struct hashed *wanted)
+GF_HD uint64_t *vacancy(struct table table, const struct hashed *wanted)
 {
 	for (size_t at = gf_scale(wanted->hash, table.count);; at = at + 1 == table.count ? 0 : at + 1) {
 		uint64_t address = table.slots[at] ^ tag_of(wanted->hash), size;
@@ -69,7 +70,7 @@ static void keep_first_ones(struct gf_string_partition *partition, struct gf_has
 	struct gf_string_cursor cursor = {partition->first, 0};
 	struct gf_string_page *page = partition->first;
 	struct hashed some[GF_LEAD];
-	size_t written = 0, unique = 0;
+	size_t written = 0, unique = 0, unique_size = 0;
 
 	for (size_t left = partition->count, count; left; left -= count) {
 		count = gf_min(left, GF_LEAD);
@@ -91,10 +92,12 @@ static void keep_first_ones(struct gf_string_partition *partition, struct gf_has
 				memmove(page->bytes + written, next->start, size);
 			*slot = tag_of(next->hash) | (uintptr_t)(page->bytes + written);
 			written += size;
+			unique_size += size;
 			unique++;
 		}
 	}
-	*partition = (struct gf_string_partition){partition->first, page, unique, .unique = unique};
+	*partition = (struct gf_string_partition){
+	    partition->first, page, unique, unique_size, .unique_size = unique_size};
 	for (; page; page = page->next, written = 0)
 		page->size = written;
 }
@@ -105,7 +108,7 @@ int gf_string_set_compact(
 	struct gf_string_partition *partition = &set->partitions[number];
 	struct table table = {.count = SLOTS_PER_STRING * partition->count};
 
-	if (partition->count == partition->unique)
+	if (partition->size == partition->unique_size)
 		return 0;
 	if (!(table.slots = gf_array_room(slots, table.count, err)))
 		return -1;
@@ -119,14 +122,18 @@ static int compact_if_due(
     struct gf_string_set *set, unsigned number, struct gf_u64s *slots, struct gf_error *err)
 {
 	const struct gf_string_partition *partition = &set->partitions[number];
-	size_t count = partition->count;
+	size_t size = partition->size;
 
-	if (count < gf_max(gf_max(GROWTH * partition->unique, FEWEST_COMPACTED), set->least_compacted))
+	if (size < gf_max(gf_max(GROWTH * partition->unique_size, LEAST_COMPACTED), set->least_compacted))
 		return 0;
 	if (gf_string_set_compact(set, number, slots, err))
 		return -1;
-	if (partition->unique > count - count / GROWTH)
-		set->least_compacted = 2 * count;
+	if (partition->size < size - size / GROWTH)
+		return 0;
+	/* A few long strings may have made this one far larger than the rest. */
+	pthread_mutex_lock(&set->arena_lock);
+	set->least_compacted = 2 * gf_min(size, set->arena.total / GF_STRING_PARTITIONS);
+	pthread_mutex_unlock(&set->arena_lock);
 	return 0;
 }
 
@@ -152,6 +159,11 @@ static __attribute__((noinline)) int turn_page(
 	return 0;
 }
 
+static inline uint8_t *put_string(uint8_t *out, struct gf_text string)
+{
+	return gf_copy_loosely(gf_put_varint(out, string.size), string.bytes, string.size);
+}
+
 struct adding {
 	struct gf_string_set *set;
 	struct gf_string_batch *batch;
@@ -173,9 +185,10 @@ static int append(void *context, unsigned number, const uint32_t *rows, uint32_t
 		    turn_page(job->set, partition, bound, err))
 			return -1;
 		struct gf_string_page *page = partition->last;
-		uint8_t *end = gf_copy_loosely(
-		    gf_put_varint(page->bytes + page->size, string.size), bytes + string.start, string.size);
+		uint8_t *end =
+		    put_string(page->bytes + page->size, (struct gf_text){bytes + string.start, string.size});
 
+		partition->size += (size_t)(end - page->bytes) - page->size;
 		page->size = (size_t)(end - page->bytes);
 		gf_prefetch_to_write(end);
 	}
@@ -183,39 +196,79 @@ static int append(void *context, unsigned number, const uint32_t *rows, uint32_t
 	return compact_if_due(job->set, number, &job->batch->slots, err);
 }
 
-/* Hashes the strings, and lists all but most of the batch's own repeats, so that a hot one crowds no partition.
- */
-static uint32_t list_unrepeated(struct gf_hasher hasher, struct gf_string_batch *batch)
+/* Strings that one step has added already. So few strings, or a hot one, reach no partition again. */
+struct gf_recent_strings {
+	uint64_t slots[RECENT_SLOTS];
+	size_t count, size;
+	uint8_t bytes[RECENT_BYTES + GF_VARINT_MAX + GF_SLACK];
+};
+
+/* Lists the strings that are not recent, and returns their number. */
+static uint32_t list_unseen(struct gf_hasher hasher, struct gf_string_batch *batch)
 {
+	struct gf_recent_strings *recent = batch->recent;
 	const struct gf_span *strings = batch->strings.items;
 	const uint8_t *bytes = batch->bytes.data;
-	uint64_t *hashes = batch->hashes.items;
-	uint32_t *recent = batch->recent.items, *kept = batch->kept.items, count = 0;
+	uint32_t count = 0;
 
-	memset(recent, 0, RECENT_SLOTS * sizeof *recent);
 	for (uint32_t i = 0, end = (uint32_t)batch->strings.count; i < end; i++) {
-		uint64_t hash = hashes[i] = gf_hash(hasher, bytes + strings[i].start, strings[i].size);
-		uint32_t *slot = recent + gf_scale(hash, RECENT_SLOTS), other = *slot;
+		struct hashed next = {.string = {bytes + strings[i].start, strings[i].size}};
 
-		if (hashes[other] == hash && other < i && strings[other].size == strings[i].size &&
-		    gf_same_bytes(bytes + strings[other].start, bytes + strings[i].start, strings[i].size))
+		next.hash = gf_hash(hasher, next.string.bytes, next.string.size);
+		uint64_t *slot = vacancy((struct table){recent->slots, RECENT_SLOTS}, &next);
+
+		if (!slot)
 			continue;
-		kept[count++] = *slot = i;
+		batch->hashes.items[i] = next.hash;
+		batch->kept.items[count++] = i;
+		if (recent->count == MOST_RECENT || recent->size + next.string.size > RECENT_BYTES)
+			continue;
+		uint8_t *start = recent->bytes + recent->size;
+
+		*slot = tag_of(next.hash) | (uintptr_t)start;
+		recent->size += (size_t)(put_string(start, next.string) - start);
+		recent->count++;
 	}
 	return count;
+}
+
+static int sort_unseen(const struct gf_string_set *set, struct gf_string_batch *batch, struct gf_error *err)
+{
+	if (!gf_array_room(&batch->kept, batch->strings.count, err) ||
+	    (!batch->recent && !(batch->recent = gf_alloc(1, sizeof *batch->recent, err))))
+		return -1;
+	struct gf_recent_strings *recent = batch->recent;
+	size_t known = recent->count, count = list_unseen(set->hasher, batch);
+
+	/* They are full and of little use. Later rows may be unlike these, so they start afresh after a while.
+	 */
+	if (recent->count == known && count > batch->strings.count / 4 * 3) {
+		memset(recent, 0, offsetof(struct gf_recent_strings, bytes));
+		batch->idle_batches = IDLE_BATCHES;
+	}
+	return gf_shard_rows(
+	    &batch->sorted, &set->shards, batch->hashes.items, batch->kept.items, (uint32_t)count, err);
+}
+
+static int sort_all(const struct gf_string_set *set, struct gf_string_batch *batch, struct gf_error *err)
+{
+	const struct gf_span *strings = batch->strings.items;
+	const struct gf_hasher hasher = set->hasher;
+	const uint8_t *bytes = batch->bytes.data;
+	uint64_t *hashes = batch->hashes.items;
+	uint32_t count = (uint32_t)batch->strings.count;
+
+	batch->idle_batches--;
+	for (uint32_t i = 0; i < count; i++)
+		hashes[i] = gf_hash(hasher, bytes + strings[i].start, strings[i].size);
+	return gf_shard_rows(&batch->sorted, &set->shards, hashes, NULL, count, err);
 }
 
 int gf_string_set_add(
     struct gf_string_set *set, struct gf_string_batch *batch, struct gf_ticket *ticket, struct gf_error *err)
 {
-	size_t count = batch->strings.count;
-
-	if (!gf_array_room(&batch->hashes, count, err) || !gf_array_room(&batch->kept, count, err) ||
-	    !gf_array_room(&batch->recent, RECENT_SLOTS, err))
-		return -1;
-	uint32_t kept = list_unrepeated(set->hasher, batch);
-
-	if (gf_shard_rows(&batch->sorted, &set->shards, batch->hashes.items, batch->kept.items, kept, err))
+	if (!gf_array_room(&batch->hashes, batch->strings.count, err) ||
+	    (batch->idle_batches ? sort_all : sort_unseen)(set, batch, err))
 		return -1;
 	return gf_visit_shards(&set->shards, &batch->sorted, ticket, append, &(struct adding){set, batch}, err);
 }
@@ -226,7 +279,7 @@ void gf_string_batch_free(struct gf_string_batch *batch)
 	gf_array_free(&batch->strings);
 	gf_array_free(&batch->hashes);
 	gf_array_free(&batch->slots);
-	gf_array_free(&batch->recent);
 	gf_array_free(&batch->kept);
 	gf_array_free(&batch->sorted.rows);
+	free(batch->recent);
 }

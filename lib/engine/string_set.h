@@ -23,15 +23,16 @@ struct gf_string_page {
 /* Padded to a cache line. The pages after `last` are empty. */
 struct gf_string_partition {
 	struct gf_string_page *first, *last;
-	size_t count, unique; /* the second as of the last compaction */
-	char padding[32];
+	size_t count, size; /* of the strings */
+	size_t unique_size; /* that the last compaction left */
+	char padding[24];
 };
 
 struct gf_string_set {
 	struct gf_shards shards;
 	struct gf_string_partition partitions[GF_STRING_PARTITIONS];
 	struct gf_hasher hasher;
-	_Atomic size_t least_compacted; /* no partition with fewer strings is worth compacting */
+	_Atomic size_t least_compacted; /* no smaller partition is worth compacting */
 	pthread_mutex_t arena_lock;
 	struct gf_arena arena;
 };
@@ -42,8 +43,10 @@ struct gf_string_batch {
 	struct gf_spans strings;
 
 	struct gf_u64s hashes, slots;
-	struct gf_u32s recent, kept;
+	struct gf_u32s kept;
 	struct gf_sharded_rows sorted;
+	struct gf_recent_strings *recent;
+	uint32_t idle_batches; /* that do without those */
 };
 
 /* Steps draw their turns in this section. */

@@ -41,9 +41,9 @@ static inline uint8_t *put_counter(struct distinct *distinct, uint8_t *out, cons
 	if (GF_UNLIKELY(!first) &&
 	    atomic_compare_exchange_strong(&distinct->first_counter, &first, (uintptr_t)counter))
 		first = (uintptr_t)counter;
-	int64_t distance = (int64_t)((uintptr_t)counter - first) / (int64_t)sizeof *counter;
+	int64_t distance = (int64_t)((uintptr_t)counter - first);
 
-	return gf_put_varint(out, distance < 0 ? ~((uint64_t)distance * 2) : (uint64_t)distance * 2);
+	return gf_put_varint(out, (uint64_t)(distance ^ distance >> 63) / sizeof *counter * 2 + (distance < 0));
 }
 
 static inline uint64_t *counter_of(uintptr_t first_counter, const uint8_t *pair)
@@ -57,32 +57,36 @@ static inline uint64_t *counter_of(uintptr_t first_counter, const uint8_t *pair)
 static int list_pairs(const struct gf_bound_total *total, struct gf_string_batch *pairs,
     const struct gf_step *step, struct gf_error *err)
 {
+	const struct gf_bound_total own = *total;
+	const struct gf_column column = *total->column;
 	const struct gf_plan *plan = step->pass->task.plan;
-	const uint64_t *words = gf_words_of(&step->batch, total->value_column, GF_AS_ORDER);
-	uint32_t place = gf_first_value(plan) + total->value_column;
+	const uint64_t *words = gf_words_of(&step->batch, own.value_column, GF_AS_ORDER);
+	const struct gf_span *field = step->batch.fields + gf_first_value(plan) + own.value_column;
+	const uint8_t *data = step->chunk->data;
+	uint8_t *const *records = step->found->records.items;
+	size_t stride = gf_column_count(plan), count = step->batch.count, bound = count * GF_VARINT_MAX;
 	struct gf_buffer *bytes = &pairs->bytes;
 
-	if (gf_array_reserve(&pairs->strings, step->batch.count, err))
+	for (size_t row = 0; row < count; row++)
+		bound += gf_key_bound(gf_grown_size(&column, field[row * stride].size));
+	if (gf_array_reserve(&pairs->strings, count, err) || gf_buffer_reserve(bytes, bound, err))
 		return -1;
-	for (uint32_t row = 0; row < step->batch.count; row++) {
-		uint8_t *record = step->found->records.items[row];
-		struct gf_span field = gf_step_fields(step, row)[place];
+	struct gf_span *pair = pairs->strings.items + pairs->strings.count;
+	uint8_t *first = bytes->data, *out = first + bytes->size;
+
+	for (size_t row = 0; row < count; row++, field += stride) {
+		uint8_t *start = out;
 		bool null;
 
-		if (!record || words[row] == GF_ORDER_NULL_LAST ||
-		    (!total->is_typed && gf_is_empty_word(total, words[row])))
+		if (!records[row] || words[row] == GF_ORDER_NULL_LAST ||
+		    (!own.is_typed && gf_is_empty_word(&own, words[row])))
 			continue;
-		if (gf_buffer_reserve(
-		        bytes, GF_VARINT_MAX + gf_key_bound(gf_grown_size(total->column, field.size)), err))
-			return -1;
-		uint8_t *start = bytes->data + bytes->size,
-		        *value = put_counter(total->store, start, gf_total_state(total, record, uint64_t)),
-		        *end = gf_put_key_column(value, plan, total->column, step->chunk->data, field, &null);
-
-		pairs->strings.items[pairs->strings.count++] =
-		    (struct gf_span){(uint32_t)bytes->size, (uint32_t)(end - start)};
-		bytes->size += (size_t)(end - start);
+		out = put_counter(own.store, out, gf_total_state(&own, records[row], uint64_t));
+		out = gf_put_key_column(out, plan, &column, data, *field, &null);
+		*pair++ = (struct gf_span){(uint32_t)(start - first), (uint32_t)(out - start)};
 	}
+	pairs->strings.count = (size_t)(pair - pairs->strings.items);
+	bytes->size = (size_t)(out - first);
 	return bytes->size <= UINT32_MAX
 	    ? 0
 	    : gf_fail(err, "the fields of --distinct are too long together; give it fewer columns");
