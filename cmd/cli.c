@@ -14,6 +14,7 @@
 #include "device/cpu/cpu.h"
 #include "devices.h"
 #include "engine/prune.h"
+#include "engine/scratch.h"
 #include "machine.h"
 #include "message.h"
 #include "options.h"
@@ -120,6 +121,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	if (!job->memory)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
+	gf_scratch_fit_memory(job->memory);
 	spare_address_space();
 	if (open_devices(job, settings.device, err) ||
 	    (!job->lists_inputs && gf_list_job_inputs(&inputs, job, err)))

@@ -38,27 +38,55 @@ int gf_map_lines(struct gf_step *step, struct gf_error *err)
 	             : -1;
 }
 
-uint64_t gf_origin_at(struct gf_step *step, uint32_t offset)
+static uint32_t lines_before(struct gf_step *step, uint32_t offset)
 {
-	gf_note_new_input(step->pass, &step->piece);
 	offset = step->aligned.alignment ? gf_source_row(&step->aligned, offset).start : offset;
 	if (offset < step->counted_bytes)
 		step->counted_bytes = step->counted_lines = 0;
 	if (offset > step->counted_bytes)
 		step->counted_lines += gf_count_step_lines(step, step->counted_bytes, offset);
 	step->counted_bytes = offset;
-	return gf_origin_of(step->piece.input, step->pass->line + step->counted_lines);
+	return step->counted_lines;
+}
+
+static uint64_t first_origin(struct gf_step *step)
+{
+	gf_note_new_input(step->pass, &step->piece);
+	return gf_origin_of(step->piece.input, step->pass->line);
+}
+
+uint64_t gf_origin_at(struct gf_step *step, uint32_t offset)
+{
+	return first_origin(step) + lines_before(step, offset);
+}
+
+uint64_t gf_step_base(struct gf_step *step)
+{
+	step->gave_origins = !step->pass->source;
+	return step->pass->source ? 0 : first_origin(step);
+}
+
+static inline uint32_t lines_before_row(struct gf_step *step, uint32_t row)
+{
+	bool row_for_line = step->batch.count == step->batch.line_count && !step->aligned.alignment;
+
+	return row_for_line ? row : lines_before(step, gf_row_as_read(step, step->batch.rows[row]).start);
+}
+
+int gf_list_origins(struct gf_step *step, struct gf_error *err)
+{
+	if (step->pass->source)
+		return 0;
+	uint64_t *origins = gf_array_room(&step->origins, step->batch.count, err);
+
+	for (uint32_t row = 0; origins && row < step->batch.count; row++)
+		origins[row] = lines_before_row(step, row);
+	return origins ? 0 : -1;
 }
 
 uint64_t gf_step_origin(struct gf_step *step, uint32_t row)
 {
-	if (step->pass->source)
-		return step->origins.items[row];
-	bool row_for_line = step->batch.count == step->batch.line_count && !step->aligned.alignment;
-
-	step->gave_origins = true;
-	return row_for_line ? gf_origin_at(step, 0) + row
-	                    : gf_origin_at(step, gf_row_as_read(step, step->batch.rows[row]).start);
+	return step->pass->source ? step->origins.items[row] : gf_step_base(step) + lines_before_row(step, row);
 }
 
 int gf_blame_origin(const struct gf_run *run, uint64_t origin, struct gf_error *err)

@@ -25,6 +25,9 @@ static inline uint64_t gf_line_of_origin(uint64_t origin)
 /* Of a row of the batch, and of a byte of the chunk. They are best asked for in order. */
 uint64_t gf_step_origin(struct gf_step *, uint32_t row);
 uint64_t gf_origin_at(struct gf_step *, uint32_t offset);
+/* Fills the step's `origins` with those of its rows, less the base. That can be done at any time. */
+GF_MUST_USE int gf_list_origins(struct gf_step *, struct gf_error *err);
+uint64_t gf_step_base(struct gf_step *);
 
 /* Puts the file and line of a committed row before the message. Returns -1. */
 int gf_blame_origin(const struct gf_run *, uint64_t origin, struct gf_error *err);

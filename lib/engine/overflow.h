@@ -1,29 +1,42 @@
-/* Rows that a group-by or a join has no room for: they go to partitions on disk by hash, with their origins. */
+/*
+ * Rows that a group-by or a join has no room for: they go to partitions on disk by hash, with their origins.
+ * Each step sorts its own rows by partition. Once enough steps wait, all threads write a block for each.
+ */
 #pragma once
 
+#include <pthread.h>
+
 #include "engine/pass.h"
-#include "engine/spill.h"
+#include "engine/scratch.h"
 
 #define GF_PARTITIONS 64
 
-struct gf_spilled_partition {
-	struct gf_spill spill;
-	struct gf_buffer rows, origins; /* that are not written yet */
-	uint64_t last_origin;
-	uint32_t count;
+struct gf_partition_block {
+	struct gf_scratch_block place;
+	uint64_t round; /* of writing; blocks are listed in that order */
 };
 
+struct gf_spilled_partition GF_ARRAY(struct gf_partition_block);
+
+/* Starts as zeros. */
 struct gf_overflow {
-	struct gf_source source; /* first, so that it leads to the rest */
-	struct gf_spill_file file;
-	struct gf_spilled_partition partitions[GF_PARTITIONS];
-	struct gf_chunk form;              /* the line ends of the rows that are not written yet */
+	struct gf_source source;           /* first, so that it leads to the rest */
 	const struct gf_format *stripping; /* the format, if rows lose the fields that the plan does not use */
 	bool lists_rows, keeps_rows;       /* for derived columns, as in engine/listed.h */
-	size_t block_size;
-	uint32_t partition_count; /* in use */
-	bool is_broken;
-	const struct gf_spill *reading;
+	uint32_t partition_count;          /* in use */
+	_Atomic bool is_broken;
+
+	/* In the commit's turn. */
+	struct gf_round *filling;
+	uint64_t round_count;
+	bool has_rows;
+
+	pthread_mutex_t lock; /* for the next three */
+	struct gf_spilled_partition partitions[GF_PARTITIONS];
+	struct gf_round *unwritten; /* a list of those with partitions that no thread has started on */
+	struct gf_sorted_rows *spare;
+
+	const struct gf_spilled_partition *reading;
 	size_t blocks_read;
 };
 
@@ -48,4 +61,6 @@ GF_MUST_USE int gf_overflow_add(
 GF_MUST_USE int gf_overflow_finish(struct gf_overflow *, struct gf_error *err);
 /* The rows of a partition from its start, or NULL if it has none. One partition is read at a time. */
 struct gf_source *gf_overflow_rows(struct gf_overflow *, uint32_t partition);
+/* Frees the space of a partition that is not read again. */
+void gf_overflow_drop(struct gf_overflow *, uint32_t partition);
 void gf_overflow_free(struct gf_overflow *);

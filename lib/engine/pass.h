@@ -24,8 +24,9 @@ struct gf_step {
 	struct gf_places places; /* if the pass wants them */
 
 	/* From a gf_source. */
+	size_t source_block; /* for its own use */
 	struct gf_buffer spilled_rows;
-	struct gf_u64s origins; /* of each row */
+	struct gf_u64s origins; /* of each row; or from gf_list_origins */
 
 	struct gf_pass *pass;
 	struct gf_piece piece;

@@ -219,7 +219,7 @@ struct gf_builder gf_builder_for(struct gf_job *job, const struct gf_build_job *
 {
 	return (struct gf_builder){.run.job = job,
 	    .spec = spec_from_options(job, options),
-	    .seen = {.kind = options->print, .waiting.held.memory = job->memory},
+	    .seen = {.kind = options->print},
 	    .spill.memory = job->memory};
 }
 

@@ -1,5 +1,6 @@
 #include "tools/build/partitioned.h"
 
+#include "engine/spill.h"
 #include "row/match.h"
 #include "tools/build/builder.h"
 
@@ -82,6 +83,16 @@ static int pass_rows(struct gf_table *table, struct gf_entry *entry, struct gf_e
 	return 0;
 }
 
+static int write_entries(struct gf_entry_blocks *blocks, struct gf_buffer *bytes, struct gf_error *err)
+{
+	if (bytes->size == 0)
+		return 0;
+	if (gf_array_reserve(blocks, 1, err) || gf_scratch_write(&blocks->items[blocks->count], bytes, err))
+		return -1;
+	blocks->count++;
+	return 0;
+}
+
 static int scatter_entries(
     struct gf_partitioned *parts, struct gf_table *table, struct gf_buffer *blocks, struct gf_error *err)
 {
@@ -95,11 +106,11 @@ static int scatter_entries(
 		uint32_t i = gf_partition_of(
 		    &parts->rows, loose_hash(hasher, entry.key, (uint32_t)table->shape.keys.count));
 
+		if (blocks[i].size + sizeof origin + entry.next - start > gf_scratch_block_size &&
+		    write_entries(&parts->entries[i], &blocks[i], err))
+			return -1;
 		if (gf_buffer_append(&blocks[i], &origin, sizeof origin, err) ||
 		    gf_buffer_append(&blocks[i], table->index.file + start, entry.next - start, err))
-			return -1;
-		if (blocks[i].size >= parts->rows.block_size / 2 &&
-		    gf_spill_append(&parts->rows.file, &parts->entries[i], &blocks[i], err))
 			return -1;
 	}
 	return 0;
@@ -112,7 +123,7 @@ static int partition_entries(struct gf_partitioned *parts, struct gf_table *tabl
 	bool failed = scatter_entries(parts, table, blocks, err);
 
 	for (uint32_t i = 0; i < GF_PARTITIONS; i++) {
-		failed = failed || gf_spill_append(&parts->rows.file, &parts->entries[i], &blocks[i], err);
+		failed = failed || write_entries(&parts->entries[i], &blocks[i], err);
 		gf_buffer_free(&blocks[i]);
 	}
 	parts->mode = table->spec.mode;
@@ -150,15 +161,25 @@ static int inherit_block(
 static int inherit(
     struct gf_builder *builder, const struct gf_partitioned *parts, uint32_t partition, struct gf_error *err)
 {
+	const struct gf_entry_blocks *blocks = &parts->entries[partition];
 	struct gf_buffer block = {0};
-	int found;
+	bool failed = false;
 
-	for (size_t i = 0;
-	     (found = gf_spill_read(&parts->rows.file, &parts->entries[partition], i, &block, err)) > 0; i++)
-		if ((found = inherit_block(builder, parts->mode, &block, err)))
-			break;
+	for (size_t i = 0; !failed && i < blocks->count; i++)
+		failed = gf_scratch_read(blocks->items[i], &block, err) ||
+		    inherit_block(builder, parts->mode, &block, err);
 	gf_buffer_free(&block);
-	return found;
+	return failed ? -1 : 0;
+}
+
+static void drop_partition(struct gf_partitioned *parts, uint32_t partition)
+{
+	struct gf_entry_blocks *blocks = &parts->entries[partition];
+
+	for (size_t i = 0; i < blocks->count; i++)
+		gf_scratch_free(blocks->items[i]);
+	gf_array_free(blocks);
+	gf_overflow_drop(&parts->rows, partition);
 }
 
 /* `firsts` is NULL, or has the origins of keys that have been in a table before. */
@@ -224,10 +245,11 @@ static int hold_table(struct level *level, struct gf_error *err)
 {
 	struct gf_builder *builder = level->walk->builder;
 	struct gf_keymap *firsts = has_slices(&level->inner) ? &level->firsts : NULL;
+	bool needs_origins = !level->walk->needs_rows || gf_has_partitions(&level->inner);
 
 	if (firsts && !firsts->tables && gf_keymap_open(firsts, 1, 0, err))
 		return -1;
-	return note_origins(&builder->groups.map, firsts, &level->inner, err)
+	return needs_origins && note_origins(&builder->groups.map, firsts, &level->inner, err)
 	    ? -1
 	    : gf_hold_table(builder, level->walk->table, err);
 }
@@ -276,6 +298,13 @@ static int take_slice(struct gf_source *source, struct gf_step *step, struct gf_
 	return found;
 }
 
+static int load_slice(struct gf_source *source, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_source *rows = ((struct slice *)source)->rows;
+
+	return rows->load(rows, step, err);
+}
+
 /* Returns 1 with the next slice as the table, 0 after the last, or -1. */
 static int build_slice(struct level *level, struct gf_source *rows, struct gf_error *err)
 {
@@ -285,7 +314,7 @@ static int build_slice(struct level *level, struct gf_source *rows, struct gf_er
 	gf_table_drop_entries(level->walk->table);
 	gf_builder_drop_rows(builder);
 	struct slice slice = {
-	    {take_slice, NULL}, rows, gf_spill_threshold(builder->run.job->memory), false, false};
+	    {take_slice, load_slice}, rows, gf_spill_threshold(builder->run.job->memory), false, false};
 
 	aggregate.emit = NULL;
 	aggregate.reads_only_fields = builder->defers_repeats = false;
@@ -323,12 +352,15 @@ static int walk_level(
 		struct gf_source *next = gf_overflow_rows(&side, level.number);
 		int result = next || !walk->needs_rows ? build_partition(&level, parts, err) : 1;
 
+		if (walk->is_last)
+			drop_partition(parts, level.number);
 		if (result == 0)
 			result = gf_has_partitions(&level.inner) && !has_slices(&level.inner)
 			    ? walk_level(walk, &level.inner, next, err)
 			    : visit_tables(&level, err);
 		failed = result < 0;
 		gf_keymap_free(&level.firsts);
+		gf_overflow_drop(&side, level.number);
 	}
 	gf_partitioned_free(&level.inner);
 	gf_overflow_free(&side);
@@ -358,7 +390,7 @@ void gf_prefer_repeat(
 void gf_partitioned_free(struct gf_partitioned *parts)
 {
 	for (uint32_t i = 0; i < GF_PARTITIONS; i++)
-		gf_array_free(&parts->entries[i]);
+		drop_partition(parts, i);
 	gf_overflow_free(&parts->rows);
 	gf_bulk_free(parts->origins);
 	memset(parts, 0, sizeof *parts);

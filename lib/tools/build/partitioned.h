@@ -12,11 +12,13 @@
 
 struct gf_builder;
 
+struct gf_entry_blocks GF_ARRAY(struct gf_scratch_block);
+
 /* Starts as zeros. */
 struct gf_partitioned {
 	struct gf_overflow rows;
-	struct gf_spill entries[GF_PARTITIONS]; /* in the file of `rows`; each has its origin in front */
-	enum gf_mode mode;                      /* of those */
+	struct gf_entry_blocks entries[GF_PARTITIONS]; /* each entry has its origin in front */
+	enum gf_mode mode;                             /* of those */
 	bool has_entries;
 	unsigned depth;    /* 0 for the whole table */
 	uint64_t *origins; /* of each entry's first row, in bulk memory; NULL at depth 0 */
@@ -26,7 +28,7 @@ struct gf_partitioned {
 /* Whether the table lacks rows, which have gone to the partitions. */
 static inline bool gf_has_partitions(const struct gf_partitioned *parts)
 {
-	return parts->rows.file.is_open;
+	return parts->rows.has_rows;
 }
 
 /* Has the builder, whose plan is made, send rows to `parts` once memory is short. Call before it gathers. */
@@ -38,7 +40,7 @@ GF_MUST_USE int gf_partition_rows(
  */
 GF_MUST_USE int gf_defer_repeats(struct gf_partitioned *, struct gf_step *, struct gf_error *err);
 
-/* Gives the table the entries of each partition in turn. Any number of walks may follow each other. */
+/* Gives the table the entries of each partition in turn. Walks may follow each other. */
 struct gf_partition_walk {
 	struct gf_builder *builder;
 	struct gf_table *table;
@@ -50,6 +52,7 @@ struct gf_partition_walk {
 	int (*visit)(
 	    void *context, const struct gf_partitioned *, struct gf_source *rows, struct gf_error *err);
 	bool needs_rows; /* a partition in which the other side has none is passed over */
+	bool is_last;    /* no walk follows, so each partition makes room on disk for what comes of it */
 
 	/* The first row of the table that has failed. The walk goes on without visits, and ends with this. */
 	uint64_t failed_at;

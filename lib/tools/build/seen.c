@@ -37,18 +37,32 @@ void gf_seen_adapt(const struct gf_seen *seen, const struct gf_run *run, struct 
 	aggregate->emit = reads_files ? aggregate->emit : NULL;
 }
 
-static int hold_row(struct gf_seen *seen, struct gf_step *step, uint32_t row, struct gf_error *err)
+static int print_answers(struct gf_answers *answers, struct gf_step *step, const uint32_t *rows, uint32_t count,
+    struct gf_error *err)
 {
-	struct gf_buffer *out = &step->line.out;
-	uint64_t origin = gf_step_origin(step, row);
+	for (uint32_t i = 0; i < count; i++) {
+		if (gf_step_print_row(step, rows[i], err) ||
+		    gf_line_finish(&step->line, gf_step_line_end(step, rows[i]), err))
+			return gf_blame_row(step, rows[i]);
+		if (gf_note_answer(answers, gf_step_origin(step, rows[i]), &step->line.out, err))
+			return -1;
+	}
+	return gf_write_answers(answers, &step->line.out, err);
+}
 
-	if (gf_step_print_row(step, row, err) || gf_line_finish(&step->line, gf_step_line_end(step, row), err))
-		return gf_blame_row(step, row);
-	struct gf_text printed = {out->data, out->size};
+/* Only a partition's rows know their origins before their turn. */
+static int hold_rows(
+    struct gf_seen *seen, struct gf_step *step, const uint32_t *rows, uint32_t count, struct gf_error *err)
+{
+	struct gf_answers answers = {0};
+	bool failed = (!step->pass->source && gf_await_commit(step->ticket)) ||
+	    print_answers(&answers, step, rows, count, err) || gf_await_commit(step->ticket) ||
+	    gf_reorder_take(&seen->waiting, &answers, err);
 
-	out->size = 0;
-	step->pass->run->job->stats.rows_out++;
-	return gf_reorder_put(&seen->waiting, origin, printed, err);
+	if (!failed)
+		step->pass->run->job->stats.rows_out += count;
+	gf_answers_free(&answers);
+	return failed ? -1 : 0;
 }
 
 int gf_seen_print(
@@ -68,12 +82,7 @@ int gf_seen_print(
 	}
 	if (!is_full && !step->pass->source)
 		return gf_step_print_listed(step, rows, count, err);
-	if (count && gf_await_commit(step->ticket))
-		return -1;
-	for (uint32_t i = 0; i < count; i++)
-		if (hold_row(seen, step, rows[i], err))
-			return -1;
-	return 0;
+	return count ? hold_rows(seen, step, rows, count, err) : 0;
 }
 
 int gf_seen_finish(struct gf_seen *seen, struct gf_run *run, struct gf_error *err)

@@ -47,24 +47,27 @@ struct unmatched {
 	const uint64_t *starts; /* of the stretches, and then the end of the last */
 };
 
+struct local {
+	struct gf_row_scratch scratch;
+	struct gf_answers answers;
+};
+
 /* `number` counts the entries of the stretch. */
 static int print_row(const struct unmatched *job, struct gf_page *page, const struct gf_entry *entry,
     uint64_t number, const struct gf_stored_row *stored, struct gf_error *err)
 {
 	struct gf_run *run = &job->querier->run;
 	struct gf_buffer *out = &page->line.out;
+	struct local *local = (struct local *)page->local;
 
-	if (job->print(job->querier, &page->line, entry, stored, (struct gf_row_scratch *)page->local, err))
+	if (job->print(job->querier, &page->line, entry, stored, &local->scratch, err))
 		return gf_blame(err, "%s", job->querier->table.blocks.name);
 	if (gf_line_finish(&page->line, run->reader.schema.line_end, err))
 		return -1;
 	page->rows++;
 	if (!job->reorder)
 		return out->size > LARGEST_OUTPUT ? gf_write_early(run, &page->line, page->ticket, err) : 0;
-	struct gf_text printed = {out->data, out->size};
-
-	out->size = 0;
-	return gf_reorder_put(job->reorder, AFTER_INPUT + job->parts->origins[number], printed, err);
+	return gf_note_answer(&local->answers, AFTER_INPUT + job->parts->origins[number], out, err);
 }
 
 static int print_stretch(void *context, struct gf_page *page, struct gf_error *err)
@@ -85,15 +88,24 @@ static int print_stretch(void *context, struct gf_page *page, struct gf_error *e
 			    (!(*byte & bit) && print_row(job, page, &entry, number, &stored, err)))
 				return -1;
 	}
-	return entry.next > end ? gf_blocks_damaged(&table->blocks, err) : 0;
+	if (entry.next > end)
+		return gf_blocks_damaged(&table->blocks, err);
+	struct local *local = (struct local *)page->local;
+	struct gf_answers *answers = &local->answers;
+
+	if (!job->reorder)
+		return 0;
+	return gf_write_answers(answers, &page->line.out, err) ? -1
+	                                                       : gf_reorder_take(job->reorder, answers, err);
 }
 
 static void close_page(struct gf_page *page)
 {
-	struct gf_row_scratch *scratch = (struct gf_row_scratch *)page->local;
+	struct local *local = (struct local *)page->local;
 
-	gf_comparer_free(&scratch->comparer);
-	gf_line_free(&scratch->line);
+	gf_comparer_free(&local->scratch.comparer);
+	gf_line_free(&local->scratch.line);
+	gf_answers_free(&local->answers);
 }
 
 int gf_print_unmatched(struct gf_querier *querier, gf_unmatched_printer *print, struct gf_reorder *reorder,
@@ -109,7 +121,7 @@ int gf_print_unmatched(struct gf_querier *querier, gf_unmatched_printer *print, 
 	if (!reorder && !(starts = gf_find_stretches(table, &count, err)))
 		return -1;
 	struct unmatched job = {querier, print, reorder, parts, reorder ? whole : starts};
-	int failed = gf_print_pages((struct gf_pages){&querier->run, &job, sizeof(struct gf_row_scratch), count,
+	int failed = gf_print_pages((struct gf_pages){&querier->run, &job, sizeof(struct local), count,
 	                                .print = print_stretch, .close = close_page},
 	    err);
 

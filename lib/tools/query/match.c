@@ -19,16 +19,9 @@ struct matcher {
 	struct gf_error failure;
 };
 
-/* What was printed for one row of a partition. */
-struct answer {
-	uint64_t origin;
-	size_t end;
-};
-
 /* Follows the probing's memory in a step. */
 struct answers {
-	struct GF_ARRAY(struct answer) list;
-	struct gf_buffer text;
+	struct gf_answers printed;
 	uint64_t origin; /* of the row that is being answered */
 };
 
@@ -37,38 +30,18 @@ static struct answers *answers_of(const struct matcher *job, const struct gf_ste
 	return (struct answers *)((char *)step->local + job->probing->pass.local_size);
 }
 
-static int hold_answers(
-    struct matcher *job, struct answers *answers, struct gf_buffer *text, struct gf_error *err)
+static inline int note_answer(struct answers *answers, struct gf_step *step, struct gf_error *err)
 {
-	for (size_t i = 0, start = 0; i < answers->list.count; start = answers->list.items[i++].end) {
-		struct answer answer = answers->list.items[i];
-		struct gf_text printed = {text->data + start, answer.end - start};
-
-		if (gf_reorder_put(&job->reorder, answer.origin, printed, err))
-			return -1;
-	}
-	answers->list.count = text->size = 0;
-	return 0;
-}
-
-/* Lists what has been printed since the last answer. */
-static inline int note_answer(struct answers *answers, const struct gf_step *step, struct gf_error *err)
-{
-	struct answer answer = {answers->origin, step->line.out.size};
-	size_t start = answers->list.count ? answers->list.items[answers->list.count - 1].end : 0;
-
-	return answer.end > start ? gf_array_push(&answers->list, answer, err) : 0;
+	return gf_note_answer(&answers->printed, answers->origin, &step->line.out, err);
 }
 
 int gf_take_answers(struct gf_step *step, struct gf_error *err)
 {
-	struct matcher *job = step->pass->context;
-
 	if (!step->pass->source)
 		return gf_write_early(step->pass->run, &step->line, step->ticket, err);
-	if (note_answer(answers_of(job, step), step, err) || gf_await_commit(step->ticket))
-		return -1;
-	return hold_answers(job, answers_of(job, step), &step->line.out, err);
+	struct answers *answers = answers_of(step->pass->context, step);
+
+	return note_answer(answers, step, err) ? -1 : gf_write_answers(&answers->printed, &step->line.out, err);
 }
 
 /* Gives the work one row at a time, so that it is known what was printed for each. */
@@ -97,14 +70,9 @@ static int answer_rows(struct matcher *job, struct gf_step *step, struct gf_erro
 		answers->origin = step->origins.items[row];
 		failed = job->probing->pass.work(job->querier, step, err) || note_answer(answers, step, err);
 	}
-	struct gf_buffer spare = answers->text;
-
-	/* The pass would write what is left in the line. */
-	answers->text = step->line.out;
-	step->line.out = spare;
 	step->batch = all;
 	step->faulty_origin = answers->origin;
-	return failed ? -1 : 0;
+	return failed ? -1 : gf_write_answers(&answers->printed, &step->line.out, err);
 }
 
 static int work(void *context, struct gf_step *step, struct gf_error *err)
@@ -127,15 +95,14 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	/* Such a pass counts nothing, since the one that split the input has counted its rows. */
 	if (step->pass->source)
 		step->pass->run->job->stats.rows_out += step->rows_out;
-	return hold_answers(job, answers, &answers->text, err);
+	return gf_reorder_take(&job->reorder, &answers->printed, err);
 }
 
 static void close_step(void *context, struct gf_step *step)
 {
 	const struct matcher *job = context;
 
-	gf_array_free(&answers_of(job, step)->list);
-	gf_buffer_free(&answers_of(job, step)->text);
+	gf_answers_free(&answers_of(job, step)->printed);
 	job->probing->pass.close(job->querier, step);
 }
 
@@ -257,9 +224,10 @@ int gf_match_input(struct gf_querier *querier, const struct gf_probing *probing,
 {
 	struct gf_run *run = &querier->run;
 	struct gf_partitioned *parts = &querier->first.parts;
-	struct matcher job = {querier, probing, probing->key_plan, .reorder.held.memory = run->job->memory};
+	struct matcher job = {querier, probing, .input_plan = probing->key_plan};
+	/* The paths of --columns may have to be sought in another walk. */
 	struct gf_partition_walk walk = {querier->first.builder, &querier->table, &job, split, match,
-	    .needs_rows = !probing->print_unmatched};
+	    .needs_rows = !probing->print_unmatched, .is_last = run->projection.paths.name_spans.count == 0};
 
 	if (!gf_has_partitions(parts))
 		return match(&job, parts, NULL, err);
