@@ -197,7 +197,8 @@ int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, co
 	gf_header_free(&run->header);
 	run->header = (struct gf_header){.scope.names.dialect.quotes = source->dialect.quotes};
 	run->is_named = false;
-	if (!gf_needs_scope(&line, source->dialect))
+	/* A name that the output cannot hold is no fault if it is not printed. */
+	if (!gf_needs_scope(&line, source->dialect) && !(run->cuts_rows && !run->job->omits_header))
 		return 0;
 	int failed = name_once(run, name_columns, context, err);
 
@@ -214,18 +215,18 @@ int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, co
 
 int gf_run_compile_printer(struct gf_run *run, const struct gf_joined_table *table, struct gf_error *err)
 {
-	/* A path such as 2- is not among those in use. */
-	struct gf_print_job job = {&run->header.scope, gf_run_line(run).projection, &run->reader.schema, table,
-	    &run->plan, .chooses_input = run->input_names.refs.count == run->column_refs.refs.count};
+	struct gf_print_job job = {&run->header.scope, run->cuts_rows ? &run->projection : gf_run_line(run).projection, &run->reader.schema, table,
+	    &run->plan, &run->added};
 
-	return gf_compile_printer(&run->printer, &job, err);
+	/* The scope cannot say which further fields of a ragged row are cut. */
+	return run->cuts_rows && run->plan.ragged ? 0 : gf_compile_printer(&run->printer, &job, err);
 }
 
 bool gf_run_copies_rows(const struct gf_run *run)
 {
 	bool may_be_end_mark = run->projection.quotes_end_mark && (run->plan.width == 1 || run->plan.ragged);
 
-	return !run->job->columns && !may_be_end_mark && !gf_has_unprinted_bytes(&run->reader.schema) &&
+	return !run->job->columns && !run->cuts_rows && !may_be_end_mark && !gf_has_unprinted_bytes(&run->reader.schema) &&
 	    gf_dialect_passes(run->plan.dialect, run->to);
 }
 

@@ -97,22 +97,40 @@ static int take_unescaped(struct gf_cells *cells, struct gf_text *rows, struct g
 	return 0;
 }
 
+/* Sets *column, and returns 1, 0 if there is none, or -1. Most members follow the same one as in the first row. */
+static int find_column(struct gf_cells *cells, struct gf_text written, bool adds_columns, uint32_t *column, struct gf_error *err)
+{
+	const struct gf_schema *names = &cells->members.names;
+	size_t start = cells->text.size;
+
+	*column = (uint32_t)cells->values.count;
+	if (*column < names->width && !cells->name_has_backslash) {
+		struct gf_span next = names->name_spans.items[*column];
+
+		if (gf_same_text(written, (struct gf_text){names->names.data + next.start, next.size}))
+			return 1;
+	}
+	if (gf_append_unescaped(&cells->text, written, err))
+		return -1;
+	struct gf_text name = {cells->text.data + start, cells->text.size - start};
+
+	cells->text.size = start;
+	if (gf_scope_find(&cells->members, name, column))
+		return 1;
+	*column = names->width;
+	cells->name_has_backslash |= adds_columns && memchr(name.bytes, '\\', name.size);
+	return adds_columns && gf_scope_add(&cells->members, name, (struct gf_scope_column){0}, err) ? -1 : adds_columns;
+}
+
 static int add_member(struct gf_cells *cells, const struct gf_schema *json, struct gf_member member,
     bool adds_columns, struct gf_error *err)
 {
 	size_t start = cells->text.size;
-	uint32_t column = cells->members.names.width;
+	uint32_t column;
+	int found = find_column(cells, member.name, adds_columns, &column, err);
 
-	if (gf_append_unescaped(&cells->text, member.name, err))
-		return -1;
-	struct gf_text name = {cells->text.data + start, cells->text.size - start};
-	bool is_known = gf_scope_find(&cells->members, name, &column);
-
-	if (!is_known && adds_columns && gf_scope_add(&cells->members, name, (struct gf_scope_column){0}, err))
-		return -1;
-	cells->text.size = start;
-	if (!is_known && !adds_columns)
-		return 0;
+	if (found <= 0)
+		return found;
 	if (*member.value.bytes != 'n' &&
 	    gf_append_value(&cells->text, (struct gf_cell){json, 0, member.value}, err))
 		return -1;

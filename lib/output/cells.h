@@ -15,6 +15,7 @@ struct gf_cells {
 	bool has_objects;
 	uint8_t terminator;      /* of objects, which may have other line ends inside */
 	struct gf_scope members; /* the columns, if rows are objects */
+	bool name_has_backslash; /* so a name as it is written may look like another column */
 	struct gf_buffer text;
 	const uint8_t *data;    /* that text, or the row itself. GF_SLACK bytes follow each value */
 	struct gf_spans values; /* there, for each column of the last row */

@@ -75,7 +75,12 @@ static int rename_member(
 		return gf_fail(err,
 		    "--columns: an element of an array cannot be named %s in its place; leave the array out first, with !PATH",
 		    gf_excerpt(name.bytes, name.size).text);
-	return gf_buffer_printf(out, err, "\"%.*s\"", (int)name.size, name.bytes);
+	if (gf_buffer_reserve(out, name.size + 2, err))
+		return -1;
+	out->data[out->size] = out->data[out->size + 1 + name.size] = '"';
+	gf_copy(out->data + out->size + 1, name.bytes, name.size);
+	out->size += name.size + 2;
+	return 0;
 }
 
 int gf_append_edited(struct gf_buffer *out, const struct gf_projection *chosen, const uint8_t *row,

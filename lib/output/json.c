@@ -5,36 +5,54 @@
 #include "output/object.h"
 #include "row/parse.h"
 
-int gf_append_escaped(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
-{
-	if (gf_buffer_reserve(buffer, text.size * 6, err))
-		return -1;
-	uint8_t *out = buffer->data + buffer->size;
+enum { LONGEST_ESCAPE = 6 };
 
+static bool is_plain(uint8_t byte)
+{
+	return (int8_t)byte >= ' ' && byte != '"' && byte != '\\';
+}
+
+/* Returns the end, or NULL with err set. */
+GF_HD uint8_t *put_escaped(uint8_t *out, struct gf_text text, struct gf_error *err)
+{
 	for (size_t at = 0, size; at < text.size; at += size) {
 		uint8_t byte = text.bytes[at];
 
 		size = 1;
-		if (GF_UNLIKELY(byte < ' ' || byte == '"' || byte == '\\'))
-			out = gf_put_json_escape(out, byte);
-		else if (GF_LIKELY(byte < 128))
+		if (GF_LIKELY(is_plain(byte))) {
 			*out++ = byte;
-		else if ((size = gf_character_size(text.bytes + at, text.bytes + text.size)))
+		} else if (byte < 128) {
+			out = gf_put_json_escape(out, byte);
+		} else if ((size = gf_character_size(text.bytes + at, text.bytes + text.size))) {
 			out = mempcpy(out, text.bytes + at, size);
-		else
-			return gf_fail(err,
+		} else {
+			gf_fail(err,
 			    "the text %s is not UTF-8, which JSON must be; name the input's with --encoding, such as --encoding=CP1252",
 			    gf_excerpt(text.bytes, text.size).text);
+			return NULL;
+		}
 	}
-	buffer->size = (size_t)(out - buffer->data);
-	return 0;
+	return out;
+}
+
+int gf_append_escaped(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
+{
+	uint8_t *end = gf_buffer_reserve(buffer, text.size * LONGEST_ESCAPE, err) ? NULL : put_escaped(buffer->data + buffer->size, text, err);
+
+	if (end)
+		buffer->size = (size_t)(end - buffer->data);
+	return end ? 0 : -1;
 }
 
 static int put_text(struct gf_line *line, struct gf_text text, struct gf_error *err)
 {
-	if (gf_line_raw(line, gf_text_of("\""), err) || gf_append_escaped(&line->out, text, err))
+	uint8_t *out = gf_line_start_field(line, text.size * LONGEST_ESCAPE + 2, err);
+
+	if (!out || !(out = put_escaped(mempcpy(out, "\"", 1), text, err)))
 		return -1;
-	return gf_buffer_append(&line->out, "\"", 1, err);
+	*out++ = '"';
+	line->out.size = (size_t)(out - line->out.data);
+	return 0;
 }
 
 static int put_fill(struct gf_line *line, const char *fill, uint32_t size, struct gf_error *err)
@@ -86,6 +104,8 @@ static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *
 		return cell.text.size ? gf_put_json_value(line, cell.text, err) : put_fill(line, NULL, 0, err);
 	if (from->dialect.backslash && gf_is_escaped_null(cell.text.bytes, cell.text.bytes + cell.text.size))
 		return put_fill(line, NULL, 0, err);
+	if (from->dialect.format == GF_DELIMITED && !from->dialect.backslash && (cell.text.size == 0 || *cell.text.bytes != '"'))
+		return put_text(line, cell.text, err);
 	line->value.size = 0;
 	if (gf_append_value(&line->value, cell, err))
 		return -1;

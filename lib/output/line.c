@@ -94,9 +94,23 @@ static int add_stored(struct gf_line *line, struct gf_text text, struct gf_error
 	return 0;
 }
 
-static int hold(struct gf_line *line, struct gf_held_field field, struct gf_error *err)
+GF_HD int hold(struct gf_line *line, struct gf_held_field field, struct gf_error *err)
 {
 	return gf_array_push(&line->held.fields, field, err);
+}
+
+/* A copy of a whole struct would wait for the stores that have just made it. */
+GF_HD int hold_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err)
+{
+	if (gf_array_reserve(&line->held.fields, 1, err))
+		return -1;
+	struct gf_held_field *field = &line->held.fields.items[line->held.fields.count++];
+
+	field->kind = GF_HELD_CELL;
+	field->cell.schema = cell.schema;
+	field->cell.index = cell.index;
+	field->cell.text = cell.text;
+	return 0;
 }
 
 /* What follows a row's first whole row is added to it. */
@@ -176,7 +190,7 @@ int gf_line_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *err
 	if (cell.index == GF_WHOLE_ROW)
 		return gf_line_row(line, cell.schema, cell.text, err);
 	if (line->projection)
-		return hold(line, (struct gf_held_field){GF_HELD_CELL, .cell = cell}, err);
+		return hold_cell(line, cell, err);
 	if (gf_derived_at(cell.schema, cell.index) && cell.schema->dialect.format != GF_JSON)
 		return gf_line_derived_cell(line, cell, err);
 	if (gf_writer_of(line->to)->put_cell)
@@ -200,10 +214,12 @@ int gf_line_each_field(
 
 	if (gf_list_fields(schema, row, &line->fields, err))
 		return -1;
-	for (uint32_t i = 0; i < line->fields.count; i++)
-		if (!gf_line_hides(line, schema, i) &&
-		    gf_line_cell(line, gf_cell_at(schema, i, row.bytes, line->fields.items[i]), err))
+	for (uint32_t i = 0; i < line->fields.count; i++) {
+		struct gf_cell cell = gf_cell_at(schema, i, row.bytes, line->fields.items[i]);
+
+		if (!gf_line_hides(line, schema, i) && (line->projection ? hold_cell(line, cell, err) : gf_line_cell(line, cell, err)))
 			return -1;
+	}
 	note_input_width(line, before);
 	return 0;
 }
@@ -217,8 +233,7 @@ int gf_line_row(struct gf_line *line, const struct gf_schema *schema, struct gf_
 	if (GF_UNLIKELY(schema->derivation) && gf_has_unprinted_bytes(schema))
 		return gf_line_derived_row(line, schema, row, err);
 	if (line->projection && is_object)
-		return hold(
-		    line, (struct gf_held_field){GF_HELD_CELL, .cell = {schema, GF_WHOLE_ROW, row}}, err);
+		return hold_cell(line, (struct gf_cell){schema, GF_WHOLE_ROW, row}, err);
 	if (line->projection)
 		return gf_line_each_field(line, schema, row, err);
 	if (gf_dialect_passes(schema->dialect, line->to))

@@ -273,7 +273,7 @@ GF_HD int make_room(struct gf_buffer *buffer, struct cursor *at, size_t size, st
 }
 
 /* What the rows are that pieces are taken from. Each has a loop of its own. */
-enum row_form { OF_FIELDS, OPEN_OBJECTS, PACKED };
+enum row_form { OF_FIELDS, JOINED_OBJECTS, PACKED };
 
 struct piece_sources {
 	const uint8_t *data;
@@ -335,18 +335,18 @@ GF_HD int print_row_of_pieces(const struct gf_printer *printer, enum row_form fo
 	struct cursor at = cursor_at_end(buffer);
 	size_t start = buffer->size;
 	uint64_t taken = 0;
-	bool has_object = form == OPEN_OBJECTS;
+	bool has_object = form == JOINED_OBJECTS, extends = has_object && printer->extends_object;
 	struct piece_sources sources = {from->chunk.data,
 	    from->fields + (size_t)row * gf_column_count(printer->plan), values,
 	    form == PACKED ? text.bytes + text.size : NULL};
 
 	/* A row's last field may not be able to stand before another. */
-	if (has_object ? !is_open_to_members(printer, text, &taken)
+	if (has_object ? !is_open_to_members(printer, text, &taken) || (taken && !extends)
 	               : GF_UNLIKELY(printer->to.delimiter_rest) && gf_runs_into_delimiter(printer->to, text))
 		return 0;
-	if (has_object && make_room(buffer, &at, text.size, err))
+	if (extends && make_room(buffer, &at, text.size, err))
 		return -1;
-	if (has_object)
+	if (extends)
 		at.out = mempcpy(at.out, text.bytes, text.size - 1);
 	if (put_pieces(printer, line, &at, sources, taken, err))
 		return -1;
@@ -391,6 +391,6 @@ int gf_print_list(const struct gf_printer *printer, struct gf_line *line, const 
 		return copy_fields(printer, true, &line->out, *from, list, err);
 	if (printer->has_tags)
 		return print_pieces(printer, PACKED, line, *from, list, err);
-	return printer->added ? print_pieces(printer, OPEN_OBJECTS, line, *from, list, err)
+	return printer->added ? print_pieces(printer, JOINED_OBJECTS, line, *from, list, err)
 	                      : print_pieces(printer, OF_FIELDS, line, *from, list, err);
 }

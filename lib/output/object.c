@@ -27,7 +27,7 @@ static struct writer start_writing(
 	return writer;
 }
 
-static int append(const struct writer *writer, const void *bytes, size_t size)
+GF_HD int append(const struct writer *writer, const void *bytes, size_t size)
 {
 	struct gf_buffer *out = &writer->line->out;
 
@@ -118,18 +118,23 @@ static int make_unique(struct writer *writer, size_t start, bool may_repeat)
 static int put_name(struct writer *writer, const char *prefix, struct gf_text name, bool may_repeat)
 {
 	struct gf_line *line = writer->line;
+	struct gf_buffer *out = &line->out;
 
-	if (append(writer, &",\""[!writer->has_member], 1 + writer->has_member))
+	if (gf_buffer_reserve(out, name.size + strlen(",\"\":"), writer->err))
 		return -1;
-	size_t start = line->out.size;
+	out->data[out->size] = ',';
+	out->size += writer->has_member;
+	out->data[out->size++] = '"';
+	size_t start = out->size;
 
 	writer->has_member = true;
 	line->started = false;
-	if ((prefix && gf_append_escaped(&line->out, gf_text_of(prefix), writer->err)) ||
-	    append(writer, name.bytes, name.size) || append(writer, "\"", 1) ||
-	    (writer->object.size && make_unique(writer, start, may_repeat)))
+	if (prefix && (gf_append_escaped(out, gf_text_of(prefix), writer->err) || gf_buffer_reserve(out, name.size + 1, writer->err)))
 		return -1;
-	return append(writer, ":", 1);
+	gf_copy(out->data + out->size, name.bytes, name.size);
+	out->size += name.size;
+	out->data[out->size++] = '"';
+	return writer->object.size && make_unique(writer, start, may_repeat) ? -1 : append(writer, ":", 1);
 }
 
 /* A ragged row's further fields have no names in the header. */
@@ -254,6 +259,17 @@ int gf_fail_taken_name(struct gf_text name, struct gf_error *err)
 	    gf_excerpt(name.bytes, name.size).text);
 }
 
+/* Whether the text has these bytes more than once. */
+static bool repeats(struct gf_text text, struct gf_text part)
+{
+	const uint8_t *end = text.bytes + text.size;
+	unsigned count = 0;
+
+	for (const uint8_t *at = text.bytes; part.size && count < 2 && (at = memchr(at, *part.bytes, (size_t)(end - at))); at++)
+		count += (size_t)(end - at) >= part.size && memcmp(at, part.bytes, part.size) == 0;
+	return count == 2 || part.size == 0;
+}
+
 static int check_new_names(const struct writer *writer)
 {
 	const struct gf_buffer *out = &writer->line->out;
@@ -264,8 +280,9 @@ static int check_new_names(const struct writer *writer)
 		struct gf_name_walk walk = {.row = {out->data + writer->start, out->size - writer->start}};
 		unsigned count = 0;
 
-		for (struct gf_span own;
-		     writer->projection->edits.items[i] == GF_RENAME && gf_next_name(&walk, &own);)
+		if (writer->projection->edits.items[i] != GF_RENAME || !repeats(walk.row, name))
+			continue;
+		for (struct gf_span own; gf_next_name(&walk, &own);)
 			count += gf_same_text(name, (struct gf_text){walk.row.bytes + own.start, own.size});
 		if (count > 1)
 			return gf_fail_taken_name(name, writer->err);

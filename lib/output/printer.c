@@ -1,5 +1,6 @@
 #include "output/printer.h"
 
+#include "format/json.h"
 #include "schema/derivation.h"
 #include "schema/paths.h"
 #include "schema/plan.h"
@@ -78,7 +79,7 @@ static int add_literal(struct gf_printer *printer, struct gf_text name, struct g
 {
 	struct gf_buffer *out = &printer->literals;
 	uint64_t delimiter = gf_packed_delimiter(printer->to);
-	bool is_first = printer->pieces.count == 0 && !printer->added;
+	bool is_first = printer->pieces.count == 0 && !printer->extends_object;
 
 	if (printer->to.format != GF_JSON)
 		return gf_buffer_append(out, &delimiter,
@@ -102,7 +103,7 @@ static int add_piece(struct compiler *compiler, struct gf_scope_column column, s
 	    ? place_in_plan(compiler, &piece)
 	    : column.source == printer->table.source && place_in_table(printer, &piece);
 
-	if (result > 0 && printer->added)
+	if (result > 0 && printer->extends_object)
 		result = gf_add_name(printer->added, name, compiler->err);
 	if (result <= 0)
 		return result;
@@ -111,6 +112,9 @@ static int add_piece(struct compiler *compiler, struct gf_scope_column column, s
 	piece.literal = gf_span_between((uint32_t)start, (uint32_t)printer->literals.size);
 	piece.conversion = conversion_for(piece.cell.schema->dialect, printer->to);
 	convert_derived(printer, &piece);
+	/* A table's field is printed as the member that it would be. */
+	if (compiler->job->scope->has_object && piece.conversion == GF_AS_STORED)
+		piece.conversion = GF_AS_TEXT;
 	piece.has_quotes = piece.cell.schema->dialect.quotes;
 	return gf_array_push(&printer->pieces, piece, compiler->err) ? -1 : 1;
 }
@@ -150,23 +154,49 @@ static int add_chosen(struct compiler *compiler)
 	return result;
 }
 
-static int add_paths(struct compiler *compiler)
+/* A row that has one of the added names is left to the line, where they get their suffixes. */
+static int watch_added_names(struct compiler *compiler)
+{
+	const struct gf_schema *names = &compiler->job->projection->names;
+	struct gf_name_room room;
+	int result = names->width <= GF_MAX_KEY_COLUMNS;
+
+	if (!(compiler->printer->added = gf_alloc(1, sizeof *compiler->printer->added, compiler->err)))
+		return -1;
+	for (uint32_t index = 1; result > 0 && index < names->width; index++)
+		result = gf_add_name(compiler->printer->added, gf_column_name(names, index, &room), compiler->err);
+	return result;
+}
+
+/* Finds a path of --columns in the input, or among the members that a join adds. */
+static int find_path(struct compiler *compiler, uint32_t path, struct gf_scope_column *column)
 {
 	const struct gf_print_job *job = compiler->job;
 	struct gf_name_room room;
-	int result = job->chooses_input && !job->table && !job->projection->changes.count;
+	struct gf_text name = gf_column_name(&job->projection->paths, path, &room);
+	uint32_t index;
 
-	for (size_t i = 0; result > 0 && i < job->projection->count; i++) {
-		uint32_t path = job->projection->items[i].index;
-		struct gf_scope_column column = {.source = job->input};
+	*column = (struct gf_scope_column){.source = job->input};
+	if (!gf_scope_find(job->scope, name, &index) || index == 0)
+		return !gf_is_declared(job->declared, name) && gf_find_path(job->input, name, &column->index);
+	*column = job->scope->columns.items[index];
+	if (memchr(name.bytes, '.', name.size))
+		return 0;
+	/* Every row will have the member. */
+	gf_add_seen(job->projection->printed, path / 32, 1u << path % 32);
+	return compiler->printer->added ? 1 : watch_added_names(compiler);
+}
 
-		result = gf_find_path(
-		             job->input, gf_column_name(&job->projection->paths, path, &room), &column.index)
-		    ? add_piece(compiler, column,
-		          gf_member_name(
-		              job->projection, &job->projection->path_names, job->projection->items[i], &room))
-		    : 0;
-	}
+static int add_paths(struct compiler *compiler)
+{
+	const struct gf_projection *chosen = compiler->job->projection;
+	struct gf_scope_column column;
+	struct gf_name_room room;
+	int result = !chosen->changes.count && !chosen->starts_with_all;
+
+	for (size_t i = 0; result > 0 && i < chosen->count; i++)
+		if ((result = find_path(compiler, chosen->items[i].index, &column)) > 0)
+			result = add_piece(compiler, column, gf_member_name(chosen, &chosen->path_names, chosen->items[i], &room));
 	return result;
 }
 
@@ -189,6 +219,7 @@ static int add_pieces(struct compiler *compiler)
 		return 0;
 	if (job->projection->is_chosen)
 		return has_object ? add_paths(compiler) : add_chosen(compiler);
+	printer->extends_object = has_object;
 	if (has_object && !(printer->added = gf_alloc(1, sizeof *printer->added, compiler->err)))
 		return -1;
 	return job->input->dialect.format != GF_LINES

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "output/clash.h"
+#include "output/declared.h"
 #include "output/line.h"
 #include "output/scope.h"
 #include "row/print.h"
@@ -56,7 +57,8 @@ struct gf_printer {
 	struct gf_buffer literals;
 	uint32_t table_width;         /* the places of a table's row up to the last that is printed */
 	bool has_tags;                /* some piece has a `tag_distance` */
-	struct gf_added_names *added; /* NULL unless the pieces go inside the row's own object */
+	struct gf_added_names *added; /* NULL unless a join adds members to the row's own object */
+	bool extends_object; /* the pieces are those, and not paths that are chosen from the result */
 };
 
 /* What there is to print. */
@@ -67,7 +69,7 @@ struct gf_print_job {
 	const struct gf_joined_table *table; /* or NULL */
 	struct gf_plan
 	    *plan; /* with no value columns. It gets those that are printed, so the task must want fields */
-	bool chooses_input; /* every path of --columns is one that the input is read for */
+	const struct gf_declared_names *declared;
 };
 
 /* Gives a printer that has only its loop for whole rows and `to` a better loop, if one fits. Returns 0 or -1.

@@ -100,7 +100,7 @@ GF_HD_COLD enum gf_verdict gf_parsed_addend(const struct gf_plan *plan, const st
 /* Whether a column's fields can be tried as plain numbers, without the general parser. */
 GF_HD bool gf_has_plain_numbers(const struct gf_plan *plan, const struct gf_column *column)
 {
-	return column->type == GF_NUM && plan->notation.null_count == 0;
+	return column->type == GF_NUM && !plan->notation.null_has_digit;
 }
 
 /* Checks a value column's field, and gives its word for one use. The plan has nulls last. */

@@ -115,6 +115,7 @@ struct gf_notation {
 	uint32_t thousands;         /* one character, packed; or 0 */
 	const struct gf_zone *zone; /* of --tz, or NULL; it outlives the plan */
 	uint32_t null_count;
+	bool null_has_digit; /* in one of those, which may then look like a number */
 	struct gf_null nulls[GF_MAX_NULLS];
 };
 

@@ -162,6 +162,7 @@ void gf_plan_add_nulls(struct gf_plan *plan, const struct gf_spelling *spelling,
 			notation->null_minimum = true;
 		else
 			read_null(&notation->nulls[notation->null_count++], text);
+		notation->null_has_digit |= strpbrk(text, "0123456789") != NULL;
 	}
 }
 

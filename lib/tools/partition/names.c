@@ -161,7 +161,7 @@ static int name_value(struct naming *name, const uint8_t *data, const struct gf_
 
 		if (spell(name, &plan->columns[i], data, fields[i]) ||
 		    append_level(name, &plan->columns[i], LONGEST_NAME - (is_file ? strlen(job->suffix) : 0)) ||
-		    gf_buffer_printf(&job->path, name->err, "%s", is_file ? "" : "/"))
+		    (!is_file && gf_buffer_append(&job->path, "/", 1, name->err)))
 			return -1;
 	}
 	return job->options->hive ? gf_buffer_printf(&job->path, name->err, "part-00000") : 0;
@@ -287,8 +287,9 @@ static int create_file(struct gf_partitioner *job, struct gf_error *err)
 	const struct gf_buffer *header = &job->header.line.out;
 	bool is_continued = false;
 
-	if (gf_buffer_printf(&job->path, err, "%s", job->suffix))
+	if (gf_buffer_append(&job->path, job->suffix, strlen(job->suffix) + 1, err))
 		return -1;
+	job->path.size--;
 	int result = job->old.manifest.parts.count
 	    ? gf_add_appended_part(job, &is_continued, err)
 	    : gf_fanout_add(&job->files.fanout, (char *)job->path.data, err);
@@ -334,8 +335,11 @@ static int keep_name(struct gf_partitioner *job, struct gf_value_part *part, str
 {
 	char *copy = gf_arena_alloc(&job->names, job->path.size + 1, err);
 
-	part->name = copy ? memcpy(copy, job->path.data, job->path.size + 1) : NULL;
-	return copy ? 0 : -1;
+	if (!copy)
+		return -1;
+	*(char *)mempcpy(copy, job->path.data, job->path.size) = 0;
+	part->name = copy;
+	return 0;
 }
 
 int gf_add_value_part(struct gf_partitioner *job, const uint8_t *data, const struct gf_span *fields,

@@ -52,8 +52,10 @@ static int open_input(struct gf_partitioner *job, struct gf_error *err)
 	struct gf_run *run = &job->run;
 
 	run->job->input.keeps_titles = !gf_drops_keys(job);
-	if (gf_run_open_input(run, err) || plan_keys(job, err) ||
-	    gf_run_choose_dialect(run, run->plan.dialect, err))
+	if (gf_run_open_input(run, err) || plan_keys(job, err))
+		return -1;
+	run->cuts_rows = gf_drops_keys(job);
+	if (gf_run_choose_dialect(run, run->plan.dialect, err))
 		return -1;
 	return gf_run_choose_columns(run, &run->reader.schema, run->reader.where, name_columns, job, err);
 }

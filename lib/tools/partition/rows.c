@@ -88,7 +88,7 @@ static int find_bytes(struct gf_partitioner *job, struct gf_step *step, struct g
 
 	if (!(local->rows.spans = spans))
 		return -1;
-	if (gf_drops_keys(job) || !gf_run_copies_rows(&job->run))
+	if (!gf_run_copies_rows(&job->run))
 		return convert_rows(job, step, err);
 	local->rows.bytes = chunk.data;
 	/* If no row was dropped, each ends where the next starts, and the chunk need not be read again. */
@@ -288,9 +288,7 @@ static struct gf_task routing_task(const struct gf_partitioner *job)
 
 int gf_route_rows(struct gf_partitioner *job, struct gf_error *err)
 {
-	/* The scope cannot say which further fields of a ragged row are keys. */
-	if (!(gf_drops_keys(job) && job->run.plan.ragged) && job->options->destination != GF_TO_TAGS &&
-	    gf_run_compile_printer(&job->run, NULL, err))
+	if (job->options->destination != GF_TO_TAGS && gf_run_compile_printer(&job->run, NULL, err))
 		return -1;
 	struct gf_aggregate values = {sizeof(struct gf_value_part), .reduction = GF_LINK_REPEATS};
 	struct gf_pass pass = {.run = &job->run,
