@@ -208,12 +208,11 @@ GF_HD uint8_t *find(struct buckets buckets, uint32_t tag, struct gf_text key)
 }
 
 /*
- * Fetches, without a branch, what find() needs after the home bucket: the likely record, or the next bucket.
+ * Fetches, without a branch, what find() needs after this bucket: the likely record, or the next bucket.
  * Returns that record, or NULL.
  */
-GF_HD uint8_t *fetch_candidate(struct buckets buckets, size_t state_size, uint32_t tag)
+GF_HD uint8_t *fetch_candidate(const struct bucket *bucket, size_t state_size, uint32_t tag)
 {
-	const struct bucket *bucket = home_of(buckets, tag);
 	unsigned places = places_with(bucket, tag);
 	uint8_t *choices[] = {(uint8_t *)(bucket + (bucket->count == BUCKET_KEYS)),
 	    record_at(bucket, gf_lowest_bit(places | 1u << (BUCKET_KEYS - 1)))};
@@ -283,32 +282,25 @@ GF_HD void fetch_ahead(struct buckets buckets, size_t state_size, const uint64_t
 		for (size_t i = GF_LEAD; i < GF_LEAD + GF_BURST; i++)
 			__builtin_prefetch(home_of(buckets, tag_of(hashes[rows[i]])));
 	}
-	for (size_t i = 0; i < GF_BURST && i < left; i++)
-		records[rows[i]] = fetch_candidate(buckets, state_size, tag_of(hashes[rows[i]]));
+	for (size_t i = 0; i < GF_BURST && i < left; i++) {
+		uint32_t tag = tag_of(hashes[rows[i]]);
+
+		records[rows[i]] = fetch_candidate(home_of(buckets, tag), state_size, tag);
+	}
 }
 
-/*
- * Buckets are fetched two leads ahead and records one, as far as the `fetchable` rows go. Those rows have their
- * likely records by the time that they are reached.
- */
 GF_HD int add_rows(const struct gf_adding *job, struct gf_shard_table *table, const uint32_t *rows,
-    uint32_t count, uint32_t fetchable, struct gf_error *err)
+    uint32_t count, struct gf_error *err)
 {
 	const struct gf_chunk chunk = *job->step->chunk;
 	const struct gf_batch batch = *job->batch;
 	struct buckets buckets = table->buckets;
 	uint8_t **records = job->found->records.items;
-	size_t state_size = job->map->state_size;
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t row = rows[i];
 		struct gf_text key = {gf_key_bytes(&chunk, &batch, batch.keys[row]), batch.keys[row].size};
 
-		if (i % GF_BURST == 0 && i + GF_LEAD < fetchable)
-			fetch_ahead(buckets, state_size, batch.values, records, rows + i + GF_LEAD,
-			    fetchable - i - GF_LEAD);
-		if (fetchable && records[row] && GF_LIKELY(has_key(records[row], key)))
-			continue;
 		if ((records[row] = find(buckets, tag_of(batch.values[row]), key)) || job->map->is_full)
 			continue;
 		if (!(records[row] = add_key(job, table, row, key, err)))
@@ -318,6 +310,40 @@ GF_HD int add_rows(const struct gf_adding *job, struct gf_shard_table *table, co
 	return 0;
 }
 
+/*
+ * Buckets are fetched two leads ahead and records one, as far as the `fetchable` rows go. A row whose likely
+ * record is not its own waits until the end, by when the one in the next bucket has been fetched too.
+ */
+GF_HD int add_fetched_rows(const struct gf_adding *job, struct gf_shard_table *table, const uint32_t *rows,
+    uint32_t count, uint32_t fetchable, struct gf_error *err)
+{
+	const struct gf_chunk chunk = *job->step->chunk;
+	const struct gf_batch batch = *job->batch;
+	struct buckets buckets = table->buckets;
+	uint8_t **records = job->found->records.items;
+	size_t state_size = job->map->state_size;
+	uint32_t unsettled[GF_UPDATED_AT_ONCE], left = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t row = rows[i];
+		struct gf_text key = {gf_key_bytes(&chunk, &batch, batch.keys[row]), batch.keys[row].size};
+
+		if (i % GF_BURST == 0 && i + GF_LEAD < fetchable)
+			fetch_ahead(buckets, state_size, batch.values, records, rows + i + GF_LEAD,
+			    fetchable - i - GF_LEAD);
+		if (!records[row] || GF_UNLIKELY(!has_key(records[row], key)))
+			unsettled[left++] = row;
+	}
+	for (uint32_t i = 0; i < left; i++) {
+		uint32_t tag = tag_of(batch.values[unsettled[i]]);
+		struct bucket *home = home_of(buckets, tag);
+
+		if (home->count == BUCKET_KEYS)
+			fetch_candidate(after(buckets, home), state_size, tag);
+	}
+	return add_rows(job, table, unsettled, left, err);
+}
+
 GF_HD void start_fetching(
     const struct gf_adding *job, struct buckets buckets, const uint32_t *rows, uint32_t count)
 {
@@ -325,9 +351,12 @@ GF_HD void start_fetching(
 
 	for (uint32_t i = 0; i < 2 * GF_LEAD && i < count; i++)
 		__builtin_prefetch(home_of(buckets, tag_of(hashes[rows[i]])));
-	for (uint32_t i = 0; i < GF_LEAD && i < count; i++)
+	for (uint32_t i = 0; i < GF_LEAD && i < count; i++) {
+		uint32_t tag = tag_of(hashes[rows[i]]);
+
 		job->found->records.items[rows[i]] =
-		    fetch_candidate(buckets, job->map->state_size, tag_of(hashes[rows[i]]));
+		    fetch_candidate(home_of(buckets, tag), job->map->state_size, tag);
+	}
 }
 
 static inline int update(
@@ -360,8 +389,8 @@ static int add_to_shard(
 	start_fetching(job, table->buckets, rows, cached ? 0 : left);
 	for (uint32_t count; left; rows += count, left -= count) {
 		count = (uint32_t)gf_min(left, GF_UPDATED_AT_ONCE);
-		int failed = cached ? add_rows(job, table, rows, count, 0, err)
-		                    : add_rows(job, table, rows, count, left, err);
+		int failed = cached ? add_rows(job, table, rows, count, err)
+		                    : add_fetched_rows(job, table, rows, count, left, err);
 
 		table->rows += count;
 		if (failed || update(job, shard, rows, count, err))
@@ -391,7 +420,7 @@ static int add_linked_to_shard(
 			keys += firsts[rows[i]] == rows[i];
 		}
 		start_fetching(job, table->buckets, sought, keys);
-		if (add_rows(job, table, sought, keys, keys, err))
+		if (add_fetched_rows(job, table, sought, keys, keys, err))
 			return -1;
 		table->rows += count;
 		for (uint32_t i = 0; i < count; i++)
