@@ -114,7 +114,7 @@ static int write_block(struct gf_overflow *overflow, const struct gf_round *roun
     struct draft *draft, struct gf_error *err)
 {
 	struct trailer trailer = {round->form, draft->count};
-	struct gf_partition_block block = {.round = round->number};
+	struct gf_partition_block block = {.round = round->number, .rows = draft->count};
 
 	if (draft->count == 0)
 		return 0;
@@ -455,6 +455,16 @@ struct gf_source *gf_overflow_rows(struct gf_overflow *overflow, uint32_t partit
 	overflow->reading = &overflow->partitions[partition];
 	overflow->blocks_read = 0;
 	return overflow->reading->count ? &overflow->source : NULL;
+}
+
+uint64_t gf_overflow_size(const struct gf_overflow *overflow, uint32_t number, size_t for_each_row)
+{
+	const struct gf_spilled_partition *partition = &overflow->partitions[number];
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < partition->count; i++)
+		size += partition->items[i].place.size + (uint64_t)partition->items[i].rows * for_each_row;
+	return size;
 }
 
 void gf_overflow_drop(struct gf_overflow *overflow, uint32_t number)

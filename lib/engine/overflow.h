@@ -14,6 +14,7 @@
 struct gf_partition_block {
 	struct gf_scratch_block place;
 	uint64_t round; /* of writing; blocks are listed in that order */
+	uint32_t rows;
 };
 
 struct gf_spilled_partition GF_ARRAY(struct gf_partition_block);
@@ -61,6 +62,8 @@ GF_MUST_USE int gf_overflow_add(
 GF_MUST_USE int gf_overflow_finish(struct gf_overflow *, struct gf_error *err);
 /* The rows of a partition from its start, or NULL if it has none. One partition is read at a time. */
 struct gf_source *gf_overflow_rows(struct gf_overflow *, uint32_t partition);
+/* The bytes of a partition, and this many more for each row. */
+uint64_t gf_overflow_size(const struct gf_overflow *, uint32_t partition, size_t for_each_row);
 /* Frees the space of a partition that is not read again. */
 void gf_overflow_drop(struct gf_overflow *, uint32_t partition);
 void gf_overflow_free(struct gf_overflow *);

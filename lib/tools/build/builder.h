@@ -177,3 +177,20 @@ GF_MUST_USE int gf_hold_table(struct gf_builder *, struct gf_table *, struct gf_
 /* Reads the input straight into a basic table in memory. Fails with GF_STOPPED at a repeat, or if memory is
  * short. */
 GF_MUST_USE int gf_hold_unique_rows(struct gf_builder *, struct gf_table *, struct gf_error *err);
+
+/* The entries of such a table, in bulk memory that can serve for one partition after another. Starts as zeros.
+ */
+struct gf_appended {
+	struct gf_buffer image, placements, origins;
+	size_t used; /* of the image, by earlier tables */
+	bool keeps_origins;
+};
+
+/* Empties them, and then adds an entry of another basic table. */
+GF_MUST_USE int gf_start_appending(struct gf_appended *, struct gf_error *err);
+GF_MUST_USE int gf_append_entry(
+    struct gf_appended *, struct gf_text entry, uint64_t origin, struct gf_error *err);
+/* gf_hold_unique_rows for those and the builder's source, if it has one. The image goes to the table. */
+GF_MUST_USE int gf_hold_unique_partition(
+    struct gf_builder *, struct gf_appended *, struct gf_table *, struct gf_error *err);
+void gf_appended_free(struct gf_appended *);

@@ -8,6 +8,8 @@ enum { DEEPEST_SPLIT = 3 };
 /* A partition that starts with this fraction of memory has a hot key, and takes no more rows before it is
  * split. */
 enum { HOT_SHARE = 4 };
+/* What an entry takes besides its row, while it is placed. */
+enum { BYTES_PER_KEY = 64 };
 
 void gf_allow_partitions(
     struct gf_builder *builder, struct gf_partitioned *parts, struct gf_aggregate *aggregate)
@@ -158,8 +160,25 @@ static int inherit_block(
 	return 0;
 }
 
-static int inherit(
-    struct gf_builder *builder, const struct gf_partitioned *parts, uint32_t partition, struct gf_error *err)
+static int append_block(struct gf_appended *to, const struct gf_buffer *block, struct gf_error *err)
+{
+	struct gf_table entries = {.spec.mode = GF_BASIC,
+	    .index = {.file = block->data, .entries_end = block->size},
+	    .blocks.all_trusted = true};
+
+	for (struct gf_entry entry = {0}; entry.next < block->size;) {
+		uint64_t origin = gf_load64(block->data + entry.next), start = entry.next + sizeof origin;
+
+		if (gf_read_entry(&entries, start, &entry, err) || pass_rows(&entries, &entry, err) ||
+		    gf_append_entry(to, (struct gf_text){block->data + start, entry.next - start}, origin, err))
+			return -1;
+	}
+	return 0;
+}
+
+/* The partition's entries go to `appended`, or if that is NULL to the builder. */
+static int inherit(struct gf_builder *builder, struct gf_appended *appended, const struct gf_partitioned *parts,
+    uint32_t partition, struct gf_error *err)
 {
 	const struct gf_entry_blocks *blocks = &parts->entries[partition];
 	struct gf_buffer block = {0};
@@ -167,7 +186,8 @@ static int inherit(
 
 	for (size_t i = 0; !failed && i < blocks->count; i++)
 		failed = gf_scratch_read(blocks->items[i], &block, err) ||
-		    inherit_block(builder, parts->mode, &block, err);
+		    (appended ? append_block(appended, &block, err)
+		              : inherit_block(builder, parts->mode, &block, err));
 	gf_buffer_free(&block);
 	return failed ? -1 : 0;
 }
@@ -215,12 +235,8 @@ static int gather_partition(struct gf_builder *builder, struct gf_partitioned *p
 {
 	struct gf_aggregate aggregate = gf_table_aggregate(builder);
 
-	gf_builder_drop_rows(builder);
-	gf_partitioned_free(inner);
-	inner->depth = parts->depth + 1;
 	gf_allow_partitions(builder, inner, &aggregate);
-	builder->source = gf_overflow_rows(&parts->rows, partition);
-	if (start_gathering(builder, aggregate, err) || inherit(builder, parts, partition, err))
+	if (start_gathering(builder, aggregate, err) || inherit(builder, NULL, parts, partition, err))
 		return -1;
 	builder->groups.is_closed = aggregate.closes_when_full && builder->spec.mode == GF_MULTIVALUE &&
 	    builder->staged.total > builder->run.job->memory / HOT_SHARE;
@@ -234,6 +250,8 @@ struct level {
 	uint32_t number;
 	struct gf_partitioned inner;
 	struct gf_keymap firsts; /* if it has slices */
+	struct gf_appended appended;
+	bool has_lent; /* that to the table and to `inner` */
 };
 
 static bool has_slices(const struct gf_partitioned *parts)
@@ -254,14 +272,69 @@ static int hold_table(struct level *level, struct gf_error *err)
 	    : gf_hold_table(builder, level->walk->table, err);
 }
 
+static void take_back(struct level *level)
+{
+	if (!level->has_lent)
+		return;
+	level->appended.image = level->walk->table->copy;
+	level->walk->table->copy = (struct gf_buffer){0};
+	level->inner.origins = NULL;
+	level->has_lent = false;
+}
+
+static void start_partition(struct level *level, struct gf_partitioned *parts)
+{
+	gf_table_drop_entries(level->walk->table);
+	gf_builder_drop_rows(level->walk->builder);
+	gf_partitioned_free(&level->inner);
+	level->inner.depth = parts->depth + 1;
+	level->walk->builder->source = gf_overflow_rows(&parts->rows, level->number);
+}
+
+static bool may_append(const struct level *level, const struct gf_partitioned *parts)
+{
+	const struct gf_entry_blocks *entries = &parts->entries[level->number];
+	uint64_t size = gf_overflow_size(&parts->rows, level->number, BYTES_PER_KEY);
+
+	for (size_t i = 0; i < entries->count; i++)
+		size += 2 * entries->items[i].size;
+	return parts->mode == GF_BASIC && !level->walk->has_repeats &&
+	    size <= level->walk->builder->run.job->memory / 3 * 2;
+}
+
+/* Makes the table without a group-by, in the memory of the last. Returns 1 if a key repeats, or there is no
+ * room. */
+static int append_partition(struct level *level, struct gf_partitioned *parts, struct gf_error *err)
+{
+	struct gf_partition_walk *walk = level->walk;
+	struct gf_appended *to = &level->appended;
+	struct gf_error cause = {0};
+
+	if (!may_append(level, parts))
+		return 1;
+	start_partition(level, parts);
+	to->keeps_origins = !walk->needs_rows;
+	if (gf_start_appending(to, &cause) || inherit(walk->builder, to, parts, level->number, &cause) ||
+	    gf_hold_unique_partition(walk->builder, to, walk->table, &cause))
+		return (walk->has_repeats = cause.status == GF_STOPPED) ? 1 : gf_fail_as(err, &cause);
+	walk->table->spec.mode = GF_BASIC;
+	level->inner.origins = (uint64_t *)to->origins.data;
+	level->has_lent = true;
+	return 0;
+}
+
 /* Returns 1 if a row has failed, which is only noted. */
 static int build_partition(struct level *level, struct gf_partitioned *parts, struct gf_error *err)
 {
 	struct gf_partition_walk *walk = level->walk;
 	struct gf_builder *builder = walk->builder;
 	struct gf_error cause = {0};
+	int result = append_partition(level, parts, err);
 
-	gf_table_drop_entries(walk->table);
+	if (result <= 0)
+		return result;
+	gf_appended_free(&level->appended);
+	start_partition(level, parts);
 	if (gather_partition(builder, parts, level->number, &level->inner, &cause) == 0)
 		return gf_overflow_finish(&level->inner.rows, err) ? -1 : hold_table(level, err);
 	if (cause.status == GF_STOPPED) {
@@ -359,10 +432,12 @@ static int walk_level(
 			    ? walk_level(walk, &level.inner, next, err)
 			    : visit_tables(&level, err);
 		failed = result < 0;
+		take_back(&level);
 		gf_keymap_free(&level.firsts);
 		gf_overflow_drop(&side, level.number);
 	}
 	gf_partitioned_free(&level.inner);
+	gf_appended_free(&level.appended);
 	gf_overflow_free(&side);
 	return failed ? -1 : 0;
 }

@@ -54,6 +54,7 @@ struct gf_partition_walk {
 	bool needs_rows; /* a partition in which the other side has none is passed over */
 	bool is_last;    /* no walk follows, so each partition makes room on disk for what comes of it */
 
+	bool has_repeats; /* some partition has had one, so the others are not taken to have none */
 	/* The first row of the table that has failed. The walk goes on without visits, and ends with this. */
 	uint64_t failed_at;
 	struct gf_error failure;

@@ -11,10 +11,9 @@ enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, SLOTS_AT_ONCE = 1 << 16 }
 
 struct appending {
 	struct gf_builder *builder;
-	/* In bulk memory. They grow in GF_SECTION_NUMBER, and are filled outside it. */
-	struct gf_buffer image, placements;
-	/* Some hashes so far, so that a file with many repeats is given up early. */
-	uint64_t sample[SAMPLE_SLOTS], sample_mask;
+	struct gf_appended *to; /* grows in GF_SECTION_NUMBER, and is filled outside it */
+	/* NULL, or some hashes so far, so that a file with many repeats is given up early. */
+	uint64_t *sample, sample_mask;
 };
 
 struct appender {
@@ -66,23 +65,46 @@ static int make_room(struct gf_buffer *buffer, size_t more, struct gf_ticket *ti
 static int append_entries(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct appending *job = context;
+	struct gf_appended *to = job->to;
 	const struct appender *local = step->local;
-	size_t count = step->batch.count;
+	size_t count = step->batch.count, origins_size = to->keeps_origins ? count * sizeof(uint64_t) : 0;
 
 	if (make_entries(job->builder, step, err) || gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
-	    make_room(&job->image, local->entries.size, step->ticket, err) ||
-	    make_room(&job->placements, count * sizeof(struct gf_placement), step->ticket, err))
+	    make_room(&to->image, local->entries.size, step->ticket, err) ||
+	    make_room(&to->placements, count * sizeof(struct gf_placement), step->ticket, err) ||
+	    make_room(&to->origins, origins_size, step->ticket, err))
 		return -1;
-	struct gf_placement *placed = (struct gf_placement *)(job->placements.data + job->placements.size);
-	uint8_t *image = job->image.data;
-	uint64_t offset = job->image.size;
+	struct gf_placement *placed = (struct gf_placement *)(to->placements.data + to->placements.size);
+	uint8_t *image = to->image.data, *origins = to->origins.data + to->origins.size;
+	uint64_t offset = to->image.size;
 
-	job->image.size += local->entries.size;
-	job->placements.size += count * sizeof *placed;
+	to->image.size += local->entries.size;
+	to->placements.size += count * sizeof *placed;
+	to->origins.size += origins_size;
 	gf_section_leave(step->ticket);
 	gf_copy(image + offset, local->entries.data, local->entries.size);
+	gf_copy(origins, step->origins.items, origins_size);
 	for (size_t row = 0; row < count; row++)
 		placed[row] = (struct gf_placement){step->batch.values[row], offset + local->starts.items[row]};
+	return 0;
+}
+
+int gf_append_entry(struct gf_appended *to, struct gf_text entry, uint64_t origin, struct gf_error *err)
+{
+	struct gf_text key = gf_record_key(entry.bytes);
+	struct gf_placement placed = {
+	    gf_hash(gf_hasher_for(GF_TABLE_FIRST_SEED), key.bytes, key.size), to->image.size};
+
+	if (gf_bulk_reserve(&to->image, entry.size, err) ||
+	    gf_bulk_reserve(&to->placements, sizeof placed, err) ||
+	    gf_bulk_reserve(&to->origins, sizeof origin, err))
+		return -1;
+	memcpy(to->image.data + to->image.size, entry.bytes, entry.size);
+	memcpy(to->placements.data + to->placements.size, &placed, sizeof placed);
+	gf_store64(to->origins.data + to->origins.size, origin);
+	to->image.size += entry.size;
+	to->placements.size += sizeof placed;
+	to->origins.size += to->keeps_origins ? sizeof origin : 0;
 	return 0;
 }
 
@@ -125,21 +147,25 @@ static int give_up(void *context, struct gf_error *err)
 
 static int read_entries(struct appending *job, struct gf_error *err)
 {
+	struct gf_source *partition = job->builder->source;
+	struct gf_plan spilled_plan;
 	struct gf_pass pass = {.run = &job->builder->run,
-	    .task = {.kind = GF_TASK_KEYS, .wants_fields = true, .hasher = gf_hasher_for(GF_TABLE_FIRST_SEED)},
+	    .task = {.kind = GF_TASK_KEYS,
+	        .plan = partition ? &spilled_plan : NULL,
+	        .wants_fields = true,
+	        .hasher = gf_hasher_for(GF_TABLE_FIRST_SEED)},
+	    .source = partition,
+	    .is_uncounted = partition,
 	    .context = job,
 	    .local_size = sizeof(struct appender),
 	    .work = append_entries,
-	    .commit = sample_keys,
+	    .commit = job->sample ? sample_keys : NULL,
 	    .close = close_appender,
 	    .spill = give_up};
 	struct gf_error cause = {0};
 
 	gf_mark_derived(&pass.run->plan, &pass.run->deriver.derivation);
-	/* Offset 0 stands for no entry. */
-	if (gf_bulk_reserve(&job->image, GF_BUCKET_SIZE, err))
-		return -1;
-	job->image.size = GF_BUCKET_SIZE;
+	gf_plan_for_overflow(&spilled_plan, &pass.run->plan, false);
 	if (gf_pass_run(&pass, &cause) == 0)
 		return 0;
 	/* Where a repeat is a failure too, one may come before the row that has failed. */
@@ -186,19 +212,24 @@ static void find_repeats(void *context, size_t piece)
 }
 
 /* Keys that crowd a bucket are nearly sure to be repeats, so no other seed is tried. */
-static int place_keys(struct appending *job, struct gf_table_footer *counts, struct gf_error *err)
+static int place_keys(
+    const struct gf_job *side, struct gf_appended *from, struct gf_table_footer counts, struct gf_error *err)
 {
-	const struct gf_job *side = job->builder->run.job;
-	size_t slot_count = gf_slot_count(counts->home_buckets), start = gf_round_to_bucket(job->image.size),
+	struct gf_buffer *image = &from->image;
+	size_t slot_count = gf_slot_count(counts.home_buckets), start = gf_round_to_bucket(image->size),
 	       end = start + slot_count * sizeof(uint64_t);
-	uint8_t *image = gf_bulk_resize(job->image.data, job->image.size, end, err);
+	bool stays = from->used && end <= image->capacity;
+	uint8_t *bytes = stays ? image->data : gf_bulk_resize(image->data, image->size, end, err);
 
-	if (!image)
+	if (!bytes)
 		return -1;
-	job->image = (struct gf_buffer){image, end, end};
-	struct checking check = {image, (const uint64_t *)(image + start), slot_count, false};
-	int crowded = side->backend->place(side->backend, (const struct gf_placement *)job->placements.data,
-	    counts->keys, counts->home_buckets, (uint64_t *)(image + start), err);
+	if (from->used > image->size)
+		memset(bytes + image->size, 0, gf_min(from->used, end) - image->size);
+	*image = (struct gf_buffer){bytes, end, stays ? image->capacity : end};
+	from->used = gf_max(from->used, end);
+	struct checking check = {bytes, (const uint64_t *)(bytes + start), slot_count, false};
+	int crowded = side->backend->place(side->backend, (const struct gf_placement *)from->placements.data,
+	    counts.keys, counts.home_buckets, (uint64_t *)(bytes + start), err);
 
 	if (crowded)
 		return crowded < 0 ? -1 : gf_stop(err);
@@ -206,21 +237,52 @@ static int place_keys(struct appending *job, struct gf_table_footer *counts, str
 	return check.has_repeat ? gf_stop(err) : 0;
 }
 
-int gf_hold_unique_rows(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+static int make_table(
+    struct gf_builder *builder, struct gf_appended *from, struct gf_table *table, struct gf_error *err)
 {
-	struct appending *job = gf_alloc(1, sizeof *job, err);
-
-	if (!job)
-		return -1;
-	job->builder = builder;
-	bool failed = read_entries(job, err);
+	builder->rows = from->placements.size / sizeof(struct gf_placement);
 	struct gf_table_footer counts = gf_footer_for(builder, builder->rows);
 
-	counts.entries_end = job->image.size;
-	failed = failed || place_keys(job, &counts, err) ||
-	    gf_table_adopt(table, &job->image, GF_BUCKET_SIZE, counts, err);
-	gf_bulk_free(job->image.data);
-	gf_bulk_free(job->placements.data);
-	free(job);
+	counts.entries_end = from->image.size;
+	return place_keys(builder->run.job, from, counts, err)
+	    ? -1
+	    : gf_table_adopt(table, &from->image, GF_BUCKET_SIZE, counts, err);
+}
+
+int gf_start_appending(struct gf_appended *to, struct gf_error *err)
+{
+	to->image.size = to->placements.size = to->origins.size = 0;
+	if (gf_bulk_reserve(&to->image, GF_BUCKET_SIZE, err) || gf_bulk_reserve(&to->origins, 0, err))
+		return -1;
+	/* Offset 0 stands for no entry. */
+	to->image.size = GF_BUCKET_SIZE;
+	return 0;
+}
+
+void gf_appended_free(struct gf_appended *appended)
+{
+	gf_bulk_free(appended->image.data);
+	gf_bulk_free(appended->placements.data);
+	gf_bulk_free(appended->origins.data);
+	*appended = (struct gf_appended){0};
+}
+
+int gf_hold_unique_partition(
+    struct gf_builder *builder, struct gf_appended *to, struct gf_table *table, struct gf_error *err)
+{
+	if (builder->source && read_entries(&(struct appending){.builder = builder, .to = to}, err))
+		return -1;
+	return make_table(builder, to, table, err);
+}
+
+int gf_hold_unique_rows(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+{
+	struct gf_appended to = {0};
+	struct appending job = {builder, &to, .sample = gf_alloc(SAMPLE_SLOTS, sizeof *job.sample, err)};
+	bool failed = !job.sample || gf_start_appending(&to, err) || read_entries(&job, err) ||
+	    make_table(builder, &to, table, err);
+
+	gf_appended_free(&to);
+	free(job.sample);
 	return failed ? -1 : 0;
 }
