@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 
 /* Patience is counted in ticks and not by the clock, so that a process that was stopped finds no hang. */
-enum { TICKS_PER_SECOND = 50, SECOND = 1000000000 };
+enum { TICKS_OF_PATIENCE = 16, SECOND = 1000000000 };
 
 struct queue {
 	struct gf_driver_job *first, *last;
@@ -18,7 +18,8 @@ struct gf_driver {
 	pthread_cond_t has_work;
 	pthread_t thread;
 	struct queue posted, started;
-	uint64_t calls; /* counts entering and leaving the driver, so it is odd inside */
+	struct gf_driver_job *running; /* or NULL */
+	uint64_t calls;                /* counts entering and leaving the driver, so it is odd inside */
 	bool is_closing, is_abandoned;
 };
 
@@ -40,19 +41,25 @@ static struct gf_driver_job *pop(struct queue *queue)
 	return job;
 }
 
+static void wake_waiter(const struct gf_driver_job *job)
+{
+	if (job && job->waiter)
+		pthread_cond_signal(job->waiter);
+}
+
 static void run_next(struct gf_driver *driver)
 {
 	bool starts = driver->posted.first;
-	struct gf_driver_job *job = pop(starts ? &driver->posted : &driver->started);
+	struct gf_driver_job *job = driver->running = pop(starts ? &driver->posted : &driver->started);
 
 	(starts ? job->start : job->finish)(job);
+	driver->running = NULL;
 	if (starts && job->finish) {
 		push(&driver->started, job);
 		return;
 	}
 	job->is_done = true;
-	if (job->waiter)
-		pthread_cond_signal(job->waiter);
+	wake_waiter(job);
 }
 
 static void *serve(void *argument)
@@ -143,13 +150,31 @@ void gf_driver_post(struct gf_driver *driver, struct gf_driver_job *job)
 	pthread_cond_signal(&driver->has_work);
 }
 
-static struct timespec next_tick(void)
+/* With the lock. Only the first call may look at the jobs, since their owners then free them. */
+static void abandon(struct gf_driver *driver)
 {
-	struct timespec time;
+	if (driver->is_abandoned)
+		return;
+	has_abandoned = driver->is_abandoned = true;
+	wake_waiter(driver->running);
+	for (const struct gf_driver_job *job = driver->posted.first; job; job = job->next)
+		wake_waiter(job);
+	for (const struct gf_driver_job *job = driver->started.first; job; job = job->next)
+		wake_waiter(job);
+}
 
-	clock_gettime(CLOCK_REALTIME, &time);
-	time.tv_nsec += SECOND / TICKS_PER_SECOND;
-	return (struct timespec){time.tv_sec + time.tv_nsec / SECOND, time.tv_nsec % SECOND};
+/* Returns whether the thread has been inside one call for the whole of this tick. */
+static bool is_stuck_for(struct gf_driver *driver, pthread_cond_t *woken, double seconds)
+{
+	uint64_t calls = driver->calls;
+	struct timespec end;
+
+	clock_gettime(CLOCK_REALTIME, &end);
+	int64_t nanoseconds = end.tv_nsec + (int64_t)(seconds * SECOND);
+
+	end = (struct timespec){end.tv_sec + nanoseconds / SECOND, nanoseconds % SECOND};
+	return pthread_cond_timedwait(woken, &driver->lock, &end) == ETIMEDOUT && calls == driver->calls &&
+	    calls % 2;
 }
 
 bool gf_driver_await(struct gf_driver *driver, struct gf_driver_job *job, double patience)
@@ -158,14 +183,13 @@ bool gf_driver_await(struct gf_driver *driver, struct gf_driver_job *job, double
 
 	pthread_mutex_lock(&driver->lock);
 	job->waiter = &woken;
-	for (uint64_t idle_ticks = 0; !job->is_done && !driver->is_abandoned;) {
-		struct timespec tick = next_tick();
-		uint64_t calls = driver->calls;
-
-		pthread_cond_timedwait(&woken, &driver->lock, &tick);
-		idle_ticks = calls == driver->calls && calls % 2 ? idle_ticks + 1 : 0;
-		if (patience > 0 && (double)idle_ticks > patience * TICKS_PER_SECOND)
-			has_abandoned = driver->is_abandoned = true;
+	for (int stuck_ticks = 0; !job->is_done && !driver->is_abandoned;) {
+		if (patience <= 0)
+			pthread_cond_wait(&woken, &driver->lock);
+		else if (!is_stuck_for(driver, &woken, patience / TICKS_OF_PATIENCE))
+			stuck_ticks = 0;
+		else if (++stuck_ticks == TICKS_OF_PATIENCE)
+			abandon(driver);
 	}
 	job->waiter = NULL;
 	bool is_done = job->is_done;
@@ -178,7 +202,7 @@ bool gf_driver_await(struct gf_driver *driver, struct gf_driver_job *job, double
 void gf_driver_abandon(struct gf_driver *driver)
 {
 	pthread_mutex_lock(&driver->lock);
-	has_abandoned = driver->is_abandoned = true;
+	abandon(driver);
 	pthread_mutex_unlock(&driver->lock);
 }
 
