@@ -109,6 +109,7 @@ SCENARIOS = {
     "topk-rounds": Scenario("gtopk --count --memory=64K -o result @two.txt", chunk="135001"),
     "totals-spill": Scenario("gtopk --sum 2 --max 2:str -k 1 --memory=64K -o result @many.tsv"),
     "totals-distinct": Scenario("gtopk --distinct score --mean id -k city -o result @rows.csv"),
+    "totals-distinct-spill": Scenario("gtopk --distinct 1 --memory=64K -o result @values.txt", chunk="60000"),
     "totals-report": Scenario(
         "gtopk --sum score --percent --p90 id --stddev id --last id -k city:asc -o result @rows.csv"
     ),

@@ -4,30 +4,87 @@
 #include "tools/query/added.h"
 #include "tools/query/querier.h"
 
+/* So many bytes of entries have their marks in one cache line. */
+enum { MARKED_TOGETHER = 1024 };
+
 struct gf_diff {
 	struct gf_comparison comparison;
-	/* In GF_SECTION_KEYS, as the querier's `matched` is. */
-	struct gf_added_keys added;
+	struct gf_shards marks;     /* the querier's `matched` */
+	struct gf_added_keys added; /* in GF_SECTION_NUMBER */
 };
 
-/* Rows are marked in order, so that the one to blame is the first repeat whatever the timing. */
-static int mark_rows(struct gf_querier *querier, struct gf_step *step, uint32_t count, struct gf_error *err)
-{
-	const uint64_t *entries = step->batch.values;
-	struct gf_added_keys *added = &querier->diff->added;
+struct differ {
+	struct gf_comparer comparer;
+	struct gf_u64s lines; /* of each row's mark */
+	struct gf_u32s hits, misses;
+	struct gf_sharded_rows sorted;
+};
 
-	if (gf_section_enter(step->ticket, GF_SECTION_KEYS) || gf_limit_added(added, err))
+struct marking {
+	const struct gf_querier *querier;
+	const uint64_t *entries;
+	uint32_t first_repeat;
+};
+
+static int mark_shard(void *context, unsigned shard, const uint32_t *rows, uint32_t count, struct gf_error *err)
+{
+	struct marking *job = context;
+	const uint64_t *entries = job->entries;
+
+	(void)shard, (void)err;
+	for (uint32_t i = 0; i < count; i++) {
+		uint8_t bit, *byte = gf_match_mark(job->querier, entries[rows[i]], &bit);
+
+		if (GF_UNLIKELY(*byte & bit))
+			job->first_repeat = (uint32_t)gf_min(job->first_repeat, rows[i]);
+		*byte |= bit;
+		GF_EACH_AHEAD (ahead, i, count)
+			__builtin_prefetch(gf_match_mark(job->querier, entries[rows[ahead]], &bit), 1);
+	}
+	return 0;
+}
+
+static int sort_rows(const struct gf_diff *diff, struct gf_step *step, uint32_t count, struct gf_error *err)
+{
+	struct differ *local = step->local;
+	const uint64_t *entries = step->batch.values;
+	uint64_t *lines = gf_array_room(&local->lines, count, err);
+	uint32_t *hits = gf_array_room(&local->hits, count, err),
+	         *misses = gf_array_room(&local->misses, count, err);
+	uint32_t hit_count = 0;
+
+	if (!lines || !hits || !misses)
 		return -1;
 	for (uint32_t row = 0; row < count; row++) {
-		uint8_t bit, *byte = gf_match_mark(querier, entries[row], &bit);
-		int repeats = entries[row] ? (*byte & bit) != 0 : gf_note_added(added, step, row, err);
-
-		if (GF_UNLIKELY(repeats))
-			return repeats < 0 ? -1 : gf_fail_repeat(step, row, GF_CANNOT_COMPARE, err);
-		*byte |= bit;
-		GF_EACH_AHEAD (ahead, row, count)
-			__builtin_prefetch(querier->matched + entries[ahead] / 16, 1);
+		lines[row] = entries[row] / MARKED_TOGETHER;
+		hits[hit_count] = misses[row - hit_count] = row;
+		hit_count += entries[row] != 0;
 	}
+	local->misses.count = count - hit_count;
+	return gf_shard_rows(&local->sorted, &diff->marks, lines, hits, hit_count, err);
+}
+
+/* Each entry and each added key sees its rows in order, so the one to blame is the first repeat whatever the
+ * timing. */
+static int mark_rows(struct gf_querier *querier, struct gf_step *step, uint32_t count, struct gf_error *err)
+{
+	struct gf_diff *diff = querier->diff;
+	const struct differ *local = step->local;
+	struct marking job = {querier, step->batch.values, count};
+
+	if (sort_rows(diff, step, count, err) ||
+	    gf_visit_shards(&diff->marks, &local->sorted, step->ticket, mark_shard, &job, err) ||
+	    gf_section_enter(step->ticket, GF_SECTION_NUMBER) || gf_limit_added(&diff->added, err))
+		return -1;
+	for (size_t i = 0; i < local->misses.count && local->misses.items[i] < job.first_repeat; i++) {
+		int repeats = gf_note_added(&diff->added, step, local->misses.items[i], err);
+
+		if (repeats < 0)
+			return -1;
+		job.first_repeat = repeats ? local->misses.items[i] : job.first_repeat;
+	}
+	if (job.first_repeat < count)
+		return gf_fail_repeat(step, job.first_repeat, GF_CANNOT_COMPARE, err);
 	gf_section_leave(step->ticket);
 	return 0;
 }
@@ -74,7 +131,8 @@ static int has_changed(struct gf_querier *querier, struct gf_step *step, uint32_
 	if (gf_read_entry(&querier->table, step->batch.values[row], &entry, err) ||
 	    gf_read_row(&querier->table, &entry, &stored, err))
 		return -1;
-	return gf_rows_differ(&querier->diff->comparison, step->local, gf_step_row(step, row), &stored, err);
+	return gf_rows_differ(&querier->diff->comparison, &((struct differ *)step->local)->comparer,
+	    gf_step_row(step, row), &stored, err);
 }
 
 static int print_changes(void *context, struct gf_step *step, struct gf_error *err)
@@ -143,10 +201,16 @@ static int check_table(void *querier, struct gf_step *step, struct gf_error *err
 	return gf_table_check_unchanged(&((struct gf_querier *)querier)->table, err);
 }
 
-static void close_comparer(void *context, struct gf_step *step)
+static void close_differ(void *context, struct gf_step *step)
 {
+	struct differ *local = step->local;
+
 	(void)context;
-	gf_comparer_free(step->local);
+	gf_comparer_free(&local->comparer);
+	gf_array_free(&local->lines);
+	gf_array_free(&local->hits);
+	gf_array_free(&local->misses);
+	gf_array_free(&local->sorted.rows);
 }
 
 /* Input with no row has no columns, so the table's stand for them. */
@@ -205,11 +269,11 @@ int gf_diff_input(struct gf_querier *querier, struct gf_error *err)
 	struct gf_diff diff = {.added.spilled.memory = run->job->memory};
 	struct gf_probing probing = {.pass = {.run = run,
 	                                 .task = gf_probe_task(&querier->table, NULL),
-	                                 .local_size = sizeof(struct gf_comparer),
+	                                 .local_size = sizeof(struct differ),
 	                                 .runs_ahead = true,
 	                                 .work = print_changes,
 	                                 .commit = check_table,
-	                                 .close = close_comparer},
+	                                 .close = close_differ},
 	    GF_EVERY_ROW,
 	    refuse_repeats,
 	    print_removed,
@@ -217,6 +281,7 @@ int gf_diff_input(struct gf_querier *querier, struct gf_error *err)
 	    run->plan};
 
 	probing.pass.task.wants_fields = true;
+	gf_shards_init(&diff.marks, run->job->threads, GF_SECTION_KEYS);
 	querier->diff = &diff;
 	bool failed = check_key_names(querier, err) ||
 	    gf_comparison_make(&diff.comparison, &querier->table, &run->reader.schema, &run->plan,
