@@ -72,10 +72,12 @@ static void keep_first_ones(struct gf_string_partition *partition, struct gf_has
 	struct hashed some[GF_LEAD];
 	size_t written = 0, unique = 0, unique_size = 0;
 
-	for (size_t left = partition->count, count; left; left -= count) {
-		count = gf_min(left, GF_LEAD);
-		for (struct hashed *next = some; next < some + count; next++) {
-			next->start = gf_next_string(&cursor, &next->string);
+	for (size_t count = GF_LEAD; count == GF_LEAD;) {
+		for (count = 0; count < GF_LEAD; count++) {
+			struct hashed *next = some + count;
+
+			if (!(next->start = gf_next_string(&cursor, &next->string)))
+				break;
 			next->hash = gf_hash(hasher, next->string.bytes, next->string.size);
 			__builtin_prefetch(table.slots + gf_scale(next->hash, table.count), 1);
 			gf_prefetch_to_write(next->start);
