@@ -108,6 +108,7 @@ int gf_match_stored_prefixes(struct gf_matching *matching, struct gf_table *tabl
 	struct gf_stored_row row;
 
 	matching->has_networks = true;
+	memset(prefixes, 0, sizeof matching->prefixes);
 	while (entry.next < table->index.entries_end) {
 		if (gf_read_entry(table, entry.next, &entry, err))
 			return -1;

@@ -88,8 +88,7 @@ static int gather(struct gf_builder *builder, struct gf_partitioned *parts, stru
 {
 	struct gf_aggregate aggregate = gf_table_aggregate(builder);
 
-	/* An address may lie in a network of any partition, though a diff takes each as it is. */
-	if (parts && (builder->shape.keys.items[0].type != GF_NET || builder->refuses_repeats))
+	if (parts)
 		gf_allow_partitions(builder, parts, &aggregate);
 	return gf_groups_open(&builder->groups, aggregate, builder->run.job->threads, err)
 	    ? -1

@@ -5,20 +5,30 @@
 #include "tools/build/builder.h"
 
 enum { DEEPEST_SPLIT = 3 };
+/* Each partition of networks costs two readings of all the input, so they are split into fewer at a time. */
+enum { NETWORK_PARTITIONS = 4, DEEPEST_NETWORK_SPLIT = 9 };
 /* A partition that starts with this fraction of memory has a hot key, and takes no more rows before it is
  * split. */
 enum { HOT_SHARE = 4 };
 /* What an entry takes besides its row, while it is placed. */
 enum { BYTES_PER_KEY = 64 };
 
+static bool is_deepest(const struct gf_partitioned *parts)
+{
+	return parts->depth == (parts->has_networks ? DEEPEST_NETWORK_SPLIT : DEEPEST_SPLIT);
+}
+
 void gf_allow_partitions(
     struct gf_builder *builder, struct gf_partitioned *parts, struct gf_aggregate *aggregate)
 {
 	gf_overflow_open(&parts->rows, &builder->run, false);
 	builder->parts = parts;
-	aggregate->closes_when_full = parts->depth < DEEPEST_SPLIT;
+	parts->has_networks = builder->shape.keys.items[0].type == GF_NET && !builder->refuses_repeats;
+	aggregate->closes_when_full = !is_deepest(parts);
 	builder->defers_repeats = !aggregate->closes_when_full && builder->spec.mode == GF_MULTIVALUE;
-	parts->rows.partition_count = aggregate->closes_when_full ? GF_PARTITIONS : 1;
+	parts->rows.partition_count = is_deepest(parts) ? 1
+	    : parts->has_networks                       ? NETWORK_PARTITIONS
+	                                                : GF_PARTITIONS;
 	aggregate->reads_only_fields = false;
 	aggregate->emit = NULL;
 }
@@ -256,7 +266,7 @@ struct level {
 
 static bool has_slices(const struct gf_partitioned *parts)
 {
-	return parts->depth == DEEPEST_SPLIT && gf_has_partitions(parts);
+	return is_deepest(parts) && gf_has_partitions(parts);
 }
 
 static int hold_table(struct level *level, struct gf_error *err)
@@ -421,7 +431,7 @@ static int walk_level(
 	bool failed = (!parts->has_entries && partition_entries(parts, walk->table, err)) ||
 	    (walk->split && (rows || parts->depth == 0) && walk->split(walk->context, parts, rows, &side, err));
 
-	for (; !failed && level.number < GF_PARTITIONS; level.number++) {
+	for (; !failed && level.number < parts->rows.partition_count; level.number++) {
 		struct gf_source *next = gf_overflow_rows(&side, level.number);
 		int result = next || !walk->needs_rows ? build_partition(&level, parts, err) : 1;
 

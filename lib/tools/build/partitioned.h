@@ -20,6 +20,7 @@ struct gf_partitioned {
 	struct gf_entry_blocks entries[GF_PARTITIONS]; /* each entry has its origin in front */
 	enum gf_mode mode;                             /* of those */
 	bool has_entries;
+	bool has_networks; /* that addresses are looked up in; a diff takes each as it is */
 	unsigned depth;    /* 0 for the whole table */
 	uint64_t *origins; /* of each entry's first row, in bulk memory; NULL at depth 0 */
 	bool is_slice;     /* the table has further rows of keys that an earlier one had */

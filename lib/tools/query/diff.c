@@ -147,6 +147,8 @@ static int print_changes(void *context, struct gf_step *step, struct gf_error *e
 
 		if (is_printed == 0)
 			continue;
+		if (is_printed > 0 && gf_start_answer(step, row, err))
+			return -1;
 		if (is_printed < 0 || gf_step_print_row(step, row, err) ||
 		    gf_line_text(&step->line, gf_text_of(entries[row] ? "changed" : "added"), err) ||
 		    gf_line_finish(&step->line, gf_step_line_end(step, row), err))
@@ -274,7 +276,6 @@ int gf_diff_input(struct gf_querier *querier, struct gf_error *err)
 	                                 .work = print_changes,
 	                                 .commit = check_table,
 	                                 .close = close_differ},
-	    GF_EVERY_ROW,
 	    refuse_repeats,
 	    print_removed,
 	    forget_added,

@@ -275,6 +275,8 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 			__builtin_prefetch(
 			    querier->table.index.file + job.entries[listed[ahead]] + GF_ENTRY_REACH);
 		}
+		if (gf_start_answer(step, listed[i], err))
+			return -1;
 		if (job.entries[listed[i]] ? print_matches(&job, loop, listed[i], err)
 		                           : print_match(&job, loop, listed[i], NULL, NULL, err))
 			return -1;
@@ -307,6 +309,8 @@ static int print_counts(struct gf_querier *querier, struct gf_step *step, struct
 	for (uint32_t row = 0; row < step->batch.count; row++) {
 		struct gf_entry entry = {0};
 
+		if (gf_start_answer(step, row, err))
+			return -1;
 		if (step->batch.values[row] &&
 		    gf_read_entry(&querier->table, step->batch.values[row], &entry, err))
 			return -1;
@@ -319,6 +323,19 @@ static int print_counts(struct gf_querier *querier, struct gf_step *step, struct
 	return 0;
 }
 
+static int print_alone(struct gf_step *step, enum gf_wanted_rows wanted, struct gf_error *err)
+{
+	if (!step->pass->source)
+		return gf_step_print(step, wanted, err);
+	uint32_t count;
+	const uint32_t *rows = gf_step_list(step, wanted, &count, err);
+
+	for (uint32_t i = 0; rows && i < count; i++)
+		if (gf_start_answer(step, rows[i], err) || gf_step_print_listed(step, rows + i, 1, err))
+			return -1;
+	return rows ? 0 : -1;
+}
+
 static int answer(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct gf_querier *querier = context;
@@ -327,7 +344,7 @@ static int answer(void *context, struct gf_step *step, struct gf_error *err)
 	if (querier->options->decode && ids_to_entries(querier, step, err))
 		return -1;
 	if (join == GF_SEMI || join == GF_ANTI)
-		return gf_step_print(step, join == GF_SEMI ? GF_HITS : GF_MISSES, err);
+		return print_alone(step, join == GF_SEMI ? GF_HITS : GF_MISSES, err);
 	if (join == GF_FULL)
 		mark_matches(querier, &step->batch);
 	return join == GF_COUNT ? print_counts(querier, step, err) : print_joined_rows(querier, step, err);
@@ -454,8 +471,7 @@ int gf_join_input(struct gf_querier *querier, struct gf_error *err)
 	check_blocks_early(querier);
 	if (querier->table.spec.each)
 		return gf_join_each(querier, err);
-	struct gf_probing probing = {.printed = printed_rows(options->join),
-	    .check = gf_check_misses,
+	struct gf_probing probing = {.check = gf_check_misses,
 	    .print_unmatched = options->join == GF_FULL ? gf_print_outer_row : NULL,
 	    .key_plan = querier->run.plan};
 

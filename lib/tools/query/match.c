@@ -1,18 +1,20 @@
 /*
  * Probes the table with the input. If the table has partitions, the input is split by the same hash, each pair
- * is a pass of its own, and what they print is put back in input order.
+ * is a pass of its own, and what they print is put back in input order. No hash leads from an address to its
+ * network, so each partition of networks is probed with all of the input (tools/query/narrowest.h).
  */
 #include "base/bulk.h"
-#include "base/prefetch.h"
 #include "table/matching.h"
+#include "tools/query/narrowest.h"
 #include "tools/query/querier.h"
 
 struct matcher {
 	struct gf_querier *querier;
 	const struct gf_probing *probing;
-	struct gf_plan input_plan;     /* for splitting the input */
-	struct gf_plan key_plan, plan; /* for splitting its partitions, and for probing with them */
-	bool is_slice;                 /* of the table at work: an earlier one has dealt with the misses */
+	struct gf_plan input_plan;      /* for splitting the input */
+	struct gf_plan key_plan, plan;  /* for splitting its partitions, and for probing with them */
+	bool takes_only_hits;           /* an earlier table has dealt with the misses */
+	struct gf_narrowest *narrowest; /* NULL, unless the table is networks */
 	struct gf_reorder reorder;
 	/* Of the input's rows that have failed, the one that comes first. */
 	uint64_t failed_at;
@@ -22,7 +24,8 @@ struct matcher {
 /* Follows the probing's memory in a step. */
 struct answers {
 	struct gf_answers printed;
-	uint64_t origin; /* of the row that is being answered */
+	uint64_t origin;          /* of the row that is being answered */
+	struct gf_buffer lengths; /* for gf_mark_narrowest */
 };
 
 static struct answers *answers_of(const struct matcher *job, const struct gf_step *step)
@@ -35,6 +38,15 @@ static inline int note_answer(struct answers *answers, struct gf_step *step, str
 	return gf_note_answer(&answers->printed, answers->origin, &step->line.out, err);
 }
 
+int gf_start_spilled_answer(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	struct answers *answers = answers_of(step->pass->context, step);
+	int failed = note_answer(answers, step, err);
+
+	answers->origin = step->origins.items[row];
+	return failed;
+}
+
 int gf_take_answers(struct gf_step *step, struct gf_error *err)
 {
 	if (!step->pass->source)
@@ -44,35 +56,35 @@ int gf_take_answers(struct gf_step *step, struct gf_error *err)
 	return note_answer(answers, step, err) ? -1 : gf_write_answers(&answers->printed, &step->line.out, err);
 }
 
-/* Gives the work one row at a time, so that it is known what was printed for each. */
-static int answer_rows(struct matcher *job, struct gf_step *step, struct gf_error *err)
+/* Takes the rows that this table is not to answer out of the batch. `is_kept` is NULL for all. */
+static void keep_rows(const struct matcher *job, struct gf_step *step, const uint8_t *is_kept)
 {
-	const struct gf_batch all = step->batch;
-	struct answers *answers = answers_of(job, step);
-	unsigned wanted = job->is_slice ? GF_HITS : job->probing->printed;
-	size_t width = gf_column_count(&job->plan);
-	int failed = 0;
+	struct gf_batch *batch = &step->batch;
+	size_t width = step->pass->task.wants_fields ? gf_column_count(&job->plan) : 0;
+	uint32_t kept = 0;
 
-	step->batch.count = 1;
-	for (uint32_t row = 0, first = 0; !failed && row < all.count; row++) {
-		/* Fields are copied 64 bytes at a time, which reads past the entry. */
-		GF_EACH_AHEAD (ahead, row, all.count) {
-			gf_prefetch_line(job->querier->table.index.file + all.values[ahead]);
-			__builtin_prefetch(job->querier->table.index.file + all.values[ahead] + 128);
-		}
-		if (!(wanted >> (all.values[row] == 0) & 1))
+	for (uint32_t row = 0; row < batch->count; row++) {
+		if ((is_kept && !is_kept[row]) || (job->takes_only_hits && !batch->values[row]))
 			continue;
-		step->batch.rows = all.rows + row;
-		step->batch.values = all.values + row;
-		step->batch.fields = all.fields + row * width;
-		step->batch.hits = &first;
-		step->batch.hit_count = all.values[row] != 0;
-		answers->origin = step->origins.items[row];
-		failed = job->probing->pass.work(job->querier, step, err) || note_answer(answers, step, err);
+		for (size_t place = 0; place < width; place++)
+			batch->fields[kept * width + place] = batch->fields[row * width + place];
+		batch->rows[kept] = batch->rows[row];
+		batch->values[kept] = batch->values[row];
+		step->origins.items[kept++] = step->origins.items[row];
 	}
-	step->batch = all;
-	step->faulty_origin = answers->origin;
-	return failed ? -1 : gf_write_answers(&answers->printed, &step->line.out, err);
+	batch->count = kept;
+	batch->hits = NULL;
+}
+
+static int answer_partition(struct matcher *job, struct gf_step *step, struct gf_error *err)
+{
+	struct answers *answers = answers_of(job, step);
+
+	if (job->narrowest && gf_mark_narrowest(job->narrowest, step, &answers->lengths, err))
+		return -1;
+	if (job->narrowest || job->takes_only_hits)
+		keep_rows(job, step, answers->lengths.data);
+	return job->probing->pass.work(job->querier, step, err) ? -1 : gf_take_answers(step, err);
 }
 
 static int work(void *context, struct gf_step *step, struct gf_error *err)
@@ -80,9 +92,9 @@ static int work(void *context, struct gf_step *step, struct gf_error *err)
 	struct matcher *job = context;
 	const struct gf_probing *probing = job->probing;
 	int failed =
-	    step->pass->source ? answer_rows(job, step, err) : probing->pass.work(job->querier, step, err);
+	    step->pass->source ? answer_partition(job, step, err) : probing->pass.work(job->querier, step, err);
 
-	return job->is_slice ? failed : probing->check(job->querier, step, failed, err);
+	return job->takes_only_hits ? failed : probing->check(job->querier, step, failed, err);
 }
 
 static int commit(void *context, struct gf_step *step, struct gf_error *err)
@@ -90,7 +102,7 @@ static int commit(void *context, struct gf_step *step, struct gf_error *err)
 	struct matcher *job = context;
 	struct answers *answers = answers_of(job, step);
 
-	if (!job->is_slice && job->probing->pass.commit(job->querier, step, err))
+	if (!job->takes_only_hits && job->probing->pass.commit(job->querier, step, err))
 		return -1;
 	/* Such a pass counts nothing, since the one that split the input has counted its rows. */
 	if (step->pass->source)
@@ -103,6 +115,7 @@ static void close_step(void *context, struct gf_step *step)
 	const struct matcher *job = context;
 
 	gf_answers_free(&answers_of(job, step)->printed);
+	gf_buffer_free(&answers_of(job, step)->lengths);
 	job->probing->pass.close(job->querier, step);
 }
 
@@ -152,9 +165,8 @@ static int probe_partition(struct matcher *job, struct gf_source *partition, str
 
 /* `parts` describes the table as it is now. A partition of the input that has no rows is NULL. */
 static int match(
-    void *context, const struct gf_partitioned *parts, struct gf_source *partition, struct gf_error *err)
+    struct matcher *job, const struct gf_partitioned *parts, struct gf_source *partition, struct gf_error *err)
 {
-	struct matcher *job = context;
 	struct gf_querier *querier = job->querier;
 	gf_unmatched_printer *print = job->probing->print_unmatched;
 	struct gf_pass pass = pass_for(job, NULL);
@@ -162,7 +174,6 @@ static int match(
 
 	if (print && !(querier->matched = gf_bulk_alloc(querier->table.index.entries_end / 16 + 1, 1, err)))
 		return -1;
-	job->is_slice = parts->is_slice;
 	bool failed =
 	    (is_whole ? gf_pass_run(&pass, err) : partition && probe_partition(job, partition, err)) ||
 	    (print && !job->failed_at &&
@@ -173,6 +184,15 @@ static int match(
 	if (job->probing->forget)
 		job->probing->forget(querier);
 	return failed ? -1 : 0;
+}
+
+static int match_partition(
+    void *context, const struct gf_partitioned *parts, struct gf_source *partition, struct gf_error *err)
+{
+	struct matcher *job = context;
+
+	job->takes_only_hits = parts->is_slice;
+	return match(job, parts, partition, err);
 }
 
 struct splitting {
@@ -212,6 +232,7 @@ static int split(void *context, const struct gf_partitioned *parts, struct gf_so
 		pass.task.filter = gf_run_filter(run);
 	}
 	gf_overflow_open(side, run, false);
+	side->partition_count = job->narrowest ? 1 : parts->rows.partition_count;
 	if (gf_pass_run(&pass, &cause)) {
 		if (partition || side->is_broken)
 			return gf_fail_as(err, &cause);
@@ -220,13 +241,62 @@ static int split(void *context, const struct gf_partitioned *parts, struct gf_so
 	return gf_overflow_finish(side, err);
 }
 
+static int measure_networks(
+    void *context, const struct gf_partitioned *parts, struct gf_source *unused, struct gf_error *err)
+{
+	struct matcher *job = context;
+	struct gf_querier *querier = job->querier;
+	struct gf_source *input = gf_overflow_rows(&job->narrowest->input, 0);
+
+	(void)unused;
+	if (!input || parts->is_slice || querier->table.counts.keys == 0)
+		return 0;
+	if (gf_match_stored_prefixes(&querier->matching, &querier->table, err))
+		return -1;
+	return gf_seek_narrower(job->narrowest, &querier->run, pass_for(job, input).task, err);
+}
+
+/* The first table answers the rows that no network has. */
+static int match_networks(
+    void *context, const struct gf_partitioned *parts, struct gf_source *unused, struct gf_error *err)
+{
+	struct matcher *job = context;
+	struct gf_querier *querier = job->querier;
+
+	(void)unused;
+	if (job->takes_only_hits && querier->table.counts.keys == 0)
+		return 0;
+	bool failed = gf_match_stored_prefixes(&querier->matching, &querier->table, err) ||
+	    match(job, parts, gf_overflow_rows(&job->narrowest->input, 0), err);
+
+	job->takes_only_hits = true;
+	return failed ? -1 : 0;
+}
+
+static int walk_networks(
+    struct matcher *job, struct gf_partition_walk walk, struct gf_partitioned *parts, struct gf_error *err)
+{
+	struct gf_narrowest narrowest = {.table = walk.table};
+	struct gf_partition_walk first = {walk.builder, walk.table, job, .visit = measure_networks};
+	struct gf_partition_walk second = {
+	    walk.builder, walk.table, job, .visit = match_networks, .is_last = walk.is_last};
+
+	job->narrowest = &narrowest;
+	bool failed = split(job, parts, NULL, &narrowest.input, err) ||
+	    gf_walk_partitions(&first, parts, err) || gf_walk_partitions(&second, parts, err);
+
+	gf_narrowest_free(&narrowest);
+	job->narrowest = NULL;
+	return failed ? -1 : 0;
+}
+
 int gf_match_input(struct gf_querier *querier, const struct gf_probing *probing, struct gf_error *err)
 {
 	struct gf_run *run = &querier->run;
 	struct gf_partitioned *parts = &querier->first.parts;
 	struct matcher job = {querier, probing, .input_plan = probing->key_plan};
 	/* The paths of --columns may have to be sought in another walk. */
-	struct gf_partition_walk walk = {querier->first.builder, &querier->table, &job, split, match,
+	struct gf_partition_walk walk = {querier->first.builder, &querier->table, &job, split, match_partition,
 	    .needs_rows = !probing->print_unmatched, .is_last = run->projection.paths.name_spans.count == 0};
 
 	if (!gf_has_partitions(parts))
@@ -239,7 +309,8 @@ int gf_match_input(struct gf_querier *querier, const struct gf_probing *probing,
 	job.input_plan.min_width = run->plan.min_width;
 	gf_plan_for_overflow(&job.key_plan, &job.input_plan, false);
 	gf_plan_for_overflow(&job.plan, &run->plan, false);
-	bool failed = gf_walk_partitions(&walk, parts, err) ||
+	bool failed = (parts->has_networks ? walk_networks(&job, walk, parts, err)
+	                                   : gf_walk_partitions(&walk, parts, err)) ||
 	    (job.failed_at && gf_fail_as(err, &job.failure)) || gf_run_check_guards(run, err) ||
 	    gf_reorder_print(&job.reorder, run, err);
 

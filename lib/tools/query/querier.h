@@ -86,9 +86,9 @@ typedef int gf_unmatched_printer(struct gf_querier *, struct gf_line *, const st
 
 /* What to do with the input's rows once they have been probed. */
 struct gf_probing {
-	/* Its context is the querier. Its `work` only prints, and may be given one row of a batch at a time. */
+	/* Its context is the querier. Its `work` only prints, and calls gf_start_answer for each row that it
+	 * does. */
 	struct gf_pass pass;
-	enum gf_wanted_rows printed; /* the work need not see other rows */
 	/* Then sees the whole batch and the work's result, and returns the step's. An earlier row may fail
 	 * here. */
 	int (*check)(struct gf_querier *, struct gf_step *, int failed, struct gf_error *err);
@@ -100,6 +100,14 @@ struct gf_probing {
 
 /* Runs the pass and then prints the unmatched rows: for each partition in turn, if the table has any. */
 GF_MUST_USE int gf_match_input(struct gf_querier *, const struct gf_probing *, struct gf_error *err);
+/* For the work, before it prints anything for a row. A partition's answers have to be told apart. */
+GF_MUST_USE int gf_start_spilled_answer(struct gf_step *, uint32_t row, struct gf_error *err);
+
+GF_MUST_USE static inline int gf_start_answer(struct gf_step *step, uint32_t row, struct gf_error *err)
+{
+	return GF_UNLIKELY(step->pass->source) ? gf_start_spilled_answer(step, row, err) : 0;
+}
+
 /* For the work, after a row: takes what the step has printed, so that many matches do not fill memory. */
 GF_MUST_USE int gf_take_answers(struct gf_step *, struct gf_error *err);
 /* The second step of the match. With `reorder`, rows go there, after all that have an origin in the input. */
