@@ -83,6 +83,15 @@ years() {
 	prints 'k,v,y\na,1,2023\nb,2,2023\na,4,2024\nc,8,2025\n' ghash-query --dump t.ght
 }
 
+@test "a join adds every member of JSON that lies in folders, and not only their values" {
+	put d/k=a/s=p/x.jsonl '{"id":1,"n":2}\n'
+	put q.jsonl '{"k":"a"}\n'
+	prints '{"k":"a","id":1,"n":2,"s":"p"}\n' ghash-query -k k d q.jsonl
+	put q.csv 'k\na\n'
+	refused 2 '*name those to join onto text with -f*' ghash-query -k k d q.csv
+	prints 'k,n,s\na,2,p\n' ghash-query -k k -f n,s d q.csv
+}
+
 @test "values lose their escapes, and the default folder is null" {
 	for folder in a%2Fb%2c 100% x+y NULL __HIVE_DEFAULT_PARTITION__ ''; do
 		put "d/the%20k=$folder/a.csv" 'v\n1\n'

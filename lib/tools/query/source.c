@@ -63,7 +63,10 @@ static int choose_values(void *context, const struct gf_table_spec *spec, const 
 	bool failed = gf_columns_parse(&chosen, columns, GF_TAKES_OPEN_RANGES, "--columns", err) ||
 	    gf_columns_find(&querier->field_refs, &lookup, wanted, err);
 
-	for (uint32_t index = 0; !failed && !querier->options->fields && index < spec->schema.width; index++)
+	/* The columns of JSON are only those that options and folders name, so its rows stay whole. */
+	bool takes_all = !querier->options->fields && !shape->values_vary;
+
+	for (uint32_t index = 0; !failed && takes_all && index < spec->schema.width; index++)
 		failed = !gf_has_column(&shape->keys, index) &&
 		    gf_array_push(wanted, (struct gf_column){.index = index}, err);
 	for (size_t i = 0; !failed && i < wanted->count; i++)
