@@ -261,7 +261,7 @@ GF_HD int print_listed_rows(struct gf_querier *querier, struct gf_step *step, en
 	bool has_sound_excerpts = job.excerpt && gf_blocks_all_trusted(&querier->table.blocks) &&
 	    querier->table.index.entries_end > job.excerpt_size;
 	bool in_bulk = (loop == GF_LOOP_VALUES || loop == GF_LOOP_PIECES) && !job.from.chunk.no_line_ends &&
-	    querier->options->join == GF_INNER && has_sound_excerpts;
+	    querier->options->join == GF_INNER && has_sound_excerpts && !step->pass->source;
 
 	for (size_t i = 0; i < count; i++) {
 		ssize_t next = in_bulk ? print_in_bulk(&job, loop, listed, i, count, err) : 0;

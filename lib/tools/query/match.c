@@ -74,6 +74,7 @@ static void keep_rows(const struct matcher *job, struct gf_step *step, const uin
 	}
 	batch->count = kept;
 	batch->hits = NULL;
+	batch->excerpts = NULL;
 }
 
 static int answer_partition(struct matcher *job, struct gf_step *step, struct gf_error *err)
@@ -132,6 +133,8 @@ static struct gf_pass pass_for(struct matcher *job, struct gf_source *partition)
 	if (partition) {
 		pass.task = gf_probe_task(&querier->table, &job->plan);
 		pass.task.wants_fields = job->probing->pass.task.wants_fields;
+		if (querier->table.spec.mode != GF_MULTIVALUE)
+			pass.task.excerpt_size = job->probing->pass.task.excerpt_size;
 		pass.source = partition;
 		pass.is_uncounted = true;
 	}
