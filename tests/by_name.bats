@@ -17,6 +17,13 @@ check() {
 	check folders.bad_rows 20
 }
 
+@test "a bad field is not given the number that its column has in the first file" {
+	printf 'v,k\n1,a\n' >a.csv
+	printf 'k,v\nb,x\n' >b.csv
+	refused 1 "b.csv:2: 'x' in column 'v' is not a number*" gtopk --sum v a.csv b.csv
+	refused 1 "b.csv:2: *'x' in column 'v' is not a number*" gtopk --let w=v+1 --sum w a.csv b.csv
+}
+
 @test "whole rows and numbers are not mixed, and the message leads to --columns" {
 	put a.csv 'k,v\na,1\n'
 	put b.csv 'v,k\n2,b\n'

@@ -35,6 +35,10 @@ numbered() {
 	gtopk --random -n all f.json | sort >sample
 	holds sample '{"k": 1}\n{"k": 2}\n{"k": 3}\n'
 	run -3 gpartition -q none.json
+	prints '{"count":3,"FILENAME":"f.json"}\n' gtopk --count -k FILENAME f.json
+	prints '{"k": 1}\n{"k": 2}\n{"k": 3}\n' gpartition --to=jsonl f.json
+	gpartition --rows=2 -o parts f.json
+	holds parts/part-00001.jsonl '{"k": 3}\n'
 	prints '2\n' gtopk --count-all lines.json
 	prints '11\n' gtopk --count-all --tsv f.json
 }
@@ -60,6 +64,13 @@ numbered() {
 	holds out ''
 	prints '{"k":1}\n' gtopk -k k f - f <<<'[{"k":1}]'
 	prints '{"k":1}\n' ghash-query -v -k k f - <<<'[{"k":1}]'
+}
+
+@test "an empty array still gives the header of the columns that are named" {
+	put f.json '[]'
+	prints 'sum_v,k\n' gtopk --sum v -k k --to=csv f.json
+	prints 'count\n0\n' gtopk --count-all --to=csv f.json
+	prints 'k,v\n' gpartition --columns k,v --to=csv f.json
 }
 
 @test "a broken document stops the run at its line, even if bad rows are skipped" {
@@ -128,4 +139,10 @@ numbered() {
 	put f.csv '[\n{"k":1}]'
 	fails 1 '*--jsonl*' gtopk -k k f.csv
 	prints '{"k":1}\n' gtopk --jsonl -k k f.csv
+	for text in '[\n{"k":1}]' '[{"k":1}]' '{\n"k":1}' '{"k":\n1}'; do
+		put f "$text"
+		fails 1 '*seems to have fields*--jsonl*' gpartition --to=jsonl f
+		fails 1 '*seems to have fields*--jsonl*' gpartition --let n=2 f
+		prints '{"k":1}\n' gpartition --jsonl --to=jsonl f
+	done
 }

@@ -131,17 +131,25 @@ years() {
 	prints '2,1\n1,2\n' gtopk --count -k y --no-header e
 }
 
-@test "naming a folder's column takes a first row of text for a header only if the last file repeats it" {
-	put d/y=1/a.csv 'ann,rome\nbob,oslo\n'
-	refused 1 'd/y=1/a.csv:1: *may or may not be a header*' gtopk --count -k y d
+@test "naming a folder's column takes a first row of text for a header unless other files or Spark's names tell against it" {
+	put d/y=1/part-00000-1f.c000.csv 'ann,rome\nbob,oslo\n'
+	refused 1 'd/y=1/part-*:1: *may or may not be a header*' gtopk --count -k y d
 	prints '2,1\n' gtopk --count -k y --no-header d
-	put d/y=2/a.csv 'eve,bath\n'
+	put d/y=2/part-00000-1f.c000.csv 'eve,bath\n'
+	refused 1 'd/y=2/part-*:1: *may or may not be a header*' gpartition --where y=2 d
+	put d/y=1/a.csv 'ann,rome\n'
 	refused 1 'd/y=1/a.csv:1: *may or may not be a header*' gpartition --head 1 --where 'y>0' d
-	refused 1 'd/y=2/a.csv:1: *may or may not be a header*' gpartition --where y=2 d
 	put e/y=1/a.csv 'name,city\nbob,oslo\n'
 	put e/y=2/a.csv 'name,city\neve,bath\n'
 	gzip e/y=2/a.csv
+	put e/y=3/a.csv ''
 	prints 'name,city,y\nbob,oslo,1\neve,bath,2\n' gpartition --where 'y>0' e
+	prints 'name,city,y\neve,bath,2\n' gpartition --where y=2 e
+}
+
+@test "files that are named one by one have no folder's column, and the message says how to get it" {
+	years
+	refused 1 "*no column is named 'y'*give the directory above it*" gtopk --sum v -k y d/*/a.csv
 }
 
 @test "a file that a test on its folders rules out is not opened" {

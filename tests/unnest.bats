@@ -107,6 +107,13 @@ orders() {
 	GFILTERS_CHUNK=100 fails 1 'f:501: *--max-record*' gtopk --max-record=1K --unnest t --sum t f
 }
 
+@test "a member that is sought outside its array gets advice that finds it" {
+	echo '{"tags": ["a"], "data" : [ {"v": 2}, {"v": 3}]}' >api.json
+	run -1 gtopk --sum v api.json
+	[[ $output == *"--unnest='data' first, and name it as 'data'.MEMBER"* ]]
+	[ "$(gtopk --unnest='data' --sum 'data'.v api.json)" = '{"sum_data.v":5}' ]
+}
+
 @test "it takes one path, and only JSON" {
 	put f.csv 'a,b\n1,2\n'
 	fails 2 '*not one path*' gpartition --unnest a,b f.csv

@@ -266,7 +266,7 @@ struct gf_excerpt gf_column_label(const struct gf_schema *schema, uint32_t index
 
 	if (index == GF_NO_INDEX)
 		return (struct gf_excerpt){"(worked out)"};
-	if (!gf_derived_at(schema, index) &&
+	if (!gf_derived_at(schema, index) && !schema->is_aligned &&
 	    (!gf_is_walked(schema->dialect) || index >= schema->name_spans.count))
 		snprintf(label.text, sizeof label.text, "%u", gf_column_number(schema, index));
 	return label;

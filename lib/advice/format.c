@@ -27,6 +27,13 @@ bool gf_looks_like_object(struct gf_text row)
 	return has.first == '{' && (has.second == '"' || has.second == '}') && has.last == '}';
 }
 
+bool gf_looks_like_document(struct gf_text row)
+{
+	struct outline has = outline_of(row);
+
+	return gf_opens_json(has.first) && (!has.second || has.second == (has.first == '[' ? '{' : '"'));
+}
+
 bool gf_looks_like_log(struct gf_text row)
 {
 	return row.size &&

@@ -5,6 +5,8 @@
 #include "schema/schema.h"
 
 bool gf_looks_like_object(struct gf_text row);
+/* Whether it could be the first line of JSON that spans lines, or of an array of objects. */
+bool gf_looks_like_document(struct gf_text row);
 bool gf_looks_like_log(struct gf_text row);
 
 /* Fails at a doubt if plain lines seem to have fields. `option` would print each line as one field. */

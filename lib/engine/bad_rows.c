@@ -92,10 +92,13 @@ static void diagnose(const struct gf_pass *pass, const struct gf_step *step, str
 {
 	bool starts_input = gf_line_of_origin(pass->failed_at) == pass->first_line;
 	uint32_t start = step->faulty_row.start;
+	struct gf_schema schema = step->pass->run->reader.schema, input = *gf_input_schema(&schema);
+
+	schema.is_aligned = input.is_aligned = step->aligned.alignment;
 	struct gf_bad_row row = {.plan = plan_for_chunk(step),
 	    .has_other_delimiters = step->aligned.alignment,
 	    .filter = &step->pass->task.filter,
-	    .schema = gf_input_schema(&step->pass->run->reader.schema),
+	    .schema = &input,
 	    .data = step->piece.chunk.data,
 	    .span = step->faulty_row,
 	    .starts_input = starts_input,
@@ -109,8 +112,7 @@ static void diagnose(const struct gf_pass *pass, const struct gf_step *step, str
 	if (step->rewritten.refusal.status && step->rewritten.refused_row.start == start)
 		gf_fail_as(err, &step->rewritten.refusal);
 	else if (step->batch.derived)
-		gf_blame_program(&row, &step->pass->run->reader.schema, &step->pass->run->deriver.steps,
-		    step->batch.derived, err);
+		gf_blame_program(&row, &schema, &step->pass->run->deriver.steps, step->batch.derived, err);
 	if (!err->status)
 		gf_diagnose(&row, err);
 }

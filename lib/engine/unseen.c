@@ -53,13 +53,27 @@ static bool is_input_path(const struct gf_run *run, struct gf_text path, uint32_
 	return path_count(run) && gf_find_path(&run->reader.schema, path, index);
 }
 
+/* An API wraps its rows in an object, and their names are then easily taken for the row's own. */
+static struct gf_advice advise_on_path(const struct gf_schema *schema, struct gf_text path)
+{
+	struct gf_advice advice = gf_advise_let(schema, path);
+	struct gf_text array = gf_find_array_member((struct gf_text){schema->header.data, schema->header.size});
+
+	if (*advice.text || !array.size)
+		return advice;
+	struct gf_excerpt name = gf_excerpt(array.bytes, array.size);
+
+	return gf_advice("for a member of the objects in %s, give --unnest=%s first, and name it as %s.MEMBER",
+	    name.text, name.text, name.text);
+}
+
 static int fail_for_input_path(const struct gf_run *run, struct gf_text path, struct gf_error *err)
 {
 	const struct gf_buffer *first_row = &run->reader.schema.header;
 	struct gf_buffer members = {0};
 
 	if (gf_list_members(&members, (struct gf_text){first_row->data, first_row->size}, err) == 0)
-		gf_fail_advising(err, gf_advise_let(&run->reader.schema, path),
+		gf_fail_advising(err, advise_on_path(&run->reader.schema, path),
 		    "%s: no row has the member %s; this one has %s; " GF_OPTIONAL_ADVICE, run->reader.where,
 		    gf_excerpt(path.bytes, path.size).text, (const char *)members.data);
 	gf_buffer_free(&members);

@@ -56,8 +56,8 @@ bool gf_may_be_json(const struct gf_heading *from)
 
 bool gf_may_be_document(const struct gf_heading *from)
 {
-	return from->input->counts_rows && !implies_text(from->input) && !gf_input_gives_columns(from->input) &&
-	    gf_name_has_suffix(from->stream->name, ".json");
+	return (from->input->counts_rows || from->input->names_file) && !implies_text(from->input) &&
+	    !gf_input_gives_columns(from->input) && gf_name_has_suffix(from->stream->name, ".json");
 }
 
 uint32_t gf_size_that_counts(

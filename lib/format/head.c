@@ -166,7 +166,8 @@ static int decide_by_data(const struct gf_heading *from, struct gf_schema *schem
 		return -1;
 	schema->hides_fields = schema->dialect.format == GF_LINES &&
 	    (row.outside_quotes[','] || row.outside_quotes['\t'] || row.outside_quotes[';'] ||
-	        gf_looks_like_object(gf_peeked_text(from, &row)));
+	        gf_looks_like_object(gf_peeked_text(from, &row)) ||
+	        gf_looks_like_document(gf_peeked_text(from, &row)));
 	schema->width = gf_count_fields(schema->dialect, gf_stream_ahead(from->stream), size);
 	schema->line_end = row.line_end;
 	return check_width(from, schema) ? -1 : check_presumption(from, &row, schema->dialect);

@@ -73,6 +73,24 @@ int gf_append_unescaped(struct gf_buffer *out, struct gf_text text, struct gf_er
 	return 0;
 }
 
+struct gf_text gf_find_array_member(struct gf_text row)
+{
+	struct gf_name_walk walk = {.row = row};
+	uint32_t end = (uint32_t)row.size;
+
+	for (struct gf_span name; gf_next_name(&walk, &name);) {
+		const char *expected = ":[{";
+		uint32_t at = walk.at;
+
+		while (*expected && (at = gf_pass_json_blanks(row.bytes, at, end)) < end &&
+		    row.bytes[at++] == *expected)
+			expected++;
+		if (!*expected)
+			return (struct gf_text){row.bytes + name.start, name.size};
+	}
+	return (struct gf_text){0};
+}
+
 int gf_list_members(struct gf_buffer *out, struct gf_text row, struct gf_error *err)
 {
 	struct gf_name_walk walk = {.row = row};

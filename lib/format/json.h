@@ -31,6 +31,8 @@ static inline void gf_add_seen(struct gf_seen_paths *seen, uint32_t word, uint32
 		__atomic_fetch_or(&seen->bits[word], bits, __ATOMIC_RELAXED);
 }
 
+/* The first top-level name, as it is written, whose value is an array of objects; or no bytes. */
+struct gf_text gf_find_array_member(struct gf_text row);
 /* Appends the row's first top-level names, as a message lists them. */
 GF_MUST_USE int gf_list_members(struct gf_buffer *, struct gf_text row, struct gf_error *err);
 /* Gives a schema more columns, which are no paths: the top-level names of this row that it lacks. */

@@ -1,5 +1,6 @@
 #include "format/notice.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "format/guess.h"
@@ -123,14 +124,32 @@ static bool starts_with_row(const struct gf_input *input, size_t i, const struct
 	return is_same;
 }
 
-/* A folder's column says nothing of a header, which Spark does not write. That the last file repeats it does.
- */
-static bool is_repeated(const struct gf_heading *from, const struct evidence *seen)
+static bool is_named_by_spark(const char *path)
 {
+	return fnmatch("*/part-[0-9][0-9][0-9][0-9][0-9]*", path, 0) == 0;
+}
+
+static bool is_empty_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+}
+
+/*
+ * The name of a folder's column implies a header as any other does, but the row cannot confirm it. So the last
+ * file must repeat the row. A lone file is trusted unless it is Spark's, which writes no header by default.
+ */
+static bool is_implied_by_folder(const struct gf_heading *from, const struct evidence *seen)
+{
+	const char *const *paths = from->input->paths;
 	size_t last = from->input->path_count - 1;
 
-	return strcmp(from->input->paths[last], from->stream->name) != 0 &&
-	    starts_with_row(from->input, last, &seen->first.header);
+	while (last && is_empty_file(paths[last]))
+		last--;
+	return strcmp(paths[last], from->stream->name) == 0
+	    ? !is_named_by_spark(paths[last])
+	    : starts_with_row(from->input, last, &seen->first.header);
 }
 
 static int decide(const struct gf_heading *from, const struct evidence *seen, bool is_csv)
@@ -140,7 +159,7 @@ static int decide(const struct gf_heading *from, const struct evidence *seen, bo
 	if (seen->could_be_names &&
 	    (shows_header ||
 	        (!from->follows_header &&
-	            (from->input->names_folder ? is_repeated(from, seen) : !seen->has_rows))))
+	            (from->input->names_folder ? is_implied_by_folder(from, seen) : !seen->has_rows))))
 		return 1;
 	if (!shows_header && !(seen->could_be_names && (is_csv || seen->has_folders)))
 		return 0;

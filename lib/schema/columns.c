@@ -441,6 +441,16 @@ static const char *hint_for(const struct gf_schema *schema, struct gf_text name,
 	return "";
 }
 
+/* As when a glob has named the files of a Hive directory. */
+static bool is_folder_in(const char *path, struct gf_text name)
+{
+	for (const char *at = path; at; at = strchr(at, '/'), at += at != NULL)
+		if (strlen(at) > name.size && memcmp(at, name.bytes, name.size) == 0 && at[name.size] == '=' &&
+		    strchr(at, '/'))
+			return true;
+	return false;
+}
+
 static int fail_missing(const struct gf_lookup *lookup, struct gf_text name, struct gf_error *err)
 {
 	const struct gf_schema *schema = lookup->schema;
@@ -460,7 +470,9 @@ static int fail_missing(const struct gf_lookup *lookup, struct gf_text name, str
 	return gf_fail_advising(err, gf_advise_let(schema, name),
 	    "%s: no column is named %s; the columns are %s%s%s", lookup->where,
 	    gf_excerpt(name.bytes, name.size).text, names, shown < schema->width ? ", ..." : "",
-	    hint_for(schema, name, &(struct hint){""}));
+	    is_folder_in(lookup->where, name)
+	        ? "; for the folder of that name, give the directory above it as the input"
+	        : hint_for(schema, name, &(struct hint){""}));
 }
 
 static int fail_past_end(const struct gf_lookup *lookup, uint32_t number, struct gf_error *err)

@@ -16,6 +16,7 @@ struct gf_schema {
 	struct gf_dialect dialect;
 	uint32_t width; /* columns in the first row; 0 if the input has no row */
 	bool has_names;
+	bool is_aligned;            /* for a message on a file whose columns have other numbers; not copied */
 	struct gf_buffer header;    /* as it was read, without its line end; of JSON, the top of the input */
 	uint32_t supplied;          /* how many bytes before that name the column of --row-names */
 	enum gf_line_end line_end;  /* of the first row */

@@ -235,7 +235,7 @@ static int partition(struct gf_partitioner *job, struct gf_error *err)
 	gf_input_use(&run->job->input, &job->key_refs);
 	run->takes_only_columns = run->job->keys || options->split > GF_BY_QUANTILES;
 	run->job->input.eager = !gf_writes_files(options);
-	run->job->input.counts_rows = options->has_head || options->quiet;
+	run->job->input.counts_rows = true;
 	if (gf_columns_parse(&job->key_refs, run->job->keys,
 	        GF_TAKES_TYPES | (is_ordered(options->split) ? 0 : GF_TAKES_OPEN_RANGES), "--key", err) ||
 	    declare_tag(job, err) || gf_run_parse_options(run, err))
