@@ -121,7 +121,7 @@ int cli_start(struct gf_job *job, struct gf_error *err)
 	if (!job->memory)
 		job->memory = usable_memory() / 2;
 	gf_bulk_set_limit(job->memory);
-	gf_scratch_fit_memory(job->memory);
+	gf_scratch_set_limits(job->memory, job->threads);
 	spare_address_space();
 	if (open_devices(job, settings.device, err) ||
 	    (!job->lists_inputs && gf_list_job_inputs(&inputs, job, err)))

@@ -9,9 +9,9 @@
 #include "base/system.h"
 #include "engine/spill.h"
 
-enum { PAGE = 4096, MOST_FILES = 32, DESCRIPTORS_SHARE = 32 };
+enum { PAGE = 4096, MOST_FILES = 32, DESCRIPTORS_SHARE = 32, SMALL_FILE = 8 << 20 };
 
-/* The kernel writes to a file for one thread at a time, so threads that meet get a file each. */
+/* The kernel writes or frees a file on one thread at a time, so much data is spread over one for each. */
 struct file {
 	int fd;
 	unsigned writers;
@@ -23,26 +23,28 @@ size_t gf_scratch_block_size = 256 << 10;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct file files[MOST_FILES];
-static unsigned file_count;
+static unsigned file_count, most_files = 1;
 static uint64_t block_count;
 
-void gf_scratch_fit_memory(uint64_t memory)
+void gf_scratch_set_limits(uint64_t memory, unsigned threads)
 {
 	gf_scratch_block_size = gf_spill_block_size(memory);
+	most_files = (unsigned)gf_min(threads, MOST_FILES);
 }
 
 static bool may_add_file(void)
 {
 	struct rlimit limit;
 
-	return file_count < MOST_FILES && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-	    file_count < limit.rlim_cur / DESCRIPTORS_SHARE;
+	if (file_count < most_files && getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		most_files = (unsigned)gf_min(most_files, limit.rlim_cur / DESCRIPTORS_SHARE);
+	return file_count < most_files;
 }
 
-/* The lowest is best: an idle file, and then one with a place to use again. */
-static unsigned cost_of(const struct file *file)
+/* The lowest is best: an idle file; then one with a place to use again; then the smallest. */
+static uint64_t cost_of(const struct file *file)
 {
-	return 2 * file->writers + (file->free_places.count == 0);
+	return (uint64_t)file->writers << 52 | (file->free_places.count ? 0 : file->size);
 }
 
 static struct file *choose_file(struct gf_error *err)
@@ -51,12 +53,14 @@ static struct file *choose_file(struct gf_error *err)
 
 	for (struct file *file = files; file < files + file_count; file++)
 		best = !best || cost_of(file) < cost_of(best) ? file : best;
-	if (best && (best->writers == 0 || !may_add_file()))
+	if (best && (best->size < SMALL_FILE || cost_of(best) == 0 || !may_add_file()))
 		return best;
 	int fd = gf_open_scratch(best ? &(struct gf_error){0} : err);
 
-	if (fd < 0)
+	if (fd < 0) {
+		most_files = file_count;
 		return best;
+	}
 	files[file_count] = (struct file){.fd = fd};
 	return &files[file_count++];
 }

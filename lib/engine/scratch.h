@@ -14,8 +14,8 @@ struct gf_scratch_block {
 /* A block up to this size can take the place of any other. */
 extern size_t gf_scratch_block_size;
 
-/* Sets that. Call before any block is written. */
-void gf_scratch_fit_memory(uint64_t memory);
+/* Sets that too. Call before any block is written. */
+void gf_scratch_set_limits(uint64_t memory, unsigned threads);
 
 /* Writes bytes that are not empty, and empties the buffer. */
 GF_MUST_USE int gf_scratch_write(struct gf_scratch_block *, struct gf_buffer *bytes, struct gf_error *err);

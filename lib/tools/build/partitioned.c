@@ -105,39 +105,76 @@ static int write_entries(struct gf_entry_blocks *blocks, struct gf_buffer *bytes
 	return 0;
 }
 
-static int scatter_entries(
-    struct gf_partitioned *parts, struct gf_table *table, struct gf_buffer *blocks, struct gf_error *err)
+/* A table's entries on their way to the partitions. */
+struct scattering {
+	struct gf_partitioned *parts;
+	struct gf_table *table;
+	/* In bulk memory, for each entry: where it starts, and then where the last ends; and its partition. */
+	uint64_t *starts;
+	uint8_t *partitions;
+};
+
+static int list_entries(struct scattering *job, struct gf_error *err)
 {
-	struct gf_hasher hasher = gf_hasher_for(parts->depth);
-	struct gf_entry entry = {.next = table->index.entries_start};
+	struct gf_table *table = job->table;
+	struct gf_hasher hasher = gf_hasher_for(job->parts->depth);
+	struct gf_entry entry = {.next = job->starts[0] = table->index.entries_start};
 
-	for (uint64_t number = 0, start; (start = entry.next) < table->index.entries_end; number++) {
-		if (gf_read_entry(table, start, &entry, err) || pass_rows(table, &entry, err))
+	for (uint64_t number = 0; number < table->counts.keys; job->starts[++number] = entry.next) {
+		if (gf_read_entry(table, entry.next, &entry, err) || pass_rows(table, &entry, err))
 			return -1;
-		uint64_t origin = parts->origins ? parts->origins[number] : number + 1;
-		uint32_t i = gf_partition_of(
-		    &parts->rows, loose_hash(hasher, entry.key, (uint32_t)table->shape.keys.count));
-
-		if (blocks[i].size + sizeof origin + entry.next - start > gf_scratch_block_size &&
-		    write_entries(&parts->entries[i], &blocks[i], err))
-			return -1;
-		if (gf_buffer_append(&blocks[i], &origin, sizeof origin, err) ||
-		    gf_buffer_append(&blocks[i], table->index.file + start, entry.next - start, err))
-			return -1;
+		job->partitions[number] = (uint8_t)gf_partition_of(
+		    &job->parts->rows, loose_hash(hasher, entry.key, (uint32_t)table->shape.keys.count));
 	}
 	return 0;
 }
 
-/* Sends the table's entries after its later rows, and leaves it without any. */
-static int partition_entries(struct gf_partitioned *parts, struct gf_table *table, struct gf_error *err)
+static int scatter_entries(void *context, void *state, struct gf_ticket *ticket, struct gf_error *err)
 {
-	struct gf_buffer blocks[GF_PARTITIONS] = {0};
-	bool failed = scatter_entries(parts, table, blocks, err);
+	const struct scattering *job = context;
+	struct gf_entry_blocks *blocks = &job->parts->entries[ticket->number];
+	const uint8_t *end = job->partitions + job->table->counts.keys;
+	struct gf_buffer *block = state;
 
-	for (uint32_t i = 0; i < GF_PARTITIONS; i++) {
-		failed = failed || write_entries(&parts->entries[i], &blocks[i], err);
-		gf_buffer_free(&blocks[i]);
+	for (const uint8_t *at = job->partitions; (at = memchr(at, (int)ticket->number, (size_t)(end - at)));
+	     at++) {
+		size_t number = (size_t)(at - job->partitions),
+		       size = job->starts[number + 1] - job->starts[number];
+		uint64_t origin = job->parts->origins ? job->parts->origins[number] : number + 1;
+
+		if (block->size + sizeof origin + size > gf_scratch_block_size &&
+		    write_entries(blocks, block, err))
+			return -1;
+		if (gf_buffer_append(block, &origin, sizeof origin, err) ||
+		    gf_buffer_append(block, job->table->index.file + job->starts[number], size, err))
+			return -1;
 	}
+	return write_entries(blocks, block, err);
+}
+
+static void free_block(void *context, void *block)
+{
+	(void)context;
+	gf_buffer_free(block);
+}
+
+/* Sends the table's entries after its later rows, and leaves it without any. */
+static int partition_entries(struct gf_partition_walk *walk, struct gf_partitioned *parts, struct gf_error *err)
+{
+	struct gf_table *table = walk->table;
+	struct scattering job = {parts, table, gf_bulk_alloc(table->counts.keys + 1, sizeof *job.starts, err),
+	    gf_bulk_alloc(table->counts.keys, 1, err)};
+	struct gf_pipeline pipeline = {.context = &job,
+	    .state_size = sizeof(struct gf_buffer),
+	    .threads = walk->builder->run.job->threads,
+	    .count = parts->rows.partition_count,
+	    .work = scatter_entries,
+	    .close = free_block};
+	bool failed =
+	    !job.starts || !job.partitions || list_entries(&job, err) || gf_pipeline_run(&pipeline, err);
+
+	gf_bulk_free(job.starts);
+	gf_bulk_free(job.partitions);
 	parts->mode = table->spec.mode;
 	parts->has_entries = true;
 	gf_bulk_free(parts->origins);
@@ -428,7 +465,7 @@ static int walk_level(
 {
 	struct gf_overflow side = {0};
 	struct level level = {.walk = walk, .side = &side};
-	bool failed = (!parts->has_entries && partition_entries(parts, walk->table, err)) ||
+	bool failed = (!parts->has_entries && partition_entries(walk, parts, err)) ||
 	    (walk->split && (rows || parts->depth == 0) && walk->split(walk->context, parts, rows, &side, err));
 
 	for (; !failed && level.number < parts->rows.partition_count; level.number++) {
