@@ -215,7 +215,8 @@ int gf_run_choose_columns(struct gf_run *run, const struct gf_schema *source, co
 
 int gf_run_compile_printer(struct gf_run *run, const struct gf_joined_table *table, struct gf_error *err)
 {
-	struct gf_print_job job = {&run->header.scope, run->cuts_rows ? &run->projection : gf_run_line(run).projection, &run->reader.schema, table,
+	struct gf_print_job job = {&run->header.scope,
+	    run->cuts_rows ? &run->projection : gf_run_line(run).projection, &run->reader.schema, table,
 	    &run->plan, &run->added};
 
 	/* The scope cannot say which further fields of a ragged row are cut. */
@@ -226,8 +227,8 @@ bool gf_run_copies_rows(const struct gf_run *run)
 {
 	bool may_be_end_mark = run->projection.quotes_end_mark && (run->plan.width == 1 || run->plan.ragged);
 
-	return !run->job->columns && !run->cuts_rows && !may_be_end_mark && !gf_has_unprinted_bytes(&run->reader.schema) &&
-	    gf_dialect_passes(run->plan.dialect, run->to);
+	return !run->job->columns && !run->cuts_rows && !may_be_end_mark &&
+	    !gf_has_unprinted_bytes(&run->reader.schema) && gf_dialect_passes(run->plan.dialect, run->to);
 }
 
 int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_column_namer *name_columns,
@@ -235,8 +236,10 @@ int gf_run_put_header(struct gf_run *run, const struct gf_schema *schema, gf_col
 {
 	struct gf_text top = {run->reader.schema.comments.data, run->reader.schema.comments.size};
 	struct gf_buffer *row = &run->header.line.out;
+	/* An empty array has no row to show its columns, but options have named them. */
+	bool has_columns = schema->width || (run->reader.has_header && !gf_has_fixed_columns(schema->dialect));
 
-	if (!gf_prints_header(schema, run->to) || !schema->width || run->job->omits_header)
+	if (!gf_prints_header(schema, run->to) || !has_columns || run->job->omits_header)
 		row->size = 0;
 	else if (name_once(run, name_columns, context, err) ||
 	    gf_header_finish(&run->header, schema->line_end, err))

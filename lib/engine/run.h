@@ -43,7 +43,7 @@ struct gf_run {
 	bool takes_only_columns; /* the command uses no whole row but to print it. Set before then too */
 	bool picks_later;        /* it prints nothing, and calls gf_run_want for what it keeps. The same */
 	bool cuts_rows; /* it prints only the columns that it names. Set before the dialect is chosen */
-	bool is_stage;           /* of another run (stages.h) */
+	bool is_stage;  /* of another run (stages.h) */
 	struct gf_wanted wanted;
 	bool sums_rows;                     /* so that a last row of totals would count twice */
 	bool doubts_total_row;              /* at the end of an input (total_row.h) */

@@ -97,8 +97,10 @@ static int take_unescaped(struct gf_cells *cells, struct gf_text *rows, struct g
 	return 0;
 }
 
-/* Sets *column, and returns 1, 0 if there is none, or -1. Most members follow the same one as in the first row. */
-static int find_column(struct gf_cells *cells, struct gf_text written, bool adds_columns, uint32_t *column, struct gf_error *err)
+/* Sets *column, and returns 1, 0 if there is none, or -1. Most members follow the same one as in the first row.
+ */
+static int find_column(
+    struct gf_cells *cells, struct gf_text written, bool adds_columns, uint32_t *column, struct gf_error *err)
 {
 	const struct gf_schema *names = &cells->members.names;
 	size_t start = cells->text.size;
@@ -119,7 +121,9 @@ static int find_column(struct gf_cells *cells, struct gf_text written, bool adds
 		return 1;
 	*column = names->width;
 	cells->name_has_backslash |= adds_columns && memchr(name.bytes, '\\', name.size);
-	return adds_columns && gf_scope_add(&cells->members, name, (struct gf_scope_column){0}, err) ? -1 : adds_columns;
+	return adds_columns && gf_scope_add(&cells->members, name, (struct gf_scope_column){0}, err)
+	    ? -1
+	    : adds_columns;
 }
 
 static int add_member(struct gf_cells *cells, const struct gf_schema *json, struct gf_member member,

@@ -37,7 +37,9 @@ GF_HD uint8_t *put_escaped(uint8_t *out, struct gf_text text, struct gf_error *e
 
 int gf_append_escaped(struct gf_buffer *buffer, struct gf_text text, struct gf_error *err)
 {
-	uint8_t *end = gf_buffer_reserve(buffer, text.size * LONGEST_ESCAPE, err) ? NULL : put_escaped(buffer->data + buffer->size, text, err);
+	uint8_t *end = gf_buffer_reserve(buffer, text.size * LONGEST_ESCAPE, err)
+	    ? NULL
+	    : put_escaped(buffer->data + buffer->size, text, err);
 
 	if (end)
 		buffer->size = (size_t)(end - buffer->data);
@@ -104,7 +106,8 @@ static int put_cell(struct gf_line *line, struct gf_cell cell, struct gf_error *
 		return cell.text.size ? gf_put_json_value(line, cell.text, err) : put_fill(line, NULL, 0, err);
 	if (from->dialect.backslash && gf_is_escaped_null(cell.text.bytes, cell.text.bytes + cell.text.size))
 		return put_fill(line, NULL, 0, err);
-	if (from->dialect.format == GF_DELIMITED && !from->dialect.backslash && (cell.text.size == 0 || *cell.text.bytes != '"'))
+	if (from->dialect.format == GF_DELIMITED && !from->dialect.backslash &&
+	    (cell.text.size == 0 || *cell.text.bytes != '"'))
 		return put_text(line, cell.text, err);
 	line->value.size = 0;
 	if (gf_append_value(&line->value, cell, err))

@@ -217,7 +217,8 @@ int gf_line_each_field(
 	for (uint32_t i = 0; i < line->fields.count; i++) {
 		struct gf_cell cell = gf_cell_at(schema, i, row.bytes, line->fields.items[i]);
 
-		if (!gf_line_hides(line, schema, i) && (line->projection ? hold_cell(line, cell, err) : gf_line_cell(line, cell, err)))
+		if (!gf_line_hides(line, schema, i) &&
+		    (line->projection ? hold_cell(line, cell, err) : gf_line_cell(line, cell, err)))
 			return -1;
 	}
 	note_input_width(line, before);

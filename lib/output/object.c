@@ -129,7 +129,9 @@ static int put_name(struct writer *writer, const char *prefix, struct gf_text na
 
 	writer->has_member = true;
 	line->started = false;
-	if (prefix && (gf_append_escaped(out, gf_text_of(prefix), writer->err) || gf_buffer_reserve(out, name.size + 1, writer->err)))
+	if (prefix &&
+	    (gf_append_escaped(out, gf_text_of(prefix), writer->err) ||
+	        gf_buffer_reserve(out, name.size + 1, writer->err)))
 		return -1;
 	gf_copy(out->data + out->size, name.bytes, name.size);
 	out->size += name.size;
@@ -265,7 +267,8 @@ static bool repeats(struct gf_text text, struct gf_text part)
 	const uint8_t *end = text.bytes + text.size;
 	unsigned count = 0;
 
-	for (const uint8_t *at = text.bytes; part.size && count < 2 && (at = memchr(at, *part.bytes, (size_t)(end - at))); at++)
+	for (const uint8_t *at = text.bytes;
+	     part.size && count < 2 && (at = memchr(at, *part.bytes, (size_t)(end - at))); at++)
 		count += (size_t)(end - at) >= part.size && memcmp(at, part.bytes, part.size) == 0;
 	return count == 2 || part.size == 0;
 }

@@ -164,7 +164,8 @@ static int watch_added_names(struct compiler *compiler)
 	if (!(compiler->printer->added = gf_alloc(1, sizeof *compiler->printer->added, compiler->err)))
 		return -1;
 	for (uint32_t index = 1; result > 0 && index < names->width; index++)
-		result = gf_add_name(compiler->printer->added, gf_column_name(names, index, &room), compiler->err);
+		result =
+		    gf_add_name(compiler->printer->added, gf_column_name(names, index, &room), compiler->err);
 	return result;
 }
 
@@ -196,7 +197,8 @@ static int add_paths(struct compiler *compiler)
 
 	for (size_t i = 0; result > 0 && i < chosen->count; i++)
 		if ((result = find_path(compiler, chosen->items[i].index, &column)) > 0)
-			result = add_piece(compiler, column, gf_member_name(chosen, &chosen->path_names, chosen->items[i], &room));
+			result = add_piece(compiler, column,
+			    gf_member_name(chosen, &chosen->path_names, chosen->items[i], &room));
 	return result;
 }
 

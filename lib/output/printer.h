@@ -58,7 +58,7 @@ struct gf_printer {
 	uint32_t table_width;         /* the places of a table's row up to the last that is printed */
 	bool has_tags;                /* some piece has a `tag_distance` */
 	struct gf_added_names *added; /* NULL unless a join adds members to the row's own object */
-	bool extends_object; /* the pieces are those, and not paths that are chosen from the result */
+	bool extends_object;          /* the pieces are those, and not paths that are chosen from the result */
 };
 
 /* What there is to print. */

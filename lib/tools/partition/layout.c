@@ -184,8 +184,8 @@ struct gf_printed_rows gf_rows_of_parts(const struct gf_partitioner *job)
 	    &run->projection, .dropped_keys = gf_drops_keys(job) ? &run->plan : NULL,
 	    .has_header = gf_run_prints_header(run),
 	    .may_be_ragged = (run->plan.ragged && is_open) || had_option(job, "--ragged", false),
-	    .may_be_blank = !gf_run_copies_rows(run) || input->keep_blank ||
-	        input->parts.may_be_blank || had_option(job, "--keep-blank", true)};
+	    .may_be_blank = !gf_run_copies_rows(run) || input->keep_blank || input->parts.may_be_blank ||
+	        had_option(job, "--keep-blank", true)};
 }
 
 int gf_describe_layout(struct gf_partitioner *job, struct gf_error *err)
