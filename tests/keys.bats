@@ -191,3 +191,12 @@ refuses() {
 	put f.csv 'a,1\r\n"a",1\na,1'
 	prints '2,a,1\r\n1,"a",1\n' gtopk -c f.csv
 }
+
+@test "--null changes only the keys and numbers that it spells" {
+	put f.csv 'NA,1\n"NA",.\nNB,-\n?,2.5\n!,-3\n"""",7\n,1\n'
+	prints '3,NA\n1,NB\n1,!\n1,""""\n1,\n' gtopk --csv --no-header --null NA --null '?' -c -k 1 f.csv
+	prints '2,NA\n2,?\n' gtopk --csv --no-header --null '"' --null '?' -c -n 2 -k 1 f.csv
+	prints '7\n2.5\n1\n1\n-3\n.\n-\n' gtopk --csv --no-header --null . -n all -k 2 --columns 2 f.csv
+	prints '2.5\n1\n1\n-3\n.\n-\n7\n' gtopk --csv --no-header --null . --null 7 -n all -k 2 --columns 2 f.csv
+	prints '3\t1\n1\t2\n' gtopk --null 1 --null x -c -k 1:i64 <<<$'1\n2\nx\n1'
+}

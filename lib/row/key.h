@@ -122,7 +122,7 @@ GF_HD uint8_t *gf_put_key_value(
 /* Whether a column's key can be the bytes of its field, as they lie in the chunk. */
 GF_HD bool gf_column_is_verbatim(const struct gf_plan *plan, const struct gf_column *column)
 {
-	return column->type == GF_STR && !column->icase && !column->trim && plan->notation.null_count == 0;
+	return gf_is_plain_text(column) && plan->notation.null_count == 0;
 }
 
 /* Narrows the field of a verbatim column to its key. Returns false if it needs the general parser. */
@@ -157,7 +157,7 @@ GF_HD bool gf_quick_integer(const struct gf_plan *plan, const struct gf_column *
 	bool binary_type = column->type == GF_SIGNED || column->type == GF_UNSIGNED;
 
 	*negative = false;
-	if (plan->notation.null_count || plan->notation.null_minimum || column->has_nat)
+	if (plan->notation.null_has_digit || plan->notation.null_minimum || column->has_nat)
 		return false;
 	if (plan->dialect.format != GF_BINARY)
 		return (binary_type || column->type == GF_NUM || column->type == GF_I64 ||
@@ -180,7 +180,8 @@ GF_HD uint8_t *gf_put_key_column(uint8_t *out, const struct gf_plan *plan, const
 	bool negative;
 
 	*null = false;
-	if (gf_column_is_verbatim(plan, column) && gf_key_in_field(plan, column, data, &inner)) {
+	if (gf_is_plain_text(column) && gf_key_in_field(plan, column, data, &inner) &&
+	    !gf_has_size_of_null(&plan->notation, inner.size)) {
 		for (uint32_t at = 0; at < inner.size; at += 8)
 			gf_store64(out + at, gf_load64(data + inner.start + at));
 		return out + inner.size;

@@ -247,7 +247,7 @@ GF_HD_ONCE enum gf_verdict gf_parsed_first_word(const struct gf_plan *plan, cons
 GF_HD enum gf_verdict gf_first_word(const struct gf_plan *plan, const struct gf_column *column,
     const uint8_t *data, struct gf_span field, uint64_t *word)
 {
-	if (plan->notation.null_count == 0) {
+	if (!plan->notation.null_has_digit) {
 		bool quoted = gf_field_is_quoted(plan, column, data, field);
 		const uint8_t *at = data + field.start + quoted;
 		uint32_t size = field.size - 2 * quoted, count = size < 7 ? size : 7;
@@ -257,7 +257,7 @@ GF_HD enum gf_verdict gf_first_word(const struct gf_plan *plan, const struct gf_
 			*word = gf_directed(column, *word);
 			return GF_GOOD;
 		}
-		if (column->type == GF_STR && !column->icase && !column->trim &&
+		if (gf_is_plain_text(column) && plan->notation.null_count == 0 &&
 		    gf_starts_as_written(plan, quoted, at, count)) {
 			*word = gf_directed(column, gf_text_word(gf_load_prefix(at, count), count, size > 7));
 			return GF_GOOD;

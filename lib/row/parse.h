@@ -27,6 +27,17 @@ GF_HD bool gf_is_null_word(const uint8_t *at, const uint8_t *end)
 	    gf_is_word(at, end, "none") || gf_is_word(at, end, "\\n");
 }
 
+GF_HD bool gf_is_plain_text(const struct gf_column *column)
+{
+	return column->type == GF_STR && !column->icase && !column->trim;
+}
+
+/* Plain text of any other size is none of the --null values. */
+GF_HD bool gf_has_size_of_null(const struct gf_notation *notation, uint32_t size)
+{
+	return notation->null_sizes >> size % 64 & 1;
+}
+
 /* Whether text is one of the --null values. */
 GF_HD bool gf_is_null_text(const struct gf_notation *notation, const struct gf_value *value)
 {

@@ -116,6 +116,7 @@ struct gf_notation {
 	const struct gf_zone *zone; /* of --tz, or NULL; it outlives the plan */
 	uint32_t null_count;
 	bool null_has_digit; /* in one of those, which may then look like a number */
+	uint64_t null_sizes; /* a bit for the size of each, modulo 64 */
 	struct gf_null nulls[GF_MAX_NULLS];
 };
 

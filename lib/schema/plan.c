@@ -163,6 +163,7 @@ void gf_plan_add_nulls(struct gf_plan *plan, const struct gf_spelling *spelling,
 		else
 			read_null(&notation->nulls[notation->null_count++], text);
 		notation->null_has_digit |= strpbrk(text, "0123456789") != NULL;
+		notation->null_sizes |= (uint64_t)1 << strlen(text) % 64;
 	}
 }
 

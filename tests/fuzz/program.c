@@ -49,8 +49,8 @@ static int run(struct trial *trial, enum variant variant, struct gf_buffer *outp
 	job.where_count = trial->step_count;
 	job.skip_bad_rows = true;
 	job.chunk_size = variant == TINY ? 1 + trial->choice / 8 : 1 << 16;
-	job.spelling =
-	    (struct gf_spelling){.nulls = {"no field has this text"}, .null_count = variant == WITHOUT_LOOPS};
+	job.spelling = (struct gf_spelling){
+	    .nulls = {"no field has this text, 0"}, .null_count = variant == WITHOUT_LOOPS};
 	close_job(&job, run_command(trial->choice, &job, &err), &err);
 	take_file("output", output);
 	return (int)err.status;

@@ -158,7 +158,8 @@ void choose_shape(struct shape *shape)
 	plan->skip_empty = one_in(4);
 	plan->notation.decimal_mark = '.';
 	plan->notation.null_minimum = one_in(4);
-	plan->notation.null_count = one_in(4);
+	plan->notation.null_count = plan->notation.null_has_digit = one_in(4);
+	plan->notation.null_sizes = 1 << 1;
 	plan->notation.nulls[0] = (struct gf_null){.text = "0", .size = 1, .is_integer = true};
 	for (uint32_t i = 0; i < MOST_FIELDS; i++)
 		shape->types[i] = plan->dialect.format == GF_BINARY ? ONE_OF(binary) : ONE_OF(text);

@@ -62,7 +62,7 @@ static int list_verbatim_keys(
 	     escapes = (plan->dialect.quotes || backslash) && !worker->grid.rows;
 
 	/* Only a command that is given the keys may change them. */
-	if (columns == 1 && !escapes && worker->task->kind != GF_TASK_KEYS) {
+	if (columns == 1 && !escapes && !plan->notation.null_count && worker->task->kind != GF_TASK_KEYS) {
 		batch->keys = batch->fields;
 		return 0;
 	}
@@ -74,6 +74,11 @@ static int list_verbatim_keys(
 	for (size_t row = 0, count = escapes ? batch->count : 0; row < count; row++)
 		if ((data[keys[row].start] == '"' || keys[row].size == 0 || backslash) &&
 		    !gf_key_in_field(plan, plan->columns, data, &keys[row]) &&
+		    encode(worker, data, &field[row * columns], &keys[row], err) < 0)
+			return -1;
+	for (size_t row = 0, count = plan->notation.null_count ? batch->count : 0; row < count; row++)
+		if (gf_has_size_of_null(&plan->notation, keys[row].size) &&
+		    !(keys[row].start & GF_KEY_ENCODED) &&
 		    encode(worker, data, &field[row * columns], &keys[row], err) < 0)
 			return -1;
 	return 0;
@@ -158,7 +163,7 @@ static int list_keys(
 		memset(keys, 0, count * sizeof *keys);
 		return 0;
 	}
-	if (plan->key_count == 1 && gf_column_is_verbatim(plan, plan->columns) && !plan->skip_empty)
+	if (plan->key_count == 1 && gf_is_plain_text(plan->columns) && !plan->skip_empty)
 		return list_verbatim_keys(worker, data, batch, err);
 	if (plan->joins_keys)
 		return list_joined_keys(worker, data, batch, err);

@@ -80,7 +80,7 @@ GF_HD uint32_t order_of_date(struct gf_text text, bool quotes)
 
 static bool reads_plain_dates(const struct gf_plan *plan, const struct gf_column *column)
 {
-	return !column->period && !plan->notation.null_count && !plan->notation.zone &&
+	return !column->period && !plan->notation.null_has_digit && !plan->notation.zone &&
 	    (column->type == GF_STR || column->type == GF_TIME);
 }
 
@@ -226,7 +226,7 @@ static int run_loop(struct gf_evaluator *self, struct loop loop)
 		return gf_has_plain_numbers(plan, a) ? read_numbers(self, loop, loop.a, loop.out) : -1;
 	case GF_OP_COMPARE_CELLS:
 	case GF_OP_SUBTRACT_CELLS:
-		return are_numbers && !plan->notation.null_count ? relate_cells(self, loop) : -1;
+		return are_numbers && !plan->notation.null_has_digit ? relate_cells(self, loop) : -1;
 	case GF_OP_TEST: return op->is_stored ? test_fields(self, loop) : -1;
 	case GF_OP_UNQUOTE:
 		return op->is_stored && a->type == GF_STR && !a->trim && !plan->notation.null_count
