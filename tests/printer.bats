@@ -1,6 +1,11 @@
 # The printer's loops copy plain fields and leave the others to the writers. Both ways must give the same bytes.
 # shellcheck disable=SC2016 # the quoted text is for awk
 load helper
+load oracle/expect
+
+check() {
+	python3 -B "$BATS_TEST_DIRNAME/oracle/main.py" "$@"
+}
 
 # for_each_size PROGRAM: runs awk with `pad` of every size up to 140, which moves what follows over each vector's end.
 for_each_size() {
@@ -75,5 +80,31 @@ for_each_size() {
 			seq 100 | awk -v taken="$taken" '{ printf ",\"m%d%s\":\"%d\"", $1, $1 == taken ? "_2" : "", $1 }'
 			echo '}'
 		)
+	done
+}
+
+@test "new columns are printed as Python reads them, by a filter and as new rows" {
+	check printer.new_rows 40
+}
+
+@test "so are parts, with and without their keys" {
+	check printer.parts 40
+}
+
+@test "a chosen name is the object's own member where it has one, and otherwise the table's" {
+	check printer.joined_objects 40
+	put table.csv 'k,t,t\nx,"1",2\n'
+	put f.jsonl '{"k":"x"}\n'
+	prints '{"t":"1"}\n' ghash-query -k k --columns t table.csv f.jsonl
+	put table.csv 'k,t\nx,3" nail\n'
+	prints '{"t":7}\n' ghash-query -k k --let t=7 --columns t table.csv f.jsonl
+	prints 't\n"3"" nail"\n' ghash-query -k k --columns t --to=csv table.csv f.jsonl
+}
+
+@test "a table lines up its rows, wherever in them the byte to escape is" {
+	for pair in 'y y' 'é é' $'\001 \\x01' $'\\ \\'; do
+		{ echo 'a,b' && BYTE=${pair% *} for_each_size 'print pad ENVIRON["BYTE"] ",1"'; } >f.csv
+		gpartition -H --to=table f.csv | tail -n +3 | cmp - <(SHOWN=${pair#* } for_each_size '
+			printf "%s%s%" 140 - size + 2 "s1\n", pad, ENVIRON["SHOWN"], ""')
 	done
 }

@@ -233,9 +233,10 @@ GF_HD_COLD int write_field(const struct gf_printer *printer, struct gf_line *lin
 	struct gf_cell cell = {piece->cell.schema, piece->cell.index, text};
 
 	line->projection = NULL;
-	int failed = !text.bytes  ? gf_line_fill(line, printer->table.fill, 0, err)
-	    : piece->tag_distance ? gf_line_tagged(line, cell, tag, err)
-	                          : gf_line_cell(line, cell, err);
+	int failed = !text.bytes              ? gf_line_fill(line, printer->table.fill, 0, err)
+	    : piece->tag_distance             ? gf_line_tagged(line, cell, tag, err)
+	    : piece->conversion == GF_AS_TEXT ? gf_line_value(line, cell, err)
+	                                      : gf_line_cell(line, cell, err);
 
 	line->projection = projection;
 	line->started = false;

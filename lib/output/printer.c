@@ -159,11 +159,11 @@ static int watch_added_names(struct compiler *compiler)
 {
 	const struct gf_schema *names = &compiler->job->projection->names;
 	struct gf_name_room room;
-	int result = names->width <= GF_MAX_KEY_COLUMNS;
+	int result = names->name_spans.count <= GF_MAX_KEY_COLUMNS;
 
 	if (!(compiler->printer->added = gf_alloc(1, sizeof *compiler->printer->added, compiler->err)))
 		return -1;
-	for (uint32_t index = 1; result > 0 && index < names->width; index++)
+	for (uint32_t index = 1; result > 0 && index < names->name_spans.count; index++)
 		result =
 		    gf_add_name(compiler->printer->added, gf_column_name(names, index, &room), compiler->err);
 	return result;
