@@ -101,6 +101,16 @@ for_each_size() {
 	prints 't\n"3"" nail"\n' ghash-query -k k --columns t --to=csv table.csv f.jsonl
 }
 
+@test "a chosen path shows what a step has set in it, around it, or in its place" {
+	put f.jsonl '{"a":{"x":1},"n":4}\n'
+	for command in 'gpartition' 'ghash-build --print=new -k n' 'gtopk -k n'; do
+		read -ra words <<<"$command"
+		prints '{"a":{"x":8}}\n' "${words[@]}" --let 'a.x=n*2' --columns a f.jsonl
+		prints '{"a":8,"a.x":null}\n' "${words[@]}" --let 'a=n*2' --columns a,a.x f.jsonl
+		prints '{"b":"4"}\n' "${words[@]}" --jsonl --let b=1 --match '"n":(?<b>\d)' --columns b f.jsonl
+	done
+}
+
 @test "a table lines up its rows, wherever in them the byte to escape is" {
 	for pair in 'y y' 'é é' $'\001 \\x01' $'\\ \\'; do
 		{ echo 'a,b' && BYTE=${pair% *} for_each_size 'print pad ENVIRON["BYTE"] ",1"'; } >f.csv

@@ -169,6 +169,23 @@ static int watch_added_names(struct compiler *compiler)
 	return result;
 }
 
+/* Whether a step sets a path in or around this one, or sets it twice. Only the new row then has its value. */
+static bool is_changed_by_other(const struct gf_schema *input, uint32_t index)
+{
+	const struct gf_derived_field *own = gf_derived_at(input, index);
+	struct gf_name_room rooms[2];
+	struct gf_text path = gf_column_name(input, index, &rooms[0]);
+
+	for (size_t i = 0; input->derivation && i < input->derivation->fields.count; i++) {
+		const struct gf_derived_field *field = &input->derivation->fields.items[i];
+		struct gf_text other = gf_column_name(input, field->index, &rooms[1]);
+
+		if (field != own && (gf_path_holds(path, other) || gf_path_holds(other, path)))
+			return true;
+	}
+	return false;
+}
+
 /* Finds a path of --columns in the input, or among the members that a join adds. */
 static int find_path(struct compiler *compiler, uint32_t path, struct gf_scope_column *column)
 {
@@ -179,7 +196,8 @@ static int find_path(struct compiler *compiler, uint32_t path, struct gf_scope_c
 
 	*column = (struct gf_scope_column){.source = job->input};
 	if (!gf_scope_find(job->scope, name, &index) || index == 0)
-		return !gf_is_declared(job->declared, name) && gf_find_path(job->input, name, &column->index);
+		return !gf_is_declared(job->declared, name) && gf_find_path(job->input, name, &column->index) &&
+		    !is_changed_by_other(job->input, column->index);
 	*column = job->scope->columns.items[index];
 	if (memchr(name.bytes, '.', name.size))
 		return 0;
