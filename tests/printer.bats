@@ -111,6 +111,15 @@ for_each_size() {
 	done
 }
 
+@test "a new number with a decimal comma leaves its quotes in CSV" {
+	put f.csv 'k,n\np,1\n'
+	options=(--decimal-comma --let half=n/2 f.csv)
+	prints 'k,n,half\np,1,"0,5"\n' gpartition "${options[@]}"
+	prints 'k\tn\thalf\np\t1\t0,5\n' gpartition --to=tsv "${options[@]}"
+	prints 'k\tn\thalf\np\t1\t0,5\n' ghash-build --print=new --to=tsv "${options[@]}"
+	prints '{"k":"p","n":"1","half":0.5}\n' ghash-build --print=new --to=jsonl "${options[@]}"
+}
+
 @test "a table lines up its rows, wherever in them the byte to escape is" {
 	for pair in 'y y' 'é é' $'\001 \\x01' $'\\ \\'; do
 		{ echo 'a,b' && BYTE=${pair% *} for_each_size 'print pad ENVIRON["BYTE"] ",1"'; } >f.csv

@@ -42,6 +42,9 @@ int gf_line_derived_cell(struct gf_line *line, struct gf_cell cell, struct gf_er
 	const struct gf_derived_field *field = gf_derived_at(cell.schema, cell.index);
 	bool is_made = field->is_number || (field->may_be_number && is_number(cell.text));
 
+	/* A row has a number in quotes if its decimal mark is the delimiter. */
+	if (field->is_number && cell.text.size && *cell.text.bytes == '"')
+		cell.text = (struct gf_text){cell.text.bytes + 1, cell.text.size - 2};
 	return gf_line_tagged(line, cell,
 	    cell.text.size == 0 && field->may_be_unset ? GF_CELL_NULL
 	        : is_made                              ? GF_CELL_NUMBER
