@@ -91,6 +91,14 @@ for_each_size() {
 	check printer.parts 40
 }
 
+@test "a part without its keys tells a new number from text, also where no loop prints it" {
+	put f.csv 'k,n\np,1\np,5\n'
+	for option in --csv --ragged --backslash; do
+		gpartition --by-value --hive -k k "$option" --let 'y=if(n>4, "12", 12)' --to=jsonl --force -o parts f.csv
+		holds parts/k=p/part-00000.jsonl '{"n":"1","y":12}\n{"n":"5","y":"12"}\n'
+	done
+}
+
 @test "a chosen name is the object's own member where it has one, and otherwise the table's" {
 	check printer.joined_objects 40
 	put table.csv 'k,t,t\nx,"1",2\n'

@@ -52,6 +52,16 @@ int gf_line_derived_cell(struct gf_line *line, struct gf_cell cell, struct gf_er
 	    err);
 }
 
+int gf_line_cell_of_row(struct gf_line *line, struct gf_cell cell, struct gf_text row, struct gf_error *err)
+{
+	const struct gf_derived_field *field = gf_derived_at(cell.schema, cell.index);
+
+	if (!field || !field->is_printed || !gf_has_packed_rows(cell.schema))
+		return gf_line_cell(line, cell, err);
+	return gf_line_tagged(line, cell,
+	    gf_packed_tag(row.bytes + row.size - gf_entry_distance(cell.schema->derivation, field)), err);
+}
+
 static int add_field(void *context, uint32_t place, struct gf_error *err)
 {
 	const struct printing *job = context;

@@ -19,6 +19,8 @@ GF_MUST_USE int gf_line_derived_row(
 GF_MUST_USE int gf_line_derived_cell(struct gf_line *, struct gf_cell, struct gf_error *err);
 /* The same where the field's gf_cell_tag is known. */
 GF_MUST_USE int gf_line_tagged(struct gf_line *, struct gf_cell, unsigned tag, struct gf_error *err);
+/* gf_line_cell for any field of this row. A packed one tells a null or a number from text. */
+GF_MUST_USE int gf_line_cell_of_row(struct gf_line *, struct gf_cell, struct gf_text row, struct gf_error *err);
 
 /* Appends a row that is not to be packed, without a line end. The line has the schema's dialect, and no
  * projection. */

@@ -1,5 +1,6 @@
 /* The pass of gpartition: gives each row its part, and then appends it there, or prints it. */
 #include "engine/print.h"
+#include "output/derived.h"
 #include "tools/partition/partitioner.h"
 
 struct router {
@@ -20,8 +21,8 @@ static int print_without_keys(
 		return -1;
 	for (uint32_t index = 0; index < local->fields.count; index++)
 		if (!gf_is_key_column(&job->run.plan, index) &&
-		    gf_line_cell(&local->converted,
-		        gf_cell_at(schema, index, row.bytes, local->fields.items[index]), err))
+		    gf_line_cell_of_row(&local->converted,
+		        gf_cell_at(schema, index, row.bytes, local->fields.items[index]), row, err))
 			return -1;
 	return 0;
 }
