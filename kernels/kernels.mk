@@ -50,14 +50,16 @@ $(BUILD)/obj/%.o: %.cu $(BUILD)/cuda-flags
 gpu-tools: $(PROGRAMS) $(addprefix $(BUILD)/gpu/,parity rates generate torch_rates.py)
 
 # The same with the scripts, in a folder that needs only libc and libz, and runs from wherever it is copied. To stay
-# under 40 MiB it is stripped, and is for sm_90 alone unless CUDA_ARCH is given.
+# under 40 MiB it is stripped, its kernels are compressed, and it is for sm_90 alone unless CUDA_ARCH is given.
 .PHONY: gpu-kit
 gpu-kit:
-	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= PCRE2= CUDA_ARCH='$(or $(CUDA_ARCH),90)'
+	$(MAKE) gpu-tools BUILD=$(BUILD)/bare ISAL= ZSTD= LZMA= BZIP2= UTF8PROC= PCRE2= CUDA_ARCH='$(or $(CUDA_ARCH),90)' \
+		NVCCFLAGS='$(NVCCFLAGS) -Xfatbin=-compress-all'
 	rm -rf $(BUILD)/gpu-kit
 	mkdir -p $(BUILD)/gpu-kit
 	cp -R $(BUILD)/bare/bin $(BUILD)/bare/gpu scripts/gpu-check scripts/gpu-bench $(BUILD)/gpu-kit
 	cd $(BUILD)/gpu-kit && strip bin/* gpu/parity gpu/rates gpu/generate
+	du -sh $(BUILD)/gpu-kit
 
 $(BUILD)/gpu/generate: scripts/bench/generate.c
 	@mkdir -p $(@D)
