@@ -207,11 +207,7 @@ int gf_derive_choose_dialect(struct gf_run *run, struct gf_dialect to, struct gf
 	struct gf_derivation *derivation = &run->deriver.derivation;
 	struct gf_schema *schema = &run->reader.schema;
 	bool has_rows = !run->makes_rows || has_whole_row(&run->plan);
-	/* Quotes can hold any value, and only JSON tells a null or a number from text. */
-	bool loses_nothing = gf_dialect_passes(run->plan.dialect, to) ||
-	    (gf_quotes_hide_ends(run->plan.dialect) && !gf_is_rare(run->plan.dialect) &&
-	        to.format == GF_DELIMITED);
-	bool may_copy = (!run->job->columns && loses_nothing) ||
+	bool may_copy = (!run->job->columns && gf_converts_whole(run->plan.dialect, to)) ||
 	    (has_whole_row(&run->plan) && !run->makes_rows && !gf_has_unprinted_bytes(schema));
 
 	/* Totals read only fields, so no row is written again for them. */

@@ -36,6 +36,13 @@ GF_HD bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
 	    from.zero_terminated == to.zero_terminated;
 }
 
+/* Whether a new field can be stored as any other: quotes hold any value, and only JSON tells its kind. */
+static inline bool gf_converts_whole(struct gf_dialect from, struct gf_dialect to)
+{
+	return gf_dialect_passes(from, to) ||
+	    (gf_quotes_hide_ends(from) && !gf_is_rare(from) && to.format == GF_DELIMITED);
+}
+
 /* Whether a long delimiter after this field would be found too early, as :: is after a colon. */
 static inline bool gf_runs_into_delimiter(struct gf_dialect dialect, struct gf_text field)
 {
