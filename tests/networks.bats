@@ -35,8 +35,14 @@ load models/checks
 	ends 2 "*'net' applies only to the key of a table or a join*" gtopk -k 1:net
 }
 
-@test "networks that exceed --memory still match" {
-	awk 'BEGIN { for (i = 0; i < 20000; i++) printf "10.%d.%d.0/24\t%d\n", i / 256, i % 256, i; print "10.0.0.0/8\twide" }' >t.tsv
-	given '10.78.31.9\n10.200.0.1\n10.0.0.1\n'
-	prints '10.78.31.9\t19999\n10.200.0.1\twide\n10.0.0.1\t0\n' env GFILTERS_CHUNK=8K ghash-query --memory=64K -k 1:net t.tsv
+@test "networks that exceed --memory match in every kind of join, as ipaddress says" {
+	model spilled_networks 0 $((GF_SLOW ? 120 : 6))
+}
+
+@test "a large table of networks fits a limit on address space" {
+	[[ ${GF_BIN:-$GF_BUILD/bin} == "$GF_BUILD/bin" ]] || skip 'sanitizers and emulators need more'
+	awk 'BEGIN { for (i = 0; i < 60000; i++) printf "10.%d.%d.0/24\t%0800d\n", i / 256, i % 256, i; print "10.0.0.0/8\t0" }' >t.tsv
+	printf '%s\n' 10.234.95.9 11.0.0.1 10.250.0.1 10.0.7.1 >asked
+	(ulimit -v 60000 && ghash-query --device=cpu -k 1:net t.tsv asked) |
+		cmp - <(printf '10.234.95.9\t%0800d\n10.250.0.1\t0\n10.0.7.1\t%0800d\n' $((234 * 256 + 95)) 7)
 }

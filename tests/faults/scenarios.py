@@ -32,6 +32,7 @@ echo '{"id":"none"}' >ids.jsonl
 printf '[{"t":[1,2]},\n{"t":[3,"x"]}]' >array.json
 printf '7\n8008\nnone\n' >few.txt
 printf '10.0.0.0/8\n10.1.2.3\n' >networks.txt
+seq 6000 | awk '{ print "10." $1 % 99 "." int($1 / 99) ".0/" 24 - $1 % 2 "\t" $1 }' >owners.tsv
 sed '3d; 5s/c/d/; $a99,c0,1' rows.csv >changed.csv
 gpartition --matrix COLUMN_BLOCK_WISE_N,2 -o columns dense.csv
 gpartition --hash 2 -k id -o parts rows.csv
@@ -87,6 +88,9 @@ SCENARIOS = {
     "query-rows-spill": Scenario("ghash-query -c --memory=64K @two.txt @two.txt", "", chunk="135001"),
     "query-join-spill": Scenario("ghash-query -l -k 1 --memory=64K -o result @many.tsv @few.txt", chunk="16K"),
     "query-networks": Scenario("ghash-query --join=full -k 1:net @networks.txt @networks.txt", ""),
+    "query-networks-spill": Scenario(
+        "ghash-query -l -k 1:net --memory=64K -o result @owners.tsv @networks.txt", chunk="16K"
+    ),
     "query-diff": Scenario("ghash-query --diff -k id -o result @rows.csv @changed.csv"),
     "query-diff-table": Scenario("ghash-query --diff -k id --where city=c1 -o result @objects.ght @rows.jsonl"),
     "query-diff-spill": Scenario("ghash-query --diff -k 1 --memory=64K @two.txt @few.txt", "", chunk="135001"),
