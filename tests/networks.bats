@@ -46,3 +46,11 @@ load models/checks
 	(ulimit -v 60000 && ghash-query --device=cpu -k 1:net t.tsv asked) |
 		cmp - <(printf '10.234.95.9\t%0800d\n10.250.0.1\t0\n10.0.7.1\t%0800d\n' $((234 * 256 + 95)) 7)
 }
+
+@test "a partition that fits a small --memory is not split again" {
+	awk 'BEGIN { for (i = 0; i < 6000; i++) printf "10.%d.%d.0/24\t%d\n", i / 2 / 256, i / 2 % 256, i }' >t.tsv
+	GFILTERS_CHUNK=8K ghash-query --device=cpu --threads=1 --memory=64K --stats -k 1:net t.tsv <<<10.1.2.3 >out 2>stats
+	holds out '10.1.2.3\t516\n10.1.2.3\t517\n'
+	# Each split writes the table once more, in each of two walks.
+	(($(sed 's/.* spilled=\([0-9]*\).*/\1/' stats) < 8 * $(wc -c <t.tsv)))
+}

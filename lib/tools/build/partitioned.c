@@ -277,6 +277,16 @@ static int start_gathering(struct gf_builder *builder, struct gf_aggregate aggre
 	    : gf_keymap_restart(&builder->groups.map, err);
 }
 
+static uint64_t size_of_entries(const struct gf_partitioned *parts, uint32_t partition)
+{
+	const struct gf_entry_blocks *blocks = &parts->entries[partition];
+	uint64_t size = 0;
+
+	for (size_t i = 0; i < blocks->count; i++)
+		size += blocks->items[i].size;
+	return size;
+}
+
 static int gather_partition(struct gf_builder *builder, struct gf_partitioned *parts, uint32_t partition,
     struct gf_partitioned *inner, struct gf_error *err)
 {
@@ -286,7 +296,7 @@ static int gather_partition(struct gf_builder *builder, struct gf_partitioned *p
 	if (start_gathering(builder, aggregate, err) || inherit(builder, NULL, parts, partition, err))
 		return -1;
 	builder->groups.is_closed = aggregate.closes_when_full && builder->spec.mode == GF_MULTIVALUE &&
-	    builder->staged.total > builder->run.job->memory / HOT_SHARE;
+	    size_of_entries(parts, partition) > builder->run.job->memory / HOT_SHARE;
 	return builder->source ? gf_gather_rows(builder, err) : 0;
 }
 
@@ -340,11 +350,9 @@ static void start_partition(struct level *level, struct gf_partitioned *parts)
 
 static bool may_append(const struct level *level, const struct gf_partitioned *parts)
 {
-	const struct gf_entry_blocks *entries = &parts->entries[level->number];
-	uint64_t size = gf_overflow_size(&parts->rows, level->number, BYTES_PER_KEY);
+	uint64_t size = gf_overflow_size(&parts->rows, level->number, BYTES_PER_KEY) +
+	    2 * size_of_entries(parts, level->number);
 
-	for (size_t i = 0; i < entries->count; i++)
-		size += 2 * entries->items[i].size;
 	return parts->mode == GF_BASIC && !level->walk->has_repeats &&
 	    size <= level->walk->builder->run.job->memory / 3 * 2;
 }
