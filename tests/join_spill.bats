@@ -58,6 +58,16 @@ numbered() {
 	holds rejects 'short\n'
 }
 
+@test "of the unmatched rows that cannot be printed the first is named, unless a row of the input fails" {
+	numbered 9000 | sed '3001,$s/value \(.*\)/"a\tb \1"/' >t.csv
+	printf 'id\tw\n1\tx\n' >q.tsv
+	alike 1 --join=full -k id t.csv q.tsv
+	grep -q "b 3000'" tight.err
+	printf '8000\tx\n' >>q.tsv
+	alike 1 --join=full -k id t.csv q.tsv
+	grep -q "q.tsv:3: .*b 8000'" tight.err
+}
+
 @test "a repeat in the old file comes before any later failure of a diff" {
 	{ numbered 9000 && seq -f '%g,again' 8000 8040; } >old.csv
 	{ cat old.csv && echo short; } >bad.csv

@@ -5,9 +5,6 @@
 /* What a stretch prints is written early past this size. */
 enum { LARGEST_OUTPUT = 2 << 20 };
 
-/* Above every origin in the input. */
-#define AFTER_INPUT ((uint64_t)1 << 63)
-
 static int print_key(const struct gf_querier *querier, struct gf_line *line, const struct gf_entry *entry,
     const struct gf_unpacked *row, struct gf_error *err)
 {
@@ -45,6 +42,7 @@ struct unmatched {
 	struct gf_reorder *reorder;
 	const struct gf_partitioned *parts;
 	const uint64_t *starts; /* of the stretches, and then the end of the last */
+	uint64_t *failed_at;
 };
 
 struct local {
@@ -59,15 +57,18 @@ static int print_row(const struct unmatched *job, struct gf_page *page, const st
 	struct gf_run *run = &job->querier->run;
 	struct gf_buffer *out = &page->line.out;
 	struct local *local = (struct local *)page->local;
+	uint64_t origin = job->reorder ? GF_AFTER_INPUT + job->parts->origins[number] : 0;
+	bool failed = job->print(job->querier, &page->line, entry, stored, &local->scratch, err);
 
-	if (job->print(job->querier, &page->line, entry, stored, &local->scratch, err))
-		return gf_blame(err, "%s", job->querier->table.blocks.name);
-	if (gf_line_finish(&page->line, run->reader.schema.line_end, err))
-		return -1;
+	if (failed || gf_line_finish(&page->line, run->reader.schema.line_end, err)) {
+		if (origin)
+			*job->failed_at = origin;
+		return failed ? gf_blame(err, "%s", job->querier->table.blocks.name) : -1;
+	}
 	page->rows++;
 	if (!job->reorder)
 		return out->size > LARGEST_OUTPUT ? gf_write_early(run, &page->line, page->ticket, err) : 0;
-	return gf_note_answer(&local->answers, AFTER_INPUT + job->parts->origins[number], out, err);
+	return gf_note_answer(&local->answers, origin, out, err);
 }
 
 static int print_stretch(void *context, struct gf_page *page, struct gf_error *err)
@@ -109,7 +110,7 @@ static void close_page(struct gf_page *page)
 }
 
 int gf_print_unmatched(struct gf_querier *querier, gf_unmatched_printer *print, struct gf_reorder *reorder,
-    const struct gf_partitioned *parts, struct gf_error *err)
+    const struct gf_partitioned *parts, uint64_t *failed_at, struct gf_error *err)
 {
 	struct gf_table *table = &querier->table;
 	/* A partition is one stretch, since its origins go by the number of the entry. */
@@ -120,7 +121,7 @@ int gf_print_unmatched(struct gf_querier *querier, gf_unmatched_printer *print, 
 		return 0;
 	if (!reorder && !(starts = gf_find_stretches(table, &count, err)))
 		return -1;
-	struct unmatched job = {querier, print, reorder, parts, reorder ? whole : starts};
+	struct unmatched job = {querier, print, reorder, parts, reorder ? whole : starts, failed_at};
 	int failed = gf_print_pages((struct gf_pages){&querier->run, &job, sizeof(struct local), count,
 	                                .print = print_stretch, .close = close_page},
 	    err);

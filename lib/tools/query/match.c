@@ -16,7 +16,7 @@ struct matcher {
 	bool takes_only_hits;           /* an earlier table has dealt with the misses */
 	struct gf_narrowest *narrowest; /* NULL, unless the table is networks */
 	struct gf_reorder reorder;
-	/* Of the input's rows that have failed, the one that comes first. */
+	/* Of the rows that have failed, the one that comes first. */
 	uint64_t failed_at;
 	struct gf_error failure;
 };
@@ -166,6 +166,24 @@ static int probe_partition(struct matcher *job, struct gf_source *partition, str
 	return 0;
 }
 
+/* So is an unmatched row of a partition. */
+static int print_unmatched(struct matcher *job, const struct gf_partitioned *parts, struct gf_error *err)
+{
+	struct gf_reorder *reorder = parts->depth ? &job->reorder : NULL;
+	struct gf_error cause = {0};
+	uint64_t failed_at = 0;
+
+	if (job->failed_at && job->failed_at <= GF_AFTER_INPUT)
+		return 0;
+	if (gf_print_unmatched(
+	        job->querier, job->probing->print_unmatched, reorder, parts, &failed_at, &cause) == 0)
+		return 0;
+	if (!failed_at)
+		return gf_fail_as(err, &cause);
+	note_failure(job, failed_at, &cause);
+	return 0;
+}
+
 /* `parts` describes the table as it is now. A partition of the input that has no rows is NULL. */
 static int match(
     struct matcher *job, const struct gf_partitioned *parts, struct gf_source *partition, struct gf_error *err)
@@ -179,8 +197,7 @@ static int match(
 		return -1;
 	bool failed =
 	    (is_whole ? gf_pass_run(&pass, err) : partition && probe_partition(job, partition, err)) ||
-	    (print && !job->failed_at &&
-	        gf_print_unmatched(querier, print, is_whole ? NULL : &job->reorder, parts, err));
+	    (print && print_unmatched(job, parts, err));
 
 	gf_bulk_free(querier->matched);
 	querier->matched = NULL;
@@ -239,7 +256,7 @@ static int split(void *context, const struct gf_partitioned *parts, struct gf_so
 	if (gf_pass_run(&pass, &cause)) {
 		if (partition || side->is_broken)
 			return gf_fail_as(err, &cause);
-		note_failure(job, pass.failed_at ? pass.failed_at : UINT64_MAX, &cause);
+		note_failure(job, pass.failed_at ? pass.failed_at : GF_AFTER_INPUT, &cause);
 	}
 	return gf_overflow_finish(side, err);
 }

@@ -12,6 +12,8 @@
 /* Stand-ins for a column's index. */
 #define GF_ID_COLUMN 0xfffffff0u
 #define GF_COUNT_COLUMN 0xfffffff1u
+/* The origin of the input's end. Those of the table's unmatched rows count from it. */
+#define GF_AFTER_INPUT ((uint64_t)1 << 63)
 
 /* A TABLE that is read as rows. All of it lasts until the end, in case it has partitions. */
 struct gf_first_file {
@@ -110,9 +112,10 @@ GF_MUST_USE static inline int gf_start_answer(struct gf_step *step, uint32_t row
 
 /* For the work, after a row: takes what the step has printed, so that many matches do not fill memory. */
 GF_MUST_USE int gf_take_answers(struct gf_step *, struct gf_error *err);
-/* The second step of the match. With `reorder`, rows go there, after all that have an origin in the input. */
+/* The second step of the match. With `reorder`, rows go there, and one that cannot be printed sets *failed_at.
+ */
 GF_MUST_USE int gf_print_unmatched(struct gf_querier *, gf_unmatched_printer *, struct gf_reorder *reorder,
-    const struct gf_partitioned *, struct gf_error *err);
+    const struct gf_partitioned *, uint64_t *failed_at, struct gf_error *err);
 /* That of --join=full: the row's key in the input's layout, and then its values. */
 gf_unmatched_printer gf_print_outer_row;
 
