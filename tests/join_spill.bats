@@ -66,6 +66,9 @@ numbered() {
 	printf '8000\tx\n' >>q.tsv
 	alike 1 --join=full -k id t.csv q.tsv
 	grep -q "q.tsv:3: .*b 8000'" tight.err
+	seq -f $'%g\tx' 4000 4100 >>q.tsv
+	alike 1 --columns v,w -k id t.csv q.tsv
+	grep -q "q.tsv:3: .*b 8000'" tight.err
 }
 
 @test "a repeat in the old file comes before any later failure of a diff" {

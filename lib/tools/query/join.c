@@ -103,7 +103,7 @@ static int end_row(struct gf_step *step, uint32_t row, struct gf_error *err)
 {
 	step->rows_out++;
 	if (gf_line_finish(&step->line, gf_step_line_end(step, row), err))
-		return -1;
+		return gf_blame_row(step, row);
 	return write_if_large(step, err);
 }
 
@@ -125,7 +125,7 @@ static ssize_t print_list(struct gf_step *step, struct gf_row_list list, struct 
 	size_t count = list.count;
 
 	if (gf_print_list(&step->pass->run->printer, &step->line, &from, &list, err))
-		return -1;
+		return list.count ? gf_blame_row(step, *list.rows) : -1;
 	return (ssize_t)(count - list.count);
 }
 
