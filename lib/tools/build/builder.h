@@ -181,7 +181,9 @@ GF_MUST_USE int gf_hold_unique_rows(struct gf_builder *, struct gf_table *, stru
 /* The entries of such a table, in bulk memory that can serve for one partition after another. Starts as zeros.
  */
 struct gf_appended {
-	struct gf_buffer image, placements, origins;
+	struct gf_buffer image, origins;
+	struct gf_u64s starts; /* of some entries, for gf_place_unique_keys */
+	uint64_t count;
 	size_t used; /* of the image, by earlier tables */
 	bool keeps_origins;
 };

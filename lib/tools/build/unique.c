@@ -2,12 +2,10 @@
  * Makes a basic table in memory on the guess that no key comes twice. Rows then need no group-by: each is
  * written once, as its entry, and a repeat shows when the keys have their slots.
  */
-#include <stdatomic.h>
-
-#include "base/prefetch.h"
+#include "table/unique_slots.h"
 #include "tools/build/builder.h"
 
-enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, SLOTS_AT_ONCE = 1 << 16 };
+enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, STRETCH = 256 << 10 };
 
 struct appending {
 	struct gf_builder *builder;
@@ -19,17 +17,15 @@ struct appending {
 struct appender {
 	struct gf_projected_row projected; /* first, for gf_put_step_row */
 	struct gf_buffer entries;
-	struct gf_u64s starts;
 };
 
 static int make_entries(struct gf_builder *builder, struct gf_step *step, struct gf_error *err)
 {
 	struct appender *local = step->local;
-	uint64_t *starts = gf_array_room(&local->starts, step->batch.count, err);
 	struct gf_buffer *entries = &local->entries;
 
 	entries->size = 0;
-	for (uint32_t row = 0; starts && row < step->batch.count; row++) {
+	for (uint32_t row = 0; row < step->batch.count; row++) {
 		struct gf_text key = gf_step_key(step, row);
 
 		if (gf_buffer_reserve(
@@ -40,10 +36,9 @@ static int make_entries(struct gf_builder *builder, struct gf_step *step, struct
 		if (!(out = gf_put_step_row(
 		          builder, step, row, gf_copy_loosely(out, key.bytes, key.size), err)))
 			return -1;
-		starts[row] = entries->size;
 		entries->size = (size_t)(out - entries->data);
 	}
-	return starts ? 0 : -1;
+	return 0;
 }
 
 /* Growing moves the buffer, so the earlier steps must be done with it. It copies no page, so it can be by
@@ -62,6 +57,14 @@ static int make_room(struct gf_buffer *buffer, size_t more, struct gf_ticket *ti
 	return data ? 0 : -1;
 }
 
+/* Call before entries are added. */
+static int note_start(struct gf_appended *to, struct gf_error *err)
+{
+	bool is_near = to->starts.count && to->image.size - to->starts.items[to->starts.count - 1] < STRETCH;
+
+	return is_near ? 0 : gf_array_push(&to->starts, to->image.size, err);
+}
+
 static int append_entries(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct appending *job = context;
@@ -70,40 +73,30 @@ static int append_entries(void *context, struct gf_step *step, struct gf_error *
 	size_t count = step->batch.count, origins_size = to->keeps_origins ? count * sizeof(uint64_t) : 0;
 
 	if (make_entries(job->builder, step, err) || gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
-	    make_room(&to->image, local->entries.size, step->ticket, err) ||
-	    make_room(&to->placements, count * sizeof(struct gf_placement), step->ticket, err) ||
+	    make_room(&to->image, local->entries.size, step->ticket, err) || note_start(to, err) ||
 	    make_room(&to->origins, origins_size, step->ticket, err))
 		return -1;
-	struct gf_placement *placed = (struct gf_placement *)(to->placements.data + to->placements.size);
 	uint8_t *image = to->image.data, *origins = to->origins.data + to->origins.size;
 	uint64_t offset = to->image.size;
 
 	to->image.size += local->entries.size;
-	to->placements.size += count * sizeof *placed;
+	to->count += count;
 	to->origins.size += origins_size;
 	gf_section_leave(step->ticket);
 	gf_copy(image + offset, local->entries.data, local->entries.size);
 	gf_copy(origins, step->origins.items, origins_size);
-	for (size_t row = 0; row < count; row++)
-		placed[row] = (struct gf_placement){step->batch.values[row], offset + local->starts.items[row]};
 	return 0;
 }
 
 int gf_append_entry(struct gf_appended *to, struct gf_text entry, uint64_t origin, struct gf_error *err)
 {
-	struct gf_text key = gf_record_key(entry.bytes);
-	struct gf_placement placed = {
-	    gf_hash(gf_hasher_for(GF_TABLE_FIRST_SEED), key.bytes, key.size), to->image.size};
-
-	if (gf_bulk_reserve(&to->image, entry.size, err) ||
-	    gf_bulk_reserve(&to->placements, sizeof placed, err) ||
+	if (gf_bulk_reserve(&to->image, entry.size, err) || note_start(to, err) ||
 	    gf_bulk_reserve(&to->origins, sizeof origin, err))
 		return -1;
 	memcpy(to->image.data + to->image.size, entry.bytes, entry.size);
-	memcpy(to->placements.data + to->placements.size, &placed, sizeof placed);
 	gf_store64(to->origins.data + to->origins.size, origin);
 	to->image.size += entry.size;
-	to->placements.size += sizeof placed;
+	to->count++;
 	to->origins.size += to->keeps_origins ? sizeof origin : 0;
 	return 0;
 }
@@ -136,7 +129,6 @@ static void close_appender(void *context, struct gf_step *step)
 	(void)context;
 	gf_projected_row_free(&local->projected);
 	gf_buffer_free(&local->entries);
-	gf_array_free(&local->starts);
 }
 
 static int give_up(void *context, struct gf_error *err)
@@ -153,7 +145,8 @@ static int read_entries(struct appending *job, struct gf_error *err)
 	    .task = {.kind = GF_TASK_KEYS,
 	        .plan = partition ? &spilled_plan : NULL,
 	        .wants_fields = true,
-	        .hasher = gf_hasher_for(GF_TABLE_FIRST_SEED)},
+	        .hasher = gf_hasher_for(GF_TABLE_FIRST_SEED),
+	        .may_skip_hashes = !job->sample},
 	    .source = partition,
 	    .is_uncounted = partition,
 	    .context = job,
@@ -172,52 +165,10 @@ static int read_entries(struct appending *job, struct gf_error *err)
 	return job->builder->refuses_repeats && pass.failed_at ? gf_stop(err) : gf_fail_as(err, &cause);
 }
 
-struct checking {
-	const uint8_t *image;
-	const uint64_t *slots;
-	size_t count;
-	_Atomic bool has_repeat;
-};
-
-static bool have_same_key(const uint8_t *entry, const uint8_t *other)
-{
-	struct gf_text key = gf_record_key(entry), other_key = gf_record_key(other);
-
-	return key.size == other_key.size && gf_same_bytes(key.bytes, other_key.bytes, key.size);
-}
-
-/* The keys of one home bucket lie side by side, so the last with the same bits of hash is a key's likeliest
- * twin. */
-static void find_repeats(void *context, size_t piece)
-{
-	enum { HASHES = 1 << GF_SLOT_HASH_BITS };
-	struct checking *job = context;
-	const uint64_t *slots = job->slots;
-	size_t first = piece * SLOTS_AT_ONCE, end = gf_min(first + SLOTS_AT_ONCE, job->count);
-	uint64_t last_homes[HASHES] = {0};
-
-	for (size_t at = first - gf_min(first, (size_t)GF_MAX_DISTANCE * GF_BUCKET_SLOTS); at < end; at++) {
-		uint32_t tag = gf_slot_tag(slots[at]);
-		uint64_t home = at / GF_BUCKET_SLOTS - tag / HASHES, last = last_homes[tag % HASHES];
-
-		last_homes[tag % HASHES] = slots[at] ? home + 1 : last;
-		if (GF_LIKELY(last != home + 1) || !slots[at])
-			continue;
-		for (size_t other = home * GF_BUCKET_SLOTS; other < at; other++)
-			if (slots[other] && gf_slot_tag(slots[other]) % HASHES == tag % HASHES &&
-			    have_same_key(job->image + gf_slot_offset(slots[at]),
-			        job->image + gf_slot_offset(slots[other])))
-				job->has_repeat = true;
-	}
-}
-
-/* Keys that crowd a bucket are nearly sure to be repeats, so no other seed is tried. */
-static int place_keys(
-    const struct gf_job *side, struct gf_appended *from, struct gf_table_footer counts, struct gf_error *err)
+/* Leaves zeros after the entries, up to `end`. */
+static int clear_slots(struct gf_appended *from, size_t end, struct gf_error *err)
 {
 	struct gf_buffer *image = &from->image;
-	size_t slot_count = gf_slot_count(counts.home_buckets), start = gf_round_to_bucket(image->size),
-	       end = start + slot_count * sizeof(uint64_t);
 	bool stays = from->used && end <= image->capacity;
 	uint8_t *bytes = stays ? image->data : gf_bulk_resize(image->data, image->size, end, err);
 
@@ -227,31 +178,29 @@ static int place_keys(
 		memset(bytes + image->size, 0, gf_min(from->used, end) - image->size);
 	*image = (struct gf_buffer){bytes, end, stays ? image->capacity : end};
 	from->used = gf_max(from->used, end);
-	struct checking check = {bytes, (const uint64_t *)(bytes + start), slot_count, false};
-	int crowded = side->backend->place(side->backend, (const struct gf_placement *)from->placements.data,
-	    counts.keys, counts.home_buckets, (uint64_t *)(bytes + start), err);
-
-	if (crowded)
-		return crowded < 0 ? -1 : gf_stop(err);
-	gf_parallel_for(side->threads, (slot_count + SLOTS_AT_ONCE - 1) / SLOTS_AT_ONCE, find_repeats, &check);
-	return check.has_repeat ? gf_stop(err) : 0;
+	return 0;
 }
 
 static int make_table(
     struct gf_builder *builder, struct gf_appended *from, struct gf_table *table, struct gf_error *err)
 {
-	builder->rows = from->placements.size / sizeof(struct gf_placement);
-	struct gf_table_footer counts = gf_footer_for(builder, builder->rows);
+	struct gf_table_footer counts = gf_footer_for(builder, builder->rows = from->count);
+	struct gf_index index = {NULL, GF_BUCKET_SIZE, counts.entries_end = from->image.size,
+	    gf_round_to_bucket(from->image.size), counts.home_buckets, gf_hasher_for(counts.seed)};
 
-	counts.entries_end = from->image.size;
-	return place_keys(builder->run.job, from, counts, err)
+	if (clear_slots(from,
+	        index.slots_start + (gf_slot_count(counts.home_buckets) + GF_SPARE_SLOTS) * sizeof(uint64_t),
+	        err))
+		return -1;
+	index.file = from->image.data;
+	return gf_place_unique_keys(&index, from->image.data, &from->starts, builder->run.job->threads, err)
 	    ? -1
-	    : gf_table_adopt(table, &from->image, GF_BUCKET_SIZE, counts, err);
+	    : gf_table_adopt(table, &from->image, index.entries_start, counts, err);
 }
 
 int gf_start_appending(struct gf_appended *to, struct gf_error *err)
 {
-	to->image.size = to->placements.size = to->origins.size = 0;
+	to->image.size = to->origins.size = to->starts.count = to->count = 0;
 	if (gf_bulk_reserve(&to->image, GF_BUCKET_SIZE, err) || gf_bulk_reserve(&to->origins, 0, err))
 		return -1;
 	/* Offset 0 stands for no entry. */
@@ -262,7 +211,7 @@ int gf_start_appending(struct gf_appended *to, struct gf_error *err)
 void gf_appended_free(struct gf_appended *appended)
 {
 	gf_bulk_free(appended->image.data);
-	gf_bulk_free(appended->placements.data);
+	gf_array_free(&appended->starts);
 	gf_bulk_free(appended->origins.data);
 	*appended = (struct gf_appended){0};
 }
