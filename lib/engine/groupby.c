@@ -188,7 +188,7 @@ static int finish(void *context, struct gf_step *step, struct gf_error *err)
 	const struct grouping *job = ((struct level *)context)->job;
 
 	return gf_merge_partials(&local_of(context, step)->partials, &job->groups->aggregate,
-	    job->user->context, &job->groups->map.arena, err);
+	    job->user->context, &job->groups->map, err);
 }
 
 static void close_step(void *context, struct gf_step *step)

@@ -6,7 +6,7 @@
 
 /* Slots are mostly empty, since a key that is not in its first one costs a mispredicted branch. */
 enum { MOST_KEYS = 16 << 10, FEWEST_SLOTS = 256, MOST_SLOTS = 64 << 10, SLOTS_PER_KEY = 16 };
-enum { MOST_MEMORY = 2 << 20, INLINE_KEY = 16, IDLE_CHUNKS = 31 };
+enum { MOST_MEMORY = 2 << 20, INLINE_KEY = 16, IDLE_CHUNKS = 31, MERGED_AT_ONCE = 1024 };
 
 /* Its state lies before it, as a record's does. */
 struct entry {
@@ -246,20 +246,44 @@ static bool is_untouched(const uint8_t *state, size_t size)
 }
 
 /* Among many keys most never come again, and their records need not be fetched. */
-int gf_merge_partials(const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context,
-    struct gf_arena *arena, struct gf_error *err)
-{
-	size_t size = aggregate->state_size;
+struct merging {
+	const struct gf_partials *table;
+	const struct gf_aggregate *aggregate;
+	void *context;
+	struct gf_keymap *map;
+};
 
-	for (uint32_t number = 1; aggregate->merge && number < table->count; number++) {
-		struct entry *entry = entry_at(table, number);
+static int merge_some(void *context, void *arena, struct gf_ticket *ticket, struct gf_error *err)
+{
+	const struct merging *job = context;
+	size_t size = job->aggregate->state_size, first = ticket->number * MERGED_AT_ONCE;
+
+	for (size_t number = gf_max(first, 1); number < gf_min(first + MERGED_AT_ONCE, job->table->count);
+	     number++) {
+		struct entry *entry = entry_at(job->table, number);
 		uint8_t *state = (uint8_t *)entry - size;
 
 		if (!is_untouched(state, size) &&
-		    aggregate->merge(context, entry->record - size, state, arena, err))
+		    job->aggregate->merge(job->context, entry->record - size, state, arena, err))
 			return -1;
 	}
 	return 0;
+}
+
+static void keep_arena(void *context, void *arena)
+{
+	gf_arena_adopt(&((struct merging *)context)->map->arena, arena);
+}
+
+/* Each thread of the pass has left a table, so to merge them on one would take longer the more there are. */
+int gf_merge_partials(const struct gf_partials *table, const struct gf_aggregate *aggregate, void *context,
+    struct gf_keymap *map, struct gf_error *err)
+{
+	struct merging job = {table, aggregate, context, map};
+	struct gf_pipeline pipeline = {&job, sizeof(struct gf_arena), map->threads,
+	    (table->count + MERGED_AT_ONCE - 1) / MERGED_AT_ONCE, .work = merge_some, .close = keep_arena};
+
+	return aggregate->merge ? gf_pipeline_run(&pipeline, err) : 0;
 }
 
 void gf_partials_free(struct gf_partials *table)

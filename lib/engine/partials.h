@@ -25,7 +25,7 @@ GF_MUST_USE int gf_add_through_partials(struct gf_partials *, struct gf_adding *
 GF_MUST_USE int gf_settle_in_partials(struct gf_partials *, const struct gf_adding *, struct gf_error *err);
 /* Gives the rows that have just updated a partial state their key's record in its place. */
 void gf_restore_records(const struct gf_partials *, struct gf_found_keys *);
-/* Adds each partial state to its record's. No other thread may be at work. */
+/* Adds each partial state to its record's, on the map's threads. No others may be at work. */
 GF_MUST_USE int gf_merge_partials(const struct gf_partials *, const struct gf_aggregate *, void *context,
-    struct gf_arena *, struct gf_error *err);
+    struct gf_keymap *, struct gf_error *err);
 void gf_partials_free(struct gf_partials *);
