@@ -77,6 +77,14 @@ gives() {
 	[[ $output == *'f.tsv:150001: the key '*75000*' comes again'* ]]
 }
 
+@test "every unique key gets a slot, however few buckets the last region has" {
+	for keys in 1 26213 26214 26221 26600 52430 200000; do
+		seq "$keys" | sed 's/$/\ta/' >f.tsv
+		gives f.tsv ghash-query -k 1 f.tsv <(seq 200100)
+		(($(figure guesses) == 1 && $(figure wrong_guesses) == 0))
+	done
+}
+
 @test "a guess that a compressed first file fits in memory is dropped" {
 	seq 40000 | sed "s/$/\t$(printf 'a%.0s' {1..300})/" >f.tsv
 	gzip -k f.tsv

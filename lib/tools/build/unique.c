@@ -11,12 +11,14 @@ struct appending {
 	struct gf_builder *builder;
 	struct gf_appended *to; /* grows in GF_SECTION_NUMBER, and is filled outside it */
 	/* NULL, or some hashes so far, so that a file with many repeats is given up early. */
-	uint64_t *sample, sample_mask;
+	uint64_t *sample;
+	_Atomic uint64_t sample_mask;
 };
 
 struct appender {
 	struct gf_projected_row projected; /* first, for gf_put_step_row */
 	struct gf_buffer entries;
+	struct gf_u64s sampled; /* hashes */
 };
 
 static int make_entries(struct gf_builder *builder, struct gf_step *step, struct gf_error *err)
@@ -65,6 +67,18 @@ static int note_start(struct gf_appended *to, struct gf_error *err)
 	return is_near ? 0 : gf_array_push(&to->starts, to->image.size, err);
 }
 
+static int choose_sample(const struct appending *job, struct gf_step *step, struct gf_error *err)
+{
+	struct gf_u64s *sampled = &((struct appender *)step->local)->sampled;
+	const uint64_t *hashes = step->batch.values, mask = job->sample_mask;
+
+	sampled->count = 0;
+	for (uint32_t row = 0, count = job->sample ? step->batch.count : 0; row < count; row++)
+		if (!(hashes[row] & mask) && gf_array_push(sampled, hashes[row], err))
+			return -1;
+	return 0;
+}
+
 static int append_entries(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct appending *job = context;
@@ -72,7 +86,8 @@ static int append_entries(void *context, struct gf_step *step, struct gf_error *
 	const struct appender *local = step->local;
 	size_t count = step->batch.count, origins_size = to->keeps_origins ? count * sizeof(uint64_t) : 0;
 
-	if (make_entries(job->builder, step, err) || gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
+	if (make_entries(job->builder, step, err) || choose_sample(job, step, err) ||
+	    gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
 	    make_room(&to->image, local->entries.size, step->ticket, err) || note_start(to, err) ||
 	    make_room(&to->origins, origins_size, step->ticket, err))
 		return -1;
@@ -105,16 +120,14 @@ int gf_append_entry(struct gf_appended *to, struct gf_text entry, uint64_t origi
 static int sample_keys(void *context, struct gf_step *step, struct gf_error *err)
 {
 	struct appending *job = context;
-	const uint64_t *hashes = step->batch.values, mask = job->sample_mask;
+	const struct gf_u64s *sampled = &((struct appender *)step->local)->sampled;
 
-	for (uint32_t row = 0; row < step->batch.count; row++) {
-		if (hashes[row] & mask)
-			continue;
-		uint64_t *slot = job->sample + gf_scale(hashes[row], SAMPLE_SLOTS);
+	for (size_t i = 0; i < sampled->count; i++) {
+		uint64_t hash = sampled->items[i], *slot = job->sample + gf_scale(hash, SAMPLE_SLOTS);
 
-		if (*slot == hashes[row])
+		if (*slot == hash)
 			return gf_stop(err);
-		*slot = hashes[row];
+		*slot = hash;
 	}
 	job->builder->rows += step->batch.count;
 	while (job->builder->rows / SAMPLED_KEYS > job->sample_mask)
@@ -129,6 +142,7 @@ static void close_appender(void *context, struct gf_step *step)
 	(void)context;
 	gf_projected_row_free(&local->projected);
 	gf_buffer_free(&local->entries);
+	gf_array_free(&local->sampled);
 }
 
 static int give_up(void *context, struct gf_error *err)
