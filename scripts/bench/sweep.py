@@ -1,7 +1,7 @@
 """Each command with each pair of its everyday options and formats, for each byte, against the plain run.
 
 An option that makes more work by its nature has a reason here. A pair is then slow only if it takes much longer
-than its two options do apart.
+than its two options do apart, and it too may have a reason.
 """
 
 import itertools
@@ -53,6 +53,10 @@ _COLUMNS = [
     Option("--columns !note,who=user", group="columns"),
 ]
 _MANY_KEYS = "many keys outgrow the cache"
+_PAIR_REASONS = {
+    f"{file} with `--to table`": "every member of every row is matched with a column by its name"
+    for file in ("fact.jsonl", "fact.json")
+}
 
 # The plain run of each command, and its options. A later option takes the place of the plain run's.
 COMMANDS = {
@@ -119,15 +123,13 @@ def _sweep(runner: Runner, plain: str, options: list[Option]) -> list[str]:
     for first, second in itertools.combinations(options, 2):
         if set(first.group.split()).isdisjoint(second.group.split()):
             pairs[first, second] = _cost(runner, plain, (first, second)) / base
-    slow = {option: ratio for option, ratio in alone.items() if ratio > LIMIT}
-    explained = [
-        f"{option} {factor(ratio)}: {option.reason}" for option, ratio in slow.items() if option.reason
-    ]
-    unexplained = [f"{option} {factor(ratio)}" for option, ratio in slow.items() if not option.reason] + [
-        f"{first} with {second} {factor(ratio)}"
-        for (first, second), ratio in pairs.items()
-        if ratio > max(LIMIT, PAIR_LIMIT * (alone[first] + alone[second]))
-    ]
+    slow = [(str(option), ratio, option.reason) for option, ratio in alone.items() if ratio > LIMIT]
+    for (first, second), ratio in pairs.items():
+        if ratio > max(LIMIT, PAIR_LIMIT * (alone[first] + alone[second])):
+            name = f"{first} with {second}"
+            slow.append((name, ratio, _PAIR_REASONS.get(name, "")))
+    explained = [f"{name} {factor(ratio)}: {reason}" for name, ratio, reason in slow if reason]
+    unexplained = [f"{name} {factor(ratio)}" for name, ratio, reason in slow if not reason]
     return [str(len(pairs)), "; ".join(unexplained) or "none", "; ".join(explained) or "none"]
 
 
