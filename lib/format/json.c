@@ -83,7 +83,7 @@ struct gf_text gf_find_array_member(struct gf_text row)
 		uint32_t at = walk.at;
 
 		while (*expected && (at = gf_pass_json_blanks(row.bytes, at, end)) < end &&
-		    row.bytes[at++] == *expected)
+		    row.bytes[at++] == (uint8_t)*expected)
 			expected++;
 		if (!*expected)
 			return (struct gf_text){row.bytes + name.start, name.size};

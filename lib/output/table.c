@@ -63,7 +63,7 @@ GF_HD int show_cell(struct table *table, size_t column, struct shown_cell *shown
 	table->visible.size = 0;
 	if (gf_append_visible(&table->visible, value, err))
 		return -1;
-	shown->text = text_from(&table->visible, 0);
+	shown->text = (struct gf_text){table->visible.data, table->visible.size};
 	shown->width = gf_count_cells(shown->text);
 	return 0;
 }
