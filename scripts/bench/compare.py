@@ -52,11 +52,6 @@ class Result:
             return None
         return self.ranked_peers[0].seconds / self.ours.seconds
 
-    @property
-    def speedup_at_best(self) -> float:
-        """By each program's quickest run, in which the machine has hindered it least."""
-        return min(min(peer.times) for peer in self.ranked_peers) / min(self.ours.times)
-
 
 def _entry(name: str, command: Command) -> Entry:
     needs = [peer for peer in name.split(" + ") if peer in peers.PEERS]
@@ -133,7 +128,6 @@ def _cells(result: Result) -> list[str]:
         duration(ours.seconds) if ran else "-",
         factor(speedup) if speedup else "-",
         f"{target:g}x {verdict(speedup >= target) if speedup else ''}" if target else "-",
-        factor(result.speedup_at_best) if speedup else "-",
         size(result.memory) if ran else "-",
         _floor_cell(result),
         ", ".join(map(str, rivals)),
@@ -141,8 +135,7 @@ def _cells(result: Result) -> list[str]:
 
 
 def measure(runner: Runner, jobs: list[Job], with_peers: bool) -> tuple[Table, list[Result]]:
-    columns = {"job": 12, "ours": 8, "speed-up": 0, "target": 11, "at best": 0}
-    columns |= {"memory": 8, "floor": 22, "peers": 0}
+    columns = {"job": 12, "ours": 8, "speed-up": 0, "target": 11, "memory": 8, "floor": 22, "peers": 0}
     table = Table("Jobs: median time, and speed-up over the fastest peer", columns)
     results = []
     for job in jobs:
