@@ -476,6 +476,12 @@ withholds() {
 	draws 'gpartition -k k,v --by-value --hive -o e f' 'every column is a key'
 	adding --keep-keys ''
 	gives 'cat e/k=a/v=1/*' 'k,v\na,1\n'
+	draws 'gpartition -k k --by-value --hive --columns v,k -o g f' "names the key 'k'"
+	adding --keep-keys ''
+	gives 'cat g/k=a/*' 'v,k\n1,a\n'
+	draws 'gpartition -k k --by-value --hive --columns !k -o h g' "names the key 'k'"
+	adding --keep-keys ''
+	gives 'cat h/k=a/*' 'v\n1\n'
 }
 
 @test "outputs" {

@@ -47,6 +47,24 @@ static int plan_keys(struct gf_partitioner *job, struct gf_error *err)
 	    : check_foreign_key(&run->plan, job->options->hash_function, err);
 }
 
+/* --columns sees the rows without their keys, so its own message would deny that the input has one. */
+static int refuse_chosen_keys(const struct gf_run *run, struct gf_error *err)
+{
+	const struct gf_columns *chosen = &run->column_refs;
+	uint32_t index;
+
+	for (size_t i = 0; run->cuts_rows && i < chosen->refs.count; i++) {
+		struct gf_text name = gf_ref_name(chosen, &chosen->refs.items[i]);
+
+		if (gf_is_name(&chosen->refs.items[i]) &&
+		    gf_find_name(&run->reader.schema, name, &index) == 1 && gf_is_key_column(&run->plan, index))
+			return gf_fail(err,
+			    "%s: --columns names the key %s, which --hive takes out of the rows; add --keep-keys",
+			    run->reader.where, gf_excerpt(name.bytes, name.size).text);
+	}
+	return 0;
+}
+
 static int open_input(struct gf_partitioner *job, struct gf_error *err)
 {
 	struct gf_run *run = &job->run;
@@ -55,7 +73,7 @@ static int open_input(struct gf_partitioner *job, struct gf_error *err)
 	if (gf_run_open_input(run, err) || plan_keys(job, err))
 		return -1;
 	run->cuts_rows = gf_drops_keys(job);
-	if (gf_run_choose_dialect(run, run->plan.dialect, err))
+	if (refuse_chosen_keys(run, err) || gf_run_choose_dialect(run, run->plan.dialect, err))
 		return -1;
 	return gf_run_choose_columns(run, &run->reader.schema, run->reader.where, name_columns, job, err);
 }
