@@ -522,6 +522,15 @@ void gf_found_keys_close(struct gf_keymap *map, struct gf_found_keys *found)
 	gf_array_free(&found->is_new);
 }
 
+void gf_keymap_prefetch(const struct gf_keymap *map, struct gf_text key)
+{
+	uint64_t hash = gf_hash(map->hasher, key.bytes, key.size);
+	struct buckets buckets = map->tables[hash & (map->shards.count - 1)].buckets;
+
+	if (buckets.first)
+		__builtin_prefetch(home_of(buckets, tag_of(hash)));
+}
+
 uint8_t *gf_keymap_add(struct gf_keymap *map, struct gf_text key, struct gf_text extra, struct gf_error *err)
 {
 	uint64_t hash = gf_hash(map->hasher, key.bytes, key.size);

@@ -70,6 +70,8 @@ void gf_found_keys_close(struct gf_keymap *, struct gf_found_keys *);
 /* Finds or makes one record, outside a pass. `extra` is copied into a new one. Returns NULL with err set. */
 GF_MUST_USE uint8_t *gf_keymap_add(
     struct gf_keymap *, struct gf_text key, struct gf_text extra, struct gf_error *err);
+/* Fetches the bucket in which that will look for the key. */
+void gf_keymap_prefetch(const struct gf_keymap *, struct gf_text key);
 
 /* Lists a record that lies in the map's arena. It cannot be found, so no more keys may be added. */
 GF_MUST_USE int gf_keymap_list(struct gf_keymap *, uint8_t *record, struct gf_error *err);

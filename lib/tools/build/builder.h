@@ -174,9 +174,10 @@ GF_MUST_USE int gf_save_table(struct gf_builder *, struct gf_output *, struct gf
 /* Makes the same entries and slots in memory, and sets the mode: multivalue becomes basic if no key came twice.
  */
 GF_MUST_USE int gf_hold_table(struct gf_builder *, struct gf_table *, struct gf_error *err);
-/* Reads the input straight into a basic table in memory. Fails with GF_STOPPED at a repeat, or if memory is
- * short. */
-GF_MUST_USE int gf_hold_unique_rows(struct gf_builder *, struct gf_table *, struct gf_error *err);
+/* Reads the input, of about this size, straight into a basic table in memory. Fails with GF_STOPPED at a
+ * repeat, or if memory is short. */
+GF_MUST_USE int gf_hold_unique_rows(
+    struct gf_builder *, uint64_t size, struct gf_table *, struct gf_error *err);
 
 /* The entries of such a table, in bulk memory that can serve for one partition after another. Starts as zeros.
  */

@@ -113,38 +113,41 @@ static int hold(struct gf_builder *builder, struct gf_table *table, struct gf_er
 }
 
 /* Most first files have one row for each key, which takes less work, and the rest soon show. */
-enum guess { NO_GUESS, IS_UNIQUE, IS_UNIQUE_AND_FITS };
+struct guess {
+	bool is_unique, fits;
+	uint64_t size; /* of the files */
+};
 
 /* A guess makes a basic table. Returns 1 if it proves wrong. */
-static int build(struct gf_job *job, const struct gf_memory_build *options, enum guess guess,
+static int build(struct gf_job *job, const struct gf_memory_build *options, struct guess guess,
     struct gf_table *table, struct gf_builder *builder, struct gf_error *err)
 {
-	bool assumes_unique = guess != NO_GUESS, appends = guess == IS_UNIQUE_AND_FITS;
-	struct gf_build_job kind = {.mode = assumes_unique ? GF_BASIC : options->mode,
+	struct gf_build_job kind = {.mode = guess.is_unique ? GF_BASIC : options->mode,
 	    .duplicates = options->refuses_repeats ? GF_DUPLICATES_ERROR : GF_DUPLICATES_FIRST,
 	    .keys_only = options->mode == GF_BASIC && !options->refuses_repeats};
 	struct gf_error cause = {0};
 
 	*builder = gf_builder_for(job, &kind);
-	builder->stops_at_repeat = assumes_unique;
+	builder->stops_at_repeat = guess.is_unique;
 	builder->refuses_repeats = options->refuses_repeats;
 	bool failed = open_rows(builder, options, &cause) ||
-	    (appends ? gf_hold_unique_rows(builder, table, &cause) : gather(builder, options->parts, &cause));
+	    (guess.fits ? gf_hold_unique_rows(builder, guess.size, table, &cause)
+	                : gather(builder, options->parts, &cause));
 	/* A row that has gone to a partition may repeat a key, and then it is the first to fail. */
 	bool may_hide_repeat = failed && options->parts && builder->groups.is_closed &&
 	    builder->groups.failed_at && !options->parts->rows.is_broken;
 
 	if (may_hide_repeat && hold(builder, table, &(struct gf_error){0}) == 0)
 		gf_prefer_repeat(builder, table, options->parts, &cause);
-	failed = failed || (appends ? describe_table(builder, table, &cause) : hold(builder, table, &cause));
-	gf_count_shortcut(GF_GUESSES, assumes_unique);
+	failed = failed || (guess.fits ? describe_table(builder, table, &cause) : hold(builder, table, &cause));
+	gf_count_shortcut(GF_GUESSES, guess.is_unique);
 	gf_count_shortcut(GF_WRONG_GUESSES, cause.status == GF_STOPPED);
 	return cause.status == GF_STOPPED ? 1 : failed ? gf_fail_as(err, &cause) : 0;
 }
 
 /* Only files can be read again after a wrong guess, and a stream with a given schema is a saved table's rows.
  */
-static enum guess guess_for(const struct gf_job *job, const struct gf_memory_build *options)
+static struct guess guess_for(const struct gf_job *job, const struct gf_memory_build *options)
 {
 	const struct gf_input *input = &job->input;
 	struct stat status;
@@ -152,14 +155,16 @@ static enum guess guess_for(const struct gf_job *job, const struct gf_memory_bui
 
 	if ((options->mode != GF_MULTIVALUE && !options->refuses_repeats) ||
 	    (input->continues && *input->opened))
-		return NO_GUESS;
+		return (struct guess){0};
 	for (size_t i = 0; i < input->path_count; i++) {
 		if (strcmp(input->paths[i], "-") == 0 || gf_stat_input(input, i, &status) ||
 		    !S_ISREG(status.st_mode))
-			return NO_GUESS;
+			return (struct guess){0};
 		size += (uint64_t)status.st_size;
 	}
-	return size <= job->memory / 3 ? IS_UNIQUE_AND_FITS : options->refuses_repeats ? NO_GUESS : IS_UNIQUE;
+	bool fits = size <= job->memory / 3;
+
+	return (struct guess){fits || !options->refuses_repeats, fits, size};
 }
 
 int gf_build_in_memory(struct gf_job *job, const struct gf_memory_build *options, struct gf_table *table,
@@ -177,7 +182,7 @@ int gf_build_in_memory(struct gf_job *job, const struct gf_memory_build *options
 		if (options->parts)
 			gf_partitioned_free(options->parts);
 		job->input = input;
-		result = build(job, options, NO_GUESS, table, builder, err);
+		result = build(job, options, (struct guess){0}, table, builder, err);
 	}
 	if (result == 0 && options->parts && gf_has_partitions(options->parts))
 		*kept = builder;

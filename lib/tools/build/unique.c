@@ -5,7 +5,7 @@
 #include "table/unique_slots.h"
 #include "tools/build/builder.h"
 
-enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, STRETCH = 256 << 10 };
+enum { SAMPLED_KEYS = 1 << 14, SAMPLE_SLOTS = 1 << 15, STRETCH = 256 << 10, MOST_FIRST_ROOM = 1 << 30 };
 
 struct appending {
 	struct gf_builder *builder;
@@ -238,12 +238,14 @@ int gf_hold_unique_partition(
 	return make_table(builder, to, table, err);
 }
 
-int gf_hold_unique_rows(struct gf_builder *builder, struct gf_table *table, struct gf_error *err)
+/* Each growth holds up all threads, so the entries start with the room of the input. */
+int gf_hold_unique_rows(struct gf_builder *builder, uint64_t size, struct gf_table *table, struct gf_error *err)
 {
-	struct gf_appended to = {0};
+	size_t room = gf_min(size + size / 8, MOST_FIRST_ROOM);
+	struct gf_appended to = {.image = {gf_bulk_alloc(room, 1, err), 0, room}};
 	struct appending job = {builder, &to, .sample = gf_alloc(SAMPLE_SLOTS, sizeof *job.sample, err)};
-	bool failed = !job.sample || gf_start_appending(&to, err) || read_entries(&job, err) ||
-	    make_table(builder, &to, table, err);
+	bool failed = !to.image.data || !job.sample || gf_start_appending(&to, err) ||
+	    read_entries(&job, err) || make_table(builder, &to, table, err);
 
 	gf_appended_free(&to);
 	free(job.sample);

@@ -1,5 +1,6 @@
 #include "tools/query/added.h"
 
+#include "base/prefetch.h"
 #include "row/key.h"
 #include "tools/build/build.h"
 
@@ -28,27 +29,6 @@ static int describe_row(struct gf_buffer *extra, struct gf_step *step, uint32_t 
 	seen = (struct sighting){gf_step_origin(step, row), extra->size - sizeof seen};
 	memcpy(extra->data, &seen, sizeof seen);
 	return 0;
-}
-
-/* A probe does not give keys. */
-int gf_note_added(struct gf_added_keys *self, struct gf_step *step, uint32_t row, struct gf_error *err)
-{
-	const struct gf_plan *plan = step->pass->task.plan;
-	const struct gf_span *fields = gf_step_fields(step, row);
-	size_t bound = 0, known = self->held.count;
-	uint32_t size = 0;
-
-	for (uint32_t i = 0; i < plan->key_count; i++)
-		bound += gf_key_bound(gf_grown_size(&plan->columns[i], fields[i].size));
-	if (!gf_buffer_room(&self->key, bound, err) ||
-	    (!self->held.tables && gf_keymap_open(&self->held, 1, 0, err)) ||
-	    (self->has_spilled && describe_row(&self->extra, step, row, err)))
-		return -1;
-	gf_encode_key(plan, step->chunk->data, fields, self->key.data, &size);
-	if (!gf_keymap_add(&self->held, (struct gf_text){self->key.data, size},
-	        (struct gf_text){self->extra.data, self->extra.size}, err))
-		return -1;
-	return self->held.count == known;
 }
 
 struct hashed_record {
@@ -98,11 +78,65 @@ static int spill(struct gf_added_keys *self, struct gf_error *err)
 	return self->has_spilled ? 0 : -1;
 }
 
-int gf_limit_added(struct gf_added_keys *self, struct gf_error *err)
+static int limit_memory(struct gf_added_keys *self, struct gf_error *err)
 {
 	if (self->held.count == 0)
 		self->threshold = gf_spill_threshold(self->spilled.memory);
 	return self->held.count && gf_bulk_held() > self->threshold ? spill(self, err) : 0;
+}
+
+/* A probe does not give keys. */
+int gf_encode_added(struct gf_added_rows *added, struct gf_step *step, struct gf_error *err)
+{
+	const struct gf_plan *plan = step->pass->task.plan;
+	struct gf_buffer *keys = &added->keys;
+	uint64_t *starts = gf_array_room(&added->starts, added->rows.count + 1, err);
+
+	if (!starts)
+		return -1;
+	starts[0] = keys->size = 0;
+	for (size_t i = 0; i < added->rows.count; i++) {
+		const struct gf_span *fields = gf_step_fields(step, added->rows.items[i]);
+		size_t bound = 0;
+		uint32_t size = 0;
+
+		for (uint32_t place = 0; place < plan->key_count; place++)
+			bound += gf_key_bound(gf_grown_size(&plan->columns[place], fields[place].size));
+		if (gf_buffer_reserve(keys, bound, err))
+			return -1;
+		gf_encode_key(plan, step->chunk->data, fields, keys->data + keys->size, &size);
+		starts[i + 1] = keys->size += size;
+	}
+	return 0;
+}
+
+static struct gf_text key_of(const struct gf_added_rows *added, size_t place)
+{
+	const uint64_t *start = added->starts.items + place;
+
+	return (struct gf_text){added->keys.data + *start, start[1] - *start};
+}
+
+int gf_note_added(struct gf_added_keys *self, const struct gf_added_rows *added, struct gf_step *step,
+    uint32_t *first_repeat, struct gf_error *err)
+{
+	const uint32_t *rows = added->rows.items;
+	size_t count = added->rows.count, fetched = 0;
+
+	if (limit_memory(self, err) || (count && !self->held.tables && gf_keymap_open(&self->held, 1, 0, err)))
+		return -1;
+	for (size_t i = 0; i < count && rows[i] < *first_repeat; i++) {
+		size_t known = self->held.count;
+
+		for (; fetched < gf_min(i + GF_LEAD, count); fetched++)
+			gf_keymap_prefetch(&self->held, key_of(added, fetched));
+		if ((self->has_spilled && describe_row(&self->extra, step, rows[i], err)) ||
+		    !gf_keymap_add(&self->held, key_of(added, i),
+		        (struct gf_text){self->extra.data, self->extra.size}, err))
+			return -1;
+		*first_repeat = self->held.count == known ? rows[i] : *first_repeat;
+	}
+	return 0;
 }
 
 /* Once any have spilled, those in memory may be their repeats. */
@@ -126,7 +160,7 @@ static int is_among(struct gf_buffer *records, const uint8_t *record, struct gf_
 static int find_first_repeat(struct gf_added_keys *self, uint64_t *origin, struct gf_error *err)
 {
 	struct gf_extsort *merge = &self->spilled;
-	struct gf_buffer *same_hash = &self->key, *shown = &self->extra;
+	struct gf_buffer *same_hash = &self->same_hash, *shown = &self->extra;
 
 	for (uint64_t hash = UINT64_MAX; merge->next;) {
 		const uint8_t *record = gf_kept_bytes(merge->next->row.item);
@@ -166,6 +200,13 @@ void gf_added_keys_free(struct gf_added_keys *self)
 {
 	gf_keymap_free(&self->held);
 	gf_extsort_free(&self->spilled);
-	gf_buffer_free(&self->key);
+	gf_buffer_free(&self->same_hash);
 	gf_buffer_free(&self->extra);
+}
+
+void gf_added_rows_free(struct gf_added_rows *added)
+{
+	gf_array_free(&added->rows);
+	gf_array_free(&added->starts);
+	gf_buffer_free(&added->keys);
 }

@@ -13,17 +13,29 @@ struct gf_added_keys {
 	struct gf_extsort spilled;
 	uint64_t threshold;
 	bool has_spilled;
-	struct gf_buffer key, extra;
+	struct gf_buffer same_hash, extra;
 };
 
-/* Returns whether the row's key is among those in memory, or -1. Rows must come in order. */
-GF_MUST_USE int gf_note_added(struct gf_added_keys *, struct gf_step *, uint32_t row, struct gf_error *err);
-/* Spills if memory is short. Call before the rows of each step. */
-GF_MUST_USE int gf_limit_added(struct gf_added_keys *, struct gf_error *err);
+/* Those rows of one step, in order, and their keys. Starts as zeros. */
+struct gf_added_rows {
+	struct gf_u32s rows;
+	struct gf_u64s starts; /* of each key, and after the last */
+	struct gf_buffer keys;
+};
+
+/* Makes the keys of `rows`. Any number of steps may do that at once. */
+GF_MUST_USE int gf_encode_added(struct gf_added_rows *, struct gf_step *, struct gf_error *err);
+/*
+ * Notes the rows before *first_repeat, and lowers that to one whose key is in memory already. Steps must come
+ * in order.
+ */
+GF_MUST_USE int gf_note_added(struct gf_added_keys *, const struct gf_added_rows *, struct gf_step *,
+    uint32_t *first_repeat, struct gf_error *err);
 /* No later row can have the keys so far. */
 void gf_forget_added(struct gf_added_keys *);
 /* Fails for the first row that repeats a spilled key. No more rows may be noted. */
 GF_MUST_USE int gf_check_added(struct gf_added_keys *, const struct gf_run *, struct gf_error *err);
 
-/* Accepts any state. */
+/* Both accept any state. */
 void gf_added_keys_free(struct gf_added_keys *);
+void gf_added_rows_free(struct gf_added_rows *);

@@ -16,7 +16,8 @@ struct gf_diff {
 struct differ {
 	struct gf_comparer comparer;
 	struct gf_u64s lines; /* of each row's mark */
-	struct gf_u32s hits, misses;
+	struct gf_u32s hits;
+	struct gf_added_rows misses;
 	struct gf_sharded_rows sorted;
 };
 
@@ -50,7 +51,7 @@ static int sort_rows(const struct gf_diff *diff, struct gf_step *step, uint32_t 
 	const uint64_t *entries = step->batch.values;
 	uint64_t *lines = gf_array_room(&local->lines, count, err);
 	uint32_t *hits = gf_array_room(&local->hits, count, err),
-	         *misses = gf_array_room(&local->misses, count, err);
+	         *misses = gf_array_room(&local->misses.rows, count, err);
 	uint32_t hit_count = 0;
 
 	if (!lines || !hits || !misses)
@@ -60,8 +61,10 @@ static int sort_rows(const struct gf_diff *diff, struct gf_step *step, uint32_t 
 		hits[hit_count] = misses[row - hit_count] = row;
 		hit_count += entries[row] != 0;
 	}
-	local->misses.count = count - hit_count;
-	return gf_shard_rows(&local->sorted, &diff->marks, lines, hits, hit_count, err);
+	local->misses.rows.count = count - hit_count;
+	return gf_encode_added(&local->misses, step, err)
+	    ? -1
+	    : gf_shard_rows(&local->sorted, &diff->marks, lines, hits, hit_count, err);
 }
 
 /* Each entry and each added key sees its rows in order, so the one to blame is the first repeat whatever the
@@ -74,15 +77,9 @@ static int mark_rows(struct gf_querier *querier, struct gf_step *step, uint32_t 
 
 	if (sort_rows(diff, step, count, err) ||
 	    gf_visit_shards(&diff->marks, &local->sorted, step->ticket, mark_shard, &job, err) ||
-	    gf_section_enter(step->ticket, GF_SECTION_NUMBER) || gf_limit_added(&diff->added, err))
+	    gf_section_enter(step->ticket, GF_SECTION_NUMBER) ||
+	    gf_note_added(&diff->added, &local->misses, step, &job.first_repeat, err))
 		return -1;
-	for (size_t i = 0; i < local->misses.count && local->misses.items[i] < job.first_repeat; i++) {
-		int repeats = gf_note_added(&diff->added, step, local->misses.items[i], err);
-
-		if (repeats < 0)
-			return -1;
-		job.first_repeat = repeats ? local->misses.items[i] : job.first_repeat;
-	}
 	if (job.first_repeat < count)
 		return gf_fail_repeat(step, job.first_repeat, GF_CANNOT_COMPARE, err);
 	gf_section_leave(step->ticket);
@@ -211,7 +208,7 @@ static void close_differ(void *context, struct gf_step *step)
 	gf_comparer_free(&local->comparer);
 	gf_array_free(&local->lines);
 	gf_array_free(&local->hits);
-	gf_array_free(&local->misses);
+	gf_added_rows_free(&local->misses);
 	gf_array_free(&local->sorted.rows);
 }
 
