@@ -67,6 +67,28 @@ on_screen() {
 	prints '0\n' gtopk --to=bars <<<0
 }
 
+@test "rows are the same whatever their line ends" {
+	local end full=████████████████████████████████████████ half=████████████████████
+	# As 18 digits, each number's lowest byte is a LF.
+	local big=200000000000000010 small=100000000000000010
+	for end in '\n' '\r\n' '\r\r\n' '\r'; do
+		put f.csv "k,v${end}a,$big${end}b,$small$end"
+		put f.jsonl "{\"k\":\"a\",\"v\":$big}$end{\"k\":\"b\",\"v\":$small}$end"
+		for file in f.csv f.jsonl; do
+			prints "a  $big\nb  $small\n" gpartition --to=table --omit-header "$file"
+			prints "a  $big\nb  $small\n" ghash-build --print=new -k k --to=table --omit-header "$file"
+			prints "a  $big\nb  $small\n" ghash-query -s -k k --to=table --omit-header "$file" "$file"
+			prints "a  $big  $full\nb  $small  $half\n" gtopk -k v --to=bars --omit-header "$file"
+			prints "a  $full\nb  $half\n" gtopk --sum v -k k -f k --to=bars --omit-header "$file"
+		done
+	done
+}
+
+@test "a CR or a NUL stays in its cell, also where the input has the unit separator and backslashes" {
+	put f 'a\rb\x1f2\nc\0d\x1f1\n'
+	prints 'a\\rb    2\nc\\x00d  1\n' gpartition --no-header --no-quotes --backslash -t $'\x1f' --to=table f
+}
+
 @test "the longest bar may come after any number of rows" {
 	seq -f '%0100g' 40000 | gtopk -k 1:asc -n all --to=bars >out
 	[[ $(wc -l <out) == 40000 && $(sed -n '20000s/█/#/gp' out) == *'20000  ####################' ]]

@@ -121,7 +121,9 @@ int gf_run_add_columns(
 static int set_dialect(struct gf_run *run, struct gf_dialect to, struct gf_error *err)
 {
 	const struct gf_job *job = run->job;
-	struct gf_table_style style = {to, job->to == GF_TO_BARS, job->omits_header, &run->plan.notation};
+	uint8_t terminator = to.zero_terminated ? 0 : run->reader.schema.line_end == GF_CR ? '\r' : '\n';
+	struct gf_table_style style = {
+	    to, terminator, job->to == GF_TO_BARS, job->omits_header, &run->plan.notation};
 
 	if (!job->input.keep_comments && !gf_dialect_passes(run->plan.dialect, to))
 		run->reader.schema.comments.size = 0;

@@ -9,7 +9,7 @@ static struct gf_dialect dialect_of(const struct gf_input *input, enum gf_format
 		    .delimiter = format == GF_WORDS ? ' ' : '\t',
 		    .zero_terminated = input->zero_terminated};
 	return (struct gf_dialect){GF_DELIMITED, (uint8_t)delimiter, quotes, input->zero_terminated,
-	    input->backslash, input->skips_spaces, delimiter >> 8};
+	    input->backslash, input->skips_spaces, .delimiter_rest = delimiter >> 8};
 }
 
 struct gf_dialect gf_presumed_dialect(const struct gf_heading *from)

@@ -5,6 +5,7 @@
 
 /* A number's first 18 digits, and the power of ten that it is below. Zeros stand for no bar. */
 struct gf_bar {
+	uint64_t zero; /* comes first, since a LF there would pass for the rest of the last row's line end */
 	uint64_t digits;
 	int64_t exponent;
 };

@@ -31,8 +31,12 @@ static size_t size_of_row(const struct gf_cells *cells, struct gf_text rows)
 static struct gf_text pass_row(struct gf_text *rows, size_t row_size)
 {
 	struct gf_text row = {rows->bytes, row_size};
-	bool is_crlf = rows->size - row.size >= 2 && memcmp(row.bytes + row.size, "\r\n", 2) == 0;
-	size_t size = gf_min(row.size + 1 + is_crlf, rows->size);
+	size_t end = row.size;
+
+	while (end < rows->size && end < row.size + 2 && row.bytes[end] == '\r')
+		end++;
+	bool has_lf = end < rows->size && row.bytes[end] == '\n';
+	size_t size = gf_min((has_lf ? end : row.size) + 1, rows->size);
 
 	*rows = (struct gf_text){rows->bytes + size, rows->size - size};
 	return row;

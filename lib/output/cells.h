@@ -8,7 +8,9 @@
 #include "output/scope.h"
 
 /* Every line end and delimiter in a field is escaped, so rows can be found without knowing how they end. */
-#define GF_CELL_DIALECT ((struct gf_dialect){.format = GF_DELIMITED, .delimiter = 0x1f, .backslash = true})
+#define GF_CELL_DIALECT                                                                                        \
+	((struct gf_dialect){                                                                                  \
+	    .format = GF_DELIMITED, .delimiter = 0x1f, .backslash = true, .escapes_all_ends = true})
 
 /* Starts as zeros, but for the first two. */
 struct gf_cells {

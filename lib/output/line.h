@@ -33,7 +33,7 @@ GF_HD bool gf_dialect_passes(struct gf_dialect from, struct gf_dialect to)
 	bool tabs_to_lines = from.format == GF_DELIMITED && to.format == GF_LINES;
 
 	return (from.format == to.format || tabs_to_lines) && gf_same_splitting(from, to) &&
-	    from.zero_terminated == to.zero_terminated;
+	    from.zero_terminated == to.zero_terminated && from.escapes_all_ends == to.escapes_all_ends;
 }
 
 /* Whether a new field can be stored as any other: quotes hold any value, and only JSON tells its kind. */

@@ -298,7 +298,7 @@ int gf_start_table(struct gf_output *output, struct gf_table_style style, struct
 	if (!table)
 		return -1;
 	*table = (struct table){{take_rows, close_table}, output, style,
-	    {.has_objects = style.from.format == GF_JSON, .terminator = style.from.zero_terminated ? 0 : '\n'},
+	    {.has_objects = style.from.format == GF_JSON, .terminator = style.terminator},
 	    .terminal = gf_terminal_width(output->fd)};
 	if (output->stage)
 		output->stage->close(output->stage);

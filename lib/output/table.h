@@ -9,6 +9,7 @@
 
 struct gf_table_style {
 	struct gf_dialect from; /* GF_CELL_DIALECT, or JSON */
+	uint8_t terminator;     /* of JSON */
 	bool has_bars;          /* each row starts with one (bar.h) */
 	bool omits_header;
 	const struct gf_notation *notation; /* must outlast the output */

@@ -25,6 +25,7 @@ struct gf_dialect {
 	bool zero_terminated;
 	/* The rare dialects of GF_DELIMITED (row/dialect.h). */
 	bool backslash, skips_spaces;
+	bool escapes_all_ends;   /* no input promises that: a lone CR or a NUL in its fields is data */
 	uint64_t delimiter_rest; /* up to 7 more bytes, packed */
 };
 

@@ -158,7 +158,7 @@ static int decode_schema(struct gf_schema *schema, const struct fixed *fixed, co
 		return gf_schema_set_layout(schema, columns, err);
 	schema->dialect = (struct gf_dialect){fixed->format, fixed->delimiter, fixed->flags & QUOTES,
 	    fixed->flags & ZERO_TERMINATED, fixed->flags & BACKSLASH, fixed->flags & SKIPS_SPACES,
-	    schema->dialect.delimiter_rest};
+	    .delimiter_rest = schema->dialect.delimiter_rest};
 	schema->line_end = fixed->line_end;
 	schema->width = fixed->width;
 	if (fixed->format == GF_LOG)
