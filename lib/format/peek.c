@@ -110,27 +110,33 @@ static void end_row(const struct gf_heading *from, struct gf_peeked *row, uint32
 static int scan_row(const struct gf_heading *from, struct gf_dialect *dialect, bool undecided, uint64_t limit,
     struct gf_peeked *row)
 {
+	struct gf_stream *stream = from->stream;
+	uint8_t terminator = from->head->terminator;
+	enum gf_quote_state state = GF_FIELD_START;
 	bool terminated = false;
 	uint32_t at = 0;
 	int more = 0;
 
-	*row = (struct gf_peeked){.start = row->start, .state = GF_FIELD_START};
-	for (; at <= limit + 2 && (more = gf_stream_peek(from->stream, row->start + at + 1, from->err)) > 0;
-	     at++) {
-		uint8_t byte = gf_stream_ahead(from->stream)[row->start + at];
+	*row = (struct gf_peeked){.start = row->start};
+	for (size_t next = row->start; at <= limit + 2; at++, next++) {
+		if (next >= gf_stream_ahead_size(stream) &&
+		    (more = gf_stream_peek(stream, next + 1, from->err)) <= 0)
+			break;
+		uint8_t byte = gf_stream_ahead(stream)[next];
 
-		row->lines += byte == from->head->terminator;
-		if ((terminated = byte == from->head->terminator && gf_row_may_end(row->state)))
+		row->lines += byte == terminator;
+		if ((terminated = byte == terminator && gf_row_may_end(state)))
 			break;
 		dialect->delimiter = undecided && gf_is_header_delimiter(byte) ? byte : dialect->delimiter;
-		bool is_escaped = row->state == GF_ESCAPED;
+		bool is_escaped = state == GF_ESCAPED;
 
-		row->state = gf_text_step(*dialect, from->head->terminator, row->state, byte);
-		row->outside_quotes[byte] |= !gf_is_in_quotes(row->state) && !is_escaped;
+		state = gf_text_step(*dialect, terminator, state, byte);
+		row->outside_quotes[byte] |= !gf_is_in_quotes(state) && !is_escaped;
 		/* A tab settles an undecided header, and what follows it is no longer CSV. */
 		if (undecided && row->outside_quotes['\t'] && from->input->quoting != GF_QUOTING_ON)
 			dialect->quotes = false;
 	}
+	row->state = state;
 	if (more < 0)
 		return -1;
 	end_row(from, row, at, terminated);

@@ -137,7 +137,8 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 	int carriage_return = chunk->terminator == '\n' ? '\r' : -1;
 	struct gf_span *kept = batch->rows;
 	const struct gf_header_start header = plan->header_start;
-	uint32_t start = 0, passed = 0;
+	size_t start = 0;
+	uint32_t passed = 0;
 	/* What a row that starts with each byte may be. */
 	enum { HEADER_START = 1, BLANK_START };
 	uint8_t starts[UINT8_MAX + 1] = {0};
@@ -148,14 +149,16 @@ GF_HD void list_rows(const struct gf_plan *plan, bool words, const struct gf_chu
 	memset(starts, BLANK_START, ' ' + 1);
 	starts[plan->dialect.delimiter] = BLANK_START;
 	for (const uint32_t *last = marks.row_ends, *end = last + marks.rows; last < end; last++) {
-		uint32_t at = *last, through = marks_through(&marks, at), width = through - passed;
-		struct gf_span row = gf_span_between(start, at);
+		size_t at = *last;
+		uint32_t through = marks_through(&marks, at), width = through - passed;
+		struct gf_span row = gf_span_between((uint32_t)start, (uint32_t)at);
 
 		if (GF_LIKELY(row.size) && data[at - 1] == carriage_return)
 			row.size = gf_size_before_returns(data + start, row.size);
 		/* The terminator is no word, and neither is a CR before it. */
 		if (words)
-			width -= 1 + (start + row.size < at && marks_from(marks.bits, start + row.size) & 1);
+			width -=
+			    1 + (start + row.size < at && marks_from(marks.bits, row.start + row.size) & 1);
 		if (GF_UNLIKELY(starts[data[start]]) &&
 		    (starts[data[start]] == BLANK_START || gf_may_repeat_header(&header, data + start)) &&
 		    is_left_out(plan, data, row))
